@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LAYERS := cli domain engine experience projections storage
+# The CPU build of torch is a fifth of the size of the default Linux one. It is taken if pip can
+# see it; TORCH_INDEX can name PyTorch's index of CPU wheels.
+TORCH := torch==2.13.0+cpu
+TORCH_INDEX ?=
+
+.PHONY: install demo test lint tree docs
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip show -q torch 2>/dev/null \
+	  || $(BIN)/pip install -q --no-deps $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) '$(TORCH)' 2>/dev/null \
+	  || echo "No CPU build of torch was found; installing the default one."
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/python examples/demo/demo.py
+
+test: lint
+	$(BIN)/pytest -n 2
+
+lint: install tree
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=build/tree $(BIN)/lint-imports --no-cache
+
+# mypy, import-linter and editors cannot follow the editable install, so they read this tree of links.
+tree:
+	@rm -rf build/tree && mkdir -p build/tree/toedac
+	@for path in api/*.py api/py.typed $(LAYERS); do ln -s ../../../$$path build/tree/toedac/; done
+
+docs: install
+	$(BIN)/python docs/generate.py

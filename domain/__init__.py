@@ -1,0 +1,1 @@
+"""Events, state and rules. Pure: time, ids and observations are passed in."""

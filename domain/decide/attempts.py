@@ -1,0 +1,119 @@
+"""Rules for Act and Check."""
+
+from datetime import datetime
+
+from toedac.domain import commands as cmd
+from toedac.domain import events as ev
+from toedac.domain.decide.recovery import finish_handling, require_turn, settle
+from toedac.domain.decide.rules import Events, require, rule
+from toedac.domain.errors import Refused
+from toedac.domain.phases import step_for
+from toedac.domain.state import Attempt, TaskState
+from toedac.domain.work import AttemptKey
+
+
+@rule(cmd.StartAttempt)
+def start_attempt(state: TaskState, intent: cmd.StartAttempt, at: datetime) -> Events:
+    name, step = intent.key.action, intent.key.step
+    require(state.plan_version and name in state.spec.graph.actions, f"{name} is not planned")
+    action = state.action(name)
+    require_turn(state, step)
+    require(state.progress(step).status != "running", f"{name} is running already")
+    require(intent.key == state.next_key(action), f"that is not the next attempt of {name}")
+    require(not state.needs_word(step), f"{name} runs once; only a person can allow it again")
+    require(not state.rejection or step in state.answered, "a person rejected this task's work")
+    require(state.seconds < state.budget.time, "the time budget is spent")
+    for need in state.spec.graph.needs[name]:
+        require(state.progress(step_for("action", need)).done, f"{name} needs {need} first")
+    instead = state.instead(step)
+    yield ev.AttemptStarted(
+        key=intent.key,
+        command=instead or action.command,
+        instead=instead is not None,
+        process=intent.process,
+        provable=intent.provable and action.provable,
+    )
+
+
+@rule(cmd.FinishAttempt, while_stopping=True)
+def finish_attempt(state: TaskState, intent: cmd.FinishAttempt, at: datetime) -> Events:
+    step = intent.key.step
+    require(_open(state, intent.key).finished is None, "that attempt has finished already")
+    require(step in state.effects, "that attempt was given up for lost")
+    require(intent.failure or not intent.exit_code, "an exit code other than 0 is a failure")
+    yield ev.AttemptFinished(
+        key=intent.key,
+        ok=intent.failure is None,
+        exit_code=intent.exit_code,
+        seconds=intent.seconds,
+        log=intent.log,
+        outputs=intent.outputs,
+    )
+    if intent.failure:
+        yield from settle(state, step, intent.failure, at)
+
+
+@rule(cmd.CheckAction, while_stopping=True)
+def check_action(state: TaskState, intent: cmd.CheckAction, at: datetime) -> Events:
+    step, attempt = intent.key.step, _open(state, intent.key)
+    expected = state.action(intent.key.action).expect
+    require(len(intent.results) == len(expected), "every expect needs a result")
+    passed = all(result.proven for result in intent.results)
+    require(passed == (intent.failure is None), "the failure does not fit the results")
+    if attempt.finished is None:
+        progress = state.progress(step)
+        require(progress.status == "unknown" and not progress.request, "that attempt has no result")
+        require(attempt.started.provable and passed, "these checks cannot vouch for a lost attempt")
+    yield ev.ActionChecked(
+        key=intent.key,
+        passed=passed,
+        results=intent.results,
+        artifacts=intent.artifacts,
+        after_crash=attempt.finished is None,
+    )
+    yield from settle(state, step, intent.failure, at)
+
+
+@rule(cmd.LoseEffect, while_stopping=True)
+def lose_effect(state: TaskState, intent: cmd.LoseEffect, at: datetime) -> Events:
+    require(intent.step in state.effects, f"nothing is in flight for {intent.step}")
+    yield ev.EffectLost(step=intent.step, cause=intent.cause, log=intent.log)
+
+
+@rule(cmd.ReportServiceDown)
+def report_service_down(state: TaskState, intent: cmd.ReportServiceDown, at: datetime) -> Events:
+    progress = state.progress(step_for("action", intent.action))
+    require(progress.status == "succeeded" and progress.service, "that is no started service")
+    yield ev.ServiceDown(action=intent.action)
+
+
+@rule(cmd.CheckTarget)
+def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Events:
+    criteria = [criterion.id for criterion in state.spec.target.criteria]
+    require(state.plan_version, "the target is checked after the plan")
+    require(not state.effects and not state.open, "an action or a fix is still unsettled")
+    require(intent.target_version == state.target_version, "that is not the current target")
+    require(set(intent.results) == set(criteria), "every criterion needs a result, and no other")
+    unproven = {name for name in criteria if not intent.results[name].proven}
+    require(set(intent.failures) == unproven, "the failures do not fit the results")
+    yield ev.TargetChecked(
+        target_version=intent.target_version,
+        workspace=intent.workspace,
+        results={name: intent.results[name] for name in criteria},
+        protected_changes=intent.protected_changes,
+    )
+    for name in criteria:
+        step = step_for("criterion", name)
+        request = state.progress(step).request
+        if request is None:
+            yield from settle(state, step, intent.failures.get(name), at)
+        elif name not in unproven:
+            yield ev.RequestWithdrawn(request=request)
+            yield from finish_handling(state, step, "abandoned", at)
+
+
+def _open(state: TaskState, key: AttemptKey) -> Attempt:
+    attempt = state.open.get(key.step)
+    if attempt is None or attempt.started.key != key:
+        raise Refused(f"attempt {key.number} of {key.action} is not open")
+    return attempt

@@ -1,0 +1,100 @@
+"""Rules for every way in which a session or a task ends."""
+
+from datetime import datetime
+
+from toedac.domain import commands as cmd
+from toedac.domain import events as ev
+from toedac.domain.completion import missing_evidence, obstacle
+from toedac.domain.decide.recovery import finish_handling
+from toedac.domain.decide.rules import Events, require, rule
+from toedac.domain.errors import Refused
+from toedac.domain.phases import step_for
+from toedac.domain.state import TaskState
+
+
+@rule(cmd.Complete)
+def complete(state: TaskState, intent: cmd.Complete, at: datetime) -> Events:
+    if why := obstacle(state):
+        raise Refused(f"task {state.id} is not complete: {why}")
+    yield from _drop_open_business(state)
+    yield ev.Ended(status="completed", reason="criteria_met", seconds=state.seconds_at(at))
+
+
+@rule(cmd.LeaveUnproven)
+def leave_unproven(state: TaskState, intent: cmd.LeaveUnproven, at: datetime) -> Events:
+    check, missing = state.last_check, missing_evidence(state)
+    if check is None or not (missing or check.protected_changes):
+        raise Refused("no target check has found evidence missing")
+    yield from _drop_open_business(state)
+    yield ev.Suspended(
+        status="insufficient_evidence",
+        reason="protected_file_changed" if check.protected_changes else "criteria_unmet",
+        missing=tuple(missing),
+        seconds=state.seconds_at(at),
+    )
+
+
+@rule(cmd.Wait)
+def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
+    require(state.requests, "there is no request to wait for")
+    require(not state.effects, "an action or a fix is still running")
+    requests = list(state.requests.values())
+    whole_task = [request for request in requests if request.step is None]
+    reason = (whole_task or requests)[0].reason
+    yield ev.Suspended(status="needs_input", reason=reason, seconds=state.seconds_at(at))
+
+
+@rule(cmd.Pause, while_stopping=True)
+def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
+    require(not state.effects, "an action or a fix is still running")
+    yield ev.Suspended(status="paused", reason=intent.reason, seconds=state.seconds_at(at))
+
+
+@rule(cmd.Cancel, roles=("owner",), in_session=False, while_stopping=True)
+def cancel(state: TaskState, intent: cmd.Cancel, at: datetime) -> Events:
+    if state.stopping is None:
+        yield from _drop_open_business(state)
+        yield ev.Stopping(status="cancelled", reason="cancelled", detail="the owner cancelled it")
+
+
+@rule(cmd.Fail)
+def fail(state: TaskState, intent: cmd.Fail, at: datetime) -> Events:
+    yield from _drop_open_business(state)
+    yield ev.Stopping(status="failed", reason=intent.reason, detail=intent.detail)
+
+
+@rule(cmd.StartUndo, while_stopping=True)
+def start_undo(state: TaskState, intent: cmd.StartUndo, at: datetime) -> Events:
+    progress = state.progress(step_for("action", intent.action))
+    require(state.stopping and not state.effects, "undo runs when a task has stopped working")
+    require(progress.first_start and not progress.undone, f"{intent.action} has nothing to undo")
+    command = state.action(intent.action).undo
+    if command is None:
+        raise Refused(f"{intent.action} has no undo command")
+    yield ev.UndoStarted(action=intent.action, command=command, process=intent.process)
+
+
+@rule(cmd.FinishUndo, while_stopping=True)
+def finish_undo(state: TaskState, intent: cmd.FinishUndo, at: datetime) -> Events:
+    step = step_for("action", intent.action)
+    running = step in state.effects and state.progress(step).status != "running"
+    require(state.stopping and running, f"no undo is running for {intent.action}")
+    yield ev.UndoFinished(action=intent.action, exit_code=intent.exit_code, log=intent.log)
+
+
+@rule(cmd.FinishStopping, while_stopping=True)
+def finish_stopping(state: TaskState, intent: cmd.FinishStopping, at: datetime) -> Events:
+    if state.stopping is None:
+        raise Refused(f"task {state.id} is not stopping")
+    require(not state.effects, "an action or a fix is still running")
+    require(not any(action.undo for action in state.to_wind_up()), "an undo has yet to run")
+    yield ev.Ended(
+        status=state.stopping.status, reason=state.stopping.reason, seconds=state.seconds_at(at)
+    )
+
+
+def _drop_open_business(state: TaskState) -> Events:
+    for request in state.requests:
+        yield ev.RequestWithdrawn(request=request)
+    for step in state.episodes:
+        yield from finish_handling(state, step, "abandoned")

@@ -1,0 +1,36 @@
+"""Errors that are shown to people as they are, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ToedacError(Exception):
+    """Says what happened, where, and what to do."""
+
+
+class BadInput(ToedacError):
+    """A file, an argument or an id cannot be used."""
+
+
+class Refused(BadInput):
+    """The task's state does not allow this command."""
+
+
+class Superseded(Refused):
+    """Another session has taken the task."""
+
+
+class Unreadable(BadInput):
+    """Stored data is damaged, or was written by a newer release."""
+
+
+class Unavailable(ToedacError):
+    """The database or another service cannot be reached."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of an error message: the nearest right name, or else all of them."""
+    names = list(known)
+    if near := get_close_matches(word.lower(), names, n=1):
+        return f'; did you mean "{near[0]}"?'
+    return f"; expected one of {', '.join(names)}" if 0 < len(names) <= 20 else ""

@@ -1,0 +1,108 @@
+"""Failures, and the handlings that try to recover from them."""
+
+from typing import Literal
+
+from toedac.domain.base import Digest, Model
+
+FailurePhase = Literal[
+    "target-fail", "observe-fail", "estimate-fail", "decide-fail", "act-fail", "check-fail"
+]
+Strategy = Literal[
+    "agent-simple-retry", "agent-auto-retry", "replan", "agent-interrupt", "human-interrupt"
+]
+Outcome = Literal["recovered", "changed", "unchanged", "fix_failed", "rejected", "abandoned"]
+Lookup = Literal["vectors", "words", "empty"]
+
+
+class Failure(Model):
+    """Something that went wrong."""
+
+    phase: FailurePhase
+    """Where in the loop it happened."""
+    failure_class: str
+    """Its kind, as the rules named it."""
+    transient: bool
+    """Whether failures of this class may pass by themselves."""
+    fingerprint: str
+    """Equal for failures whose salient lines differ only in paths, numbers, ids and times."""
+    headline: str
+    """The most telling line of the error."""
+    error: str
+    """The masked error text, from which class and fingerprint can be recomputed."""
+    command: str
+    """What was being run or checked."""
+    evidence: tuple[Digest, ...] = ()
+    """The full output and other observations."""
+    workspace: Digest | None = None
+    """The workspace's manifest at that moment."""
+
+
+class Remedy(Model):
+    """A fix, identified by its command."""
+
+    kind: Literal["run", "instead"] = "run"
+    """Whether it runs before the step or in its place."""
+    command: str
+    """The shell command."""
+
+    def __str__(self) -> str:
+        return self.command if self.kind == "run" else f"{self.command} (instead)"
+
+
+class Precedent(Model):
+    """A past handling that a choice relied on."""
+
+    task: str
+    """The task in which it happened."""
+    version: int
+    """The event at which it was chosen."""
+    similarity: float
+    """How like the present failure its failure was, from 0 to 1."""
+    outcome: Outcome
+    """How it ended."""
+
+
+class Candidate(Model):
+    """One way to recover that Decide weighed."""
+
+    strategy: Strategy
+    """The kind of recovery."""
+    fix: Remedy | None = None
+    """The command, if the strategy has one."""
+    origin: Literal["policy", "file", "experience"] = "policy"
+    """Who proposed it."""
+    probability: float = 0.0
+    """The chance that it was to be chosen."""
+    promise: float = 0.5
+    """Its estimated chance to recover; 0.5 with no experience."""
+    tried: int = 0
+    """How often it was tried on similar failures."""
+    recovered: int = 0
+    """How often the step then passed."""
+    precedents: tuple[Precedent, ...] = ()
+    """The most recent of those handlings."""
+
+
+class Handling(Model):
+    """One try at recovering from a failure, as it was chosen."""
+
+    number: int
+    """Counts the task's handlings from 1."""
+    step: str
+    """What failed, as kind:id."""
+    failure: int
+    """The version of the event that recorded the failure."""
+    episode: int
+    """The version of the first failure in this step's present run of failures."""
+    place: int
+    """Counts the episode's handlings from 1."""
+    policy: str
+    """The name and version of the policy that chose."""
+    lookup: Lookup
+    """How experience was searched: by vectors and words, by words only, or there was none."""
+    chosen: Candidate
+    """What is tried."""
+    others: tuple[Candidate, ...] = ()
+    """What else was weighed, best first."""
+    delay: float = 0.0
+    """Seconds of backoff before the next attempt."""

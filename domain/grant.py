@@ -1,0 +1,38 @@
+"""What the owner authorised beyond the task file's own commands."""
+
+import re
+from typing import Literal
+
+from toedac.domain.base import Model, Scalar
+from toedac.domain.shell import simple_commands
+
+Permission = Literal["allow", "ask", "deny"]
+
+
+class Grant(Model):
+    """Patterns over commands, where * is any text. deny beats ask, and ask beats allow."""
+
+    allow: tuple[Scalar, ...] = ()
+    """Commands that may run unattended."""
+    ask: tuple[Scalar, ...] = ()
+    """Commands that need an approval. So does any command that no pattern matches."""
+    deny: tuple[Scalar, ...] = ()
+    """Commands that are never run or offered."""
+
+    def judge(self, command: str) -> Permission:
+        parts = simple_commands(command)
+        pieces = [command.strip(), *(parts or re.split(r"\s*[;|&()`\n]\s*", command))]
+        if any(_matches(self.deny, piece) for piece in pieces):
+            return "deny"
+        if parts is None or any(_matches(self.ask, piece) for piece in pieces):
+            return "ask"
+        return "allow" if all(_matches(self.allow, part) for part in parts) else "ask"
+
+
+def _matches(patterns: tuple[str, ...], command: str) -> bool:
+    for pattern in patterns:
+        expression = ".*".join(map(re.escape, pattern.strip().split("*")))
+        # "git push *" also means a bare "git push".
+        if re.fullmatch(expression, command, re.DOTALL) or pattern.strip() == f"{command} *":
+            return True
+    return False

@@ -1,0 +1,41 @@
+"""Questions to a person, and their answers."""
+
+from typing import Literal
+
+from toedac.domain.base import Model
+from toedac.domain.failures import Remedy
+from toedac.domain.spec import Budget
+
+DeadEnd = Literal["no_recovery", "stalled", "infeasible", "budget_exhausted", "approval"]
+
+
+class Request(Model):
+    """A question that keeps a step, or the whole task, waiting."""
+
+    id: str
+    """What `answer` takes."""
+    kind: Literal["input", "approval", "budget"]
+    """What is asked for."""
+    reason: DeadEnd
+    """Why the engine cannot go on by itself."""
+    step: str | None = None
+    """The step that waits; the whole task if absent."""
+    question: str
+    """What happened, what was tried and what has worked elsewhere."""
+    offer: Remedy | None = None
+    """The fix that an approval authorises."""
+    evidence: tuple[str, ...] = ()
+    """Hashes of the failure's evidence."""
+
+
+class Answer(Model):
+    """A person's word on one request."""
+
+    verdict: Literal["approve", "reject", "fix", "budget", "skip"]
+    """What to do."""
+    fix: Remedy | None = None
+    """The command that is authorised, once."""
+    budget: Budget | None = None
+    """The new totals."""
+    text: str | None = None
+    """A remark, kept in the task's focus."""

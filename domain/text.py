@@ -1,0 +1,69 @@
+"""Making any bytes or string safe to keep in an event. Raw bytes belong in blobs."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]")
+_GB2312_LINE = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+")
+
+
+def clean(text: str) -> str:
+    """Spell out NUL and lone surrogates, which PostgreSQL and JSON cannot hold."""
+    return _UNSTORABLE.sub(_spell, text)
+
+
+def _spell(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if code == 0 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+
+
+def map_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply ``change`` to every string, keys included, in JSON-shaped data."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {map_text(key, change): map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_text(item, change) for item in value]
+    return value
+
+
+def readable(raw: bytes) -> str:
+    """A program's output as text, without colour codes. Lines may be UTF-8 or GBK."""
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        text = "\n".join(map(_decode_line, raw.split(b"\n")))
+    return clean(_ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        # Almost any bytes are valid GBK, so only its common range is taken for Chinese.
+        return line.decode("gbk" if _GB2312_LINE.fullmatch(line) else "utf-8", "backslashreplace")
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    """One line of at most ``limit`` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def pack_path(path: str) -> str:
+    """A path as storable text: itself, or a ``file:`` form if its bytes are not UTF-8."""
+    if not _UNSTORABLE.search(path):
+        return path
+    return "file:" + re.sub("[%\udc80-\udcff]", lambda m: f"%{ord(m[0]) & 0xFF:02X}", path)
+
+
+def unpack_path(text: str) -> str:
+    return unquote(text[5:], errors="surrogateescape") if text.startswith("file:") else text
