@@ -1,10 +1,14 @@
 """What can be checked, and what a check found."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
 
 from toedac.domain.base import Digest, Duration, Model, Scalar
+
+_TEST = r"(?:(?:test|\[\[?)\s+-[defrsx]|ls|stat)\s+[^;&|]+"
+_EXISTENCE_TEST = re.compile(rf"{_TEST}(?:&&\s*{_TEST})*")
 
 
 class Check(Model):
@@ -42,7 +46,12 @@ class Check(Model):
     @property
     def only_existence(self) -> bool:
         """A half-written file exists too, so such a check cannot vouch for a crashed action."""
-        return self.file is not None and self.contains is None and not self.bounded
+        if self.contains is not None or self.bounded:
+            return False
+        if self.run is None:
+            return self.file is not None
+        reads_more = self.http or self.junit or self.coverage
+        return not reads_more and bool(_EXISTENCE_TEST.fullmatch(self.run.strip()))
 
 
 class Criterion(Check):

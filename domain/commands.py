@@ -206,7 +206,8 @@ class LeaveUnproven(Intent):
 
 @dataclass(frozen=True)
 class Wait(Intent):
-    pass
+    requests: tuple[str, ...]
+    """The open requests as the runner saw them."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def leave_unproven(state: TaskState, intent: cmd.LeaveUnproven, at: datetime) ->
 @rule(cmd.Wait)
 def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
     require(state.requests, "there is no request to wait for")
+    require(set(intent.requests) == set(state.requests), "a request has just been answered")
     require(not state.effects, "an action or a fix is still running")
     requests = list(state.requests.values())
     whole_task = [request for request in requests if request.step is None]

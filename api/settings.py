@@ -1,0 +1,55 @@
+"""What is configured: environment variables, and ``settings.yaml`` in the home."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError
+
+from toedac.domain.base import Duration, Model
+from toedac.domain.errors import BadInput
+from toedac.domain.grant import Grant
+from toedac.domain.spec import Budget
+from toedac.experience.classify import Rule
+from toedac.experience.embedder import DEFAULT_MODEL
+
+
+class Environment(Model):
+    """The TOEDAC_* variables. An empty one counts as unset."""
+
+    home: Path = Field(default_factory=lambda: user_data_path("toedac", appauthor=False))
+    database_url: str | None = None
+    embedding_model: str = DEFAULT_MODEL
+    lease_seconds: Duration = 20.0
+
+
+class Settings(Model):
+    """Defaults for every task of this home."""
+
+    budget: Budget = Field(default_factory=Budget)
+    """For the keys that a task leaves out."""
+    grant: Grant = Field(default_factory=Grant)
+    """For the keys that a task leaves out. What is denied here stays denied."""
+    rules: tuple[Rule, ...] = ()
+    """Classification rules, tried before the built-in ones."""
+
+
+def read_environment() -> Environment:
+    # Not pydantic-settings: importing it would add a fifth of a second to every command.
+    given = {name: os.environ.get(f"TOEDAC_{name.upper()}") for name in Environment.model_fields}
+    try:
+        found = Environment.model_validate({name: value for name, value in given.items() if value})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"TOEDAC_{str(problem['loc'][0]).upper()}: {problem['msg']}") from None
+    return found.model_copy(update={"home": found.home.expanduser().resolve()})
+
+
+def read_settings(home: Path) -> Settings:
+    path = home / "settings.yaml"
+    if not os.path.exists(path):  # noqa: PTH110  Path.exists raises in a folder that is closed.
+        return Settings()
+    from toedac.engine.taskfile.document import Document
+
+    document = Document.read(path)
+    return Settings() if document.root.value is None else document.to(Settings)

@@ -1,0 +1,1 @@
+"""The `toedac` command: one module for each group of commands, and rendering."""

@@ -1,0 +1,3 @@
+from toedac.cli.main import main
+
+main()

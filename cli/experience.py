@@ -1,0 +1,143 @@
+"""recall and strategies."""
+
+import json as jsonlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from toedac.cli.options import Json, application, moment
+from toedac.cli.output import as_json, print_json, print_table, say
+from toedac.domain.errors import BadInput, suggest
+from toedac.domain.text import SHORT_ID
+
+if TYPE_CHECKING:
+    from toedac.experience.recall import Recall
+
+commands = typer.Typer()
+Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
+
+
+@commands.command()
+def recall(
+    target: Annotated[str, typer.Option(metavar="TEXT", help="What the task is for.")] = "",
+    error: Annotated[str, typer.Option(metavar="TEXT", help="The error message or log.")] = "",
+    failure_class: Class = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many fixes.")] = 5,
+    min_score: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, metavar="S", help="The lowest score to show; 0.5 by default."),
+    ] = None,
+    batch: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="JSON Lines of {target, error}; - is standard input."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Find what was tried on failures like this one, and whether it worked."""
+    from toedac.engine.secrets import Vault
+
+    if batch and (target or error):
+        raise BadInput("--batch takes the place of --target and --error")
+    if not (batch or target.strip() or error.strip() or failure_class):
+        raise BadInput("give --error, --target, --class or --batch")
+    queries = _read_batch(batch) if batch else [(target, error)]
+    vault = Vault((), {})
+    with application() as app:
+        wanted = failure_class and app.experience.require_class(failure_class)
+        for query in queries:
+            # Stored errors went through the same cleaning, so their fingerprints agree.
+            goal, log = (vault.text(text.encode(errors="replace")) for text in query)
+            found = app.experience.recall(goal, log, wanted, limit, min_score)
+            if batch or json:
+                print(as_json(found, None if batch else 2), flush=True)
+            else:
+                _print_matches(found)
+
+
+def _read_batch(path: Path) -> list[tuple[str, str]]:
+    from toedac.engine.taskfile.document import decode
+    from toedac.engine.taskfile.nodes import Unparsable
+
+    try:
+        text = decode(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    except Unparsable as error:
+        raise BadInput(f"{path}:{error.line}: {error}") from None
+    lines = enumerate(text.split("\n"), 1)
+    return [_query(line, f"{path}:{number}") for number, line in lines if line.strip()]
+
+
+def _query(line: str, where: str) -> tuple[str, str]:
+    try:
+        row = jsonlib.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{where}: invalid JSON: {getattr(error, 'msg', 'too deep')}") from None
+    if not isinstance(row, dict):
+        raise BadInput(f"{where}: must be an object with target and error")
+    if "target" not in row and "error" not in row:
+        hint = suggest(next(iter(row), ""), ("target", "error"))
+        raise BadInput(f"{where}: has neither target nor error{hint}")
+    target, error_text = (
+        value if (value := row.get(k)) is not None else "" for k in ("target", "error")
+    )
+    if not isinstance(target, str) or not isinstance(error_text, str):
+        raise BadInput(f"{where}: target and error must be text")
+    return target, error_text
+
+
+def _print_matches(found: "Recall") -> None:
+    for number, match in enumerate(found.matches):
+        plain = "try again" if match.strategy == "agent-simple-retry" else "ask the owner"
+        fix = match.fix + " (instead)" * match.instead or f"({plain})"
+        say(
+            "\n" * bool(number) + f"{match.score:.2f}  {fix}", "green" if match.recovered else "red"
+        )
+        record = f"worked {match.recovered} of {match.tried}"
+        say(f"      {record}, {match.source}, {match.strategy} [{match.failure_class}]")
+        last = match.examples[0]
+        say(f"      on: {last.error}", "dim")
+        say(f"      see: toedac show {last.task[:SHORT_ID]} --at {last.version}", "dim")
+    if not found.matches:
+        say("Nothing similar in experience.")
+
+
+@commands.command()
+def strategies(
+    by: Annotated[
+        Literal["fix", "project", "week"] | None, typer.Option(help="Split each row further.")
+    ] = None,
+    failure_class: Class = None,
+    project: Annotated[str | None, typer.Option(help="Only this project.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A time, or a duration ago such as 7d.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Measure which recoveries work, from verified and finished handlings."""
+    from toedac.domain.text import clean
+
+    start = None if since is None else moment("--since", since)
+    with application() as app:
+        wanted = failure_class and app.experience.require_class(failure_class)
+        rows = app.experience.strategies(by, wanted, project and clean(project), start)
+    if json:
+        print_json(rows)
+    elif rows:
+        header = ("CLASS", "STRATEGY", "TRIED", "RECOVERED", "TARGET MET", "RATE (95% INTERVAL)")
+        cells = [
+            (
+                *(
+                    r[key]
+                    for key in ("failure_class", "strategy", "tried", "recovered", "target_met")
+                ),
+                f"{r['rate']:.0%} ({r['interval'][0]:.0%}-{r['interval'][1]:.0%})",
+                *([r[by] or "-"] if by else []),
+            )
+            for r in rows
+        ]
+        print_table((*header, *([by.upper()] if by else [])), cells)
+    else:
+        say("No finished handlings.")

@@ -1,0 +1,174 @@
+"""list, show, timeline, evidence and verify."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+import typer
+
+from toedac.cli.options import Json, TaskId, application, moment
+from toedac.cli.output import as_json, local_time, print_json, print_table, say
+from toedac.domain.errors import BadInput, suggest
+from toedac.domain.text import SHORT_ID
+
+if TYPE_CHECKING:
+    from toedac.storage.log import Log
+
+commands = typer.Typer()
+
+
+@commands.command("list")
+def list_tasks(
+    status: Annotated[str | None, typer.Option(help="Only tasks with this status.")] = None,
+    project: Annotated[str | None, typer.Option(help="Only tasks of this project.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, max=10**9, help="Only the newest.")] = None,
+    json: Json = False,
+) -> None:
+    """List tasks, newest first."""
+    from toedac.domain.state import Status
+    from toedac.domain.text import clean
+
+    if status is not None and status not in get_args(Status):
+        raise BadInput(f'"{status}" is not a status{suggest(status, get_args(Status))}')
+    with application() as app:
+        tasks = app.views.tasks(status, project and clean(project), limit)
+    if json:
+        print_json(tasks)
+    elif tasks:
+        rows = [
+            (
+                t["id"][:SHORT_ID],
+                t["status"],
+                local_time(t["updated"])[:-3],
+                t["project"],
+                t["goal"],
+            )
+            for t in tasks
+        ]
+        print_table(("TASK", "STATUS", "UPDATED", "PROJECT", "GOAL"), rows, crop_last=True)
+    else:
+        say("No tasks. `toedac run FILE` starts one.")
+
+
+@commands.command()
+def show(
+    task: TaskId,
+    at: Annotated[
+        str | None, typer.Option(metavar="POINT", help="An event's version, or a time.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show a task, now or at any point of its history."""
+    from toedac.cli.render import print_report
+    from toedac.projections.report import report
+
+    with application() as app:
+        found = app.log.find_task(task)
+        state = app.log.load(found, None if at is None else _version(app.log, found, at)).state
+    (print_json if json else print_report)(report(state))
+
+
+def _version(log: "Log", task: str, point: str) -> int:
+    if point.isascii() and point.removeprefix("-").isdigit():
+        last = log.last_version(task)
+        if len(point) > 18 or not 1 <= int(point) <= last:
+            raise BadInput(f"task {task} has no event {point[:30]}; its versions are 1 to {last}")
+        return int(point)
+    version = log.version_at(task, moment("--at", point, "a version or "))
+    if not version:
+        raise BadInput(f"task {task} did not exist yet at {point}")
+    return version
+
+
+@commands.command()
+def timeline(task: TaskId, json: Json = False) -> None:
+    """Tell everything that happened to a task, one event a line."""
+    from toedac.cli.progress import story_line
+
+    with application() as app:
+        found = app.log.find_task(task)
+        lines = app.views.timeline(found)
+        if not json:
+            for line in lines:
+                told = story_line(line["phase"], line["subject"], line["summary"])
+                say(f"{line['version']:>4}  {local_time(line['at'], '%b %d %H:%M:%S')}  {told}")
+            return
+        opening = "["
+        for line, record in zip(lines, app.log.records(found), strict=False):
+            extra = {"actor": record.actor, "command": record.command, "previous": record.previous}
+            print(opening + as_json(line | extra | {"data": record.data}, None))
+            opening = ","
+        print("]")
+
+
+@commands.command()
+def evidence(
+    task: TaskId,
+    digest: Annotated[
+        str | None, typer.Argument(metavar="[HASH]", help="Print this piece; a prefix will do.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List a task's evidence and artifacts, or print one as it was stored."""
+    from toedac.projections.evidence import list_evidence
+    from toedac.storage.ids import one_match, searchable
+
+    with application() as app:
+        found = app.log.find_task(task)
+        items = list_evidence(app.log, found)
+        if digest is not None:
+            prefix = searchable(digest).lower().removeprefix("sha256:")
+            matches = {item["hash"]: item for item in items if item["hash"].startswith(prefix)}
+            hint = f"`toedac evidence {found[:SHORT_ID]}` lists what there is"
+            key = one_match("evidence", digest, list(matches), hint)
+            _print_blob(matches[key], app.log.blobs.get(key), json)
+        elif json:
+            print_json(items)
+        else:
+            rows = [(i["hash"][:12], i["version"], i["size"], i["name"]) for i in items]
+            print_table(("HASH", "EVENT", "BYTES", "WHAT"), rows)
+
+
+def _print_blob(item: dict[str, Any], content: bytes, json: bool) -> None:
+    from base64 import b64encode
+
+    from toedac.domain.text import readable
+
+    if json:
+        print_json(item | {"text": readable(content), "base64": b64encode(content).decode()})
+    elif sys.stdout.isatty():  # A pipe gets the very bytes; a terminal must not obey them.
+        say(readable(content).removesuffix("\n"))
+    else:
+        sys.stdout.buffer.write(content)
+
+
+@commands.command()
+def verify(
+    task: TaskId,
+    rerun: Annotated[bool, typer.Option("--rerun", help="Run the criteria again too.")] = False,
+    json: Json = False,
+) -> None:
+    """Check the hash chain, the blobs and the workspace again. Exit 1 if any has changed."""
+    from dataclasses import asdict
+
+    from toedac.engine.verify import verify as run_verification
+
+    with application() as app:
+        found = run_verification(app.log, app.log.find_task(task), app.home, rerun)
+    if json:
+        print_json({"ok": found.ok, **asdict(found)})
+    else:
+        rows = [
+            *_verdict("chain", found.chain, f"{found.events} events, unbroken"),
+            *_verdict("blobs", found.evidence, f"{found.blobs} match their hashes"),
+            *_verdict("workspace", found.workspace, "as it was at the target check"),
+            *((c["status"], c["id"], c["detail"]) for c in found.criteria),
+        ]
+        print_table((), rows)
+    raise typer.Exit(0 if found.ok else 1)
+
+
+def _verdict(what: str, problems: list[str] | None, sound: str) -> list[tuple[str, str, str]]:
+    if problems is None:
+        return [("skipped", what, "there is no target check to compare it with")]
+    more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
+    return [("failed", what, problem) for problem in problems[:20] + more] or [("ok", what, sound)]

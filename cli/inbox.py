@@ -1,0 +1,79 @@
+"""inbox and answer."""
+
+from typing import Annotated, Any
+
+import typer
+
+from toedac.cli.options import Json, application, pairs
+from toedac.cli.output import print_json, say
+from toedac.domain.errors import BadInput
+from toedac.domain.text import SHORT_ID
+
+commands = typer.Typer()
+
+
+@commands.command()
+def inbox(json: Json = False) -> None:
+    """List the questions that wait for an answer."""
+    from toedac.cli.render import print_request
+    from toedac.domain.text import shorten
+
+    with application() as app:
+        requests = app.views.inbox()
+    if json:
+        print_json(requests)
+        return
+    for number, request in enumerate(requests):
+        say("\n" * bool(number) + f"Task {request['task'][:SHORT_ID]}: {shorten(request['goal'])}")
+        print_request(request)
+    if not requests:
+        say("Nothing waits for an answer.")
+
+
+@commands.command()
+def answer(
+    request: Annotated[str, typer.Argument(metavar="REQUEST", help="Its id, or a unique prefix.")],
+    approve: Annotated[
+        bool, typer.Option("--approve", help="Try once more, with the offered fix if any.")
+    ] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Fail the task.")] = False,
+    skip: Annotated[
+        bool, typer.Option("--skip", help="Go on without the action or probe.")
+    ] = False,
+    fix: Annotated[
+        str | None, typer.Option(metavar="CMD", help="Run this command, then try once more.")
+    ] = None,
+    budget: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a new total.")
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="A remark to keep with the answer.")] = None,
+    json: Json = False,
+) -> None:
+    """Answer a request. This runs nothing; `resume` goes on."""
+    from toedac.domain.failures import Remedy
+    from toedac.domain.requests import Answer
+    from toedac.engine.taskfile.load import changed_budget
+    from toedac.projections.report import report
+
+    given = {"approve": approve, "reject": reject, "skip": skip, "fix": fix is not None}
+    verdicts: list[Any] = [name for name, chosen in given.items() if chosen]
+    if len(verdicts) > 1 or not (verdicts or budget):
+        raise BadInput("give one of --approve, --reject, --skip, --fix CMD and --budget KEY=VALUE")
+    if fix is not None and not fix.strip():
+        raise BadInput("--fix needs a command")
+    with application() as app:
+        found, task = app.views.find_request(request)
+        totals = pairs("--budget", budget)
+        word = Answer(
+            verdict=verdicts[0] if verdicts else "budget",
+            fix=Remedy(command=fix.strip()) if fix else None,
+            budget=changed_budget(app.log.load(task).state.budget, totals) if totals else None,
+            text=text,
+        )
+        state = app.engine.answer(task, found, word)
+    if json:
+        print_json(report(state))
+    elif state.final:
+        say(f"Answered. Task {task[:SHORT_ID]} has {state.status}.")
+    else:
+        say(f"Answered. `toedac resume {task[:SHORT_ID]}` goes on.")

@@ -1,0 +1,59 @@
+"""The `toedac` command, and how it ends when something goes wrong."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from toedac.cli import experience, history, inbox, tasks, upkeep
+from toedac.cli.output import complain
+from toedac.domain.errors import ToedacError, Unavailable
+
+app = typer.Typer(
+    name="toedac",
+    help="Run long tasks to proven completion, replay them, and learn from their failures.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (tasks, inbox, history, experience, upkeep):
+    app.add_typer(group.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"toedac {version('toedac')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(prog_name="toedac")
+        finally:
+            sys.stdout.flush()
+    except ToedacError as error:
+        sys.exit(complain(str(error), 5 if isinstance(error, Unavailable) else 2))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(141)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(complain(f"{where}{error.strerror or error}", 5))

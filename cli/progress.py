@@ -1,0 +1,95 @@
+"""Telling a session's story as it happens: plain lines, and on a terminal a live last line."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+from itertools import cycle
+from typing import TextIO
+
+from toedac.cli.output import crop, is_terminal, pad, paint, safe
+from toedac.domain import events as ev
+from toedac.domain.base import format_duration
+from toedac.domain.record import Record
+from toedac.projections.narrate import narrate
+
+# The line after each of these says as much.
+_UNTOLD = (ev.AttemptFinished, ev.FixFinished, ev.HandlingFinished, ev.Observed)
+_DOING = {
+    ev.AttemptFinished: "checking",
+    ev.ActionChecked: "checking",
+    ev.Observed: "asking experience",
+    ev.FailureRecorded: "asking experience",
+    ev.AttemptStarted: "running",
+    ev.FixStarted: "fixing",
+    ev.UndoStarted: "undoing",
+}
+
+
+def story_line(phase: str | None, subject: str, summary: str) -> str:
+    return safe(f"{phase or '':<9}{pad(subject, 10)}  {summary}")
+
+
+def style_of(event: ev.Event) -> str | None:
+    if isinstance(event, ev.FailureRecorded | ev.EffectLost | ev.Stopping):
+        return "red"
+    if isinstance(event, ev.HandlingStarted | ev.RequestOpened | ev.Suspended):
+        return "yellow"
+    passed = isinstance(event, ev.ActionChecked) and event.passed
+    return "green" if passed or getattr(event, "status", "") == "completed" else None
+
+
+class Progress:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._live = stream, is_terminal(stream)
+        self._lock, self._over = threading.Lock(), threading.Event()
+        self._doing, self._since = "starting", time.monotonic()
+
+    def __call__(self, record: Record[ev.Event]) -> None:
+        event = record.data
+        subject, summary = narrate(record)
+        named = isinstance(event, ev.AttemptStarted | ev.FixStarted | ev.UndoStarted)
+        self._doing = _DOING.get(type(event), "working") + f" {subject}" * named
+        self._since = time.monotonic()
+        if isinstance(event, ev.TaskCreated):
+            summary = f"{record.stream}: {summary}"
+        routine = isinstance(event, ev.SessionStarted) and event.epoch == 1
+        repeated = isinstance(event, ev.ActionChecked) and not event.passed
+        if not (routine or repeated or isinstance(event, _UNTOLD)):
+            line = story_line(record.phase, subject, summary)
+            self._write(paint(line, style_of(event), self._stream) + "\n")
+
+    def __enter__(self) -> "Progress":
+        if self._live:
+            threading.Thread(target=self._spin, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._write("")
+
+    def _spin(self) -> None:
+        frames = cycle("|/-\\")
+        while not self._over.wait(0.12):
+            with suppress(OSError):
+                columns = os.get_terminal_size(self._stream.fileno()).columns or 80
+                waited = format_duration(int(time.monotonic() - self._since))
+                line = crop(safe(f"{next(frames)} {self._doing}  {waited}"), columns - 1)
+                self._write(paint(line, "dim", self._stream) + "\r", passing=True)
+
+    def _write(self, text: str, passing: bool = False) -> None:
+        # The task goes on even if nobody reads its progress any more.
+        with self._lock, suppress(OSError):
+            if not (passing and self._over.is_set()):
+                self._stream.write("\x1b[K" * self._live + text)
+                self._stream.flush()
+
+
+def reserve_stdout() -> TextIO:
+    """From now on only the returned stream reaches standard output.
+
+    A `call` action, its children and a thread that it left behind all write to standard error.
+    """
+    reserved = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    return reserved

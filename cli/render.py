@@ -1,0 +1,112 @@
+"""A task's report and its requests, for people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from toedac.cli.output import colour_of, local_time, print_table, say
+from toedac.domain.base import format_duration
+from toedac.domain.phases import kind_of, name_of
+from toedac.domain.text import SHORT_ID, count, shorten
+from toedac.projections.narrate import OUTCOMES
+from toedac.projections.report import ActionReport, Report
+
+_ACTIONS_SHOWN = 40
+
+
+def print_report(report: Report) -> None:
+    say(shorten(report.goal, 1000), "bold")
+    say(_standing(report), colour_of(report.status))
+    spent = report.spent
+    facts = {
+        "task": f"{report.id} in project {report.project}",
+        "workspace": report.workspace,
+        "at": f"event {report.version}, {local_time(report.at)}, in {report.phase}",
+        "spent": f"{count(spent.attempts, 'attempt')}, {format_duration(spent.seconds)}",
+        "variables": " ".join(f"{name}={value}" for name, value in report.variables.items()),
+    }
+    print_table((), [fact for fact in facts.items() if fact[1]], "  ")
+    say("\nCriteria")
+    _print_criteria(report)
+    if report.actions:
+        say("\nActions")
+        _print_actions(report.actions)
+    for failing in report.failures:
+        failure = failing.failure
+        say(
+            f"\n{name_of(failing.step)} failed at event {failing.version} [{failure.failure_class}]"
+        )
+        for line in failure.error.splitlines()[-8:]:
+            say(f"  | {line[:300]}", "dim")
+        for tried in failing.tried[-8:]:
+            say(f"  {shorten(str(tried.fix or 'a retry'))} {OUTCOMES[tried.outcome]}")
+    _print_next_steps(report)
+
+
+def print_outcome(report: Report) -> None:
+    """What follows a session's story."""
+    say()
+    say(f"Task {report.id[:SHORT_ID]}: {_standing(report)}", colour_of(report.status))
+    if any(criterion.detail for criterion in report.criteria):
+        _print_criteria(report)
+    _print_next_steps(report)
+
+
+def _standing(report: Report) -> str:
+    why = f" ({report.reason})" if report.reason not in (None, report.status) else ""
+    unproven = report.status == "insufficient_evidence" and report.missing_evidence
+    return report.status + why + (f": {', '.join(report.missing_evidence)}" if unproven else "")
+
+
+def _print_criteria(report: Report) -> None:
+    print_table((), [(c.status, c.id, c.detail or "") for c in report.criteria], "  ")
+    for change in report.protected_changes:
+        say(f"  protected file: {change}", "red")
+
+
+def _print_actions(actions: tuple[ActionReport, ...]) -> None:
+    shown = list(actions)
+    if len(actions) > _ACTIONS_SHOWN:
+        shown = [a for a in actions if a.status not in ("succeeded", "pending")][:_ACTIONS_SHOWN]
+    rows = [(a.status, a.id, count(a.attempts, "attempt") * bool(a.attempts)) for a in shown]
+    print_table((), rows, "  ")
+    if len(shown) < len(actions):
+        done = sum(action.status == "succeeded" for action in actions)
+        say(f"  {done:,} of {len(actions):,} succeeded; --json lists them all")
+
+
+def _print_next_steps(report: Report) -> None:
+    for request in report.requests:
+        say()
+        print_request(request.model_dump() | {"offer": request.offer})
+    short = report.id[:SHORT_ID]
+    if report.status == "insufficient_evidence":
+        say(f"\n`toedac evidence {short}` shows why; `toedac resume {short}` checks again.", "dim")
+    elif report.status == "paused" or report.requests:
+        say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")
+
+
+def print_request(request: Mapping[str, Any]) -> None:
+    first, *rest = request["question"].splitlines()
+    say(f"Request {request['id'][:SHORT_ID]}: {first}", "yellow")
+    for line in rest:
+        say(f"  {line}")
+    choices = [(f"toedac answer {request['id'][:SHORT_ID]} {c}", t) for c, t in _choices(request)]
+    print_table((), choices, "  ")
+
+
+def _choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:
+    step, reject = request["step"], ("--reject", "fail the task")
+    if step is None:
+        return [("--budget time=TOTAL", "set a new total"), ("--approve", "as much again"), reject]
+    skip = [("--skip", "go on without it")] if kind_of(step) in ("action", "probe") else []
+    if request["kind"] == "approval":
+        return [("--approve", "start it again"), *skip, reject]
+    more = [("--budget attempts=N", "set a new total")] if request["kind"] == "budget" else []
+    approve = "try once more" + ", with the offered fix" * bool(request["offer"])
+    return [
+        ("--approve", approve),
+        ("--fix CMD", "run CMD and try once more"),
+        *more,
+        *skip,
+        reject,
+    ]

@@ -1,0 +1,1 @@
+"""The loop and what it drives: task files, actions, checks and processes."""

@@ -1,0 +1,17 @@
+"""The kinds of action. Each commits its intent, has its effect, and returns an ``Outcome``."""
+
+from collections.abc import Callable
+
+from toedac.domain.commands import StartAttempt
+from toedac.domain.plan import Action
+from toedac.engine.actions.call import run_call
+from toedac.engine.actions.command import run_command
+from toedac.engine.actions.outcome import Outcome
+from toedac.engine.actions.service import run_service
+from toedac.engine.context import Context
+
+KINDS: dict[str, Callable[[Context, Action, StartAttempt], Outcome]] = {
+    "run": run_command,
+    "service": run_service,
+    "call": run_call,
+}

@@ -1,0 +1,74 @@
+"""`service`: a command that keeps running. Its attempt ends when it is up."""
+
+import time
+
+from toedac.domain.commands import StartAttempt
+from toedac.domain.phases import step_for
+from toedac.domain.plan import Action
+from toedac.engine.actions.command import start_command
+from toedac.engine.actions.outcome import Outcome, written_values
+from toedac.engine.checks import evaluate
+from toedac.engine.context import Context
+from toedac.engine.processes.command import HeldCommand, describe_exit
+from toedac.engine.processes.identity import end_family, family, is_alive
+
+DEFAULT_WITHIN = 10.0
+# With nothing else to tell that it is up, it must at least survive this long.
+_SETTLE_SECONDS = 1.5
+
+
+def run_service(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+    stop_service(context, action)
+    # If the checks pass already, whatever answers them may be what has taken the port.
+    telling = not _expected(context, action, intent)
+    command = start_command(context, action, intent)
+    try:
+        _wait_until_up(context, action, intent, command, 0 if telling else _SETTLE_SECONDS)
+    except BaseException:
+        command.end()
+        raise
+    # Exit code 0 is a service that has put itself in the background.
+    code = command.exit_code
+    error = describe_exit(code) if code else None
+    return Outcome(command.output(), error, code, written_values(command), command)
+
+
+def _wait_until_up(
+    context: Context, action: Action, intent: StartAttempt, command: HeldCommand, settle: float
+) -> None:
+    within = max(
+        (check.within or DEFAULT_WITHIN for check in action.expect), default=DEFAULT_WITHIN
+    )
+    deadline = time.monotonic() + min(within, action.timeout or within)
+    context.watch.until(command.finished, settle)
+    while not command.exit_code and time.monotonic() < deadline:
+        if set(action.outputs) <= set(values := written_values(command)) and _expected(
+            context, action, intent, {name: values[name] for name in action.outputs}
+        ):
+            return
+        context.watch.sleep(0.1)
+
+
+def _expected(
+    context: Context, action: Action, intent: StartAttempt, outputs: dict[str, str] | None = None
+) -> bool:
+    site = context.site_for_checks(intent.key).adding(outputs or {}).storing_in([])
+    return all(evaluate(check, site, poll=False).verdict == "met" for check in action.expect)
+
+
+def is_up(context: Context, action: Action) -> bool:
+    process = context.state.progress(step_for("action", action.id)).service
+    if process and (is_alive(process) or family(process.mark)):
+        return True
+    # It may have handed itself to a daemon, as `docker run -d` does, or run on another machine.
+    site = context.site_for_checks().storing_in([])
+    findings = (evaluate(check, site, poll=False) for check in action.expect)
+    vouching = any(not check.only_existence and not check.file for check in action.expect)
+    return vouching and all(finding.verdict == "met" for finding in findings)
+
+
+def stop_service(context: Context, action: Action) -> None:
+    if process := context.state.progress(step_for("action", action.id)).service:
+        context.journal.refresh()
+        context.watch.require_ownership()
+        end_family(process.mark, process)

@@ -1,0 +1,21 @@
+"""Named points at which tests can have the runner kill or freeze itself.
+
+``TOEDAC_FAULT=committed:3`` sends SIGKILL on reaching "committed" for the third time, and
+``committed:3:STOP`` sends SIGSTOP.
+"""
+
+import os
+import signal
+from collections import Counter
+from typing import Literal
+
+Point = Literal["before-commit", "committed", "released", "effect-over"]
+_reached: Counter[str] = Counter()
+
+
+def reach(point: Point) -> None:
+    if fault := os.environ.get("TOEDAC_FAULT"):
+        _reached[point] += 1
+        name, number, *how = fault.split(":")
+        if (name, int(number)) == (point, _reached[point]):
+            os.kill(os.getpid(), signal.Signals[f"SIG{how[0] if how else 'KILL'}"])

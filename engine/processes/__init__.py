@@ -1,0 +1,1 @@
+"""Starting commands, keeping their output, and finding them again after a crash."""

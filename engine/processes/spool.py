@@ -1,0 +1,122 @@
+"""The runner's side of the output keeper."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from toedac.domain.errors import Unavailable
+from toedac.engine.processes.keeper import PIECE
+from toedac.storage.runtime import runtime_dir
+
+_ABANDONED_SECONDS = 7 * 86400
+
+
+@dataclass(frozen=True)
+class Captured:
+    """Output. If some is left out, that was between ``head`` and ``tail``."""
+
+    head: bytes = b""
+    tail: bytes = b""
+    size: int = 0
+    found: bool = False
+    """Whether the text that was looked for came by, in the part left out too."""
+
+    @classmethod
+    def of(cls, content: bytes) -> "Captured":
+        if len(content) <= 2 * PIECE:
+            return cls(content, size=len(content))
+        return cls(content[:PIECE], content[-PIECE:], len(content))
+
+    @property
+    def whole(self) -> bool:
+        return not self.tail
+
+
+class Spool:
+    """Output waits here unmasked, so the folder is private and a log is deleted once stored."""
+
+    def __init__(self) -> None:
+        self._folder = runtime_dir("spool")
+        self._control: socket.socket | None = None
+        self._lock = threading.Lock()
+
+    def path(self, name: str) -> Path:
+        return self._folder / name
+
+    def open(self, name: str, needle: str = "") -> int:
+        """The writing end of a pipe, which the caller closes."""
+        reading, writing = os.pipe()
+        try:
+            self._order("open", name, needle, [reading])
+        finally:
+            os.close(reading)
+        return writing
+
+    def read(self, name: str) -> Captured:
+        found = self._control is not None and self._order("sync", name)
+        for _ in range(100):
+            with suppress(FileNotFoundError):  # A piece was replaced while it was read.
+                return self._assemble(name, found)
+        return Captured()
+
+    def discard(self, name: str) -> None:
+        if self._control:
+            self._order("drop", name)
+        for path in self._folder.glob(f"{name}.*"):
+            path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        if self._control:
+            self._control.close()
+        self._control = None
+
+    def _assemble(self, name: str, found: bool) -> Captured:
+        suffixes = (path.suffix[1:] for path in self._folder.glob(f"{name}.*"))
+        numbers = sorted(int(suffix) for suffix in suffixes if suffix.isdigit())
+        pieces = [self.path(f"{name}.{number}").read_bytes() for number in numbers]
+        if not numbers or numbers[-1] == len(numbers) - 1:
+            return Captured(b"".join(pieces), size=sum(map(len, pieces)), found=found)
+        size = numbers[-1] * PIECE + len(pieces[-1])
+        return Captured(pieces[0], b"".join(pieces[1:])[-PIECE:], size, found)
+
+    def _order(
+        self, order: str, name: str, needle: str = "", pipes: list[int] | None = None
+    ) -> bool:
+        line = json.dumps([order, str(self.path(name)), needle]).encode() + b"\n"
+        with self._lock:
+            for _ in range(2):  # Someone may have killed the keeper.
+                with suppress(OSError):
+                    self._control = self._control or self._start_keeper()
+                    sent = socket.send_fds(self._control, [line], pipes) if pipes else 0
+                    self._control.sendall(line[sent:])
+                    if reply := self._control.recv(1):
+                        return reply == b"y"
+                self.close()
+        raise Unavailable("cannot start the process that keeps commands' output")
+
+    def _start_keeper(self) -> socket.socket:
+        for path in self._folder.iterdir():
+            with suppress(OSError):
+                if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    path.unlink()
+        ours, theirs = socket.socketpair()
+        script = str(Path(__file__).with_name("keeper.py"))
+        with theirs:
+            subprocess.run(
+                [sys.executable, "-I", "-S", script, str(theirs.fileno())],
+                cwd="/",
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                check=False,
+            )
+        return ours

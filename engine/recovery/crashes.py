@@ -1,0 +1,34 @@
+"""Settling what an interruption or a dead runner left in flight."""
+
+from functools import partial
+
+from toedac.domain.commands import LoseEffect, ReportServiceDown
+from toedac.domain.phases import step_for
+from toedac.engine.actions.call import call_mark
+from toedac.engine.actions.service import is_up
+from toedac.engine.context import Context
+from toedac.engine.processes.identity import end_family
+
+
+def settle_lost_effects(context: Context, cause: str) -> None:
+    context.journal.commit()
+    state = context.state
+    for step, process in state.effects.items():
+        log = None
+        if process:
+            end_family(process.mark, process)
+            output = context.spool.read(process.mark)
+            log = context.site().keep("output", output)[0].hash if output.size else None
+        else:
+            end_family(call_mark(state, state.open[step].started.key))
+        context.issue(LoseEffect(step, cause, log))
+        if process:
+            context.journal.after_commit(partial(context.spool.discard, process.mark))
+
+
+def report_dead_services(context: Context) -> None:
+    for action in context.state.spec.plan:
+        if action.service:
+            progress = context.state.progress(step_for("action", action.id))
+            if progress.status == "succeeded" and progress.service and not is_up(context, action):
+                context.issue(ReportServiceDown(action.id))

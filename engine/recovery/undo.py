@@ -1,0 +1,31 @@
+"""Winding up a task that fails or is cancelled: services stop and `undo` runs, latest first."""
+
+from toedac.domain.commands import FinishStopping, FinishUndo, StartUndo
+from toedac.domain.phases import step_for
+from toedac.engine import faults
+from toedac.engine.actions.service import stop_service
+from toedac.engine.context import Context
+from toedac.engine.recovery.fixes import patience
+
+
+def wind_up(context: Context) -> None:
+    context.watch.undoing = True
+    for action in context.state.to_wind_up():
+        stop_service(context, action)
+        if action.undo:
+            context.watch.look()
+            _undo(context, action.id, action.undo)
+    context.issue(FinishStopping())
+
+
+def _undo(context: Context, action: str, text: str) -> None:
+    step = step_for("action", action)
+    site = context.site_for_step(step)
+    command = site.hold(text)
+    context.launch(command, StartUndo(action, command.process))
+    code, _ = site.wait_for(command, patience(context, step))
+    faults.reach("effect-over")
+    output = command.output()
+    log = site.keep("output", output)[0].hash if output.size else None
+    context.issue(FinishUndo(action, code, log))
+    context.journal.after_commit(command.discard)

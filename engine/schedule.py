@@ -1,0 +1,44 @@
+"""Which action is next. The cost of asking does not grow with the plan."""
+
+import heapq
+from graphlib import TopologicalSorter
+
+from toedac.domain.phases import step_for
+from toedac.domain.plan import Graph
+from toedac.domain.state import TaskState
+
+
+class Schedule:
+    def __init__(self, graph: Graph) -> None:
+        self._places = {name: place for place, name in enumerate(graph.actions)}
+        self._sorter = TopologicalSorter(graph.needs)
+        self._sorter.prepare()
+        self._ready: list[tuple[int, str]] = []
+        self._waiting: list[tuple[int, str]] = []
+
+    @property
+    def finished(self) -> bool:
+        return not self._sorter.is_active()
+
+    def next(self, state: TaskState) -> str | None:
+        """The first step in the file's order that is ready, and waits for no person."""
+        while self._waiting:
+            heapq.heappush(self._ready, self._waiting.pop())
+        while True:
+            for name in self._sorter.get_ready():
+                heapq.heappush(self._ready, (self._places[name], name))
+            if not self._ready:
+                return None
+            step = step_for("action", name := self._ready[0][1])
+            if state.progress(step).done:
+                heapq.heappop(self._ready)
+                self._sorter.done(name)
+            elif can_proceed(state, step):
+                return step
+            else:
+                self._waiting.append(heapq.heappop(self._ready))
+
+
+def can_proceed(state: TaskState, step: str) -> bool:
+    """After a rejection, only what a person has allowed since is still carried out."""
+    return not state.progress(step).request and (not state.rejection or step in state.answered)

@@ -1,0 +1,1 @@
+"""Reading task files, with errors that name the file, the line and the cause."""

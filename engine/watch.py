@@ -1,0 +1,109 @@
+"""Waiting without going deaf: every wait notices Ctrl-C, a cancel, a takeover and the budget."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Generic, TypeVar
+
+from toedac.domain.errors import Superseded
+from toedac.engine.journal import Journal
+
+T = TypeVar("T")
+_GLANCE_SECONDS = 0.05
+_REFRESH_SECONDS = 0.5
+
+
+class Interrupted(Exception):
+    """The work in hand must stop. The loop finds the reason in the state."""
+
+
+class Watch:
+    def __init__(self, journal: Journal | None = None) -> None:
+        self.signalled = False
+        self.undoing = False
+        self._journal = journal
+        self._refreshed = time.monotonic()
+
+    @property
+    def out_of_time(self) -> bool:
+        state = self._journal.state if self._journal else None
+        return state is not None and state.seconds_at(datetime.now(UTC)) >= state.budget.time
+
+    def require_ownership(self) -> None:
+        if self._journal and (state := self._journal.state).epoch != self._journal.epoch:
+            raise Superseded(
+                f"session {state.epoch} has taken over task {state.id}, so this runner stops"
+            )
+
+    def look(self) -> None:
+        if self.signalled:
+            raise Interrupted("the runner was interrupted")
+        if self._journal is None:
+            return
+        self._journal.commit()
+        if time.monotonic() - self._refreshed > _REFRESH_SECONDS:
+            self._journal.refresh()
+            self._refreshed = time.monotonic()
+        self.require_ownership()
+        state = self._journal.state
+        if state.stopping and not self.undoing:
+            raise Interrupted(state.stopping.detail)
+        if self.out_of_time and not self.undoing:
+            raise Interrupted("the time budget ran out")
+
+    def until(self, done: Callable[[float], bool], timeout: float | None = None) -> bool:
+        """False on a timeout. ``done`` waits for at most the seconds that it is given."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        while not done(max(min(_GLANCE_SECONDS, deadline - time.monotonic()), 0)):
+            if time.monotonic() >= deadline:
+                return False
+            self.look()
+        return True
+
+    def sleep(self, seconds: float) -> None:
+        if seconds > 0:
+            self.until(threading.Event().wait, seconds)
+
+    @contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        """The first signal pauses the task cleanly. A second one ends the process at once."""
+
+        def caught(number: int, _: object) -> None:
+            self.signalled = True
+            signal.signal(number, signal.SIG_DFL)
+
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Unless it runs under nohup.
+            numbers.append(signal.SIGHUP)
+        on_main = threading.current_thread() is threading.main_thread()
+        before = {number: signal.signal(number, caught) for number in numbers if on_main}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+class Background(Generic[T]):
+    """A function that blocks, in a thread, so that it can be waited for with a ``Watch``."""
+
+    result: T
+
+    def __init__(self, function: Callable[[], T]) -> None:
+        self.error: BaseException | None = None
+        self._function = function
+        self.thread = threading.Thread(target=self._run, daemon=True)
+        self.thread.start()
+
+    def finished(self, seconds: float) -> bool:
+        self.thread.join(seconds)
+        return not self.thread.is_alive()
+
+    def _run(self) -> None:
+        try:
+            self.result = self._function()
+        except BaseException as error:  # noqa: BLE001  It is handed to whoever waits.
+            self.error = error

@@ -1,0 +1,165 @@
+"""The state of a workspace: a manifest of paths and hashes."""
+
+import hashlib
+import json
+import os
+import re
+import stat
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from pathspec import PathSpec
+
+from toedac.domain.text import pack_path
+
+Manifest = dict[str, str]
+Ignores = tuple[tuple[str, PathSpec], ...]  # type: ignore[type-arg]
+
+# What running tests leaves behind is no change, even among protected files.
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
+_IGNORED = {"node_modules", ".venv", "venv", ".tox"}
+MAX_UNPROTECTED_FILES = 50_000
+MAX_UNPROTECTED_BYTES = 16 * 2**20
+_SETTLED_NS = 2 * 10**9
+
+
+class Patterns:
+    """Paths in .gitignore syntax."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        patterns = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns]
+        self._spec = PathSpec.from_lines("gitignore", patterns)
+        self._roots = [
+            re.split(r"[*?\[\\]", pattern.lstrip("/"))[0] if "/" in pattern.rstrip("/") else ""
+            for pattern in patterns
+            if not pattern.startswith("!")
+        ]
+
+    def match(self, path: str) -> bool:
+        # The patterns' expressions stop at a line break, which a file name may hold.
+        return bool(self._roots) and self._spec.match_file(path.replace("\n", " "))
+
+    def may_match_under(self, folder: str) -> bool:
+        return any(root.startswith(folder) or folder.startswith(root) for root in self._roots)
+
+
+class Workspace:
+    def __init__(
+        self, folder: Path, protect: Sequence[str], home: Path, mask: Callable[[str], str]
+    ) -> None:
+        self.folder = folder
+        self._protected = Patterns(protect)
+        self._home, self._mask = str(home.resolve()), mask
+        self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
+
+    def manifest(self, pinned: Iterable[Path] = ()) -> Manifest:
+        """Ignore files are honoured, except for protected files and the ``pinned`` ones."""
+        found: Manifest = {}
+        unvisited: list[tuple[str, Ignores, bool]] = [("", (), False)]
+        linked: set[Path] = set()
+        while unvisited:
+            prefix, ignores, skipped = unvisited.pop()
+            ignores += self._ignores_in(prefix)
+            for entry in self._entries(prefix):
+                path = prefix + entry.name
+                descend = entry.is_dir(follow_symlinks=False)
+                ignored = skipped or _ignored(ignores, path + "/" * descend)
+                ignored |= entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
+                guarded = self._protected.may_match_under(f"{path}/")
+                if not descend:
+                    protected = self._protected.match(path)
+                    if protected or not ignored:
+                        found[self._key(path)] = self._hash(path, protected)
+                    descend, ignored = guarded and _links_to_new_folder(entry, linked), True
+                if descend and (guarded or not ignored):
+                    unvisited.append((f"{path}/", ignores, ignored))
+        for file in pinned:
+            if file.is_relative_to(self.folder) and file.is_file():
+                path = str(file.relative_to(self.folder))
+                found.setdefault(self._key(path), self._hash(path, self._protected.match(path)))
+        return dict(sorted(found.items()))
+
+    def protected_changes(self, before: Manifest, after: Manifest) -> list[str]:
+        return [
+            f"{path} ({how})"
+            for path, how in changes(before, after).items()
+            if self._protected.match(path.removeprefix("file:"))
+            and CACHES.isdisjoint(path.split("/"))
+        ]
+
+    def protects_anything(self, manifest: Manifest) -> bool:
+        return any(self._protected.match(path.removeprefix("file:")) for path in manifest)
+
+    def _key(self, path: str) -> str:
+        return self._mask(pack_path(path))
+
+    def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(self.folder / prefix) as entries:
+                kept = [e for e in entries if e.name not in CACHES and e.path != self._home]
+        except OSError:
+            return []
+        return sorted(kept, key=lambda entry: entry.name)
+
+    def _ignores_in(self, prefix: str) -> Ignores:
+        file = self.folder / prefix / ".gitignore"
+        try:
+            lines = file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else []
+            return ((prefix, PathSpec.from_lines("gitignore", lines)),) if lines else ()
+        except (OSError, ValueError):
+            return ()
+
+    def _hash(self, path: str, protected: bool) -> str:
+        file = self.folder / path
+        try:
+            link = f"link:{self._key(str(file.readlink()))}" if file.is_symlink() else ""
+            if link and not (protected and file.is_file()):
+                return link
+            info = file.stat()
+            if not stat.S_ISREG(info.st_mode):
+                return "special"
+            if info.st_size > MAX_UNPROTECTED_BYTES and not protected:
+                return f"large:{info.st_size}:{info.st_mtime_ns}"
+            stamp = (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+            if (known := self._hashes.get(path)) and known[0] == stamp:
+                return known[1]
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+        except OSError:
+            return "unreadable"
+        # A file written just now could change again within the same tick of the clock.
+        if time.time_ns() - info.st_ctime_ns > _SETTLED_NS:
+            self._hashes[path] = (stamp, digest)
+        return digest
+
+
+def _ignored(ignores: Ignores, path: str) -> bool:
+    for prefix, spec in reversed(ignores):
+        if (verdict := spec.check_file(path.removeprefix(prefix)).include) is not None:
+            return bool(verdict)
+    return False
+
+
+def _links_to_new_folder(entry: os.DirEntry[str], seen: set[Path]) -> bool:
+    link = Path(entry.path)
+    if not link.is_dir() or (target := link.resolve()) in seen or link.is_relative_to(target):
+        return False
+    seen.add(target)
+    return True
+
+
+def changes(before: Manifest, after: Manifest) -> dict[str, str]:
+    return {
+        path: "added" if path not in before else "deleted" if path not in after else "changed"
+        for path in sorted(before.keys() | after.keys())
+        if before.get(path) != after.get(path)
+    }
+
+
+def encode(manifest: Manifest) -> bytes:
+    return json.dumps(manifest, ensure_ascii=False, indent=0).encode()
+
+
+def decode(content: bytes) -> Manifest:
+    return dict(json.loads(content))

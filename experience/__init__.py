@@ -1,0 +1,1 @@
+"""What failed, what was tried and how it went: classify, fingerprint, embed, recall, rank."""

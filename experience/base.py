@@ -1,0 +1,109 @@
+"""The experience base: what Estimate, Decide and `recall` ask."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from toedac.domain.errors import BadInput, suggest
+from toedac.domain.failures import Failure, Lookup
+from toedac.domain.forecast import Forecast, LikelyFailure, SimilarTask
+from toedac.domain.text import shorten
+from toedac.experience.classify import Classifier
+from toedac.experience.embedder import Embedder
+from toedac.experience.fingerprint import fingerprint, salient_lines
+from toedac.experience.projection import ExperienceTables
+from toedac.experience.queries import SQL
+from toedac.experience.recall import Recall, group
+from toedac.experience.search import SIMILAR, Memory, Query, Search
+from toedac.experience.strategies import Grouping, strategies
+from toedac.experience.vectors import Vectors
+from toedac.storage.follower import Follower
+from toedac.storage.log import Log
+
+_SIMILAR_TASKS = 5
+
+
+class Experience:
+    def __init__(
+        self, log: Log, embedder: Embedder, classifier: Classifier, notice: Callable[[str], None]
+    ) -> None:
+        self._database = log.database
+        self.classifier = classifier
+        self.follower = Follower(log, ExperienceTables())
+        self.vectors = Vectors(log.database, embedder, notice)
+        self._search = Search(log.database, self.vectors)
+
+    def forecast(self, goal: str, task: str) -> Forecast:
+        """How other tasks with a goal like this went."""
+        if not self._any("any_other_task", task):
+            return Forecast(lookup="empty")
+        scores, lookup = self._search.similar_goals(goal)
+        keys = [key for key, score in scores.items() if score >= SIMILAR]
+        rows = self._database.rows(SQL["tasks_with_targets"], [keys, task])
+        rows.sort(key=lambda row: -scores[row["target_key"]])
+        similar = tuple(
+            SimilarTask(
+                task=row["task"],
+                goal=shorten(row["target"]),
+                similarity=round(scores[row["target_key"]], 3),
+                status=row["status"],
+                seconds=round(row["seconds"], 3),
+            )
+            for row in rows[:_SIMILAR_TASKS]
+        )
+        failures = self._database.rows(SQL["failures_of_tasks"], [[s.task for s in similar]])
+        likely = tuple(map(LikelyFailure.model_validate, failures))
+        return Forecast(lookup=lookup, similar=similar, failures=likely)
+
+    def remember(self, failure: Failure, goal: str, task: str) -> tuple[list[Memory], Lookup]:
+        """Verified handlings of similar failures, the latest first."""
+        if not self._any("any_other_handling", ""):
+            return [], "empty"
+        query = Query(goal, failure.error, failure.fingerprint, failure.failure_class)
+        # A home's first task has only its own handlings to learn from: no reason to load a model.
+        memories, lookup = self._search.memories(query, self._any("any_other_handling", task))
+        return [m for m in memories if m.similarity >= SIMILAR and m.source == "verified"], lookup
+
+    def recall(
+        self,
+        target: str = "",
+        error: str = "",
+        failure_class: str | None = None,
+        limit: int = 5,
+        min_score: float | None = None,
+    ) -> Recall:
+        if not self._any("any_other_handling", ""):
+            return Recall(matches=(), lookup="empty")
+        query = Query(
+            target=target.strip(),
+            error=error.strip(),
+            fingerprint=fingerprint(error) if salient_lines(error) else None,
+            failure_class=self.classifier.classify(error),
+            only_class=failure_class,
+        )
+        memories, lookup = self._search.memories(query)
+        least = SIMILAR if min_score is None else min_score
+        return Recall(matches=group(memories, limit, least), lookup=lookup)
+
+    def strategies(
+        self,
+        by: Grouping | None = None,
+        failure_class: str | None = None,
+        project: str | None = None,
+        since: datetime | None = None,
+    ) -> list[dict[str, Any]]:
+        self.follower.catch_up()
+        return strategies(self._database, by, failure_class, project, since)
+
+    def require_class(self, name: str) -> str:
+        """A class that the rules know, or that stored failures have from earlier rules."""
+        self.follower.catch_up()
+        stored = [row["failure_class"] for row in self._database.rows(SQL["classes"])]
+        known = list(dict.fromkeys((*self.classifier.classes, *stored)))
+        if name not in known:
+            raise BadInput(f'"{name}" is not a failure class{suggest(name, known)}')
+        return name
+
+    def _any(self, query: str, other_than: str) -> bool:
+        self.follower.catch_up()
+        return bool(self._database.rows(SQL[query], [other_than]))

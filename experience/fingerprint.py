@@ -1,0 +1,81 @@
+"""Reducing an error to the lines that say what went wrong, and those to a fingerprint."""
+
+import re
+from hashlib import sha256
+
+_LINES_KEPT = 5
+_LINE_LENGTH = 300
+_EXCERPT_LENGTH = 3000
+_ERROR_LOOKING = re.compile(
+    r"error|exception|fail|fatal|panic|denied|refused|cannot|can't|could not|couldn't|unable"
+    r"|not found|no such|not permitted|nonexistent|missing|invalid|timed out|already|conflict"
+    r"|locked|assert|^E\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在",
+    re.IGNORECASE,
+)
+# Stack frames, quoted source and tallies of zero look like errors and say nothing.
+_NOISE = re.compile(
+    r"""^(Traceback\ \(|File\ ".*",\ line\ \d|at\ \S+.*[:(]|raise\ |except\ |During\ handling
+       |The\ above\ exception|[\W_]*$|(\w*warning|warn)\b|.*\b0\ (errors|failed|failures)\W*$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# The engine's own last line, which is all there is if a command failed silently.
+_BARE = re.compile(r"exit code -?\d+|killed by signal \w+|timed out after \S+")
+_MASKS = [
+    (r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z|[+-]\d\d:?\d\d)?)?", "<time>"),
+    (r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\d+ )?[A-Z][a-z]{2}\b", "<time>"),
+    (r"\b\w+://[^\s'\"<>)]+", "<url>"),
+    (r"(?:[A-Za-z]:)?[\w.~@+-]*(?:[/\\][\w.~@+-]+)+/?", "<path>"),
+    (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<n>"),
+    (r"\b0x[0-9a-fA-F]+\b|\b(?=[a-f]*\d)[0-9a-f]{6,}\b|\b[0-9a-f]{8,}\b", "<n>"),
+    (r"\b(?=[A-Za-z]*\d)[A-Za-z\d]{12,}\b|\btmp\w{8}\b|\btmp\.\w{10}\b", "<n>"),
+    (r"\d+(?:[.,:]\d+)*", "<n>"),
+    (r"\s+", " "),
+]
+
+
+def salient_lines(error: str) -> list[str]:
+    """The last few error-looking lines; or else the last lines; none for a silent failure."""
+    lines = [line.strip()[:_LINE_LENGTH] for line in _without_source(error.splitlines())]
+    lines = [line for line in lines if not _BARE.fullmatch(line) and not _NOISE.match(line)]
+    telling = [line for line in lines if _ERROR_LOOKING.search(line)]
+    return list(dict.fromkeys(telling[::-1]))[:_LINES_KEPT][::-1] or lines[-3:]
+
+
+def _without_source(lines: list[str]) -> list[str]:
+    """Python prints a line of code under each frame."""
+    frames = {index + 1 for index, line in enumerate(lines) if line.startswith('  File "')}
+    return [line for i, line in enumerate(lines) if i not in frames or not line.startswith("    ")]
+
+
+def headline(error: str) -> str:
+    lines = salient_lines(error)
+    last = error.strip().rpartition("\n")[2][:_LINE_LENGTH]
+    return lines[-1] if lines and not last.startswith("timed out after") else last
+
+
+def mask_particulars(line: str) -> str:
+    for pattern, placeholder in _MASKS:
+        line = re.sub(pattern, placeholder, line)
+    return line
+
+
+def fingerprint(error: str, command: str = "") -> str:
+    lines = [mask_particulars(line) for line in salient_lines(error)]
+    telling = any(re.search(r"[^\W\d]", re.sub(r"<\w+>", "", line)) for line in lines)
+    last = error.strip().rpartition("\n")[2]
+    # A bare exit code says nothing about the cause, so it stays with its own command.
+    parts = list(dict.fromkeys(lines)) if telling else [last.partition(" after ")[0], command]
+    if last.startswith("timed out after"):
+        parts.append("timed out")
+    return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]
+
+
+def excerpt(output: str) -> str:
+    """As much of a long output as an event should hold: its end, after earlier error lines."""
+    output = output.strip()
+    if len(output) <= _EXCERPT_LENGTH:
+        return output
+    end = output[-_EXCERPT_LENGTH:]
+    end = end.partition("\n")[2] or end
+    earlier = [line for line in salient_lines(output) if line not in end]
+    return "\n".join([*earlier, "…", end])

@@ -1,0 +1,109 @@
+-- name: clear
+DELETE FROM toedac.experience_handlings; DELETE FROM toedac.experience_failures;
+DELETE FROM toedac.experience_tasks; DELETE FROM toedac.experience_texts;
+DELETE FROM toedac.tracking WHERE starts_with(application_name, 'vectors:');
+
+-- name: add_text
+INSERT INTO toedac.experience_texts VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING;
+
+-- name: add_task
+INSERT INTO toedac.experience_tasks VALUES (%s, %s, %s, %s, %s, %s, %s, %s);
+
+-- name: end_task
+UPDATE toedac.experience_tasks SET status = %s, seconds = %s WHERE task = %s;
+
+-- name: add_failure
+INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
+
+-- name: start_handling
+INSERT INTO toedac.experience_handlings VALUES (
+    %(task)s, %(number)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s, 'verified',
+    %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s, %(strategy)s
+);
+
+-- name: finish_handling
+UPDATE toedac.experience_handlings SET fix_kind = %s, fix = %s, outcome = %s, seconds = %s
+WHERE task = %s AND number = %s;
+
+-- name: texts_after
+SELECT t.key, t.position, t.text, v.key IS NOT NULL AS embedded
+FROM toedac.experience_texts t
+LEFT JOIN toedac.experience_vectors v ON v.model = %s AND v.key = t.key
+WHERE t.position > %s ORDER BY t.position LIMIT 128;
+
+-- name: add_vector
+INSERT INTO toedac.experience_vectors VALUES (%s, %s, %s::vector) ON CONFLICT DO NOTHING;
+
+-- name: vector
+SELECT embedding::text FROM toedac.experience_vectors WHERE model = %s AND key = %s;
+
+-- name: any_other_task
+SELECT FROM toedac.experience_tasks WHERE task <> %s AND status IS NOT NULL LIMIT 1;
+
+-- name: any_other_handling
+SELECT FROM toedac.experience WHERE task <> %s LIMIT 1;
+
+-- name: nearest_texts
+-- The best by words and the best by vector, among the texts that the caller can use.
+WITH usable AS (
+    SELECT t.key, t.words, 1 - (v.embedding <=> %(vector)s::vector) AS cosine,
+           (SELECT count(*) FROM unnest(t.words) w WHERE w = ANY(%(words)s))
+               / sqrt(greatest(cardinality(t.words), 1)) AS shared
+    FROM toedac.experience_texts t
+    LEFT JOIN toedac.experience_vectors v ON v.model = %(model)s AND v.key = t.key
+    WHERE t.kind = %(kind)s AND (%(unhandled)s OR t.key IN (
+        SELECT CASE %(kind)s WHEN 'error' THEN error_key ELSE target_key END
+        FROM toedac.experience WHERE %(class)s::text IS NULL OR failure_class = %(class)s
+    ))
+)
+(SELECT key, words, cosine FROM usable ORDER BY shared DESC, key LIMIT %(limit)s)
+UNION
+(SELECT key, words, cosine FROM usable ORDER BY cosine DESC NULLS LAST, key LIMIT %(limit)s);
+
+-- name: these_texts
+SELECT t.key, t.words, 1 - (v.embedding <=> %(vector)s::vector) AS cosine
+FROM toedac.experience_texts t
+LEFT JOIN toedac.experience_vectors v ON v.model = %(model)s AND v.key = t.key
+WHERE t.key = ANY(%(keys)s);
+
+-- name: handlings
+SELECT task, version, position, at, project, source, strategy, fix_kind, fix, outcome, target_met,
+       failure_class, fingerprint, headline, error_key, command, target, target_key
+FROM toedac.experience
+WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
+  AND (%(all)s OR fingerprint = %(fingerprint)s OR error_key = ANY(%(errors)s)
+       OR target_key = ANY(%(targets)s))
+ORDER BY position DESC LIMIT 20000;
+
+-- name: tasks_with_targets
+SELECT task, target, target_key, status, seconds FROM toedac.experience_tasks
+WHERE target_key = ANY(%s) AND task <> %s AND status IS NOT NULL ORDER BY position DESC LIMIT 1000;
+
+-- name: failures_of_tasks
+SELECT min(f.failure_class) AS failure_class, min(f.headline) AS headline,
+       count(DISTINCT f.task) AS tasks,
+       (array_agg(h.fix ORDER BY h.position DESC)
+            FILTER (WHERE h.outcome = 'recovered' AND h.fix IS NOT NULL))[1] AS fix
+FROM toedac.experience_failures f
+LEFT JOIN toedac.experience_handlings h ON (h.task, h.failure) = (f.task, f.version)
+WHERE f.task = ANY(%s) GROUP BY f.fingerprint ORDER BY tasks DESC, min(f.version), f.fingerprint
+LIMIT 5;
+
+-- name: classes
+SELECT DISTINCT failure_class FROM toedac.experience_failures;
+
+-- name: strategies
+SELECT failure_class, strategy,
+       CASE %(by)s::text
+           WHEN 'fix' THEN coalesce(fix, '')
+           WHEN 'project' THEN project
+           WHEN 'week' THEN to_char(at AT TIME ZONE 'UTC', 'IYYY-"W"IW')
+       END AS part,
+       count(*) AS tried, count(*) FILTER (WHERE recovered) AS recovered,
+       count(*) FILTER (WHERE target_met) AS target_met
+FROM toedac.experience
+WHERE source = 'verified'
+  AND (%(class)s::text IS NULL OR failure_class = %(class)s)
+  AND (%(project)s::text IS NULL OR project = %(project)s)
+  AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
+GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;

@@ -1,0 +1,49 @@
+-- name: clear
+DELETE FROM toedac.tasks; DELETE FROM toedac.timeline; DELETE FROM toedac.requests;
+
+-- name: add_task
+INSERT INTO toedac.tasks VALUES (
+    %(id)s, %(position)s, %(thread)s, %(parent)s, %(project)s, %(workspace)s, %(goal)s,
+    'pending', NULL, 'target', 1, %(at)s, %(at)s
+);
+
+-- name: standings
+SELECT id, status, reason FROM toedac.tasks WHERE id = ANY(%s);
+
+-- name: update_task
+UPDATE toedac.tasks SET status = %s, reason = %s, phase = %s, version = %s, updated = %s
+WHERE id = %s;
+
+-- name: tasks
+SELECT id, thread, parent, project, workspace, goal, status, reason, phase, version, created, updated
+FROM toedac.tasks
+WHERE (%(status)s::text IS NULL OR status = %(status)s)
+  AND (%(project)s::text IS NULL OR project = %(project)s)
+ORDER BY position DESC LIMIT %(limit)s;
+
+-- name: latest_unfinished
+SELECT id FROM toedac.tasks
+WHERE workspace = %s AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
+ORDER BY position DESC LIMIT 1;
+
+-- name: add_lines
+COPY toedac.timeline FROM STDIN;
+
+-- name: lines
+SELECT version, at, type, phase, session, subject, summary FROM toedac.timeline
+WHERE task = %s AND version > %s ORDER BY version LIMIT 5000;
+
+-- name: open_request
+INSERT INTO toedac.requests VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, NULL);
+
+-- name: close_request
+UPDATE toedac.requests SET closed = %s WHERE id = %s;
+
+-- name: inbox
+SELECT r.id, r.task, t.goal, r.kind, r.reason, r.step, r.question, r.offer, r.opened
+FROM toedac.requests r JOIN toedac.tasks t ON t.id = r.task
+WHERE r.closed IS NULL ORDER BY r.position;
+
+-- name: requests_by_prefix
+SELECT id, task FROM toedac.requests
+WHERE id >= %(prefix)s AND id < %(prefix)s || '~' ORDER BY id LIMIT 6;

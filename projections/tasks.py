@@ -1,0 +1,26 @@
+"""One row for each task, with where it stands."""
+
+from collections.abc import Sequence
+
+from toedac.domain.events import TaskCreated
+from toedac.domain.evolve import standing
+from toedac.projections.queries import SQL
+from toedac.storage.database import Cursor
+from toedac.storage.follower import Logged
+
+
+def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
+    for position, record in batch:
+        if isinstance(event := record.data, TaskCreated):
+            row = event.model_dump(include={"thread", "parent", "project", "workspace"})
+            row.update(id=record.stream, position=position, at=record.at)
+            cursor.execute(SQL["add_task"], row | {"goal": event.spec.target.goal})
+    latest = {record.stream: record for _, record in batch}
+    rows = cursor.execute(SQL["standings"], [list(latest)])
+    standings = {row["id"]: (row["status"], row["reason"]) for row in rows}
+    for _, record in batch:
+        standings[record.stream] = standing(*standings[record.stream], record.data)
+    cursor.executemany(
+        SQL["update_task"],
+        [(*standings[task], r.phase, r.version, r.at, task) for task, r in latest.items()],
+    )

@@ -1,0 +1,1 @@
+"""The event log, blobs and leases in PostgreSQL, and the embedded server."""

@@ -1,0 +1,72 @@
+"""The eventsourcing application, on tables that the migrations made."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from eventsourcing.application import Application
+from eventsourcing.persistence import EventStore, InfrastructureFactory, StoredEvent
+from eventsourcing.postgres import (
+    PostgresAggregateRecorder,
+    PostgresApplicationRecorder,
+    PostgresFactory,
+)
+from eventsourcing.utils import Environment, EnvType
+
+from toedac.storage.codec import RecordMapper
+from toedac.storage.database import Database
+from toedac.storage.queries import SQL
+
+BATCH = 1000
+
+
+class OneStatementRecorder(PostgresApplicationRecorder):
+    """Stores blobs, takes the lock, inserts and notifies in a single round trip."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database.datastore, events_table_name="events")
+        self.channel_name = "toedac_events"
+        self._database = database
+
+    def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> None:
+        blobs: Mapping[str, bytes] = kwargs["blobs"]
+        columns = (
+            [event.originator_id for event in stored_events],
+            [event.originator_version for event in stored_events],
+            [event.topic for event in stored_events],
+            [event.state for event in stored_events],
+        )
+        self._database.retried(SQL["append"], [*columns, list(blobs), list(blobs.values())])
+
+
+class _Factory(PostgresFactory):
+    def __init__(self, env: Environment, database: Database) -> None:
+        # The library's own constructor would open a second pool, from environment variables.
+        self.env, self.datastore = env, database.datastore
+
+
+class TaskApplication(Application[str]):
+    name = "toedac"
+    log_section_size = BATCH
+
+    def __init__(self, database: Database, mapper: RecordMapper) -> None:
+        self._database, self._mapper = database, mapper
+        super().__init__()
+
+    def construct_env(self, name: str, env: EnvType | None = None) -> Environment:
+        """Leaves out the process's variables, which may be meant for another application."""
+        return Environment(name, {"IS_SNAPSHOTTING_ENABLED": "y"})
+
+    def construct_factory(self, env: Environment) -> InfrastructureFactory[Any]:
+        return _Factory(env, self._database)
+
+    def construct_mapper(self) -> RecordMapper:
+        return self._mapper
+
+    def construct_recorder(self) -> OneStatementRecorder:
+        return OneStatementRecorder(self._database)
+
+    def construct_snapshot_store(self) -> EventStore[str]:
+        recorder = PostgresAggregateRecorder(
+            self._database.datastore, events_table_name="snapshots"
+        )
+        return EventStore(self._mapper, recorder)

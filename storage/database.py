@@ -1,0 +1,81 @@
+"""Connections to one migrated database."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from eventsourcing.persistence import InterfaceError, OperationalError, PersistenceError
+from eventsourcing.postgres import PostgresDatastore
+from eventsourcing.utils import retry
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.rows import DictRow, dict_row
+
+from toedac.domain.errors import BadInput, Unavailable
+from toedac.storage.migrations import migrate
+
+Cursor = psycopg.Cursor[DictRow]
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Turn the drivers' errors into one that can be shown."""
+    try:
+        yield
+    except (PersistenceError, psycopg.Error) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise Unavailable(f"the database is unavailable: {cause}") from error
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        conninfo = _conninfo(url)
+        # The pool would hide the cause of a failed connection behind its timeout.
+        with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
+            migrate(connection)
+        self.datastore = PostgresDatastore(
+            *("", "", "", "", ""),
+            connect_timeout=2,
+            # A client that freezes inside a projection's transaction must not block others long.
+            idle_in_transaction_session_timeout=20,
+            max_overflow=3,
+            schema="toedac",
+            originator_id_type="text",
+        )
+        # The library has no setting for a URL, and its separate fields would lose sslmode.
+        self.datastore.pool.conninfo = conninfo
+        self.datastore.pool.kwargs = {"row_factory": dict_row}
+
+    def rows(self, query: bytes, parameters: Parameters = ()) -> list[DictRow]:
+        """Run one statement, which must be safe to repeat."""
+        with reported():
+            found: list[DictRow] = self.retried(query, parameters)
+        return found
+
+    @retry((InterfaceError, OperationalError), max_attempts=10, wait=0.2)
+    def retried(self, query: bytes, parameters: Parameters) -> list[DictRow]:
+        with self.datastore.get_connection() as connection:
+            cursor = connection.execute(query, parameters or None)
+            return cursor.fetchall() if cursor.description is not None else []
+
+    @contextmanager
+    def transaction(self) -> Iterator[Cursor]:
+        with reported(), self.datastore.transaction(commit=True) as cursor:
+            yield cursor
+
+    def close(self) -> None:
+        self.datastore.close()
+
+
+def _conninfo(url: str) -> str:
+    try:
+        given = conninfo_to_dict(url)
+    except (psycopg.ProgrammingError, UnicodeError):
+        # psycopg's message would repeat the URL, password and all.
+        raise BadInput(
+            "TOEDAC_DATABASE_URL is not a PostgreSQL URL; "
+            "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
+        ) from None
+    defaults = {"connect_timeout": 10, "application_name": "toedac"}
+    return make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})  # type: ignore[arg-type]

@@ -1,0 +1,101 @@
+"""Keeping tables in step with the log. Rows are committed together with their position."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Protocol
+
+from eventsourcing.persistence import Tracking
+from eventsourcing.postgres import PostgresTrackingRecorder
+
+from toedac.domain.events import Event
+from toedac.domain.record import Record
+from toedac.storage.application import BATCH
+from toedac.storage.codec import event_class
+from toedac.storage.database import Cursor, Database, reported
+from toedac.storage.log import Log
+from toedac.storage.queries import SQL
+
+
+class Logged(NamedTuple):
+    position: int
+    record: Record[Event]
+
+
+class Projection(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def events(self) -> Collection[type[Event]]: ...
+
+    def apply(self, cursor: Cursor, batch: Sequence[Logged]) -> None: ...
+
+    def clear(self, cursor: Cursor) -> None: ...
+
+
+class Positions(PostgresTrackingRecorder):
+    """How far each follower has come."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database.datastore, tracking_table_name="tracking")
+
+    def of(self, name: str) -> int:
+        with reported():
+            return self.max_tracking_id(name) or 0
+
+    def claim(self, cursor: Cursor, name: str) -> int:
+        """The position, which nobody else can move until this transaction ends."""
+        cursor.execute(SQL["lock"], [name])
+        return self._max_tracking_id(name, cursor) or 0
+
+    def move(self, cursor: Cursor, name: str, position: int) -> None:
+        self._insert_tracking(cursor, Tracking(name, position))
+
+    def rewind(self, cursor: Cursor, prefix: str) -> None:
+        cursor.execute(SQL["rewind"], [prefix])
+
+
+class Follower:
+    def __init__(self, log: Log, projection: Projection) -> None:
+        self._log, self._projection = log, projection
+        self._positions = Positions(log.database)
+
+    def catch_up(self) -> None:
+        """Apply everything that was stored before this call."""
+        name, end = self._projection.name, self._end()
+        while self._positions.of(name) < end:
+            with self._log.database.transaction() as cursor:
+                self._apply_batch(cursor, self._positions.claim(cursor, name))
+
+    def rebuild(self) -> int:
+        """Start again from the first event, and return how many there were.
+
+        It is one transaction, so readers never see half a projection.
+        """
+        name, total = self._projection.name, 0
+        with self._log.database.transaction() as cursor:
+            self._positions.claim(cursor, name)
+            self._projection.clear(cursor)
+            self._positions.rewind(cursor, name)
+            while True:
+                read = self._apply_batch(cursor, self._positions.claim(cursor, name))
+                total += read
+                if read < BATCH:
+                    return total
+
+    def _end(self) -> int:
+        with reported():
+            return self._log.application.recorder.max_notification_id() or 0
+
+    def _apply_batch(self, cursor: Cursor, position: int) -> int:
+        notifications = self._log.application.notification_log.select(position + 1, BATCH)
+        wanted = self._projection.events
+        batch = [
+            Logged(notification.id, self._log.mapper.decode(notification))
+            for notification in notifications
+            if event_class(notification) in wanted
+        ]
+        if batch:
+            self._projection.apply(cursor, batch)
+        if notifications:
+            self._positions.move(cursor, self._projection.name, notifications[-1].id)
+        return len(notifications)

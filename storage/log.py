@@ -1,0 +1,130 @@
+"""Appending to streams, and folding them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from eventsourcing.application import AggregateNotFoundError
+from eventsourcing.persistence import IntegrityError
+
+from toedac.domain.errors import BadInput, Unreadable
+from toedac.domain.events import Event
+from toedac.domain.evolve import evolve
+from toedac.domain.record import Record
+from toedac.domain.state import TaskState
+from toedac.storage.application import BATCH, TaskApplication
+from toedac.storage.blobs import Blobs, digest
+from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, Stream, seal
+from toedac.storage.database import Database, reported
+from toedac.storage.ids import one_match, searchable
+from toedac.storage.queries import SQL
+
+SNAPSHOT_EVERY = 500
+
+
+class Conflict(Exception):
+    """A stream has that version already: from someone else, or from this very append."""
+
+
+class Log:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.blobs = Blobs(database)
+        self.mapper = RecordMapper(self.blobs)
+        with reported():
+            self.application: Any = TaskApplication(database, self.mapper)
+
+    def append(
+        self,
+        records: Sequence[Record[Event]],
+        heads: Mapping[str, str],
+        blobs: Mapping[str, bytes] | None = None,
+    ) -> dict[str, str]:
+        """Store all or nothing. Takes and returns the hash of each stream's last event."""
+        heads, blobs, entries = dict(heads), dict(blobs or {}), []
+        for record in records:
+            entries.append(seal(record, heads.get(record.stream), blobs))
+            heads[record.stream] = digest(entries[-1].stored)
+        with reported():
+            try:
+                self.application.save(*entries, blobs=blobs)
+            except IntegrityError as error:
+                raise Conflict from error
+        return heads
+
+    def entries(self, stream: str, after: int = 0, until: int | None = None) -> Iterator[Entry]:
+        while True:
+            with reported():
+                page = list(self.application.events.get(stream, gt=after, lte=until, limit=BATCH))
+            yield from page
+            if len(page) < BATCH:
+                return
+            after = page[-1].originator_version
+
+    def records(self, stream: str, after: int = 0) -> Iterator[Record[Event]]:
+        return (entry.record for entry in self.entries(stream, after))
+
+    def load(self, task: str, version: int | None = None) -> Stream:
+        """The task after that version, or after its last event."""
+        try:
+            with reported():
+                found = self.application.repository.get(task, version=version, projector_func=fold)
+        except StaleSnapshot:
+            found = fold(None, self.entries(task, until=version))
+        except AggregateNotFoundError:
+            found = None
+        if not isinstance(found, Stream):
+            raise BadInput(f'there is no task "{task}"')
+        return found
+
+    def find_task(self, prefix: str) -> str:
+        rows = self.database.rows(SQL["tasks_by_prefix"], {"prefix": searchable(prefix)})
+        return one_match("task", prefix, [row["id"] for row in rows], "`toedac list` shows them")
+
+    def last_version(self, task: str) -> int:
+        with reported():
+            [last] = self.application.recorder.select_events(task, desc=True, limit=1)
+        return int(last.originator_version)
+
+    def version_at(self, task: str, moment: datetime) -> int:
+        """The last version at or before that moment; 0 if the task did not exist yet."""
+        low, high = 0, self.last_version(task)
+        while low < high:
+            middle = (low + high + 1) // 2
+            [entry] = self.entries(task, middle - 1, middle)
+            low, high = (middle, high) if entry.record.at <= moment else (low, middle - 1)
+        return low
+
+    def snapshot_if_due(self, before: TaskState, stream: Stream) -> None:
+        # A snapshot's size grows with the plan, so its interval does too.
+        state = stream.state
+        interval = max(SNAPSHOT_EVERY, len(state.spec.plan))
+        if state.version // interval > before.version // interval:
+            with reported(), suppress(IntegrityError):
+                self.application.snapshots.put([Snapshot(state.id, state.version, stream)])
+
+    def retake_snapshots(self) -> None:
+        self.database.rows(SQL["drop_snapshots"])
+        for row in self.database.rows(SQL["long_tasks"], [SNAPSHOT_EVERY]):
+            stream = self.load(row["id"], 1)
+            for entry in self.entries(row["id"], after=1):
+                before, stream = stream.state, advance(stream, entry)
+                self.snapshot_if_due(before, stream)
+
+
+def advance(stream: Stream | None, entry: Entry) -> Stream:
+    state, head = stream or (None, None)
+    record = entry.record
+    if record.previous != head:
+        raise Unreadable(
+            f"the history of task {record.stream} was altered before event {record.version}; "
+            "`toedac verify` shows the damage"
+        )
+    return Stream(evolve(state, record), digest(entry.stored))
+
+
+def fold(stream: Stream | None, entries: Iterable[Entry | Snapshot]) -> Stream | None:
+    for entry in entries:
+        stream = entry.stream if isinstance(entry, Snapshot) else advance(stream, entry)
+    return stream

@@ -1,0 +1,83 @@
+-- Goals and errors' salient lines, each stored once under its SHA-256.
+CREATE TABLE toedac.experience_texts (
+    key text COLLATE "C" PRIMARY KEY,
+    position bigint NOT NULL,
+    kind text NOT NULL CHECK (kind IN ('target', 'error')),
+    text text NOT NULL,
+    words text[] NOT NULL
+);
+CREATE INDEX ON toedac.experience_texts (position);
+CREATE INDEX ON toedac.experience_texts USING gin (words);
+
+-- A cache, which `rebuild` keeps. Vectors of different models are never compared.
+CREATE TABLE toedac.experience_vectors (
+    model text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    embedding vector NOT NULL,
+    PRIMARY KEY (model, key)
+);
+
+CREATE TABLE toedac.experience_tasks (
+    task text COLLATE "C" PRIMARY KEY,
+    position bigint NOT NULL,
+    thread text NOT NULL,
+    parent text,
+    project text NOT NULL,
+    owner text NOT NULL,
+    target text NOT NULL,
+    target_key text COLLATE "C" NOT NULL,
+    status text,
+    seconds double precision NOT NULL DEFAULT 0
+);
+CREATE INDEX ON toedac.experience_tasks (target_key);
+
+CREATE TABLE toedac.experience_failures (
+    task text COLLATE "C" NOT NULL,
+    version bigint NOT NULL,
+    step text NOT NULL,
+    phase text NOT NULL,
+    failure_class text NOT NULL,
+    fingerprint text COLLATE "C" NOT NULL,
+    headline text NOT NULL,
+    error text NOT NULL,
+    -- NULL for a failure with no message, which only its fingerprint can find.
+    error_key text COLLATE "C",
+    command text NOT NULL,
+    PRIMARY KEY (task, version)
+);
+CREATE INDEX ON toedac.experience_failures (fingerprint);
+CREATE INDEX ON toedac.experience_failures (error_key);
+
+CREATE TABLE toedac.experience_handlings (
+    task text COLLATE "C" NOT NULL,
+    number integer NOT NULL,
+    position bigint NOT NULL,
+    version bigint NOT NULL,
+    at timestamptz NOT NULL,
+    session integer,
+    actor text NOT NULL,
+    source text NOT NULL CHECK (source IN ('verified', 'reported')),
+    failure bigint NOT NULL,
+    episode bigint NOT NULL,
+    place integer NOT NULL,
+    policy text NOT NULL,
+    probability double precision NOT NULL,
+    strategy text NOT NULL,
+    fix_kind text,
+    fix text,
+    outcome text,
+    seconds double precision,
+    PRIMARY KEY (task, number)
+);
+CREATE INDEX ON toedac.experience_handlings (task, failure);
+
+-- Finished handlings with their failure and task. An abandoned one says nothing about its fix.
+CREATE VIEW toedac.experience AS
+SELECT h.*, f.step, f.phase, f.failure_class, f.fingerprint, f.headline, f.error, f.error_key,
+       f.command, t.thread, t.parent, t.project, t.target, t.target_key, t.status,
+       h.outcome = 'recovered' AS recovered,
+       h.outcome = 'recovered' AND t.status IS NOT DISTINCT FROM 'completed' AS target_met
+FROM toedac.experience_handlings h
+JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)
+JOIN toedac.experience_tasks t ON t.task = h.task
+WHERE h.outcome <> 'abandoned';
