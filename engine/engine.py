@@ -4,7 +4,7 @@ import getpass
 import os
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,7 +25,7 @@ from toedac.engine.ownership import Taken, owning, require_free
 from toedac.engine.processes.identity import end_family
 from toedac.engine.processes.spool import Spool
 from toedac.engine.secrets import Unrevealable, Vault, mask_task, vault_for
-from toedac.engine.watch import Watch
+from toedac.engine.watch import Interrupted, Watch
 from toedac.engine.workspace import Workspace
 from toedac.experience.base import Experience
 from toedac.storage.ids import new_id
@@ -80,20 +80,31 @@ class Engine:
             vault.require_all()
             if not folder.is_dir():
                 raise BadInput(f"the workspace of task {task} is gone: {folder}")
-        watch, spool = Watch(journal), Spool()
-        workspace = Workspace(folder, state.spec.target.protect, self.home, vault.mask)
-        self.experience.vectors.embedder.while_waiting = watch.look
-        with watch.catching_signals(), owning(journal, leases, self.lease_seconds) as runner:
-            try:
-                if state.session:
-                    end_family(checks_mark(state.session.runner))
-                Loop(
-                    Context(journal, runner, vault, spool, watch, workspace, self.experience)
-                ).run()
-            finally:
-                self.experience.vectors.embedder.while_waiting = lambda: None
-                spool.close()
+        watch = Watch(journal)
+        with watch.catching_signals():
+            if not state.estimated and not state.stopping:
+                self._warm_up(journal, watch)
+            if not journal.state.final:
+                self._run_session(journal, watch, vault, folder)
         return journal.state
+
+    def _warm_up(self, journal: Journal, watch: Watch) -> None:
+        """Before the session, so that loading the model is not charged to the time budget."""
+        with suppress(Interrupted), self.experience.vectors.embedder.waiting(watch.listen):
+            self.experience.warm_up(journal.state.spec.target.goal)
+        journal.refresh()
+
+    def _run_session(self, journal: Journal, watch: Watch, vault: Vault, folder: Path) -> None:
+        state, embedder = journal.state, self.experience.vectors.embedder
+        workspace = Workspace(folder, state.spec.target.protect, self.home, vault.mask)
+        with (
+            owning(journal, Leases(self.log.database), self.lease_seconds) as runner,
+            closing(Spool()) as spool,
+            embedder.waiting(watch.look, patience=(state.budget.time - state.seconds) / 10),
+        ):
+            if state.session:
+                end_family(checks_mark(state.session.runner))
+            Loop(Context(journal, runner, vault, spool, watch, workspace, self.experience)).run()
 
     def answer(self, task: str, request: str, answer: Answer) -> TaskState:
         journal = Journal(self.log, self.log.load(task), owner())

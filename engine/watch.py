@@ -38,9 +38,12 @@ class Watch:
                 f"session {state.epoch} has taken over task {state.id}, so this runner stops"
             )
 
-    def look(self) -> None:
+    def listen(self) -> None:
         if self.signalled:
             raise Interrupted("the runner was interrupted")
+
+    def look(self) -> None:
+        self.listen()
         if self._journal is None:
             return
         self._journal.commit()

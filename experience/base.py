@@ -11,10 +11,11 @@ from toedac.domain.text import shorten
 from toedac.experience.classify import Classifier
 from toedac.experience.embedder import Embedder
 from toedac.experience.fingerprint import fingerprint, salient_lines
-from toedac.experience.projection import ExperienceTables
+from toedac.experience.projection import ExperienceTables, search_text, text_key
 from toedac.experience.queries import SQL
+from toedac.experience.ranking import helped
 from toedac.experience.recall import Recall, group
-from toedac.experience.search import SIMILAR, Memory, Query, Search
+from toedac.experience.search import CLOSE, SIMILAR, Memory, Query, Search
 from toedac.experience.strategies import Grouping, strategies
 from toedac.experience.vectors import Vectors
 from toedac.storage.follower import Follower
@@ -33,11 +34,16 @@ class Experience:
         self.vectors = Vectors(log.database, embedder, notice)
         self._search = Search(log.database, self.vectors)
 
+    def warm_up(self, goal: str) -> None:
+        """Load the model now if `forecast` will need it."""
+        if self._other_goals_than(goal):
+            self.vectors.of("target", search_text("target", goal))
+
     def forecast(self, goal: str, task: str) -> Forecast:
         """How other tasks with a goal like this went."""
         if not self._any("any_other_task", task):
             return Forecast(lookup="empty")
-        scores, lookup = self._search.similar_goals(goal)
+        scores, lookup = self._search.similar_goals(goal, self._other_goals_than(goal))
         keys = [key for key, score in scores.items() if score >= SIMILAR]
         rows = self._database.rows(SQL["tasks_with_targets"], [keys, task])
         rows.sort(key=lambda row: -scores[row["target_key"]])
@@ -60,8 +66,11 @@ class Experience:
         if not self._any("any_other_handling", ""):
             return [], "empty"
         query = Query(goal, failure.error, failure.fingerprint, failure.failure_class)
-        # A home's first task has only its own handlings to learn from: no reason to load a model.
-        memories, lookup = self._search.memories(query, self._any("any_other_handling", task))
+        memories, lookup = self._search.memories(query, self.vectors.in_use)
+        # Loading a model is worth it only if fingerprints give no answer and others might.
+        known = any(m.similarity >= CLOSE and helped(m) for m in memories)
+        if lookup == "words" and not known and self._any("any_other_handling", task):
+            memories, lookup = self._search.memories(query)
         return [m for m in memories if m.similarity >= SIMILAR and m.source == "verified"], lookup
 
     def recall(
@@ -103,6 +112,9 @@ class Experience:
         if name not in known:
             raise BadInput(f'"{name}" is not a failure class{suggest(name, known)}')
         return name
+
+    def _other_goals_than(self, goal: str) -> bool:
+        return self._any("any_other_goal", text_key("target", search_text("target", goal)))
 
     def _any(self, query: str, other_than: str) -> bool:
         self.follower.catch_up()

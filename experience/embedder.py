@@ -6,8 +6,8 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from toedac.storage.runtime import runtime_dir, short_hash
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PATIENCE = 120.0
 _START_SECONDS = 20
 
 
@@ -23,13 +24,11 @@ class NoModel(Exception):
 
 
 class Embedder:
-    def __init__(
-        self, model: str, home: Path, notice: Callable[[str], None], patience: float = 90
-    ) -> None:
+    def __init__(self, model: str, home: Path, notice: Callable[[str], None]) -> None:
         folder = Path(model).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else model
-        self.patience = patience
-        self.while_waiting: Callable[[], None] = lambda: None
+        self._patience = PATIENCE
+        self._look: Callable[[], None] = lambda: None
         self._home, self._notice = str(home), notice
 
     @cached_property
@@ -59,13 +58,23 @@ class Embedder:
                 return list(reply["vectors"])
             if "problem" in reply:
                 raise NoModel(f"{self.name} cannot be loaded: {reply['problem']}")
-            if time.monotonic() - began > self.patience:
+            if time.monotonic() - began > self._patience:
                 raise NoModel(f"{self.name} is still loading")
             if not announced:
                 announced = True
                 self._notice("loading the embedding model, which then stays in memory for a while")
-            self.while_waiting()
+            self._look()
             time.sleep(0.1)
+
+    @contextmanager
+    def waiting(self, look: Callable[[], None], patience: float = PATIENCE) -> Iterator[None]:
+        """While the model loads, call ``look`` often, and give up after ``patience`` seconds."""
+        before = self._look, self._patience
+        self._look, self._patience = look, min(patience, PATIENCE)
+        try:
+            yield
+        finally:
+            self._look, self._patience = before
 
     def release(self) -> None:
         """Tell every model process that this home no longer needs it."""

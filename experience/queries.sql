@@ -40,6 +40,9 @@ SELECT embedding::text FROM toedac.experience_vectors WHERE model = %s AND key =
 -- name: any_other_task
 SELECT FROM toedac.experience_tasks WHERE task <> %s AND status IS NOT NULL LIMIT 1;
 
+-- name: any_other_goal
+SELECT FROM toedac.experience_tasks WHERE target_key <> %s AND status IS NOT NULL LIMIT 1;
+
 -- name: any_other_handling
 SELECT FROM toedac.experience WHERE task <> %s LIMIT 1;
 

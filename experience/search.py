@@ -91,9 +91,9 @@ class Search:
         embedded = any(text and text.vector for text in (error, target))
         return [_memory(row, similarity(row)) for row in rows], "vectors" if embedded else "words"
 
-    def similar_goals(self, goal: str) -> tuple[dict[str, float], Lookup]:
+    def similar_goals(self, goal: str, use_model: bool) -> tuple[dict[str, float], Lookup]:
         """The similarity of stored goals, by their key."""
-        text = self._prepare("target", goal, use_model=True)
+        text = self._prepare("target", goal, use_model)
         found = self._nearest(text, unhandled=True) if text else {}
         return found, "vectors" if text and text.vector else "words"
 

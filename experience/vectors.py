@@ -19,6 +19,7 @@ class Vectors:
         self._retry_at = 0.0
         self.embedder = embedder
         self.problem: str | None = None
+        self.in_use = False
 
     def of(self, kind: Kind, text: str) -> str | None:
         """The text's vector in pgvector's notation, with all stored texts embedded too.
@@ -37,7 +38,7 @@ class Vectors:
                 self._notice(f"searching experience by words only: {error}")
             self.problem, self._retry_at = str(error), monotonic() + _RETRY_SECONDS
             return None
-        self.problem = None
+        self.problem, self.in_use = None, True
         return str(vector)
 
     def catch_up(self) -> None:

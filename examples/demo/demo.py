@@ -1,6 +1,6 @@
 """Two real tasks in a home of their own. The second learns from the failures of the first.
 
-Usage: demo.py [FOLDER], where FOLDER is made anew; by default .demo in the repository.
+Usage: demo.py [FOLDER], where FOLDER holds the home and both workspaces; .demo by default.
 """
 
 import json
@@ -39,7 +39,8 @@ def prepare(folder: Path) -> None:
     os.environ.pop("TOEDAC_DATABASE_URL", None)
     if (folder / "home" / "postgres").exists():  # An earlier run of this demo.
         ask("db", "stop")
-        shutil.rmtree(folder)
+        for name in ("home", "sales", "shops"):
+            shutil.rmtree(folder / name, ignore_errors=True)
     for name in ("sales", "shops"):
         shutil.copytree(HERE / name, folder / name, dirs_exist_ok=True)
         shutil.copy(HERE / "serve.py", folder / name)
@@ -63,7 +64,8 @@ def play(taken_port: int) -> None:
     toedac("strategies", "--by", "fix")
     attempts = [task["spent"]["attempts"] for task in (first, second)]
     print(f"\nThe first task took {attempts[0]} attempts, and the second {attempts[1]}.")
-    print(f"To look around: TOEDAC_HOME={shlex.quote(os.environ['TOEDAC_HOME'])} toedac list")
+    home, program = shlex.quote(os.environ["TOEDAC_HOME"]), shlex.quote(str(PROGRAMS / "toedac"))
+    print(f"To look around: TOEDAC_HOME={home} {program} list")
 
 
 def tidy() -> None:

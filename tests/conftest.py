@@ -1,0 +1,73 @@
+import os
+import secrets
+
+import psutil
+import psycopg
+import pytest
+from hypothesis import settings
+
+from harness import Project
+from toedac.storage.database import Database
+from toedac.storage.embedded import EmbeddedServer
+from toedac.storage.log import Log
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+for name in [name for name in os.environ if name.startswith("TOEDAC_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def server_url(tmp_path_factory):
+    server = EmbeddedServer(tmp_path_factory.mktemp("server"))
+    yield server.url()
+    server.stop()
+
+
+@pytest.fixture
+def database_url(server_url):
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield server_url.replace("/postgres?", f"/{name}?")
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def log(database_url):
+    database = Database(database_url)
+    yield Log(database)
+    database.close()
+
+
+@pytest.fixture
+def project(tmp_path, database_url):
+    """A workspace with a database of its own, and no embedding model."""
+    project = Project(
+        tmp_path / "work",
+        TOEDAC_HOME=str(tmp_path / "home"),
+        TOEDAC_DATABASE_URL=database_url,
+        TOEDAC_EMBEDDING_MODEL="none",
+        TEST_OWNER=str(tmp_path),
+    )
+    yield project
+    for process in project.processes():
+        try:
+            process.kill()
+        except psutil.NoSuchProcess:
+            continue
+
+
+@pytest.fixture(scope="session")
+def model_home(tmp_path_factory):
+    """One home for all tests of the real model, so that it is loaded once."""
+    home = tmp_path_factory.mktemp("model-home")
+    yield str(home)
+    Project(home, TOEDAC_HOME=str(home)).toedac("db", "stop")
+
+
+@pytest.fixture
+def learner(project, model_home):
+    """A project that uses the real embedding model."""
+    project.env.update(TOEDAC_HOME=model_home, TOEDAC_EMBEDDING_MODEL="")
+    return project

@@ -1,0 +1,203 @@
+import socket
+import time
+from urllib.request import urlopen
+
+import psutil
+import pytest
+
+from harness import attempts, eventually, finish, free_port, outcome, statuses
+
+SERVE = "python -m http.server $PORT --bind 127.0.0.1"
+UP = {"http": "http://127.0.0.1:${PORT}/", "within": "60s"}
+
+
+def test_actions_follow_their_needs_and_pass_values_on(project):
+    project.task(
+        {"run": 'echo "last $COUNT $WHO $HIDDEN" >> order', "needs": ["b"]},
+        {
+            "run": 'echo first >> order; printf "COUNT=a=1\\nHIDDEN=x\\n" > "$TOEDAC_OUTPUT"',
+            "needs": [],
+            "outputs": ["COUNT"],
+            "expect": [{"run": 'test "$COUNT" = a=1'}],
+        },
+        inputs={"WHO": "nobody"},
+        criteria=[{"id": "seen", "file": "order", "contains": "last ${COUNT}"}],
+    )
+    project.toedac("run", "task.json", "--set", "WHO=$(touch x); 'me'")
+    assert project.lines("order") == ["first", "last a=1 $(touch x); 'me' "]
+
+
+def test_commands_get_their_identity_and_no_input(project):
+    names = "$TOEDAC_TASK $TOEDAC_ACTION $TOEDAC_ATTEMPT $TOEDAC_ROUND $TOEDAC_IDEMPOTENCY_KEY"
+    report = project.run(
+        {"run": f"cat; echo {names} >> env; test -e ok", "fixes": [{"run": "touch ok"}]}
+    )
+    first, second = (line.split() for line in project.lines("env"))
+    assert (first[:4], second[2]) == ([report["id"], "a", "1", "1"], "2")
+    assert first[4] == second[4]
+
+
+def test_a_missing_output_is_a_failure(project):
+    report = project.run({"run": "true", "outputs": ["PAGES"]}, code=3)
+    assert report["failures"][0]["failure"]["failure_class"] == "invalid-output"
+
+
+def test_exit_0_is_not_enough_when_an_expect_fails(project):
+    report = project.run({"run": "true", "expect": [{"file": "out"}]}, "touch later", code=3)
+    assert report["failures"][0]["failure"]["phase"] == "check-fail"
+    assert statuses(report) == {"a": "failed", "b": "pending"}
+
+
+def test_artifacts_are_stored(project):
+    report = project.run({"run": "mkdir o; printf 'x\\0y' > o/a.bin", "artifacts": ["o/*.bin"]})
+    assert project.evidence(report, "artifact: o/a.bin") == b"x\0y"
+
+
+def test_a_timeout_leaves_no_process(project):
+    command = "setsid sleep 9991 & env -i TEST_OWNER=$TEST_OWNER sleep 9992 & "
+    command += "(trap '' TERM; sleep 9993) & sleep 9994 & wait"
+    report = project.run({"run": command, "timeout": "0.5s"}, budget={"attempts": 1}, code=3)
+    assert report["failures"][0]["failure"]["failure_class"] == "timeout"
+    assert project.processes("sleep 999") == []
+
+
+def test_a_server_put_in_the_background_lives_on_and_can_log(project):
+    port = free_port()
+    project.run(f"{SERVE} &", inputs={"PORT": port}, criteria=[{"id": "up", **UP}])
+    for _ in range(3):
+        assert urlopen(f"http://127.0.0.1:{port}/").status == 200
+
+
+def test_a_service_outlives_a_completed_task_but_not_a_failed_one(project):
+    service = {"run": SERVE, "service": True, "expect": [UP]}
+    project.run(
+        service, "false", inputs={"PORT": free_port()}, recovery={"escalate": "fail"}, code=1
+    )
+    assert project.processes("http.server") == []
+    project.run(service, inputs={"PORT": free_port()}, criteria=[{"id": "up", **UP}])
+    assert project.processes("http.server")
+
+
+def test_a_service_is_not_taken_for_up_because_another_has_its_port(project):
+    service, inputs = {"run": SERVE, "service": True, "expect": [UP]}, {"PORT": free_port()}
+    project.run(service, inputs=inputs)
+    quick = "echo 'Address already in use' >&2; sleep 0.3; exit 1"
+    report = project.run(service | {"run": quick}, inputs=inputs, code=3)
+    assert report["failures"][0]["failure"]["failure_class"] == "conflict"
+
+
+def test_a_service_that_never_answers_is_stopped_and_its_log_kept(project):
+    expect = [UP | {"within": "0.5s"}]
+    service = {"run": "echo warming up; sleep 9995", "service": True, "expect": expect}
+    report = project.run(service, inputs={"PORT": free_port()}, budget={"attempts": 2}, code=3)
+    assert "warming up" in report["failures"][0]["failure"]["error"]
+    assert project.processes("sleep 9995") == []
+
+
+def test_on_resume_only_a_service_that_is_down_starts_again(project):
+    service = {"run": f"echo x >> starts; exec {SERVE}", "service": True, "expect": [UP]}
+    criteria = [{"id": "up", **UP}, {"id": "go", "file": "go"}]
+    report = project.run(
+        service, "echo x >> work", inputs={"PORT": free_port()}, criteria=criteria, code=4
+    )
+    project.resume(report, code=4)
+    assert len(project.lines("starts")) == 1
+    for process in project.processes("http.server"):
+        process.kill()
+    eventually(lambda: not project.processes("http.server"))
+    project.write("go")
+    project.resume(report)
+    assert (len(project.lines("starts")), len(project.lines("work"))) == (2, 1)
+
+
+def test_a_hung_server_does_not_hang_an_http_check(project):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        report = project.run(criteria=[{"id": "up", "http": url, "timeout": "0.3s"}], code=4)
+    assert "timed out" in report["criteria"][0]["detail"]
+
+
+HOOKS = """
+    import os, subprocess, sys, time
+    def tell(channel, count, flags, missing):
+        print("telling", channel)
+        subprocess.run(["echo", "from a child"])
+        open("told", "w").write(repr((channel, count, flags, missing, os.environ["WHO"])))
+        return {"N": count + 1}
+    async def later():
+        open("later", "w").write(os.environ["N"])
+    def boom():
+        open("out/x", "w")
+    def leave():
+        sys.exit(3)
+    def spin():
+        while True:
+            time.sleep(0.01)
+"""
+
+
+def test_a_function_is_called_with_typed_arguments_in_the_workspace(project):
+    project.write("hooks.py", HOOKS)
+    project.write(
+        "task.yaml",
+        """
+        inputs: {WHO: me}
+        target: {goal: Call, criteria: [{id: ok, file: later, contains: 3}]}
+        plan:
+          - id: tell
+            call: hooks:tell
+            with: {channel: "${WHO}", count: 2, flags: [true, "1", 1.5], missing: null}
+            outputs: [N]
+          - {id: later, call: "hooks:later"}
+        """,
+    )
+    report = project.beside("elsewhere").json("run", project.folder / "task.yaml")
+    assert project.lines("told") == ["('me', 2, [True, '1', 1.5], None, 'me')"]
+    assert project.evidence(report, "tell") == b"telling me\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "failure_class"),
+    [
+        ("hooks:boom", "missing-file"),
+        ("hooks:leave", "unknown"),
+        ("hooks:spin", "timeout"),
+        ("absent:f", "missing-dependency"),
+    ],
+)
+def test_a_function_that_fails_is_a_classified_failure(project, call, failure_class):
+    project.write("hooks.py", HOOKS)
+    report = project.run({"call": call, "timeout": "2s"}, budget={"attempts": 1}, code=3)
+    assert report["failures"][0]["failure"]["failure_class"] == failure_class
+
+
+def test_a_fix_that_edits_a_function_takes_effect(project):
+    project.write("mod.py", "def f(): raise ValueError('broken')")
+    report = project.run({"call": "mod:f", "fixes": [{"run": "echo 'def f(): pass' > mod.py"}]})
+    assert attempts(report) == [2]
+
+
+def test_500_mb_of_output_keeps_memory_flat_and_head_and_tail(project):
+    project.task("echo START; head -c 500000000 /dev/zero | tr '\\0' x; echo END")
+    runner, peak = project.start("run", "task.json"), 0
+    while runner.poll() is None:
+        for process in project.processes():
+            try:
+                peak = max(peak, process.memory_info().rss)
+            except psutil.Error:
+                continue
+        time.sleep(0.05)
+    finish(runner)
+    log = project.evidence(project.latest(), "a, attempt 1")
+    assert (log[:6], log[-4:], b"bytes left out" in log) == (b"START\n", b"END\n", True)
+    assert len(log) < 1_100_000
+    assert peak < 200 * 2**20
+
+
+def test_a_command_that_never_stops_printing_can_be_cancelled(project):
+    runner = project.start("run", project.task({"run": "touch begun; yes", "undo": "touch undone"}))
+    eventually(lambda: project.exists("begun"))
+    assert outcome(project.json("cancel", project.latest()["id"])) == ("cancelled", "cancelled")
+    finish(runner, 1)
+    assert project.exists("undone")
+    assert project.processes("yes") == []

@@ -1,0 +1,82 @@
+import pytest
+
+from toedac.engine.processes.spool import Captured
+from toedac.engine.secrets import Vault
+
+SECRET = "c0rrect/horse+battery"
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def test_a_secret_reaches_commands_and_nothing_that_is_stored_or_shown(project):
+    project.write("hooks.py", "import os\ndef f(): print(os.environ['KEY'])")
+    project.task(
+        {
+            "run": 'echo "$KEY" | tee seen; echo "COPY=$KEY" > "$TOEDAC_OUTPUT"; touch "n-$SHAPED"',
+            "outputs": ["COPY"],
+            "artifacts": ["seen", "n-*"],
+        },
+        {"call": "hooks:f"},
+        f'test "$COPY" = "$KEY" && test {TOKEN} = "$SHAPED"',
+        'test -e ok || { echo "error: bad key $KEY"; exit 1; }',
+        goal=f"Use {SECRET}",
+        criteria=[
+            {"id": "c", "file": "seen", "contains": "${KEY}"},
+            {"id": "d", "run": "echo $COPY"},
+        ],
+        secrets=["KEY"],
+    )
+    project.env.update(KEY=SECRET, SHAPED=TOKEN)
+    shown = project.toedac("run", "task.json", code=3)
+    report = project.json("show", project.latest()["id"])
+    project.answer(report, "--fix", f"echo {SECRET} > ok", "--text", f"it is {SECRET}")
+    project.resume(report)
+    assert project.lines("ok") == project.lines("seen") == [SECRET]
+    everything = project.stored_bytes().decode() + shown.stdout + shown.stderr
+    assert "[masked:KEY]" in everything
+    assert SECRET not in everything
+    assert TOKEN not in everything
+
+
+def test_a_missing_secret_is_refused_before_anything_is_stored(project):
+    assert "KEY" in project.toedac("run", project.task(secrets=["KEY"]), code=2).stderr
+    assert project.json("list") == []
+
+
+def test_a_token_written_in_the_file_works_again_on_resume(project):
+    report = project.run("cat ok", f"echo {TOKEN} > used", code=3)
+    assert "token" in project.answer(report, "--fix", f"echo {TOKEN}x", code=2).stderr
+    project.answer(report, "--fix", "touch ok")
+    project.resume(report)
+    assert project.lines("used") == [TOKEN]
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("key=AKIAABCDEFGH12345678;", "AKIAABCDEFGH12345678"),
+        ("sk-ant-api03-" + "Ab1" * 10, "Ab1Ab1"),
+        (f"\x1b[1m{TOKEN}", TOKEN),
+        ("Authorization: Bearer " + "q" * 30, "qqqq"),
+        ("postgresql://me:hunter2@db/x", "hunter2"),
+        ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\nabcd\n-----END RSA PRIVATE KEY-----", "MIIE"),
+        ("?k=c0rrect%2Fhorse%2Bbattery", "horse"),
+    ],
+)
+def test_token_shapes_are_masked_and_can_be_put_back(text, hidden):
+    vault = Vault(["KEY"], {"KEY": SECRET})
+    masked = vault.mask(text)
+    assert hidden not in masked
+    assert (vault.mask(masked), vault.reveal(masked)) == (masked, text)
+
+
+def test_ordinary_text_is_left_alone():
+    text = "task-runner-for-long-running-agents http://h:80/a@b http://u:$PASS@h sk-learn"
+    assert Vault((), {}).mask(text) == text
+
+
+def test_half_a_secret_does_not_survive_at_a_cut():
+    half = SECRET.encode()
+    captured = Captured(b"x" * 999 + half[:12], half[12:] + b"y" * 999, size=10**6)
+    masked = Vault(["KEY"], {"KEY": SECRET}).mask_output(captured)
+    assert half[:12] not in masked
+    assert half[12:] not in masked

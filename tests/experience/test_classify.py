@@ -1,0 +1,72 @@
+import pytest
+
+from toedac.experience.classify import Classifier, Rule
+from toedac.experience.fingerprint import excerpt, fingerprint, headline
+from toedac.experience.strategies import wilson
+
+TRACEBACK = """Traceback (most recent call last):
+  File "/srv/app/net.py", line 429, in get
+    raise ConnectionError(timeout=5) from error
+{}
+exit code 1"""
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [
+        (
+            TRACEBACK.format("FileNotFoundError: [Errno 2] No such file or directory: 'a'"),
+            "missing-file",
+        ),
+        (TRACEBACK.format("ModuleNotFoundError: No module named 'yaml'"), "missing-dependency"),
+        (TRACEBACK.format("KeyError: 'price'"), "unknown"),
+        ("sh: 1: cannot create out/a: Directory nonexistent", "missing-file"),
+        ("sh: 1: jq: not found", "missing-dependency"),
+        ("curl: (7) Failed to connect to localhost port 80", "network"),
+        ("urllib.error.HTTPError: HTTP Error 429: Too Many Requests", "rate-limit"),
+        ("OSError: [Errno 98] Address already in use", "conflict"),
+        ("fatal: Unable to create '/r/.git/index.lock': File exists.", "conflict"),
+        ("sh: 1: ./run.sh: Permission denied", "permission"),
+        ("write error: No space left on device", "resource"),
+        ("SyntaxError: invalid syntax", "syntax"),
+        ("FAILED tests/test_timeout.py::test_rate - assert 1 == 2\n1 failed in 0.1s", "assertion"),
+        ("json.decoder.JSONDecodeError: Expecting value", "invalid-output"),
+        ("数据库连接超时", "timeout"),
+        ("warning: connection refused, using the cache\ncat: x: No such file", "missing-file"),
+        ("exit code 1", "unknown"),
+    ],
+)
+def test_classes(error, expected):
+    assert Classifier().classify(error) == expected
+
+
+def test_users_rules_come_first():
+    rule = Rule.model_validate({"class": "licence", "patterns": ["seats"], "transient": True})
+    classifier = Classifier([rule])
+    assert classifier.classify("permission denied: no seats left") == "licence"
+    assert (classifier.transient("licence"), classifier.transient("syntax")) == (True, False)
+
+
+def test_particulars_do_not_change_a_fingerprint():
+    first = "step 1\n2030-01-02T10:00:01Z error: job 4f9a01bc77 cannot read /tmp/a/x.csv after 3.5s"
+    second = "other\n2031-11-22T23:59:59Z error: job 00aa11bb22 cannot read data/y.json after 12s"
+    assert fingerprint(first, "a") == fingerprint(second, "b")
+    assert fingerprint(first) != fingerprint(first.replace("read", "write"))
+
+
+@pytest.mark.parametrize("error", ["exit code 1", "42\nexit code 1", "timed out after 5s"])
+def test_unrelated_silent_commands_share_no_fingerprint(error):
+    assert fingerprint(error, "make a") != fingerprint(error, "make b")
+    assert fingerprint(error, "make a") == fingerprint(error, "make a")
+
+
+def test_an_excerpt_keeps_an_error_from_far_up():
+    output = "error: disk on fire\n" + "fine\n" * 5000 + "exit code 1"
+    assert len(excerpt(output)) < 5000
+    assert headline(excerpt(output)) == "error: disk on fire"
+    assert fingerprint(excerpt(output)) == fingerprint(output)
+
+
+def test_wilson_interval_matches_published_values():
+    assert wilson(81, 263) == (0.2553, 0.3662)  # Newcombe 1998, table II.
+    assert wilson(0, 20) == (0, 0.1611)

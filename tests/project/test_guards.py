@@ -1,0 +1,34 @@
+"""The static checks read a tree of links, so they could pass while checking nothing."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import PROGRAMS, ROOT
+
+
+@pytest.fixture
+def copy(tmp_path):
+    left_out = shutil.ignore_patterns(".*", "build", "tests", "__pycache__", "*.egg-info")
+    shutil.copytree(ROOT, tmp_path / "copy", ignore=left_out)
+    subprocess.run(["make", "tree"], cwd=tmp_path / "copy", check=True)
+    return tmp_path / "copy"
+
+
+def check(copy, program):
+    env = os.environ | {"PYTHONPATH": "build/tree"}
+    return subprocess.run([PROGRAMS / program], cwd=copy, env=env, capture_output=True, text=True)
+
+
+def test_a_planted_type_error_fails_mypy(copy):
+    (copy / "engine/checks/planted.py").write_text("number: int = 'text'\n")
+    result = check(copy, "mypy")
+    assert (result.returncode, "planted.py:1: error" in result.stdout) == (1, True)
+
+
+def test_a_planted_upward_import_fails_the_import_linter(copy):
+    (copy / "storage/planted.py").write_text("import toedac.engine.loop\n")
+    result = check(copy, "lint-imports")
+    assert (result.returncode, "toedac.storage.planted" in result.stdout) == (1, True)

@@ -1,0 +1,154 @@
+"""Using toedac as a user does: through its command, on files in a folder."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import psycopg
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = Path(sys.executable).parent
+PASSES = [{"id": "ok", "run": "true"}]
+
+
+class Project:
+    def __init__(self, folder, **env):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.env = {**os.environ, "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}", **env}
+
+    def beside(self, name):
+        """Another workspace, on the same database."""
+        return Project(self.folder.parent / name, **self.env)
+
+    def write(self, name, content=""):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(textwrap.dedent(content).encode() if isinstance(content, str) else content)
+        return path
+
+    def exists(self, name):
+        return (self.folder / name).exists()
+
+    def lines(self, name):
+        return (self.folder / name).read_text().splitlines() if self.exists(name) else []
+
+    def task(
+        self, *plan, criteria=PASSES, goal="Do the job", target=None, name="task.json", **keys
+    ):
+        """Write a task file. Actions get the ids a, b, c … unless they bring their own."""
+        plan = [{"run": action} if isinstance(action, str) else action for action in plan]
+        actions = [{"id": chr(97 + place), **action} for place, action in enumerate(plan)]
+        target = {"goal": goal, "criteria": criteria, **(target or {})}
+        self.write(name, json.dumps({"target": target, "plan": actions, **keys}).encode())
+        return name
+
+    def start(self, *arguments, **env):
+        return subprocess.Popen(
+            [PROGRAMS / "toedac", *map(str, arguments)],
+            cwd=self.folder,
+            env={**self.env, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def toedac(self, *arguments, code=0, **env):
+        return finish(self.start(*arguments, **env), code)
+
+    def json(self, *arguments, code=0, **env):
+        return json.loads(self.toedac(*arguments, "--json", code=code, **env).stdout)
+
+    def run(self, *plan, code=0, env=None, **keys):
+        return self.json("run", self.task(*plan, **keys), code=code, **(env or {}))
+
+    def resume(self, report, code=0, **env):
+        return self.json("resume", report["id"], code=code, **env)
+
+    def answer(self, report, *arguments, code=0):
+        return self.toedac("answer", report["requests"][0]["id"], *arguments, code=code)
+
+    def latest(self):
+        return self.json("list")[0]
+
+    def events(self, report, kind):
+        return [e["data"] for e in self.json("timeline", report["id"]) if e["type"] == kind]
+
+    def choices(self, report):
+        """What Decide chose, in order: a fix's command, or else the strategy."""
+        chosen = [event["handling"]["chosen"] for event in self.events(report, "decide.chose")]
+        return [each["fix"]["command"] if each["fix"] else each["strategy"] for each in chosen]
+
+    def evidence(self, report, name):
+        """The stored bytes of the last piece whose label holds ``name``."""
+        item = [item for item in self.json("evidence", report["id"]) if name in item["name"]][-1]
+        return self.toedac("evidence", report["id"], item["hash"][:10]).raw
+
+    def sql(self, *statements):
+        with psycopg.connect(self.env["TOEDAC_DATABASE_URL"], autocommit=True) as connection:
+            cursor = [connection.execute(statement) for statement in statements][-1]
+            return cursor.fetchall() if cursor.description else None
+
+    def stored_bytes(self):
+        rows = self.sql(
+            "SELECT state FROM toedac.events UNION ALL SELECT content FROM toedac.blobs"
+        )
+        return b"".join(row[0] for row in rows)
+
+    def processes(self, containing=""):
+        """Live processes that this test has started."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                ours = process.environ().get("TEST_OWNER") == self.env["TEST_OWNER"]
+                command = " ".join(process.cmdline())
+                if ours and containing in command and "resident.py" not in command:
+                    found.append(process)
+        return found
+
+
+def finish(process, code=0):
+    out, err = process.communicate(timeout=300)
+    result = subprocess.CompletedProcess(
+        process.args, process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
+    )
+    result.raw = out
+    assert code is None or result.returncode == code, (
+        result.returncode,
+        result.stdout,
+        result.stderr,
+    )
+    assert "Traceback (most" not in result.stderr, result.stderr
+    return result
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def statuses(report):
+    return {action["id"]: action["status"] for action in report["actions"]}
+
+
+def attempts(report):
+    return [action["attempts"] for action in report["actions"]]
+
+
+def outcome(report):
+    return report["status"], report["reason"]
