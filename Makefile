@@ -8,7 +8,9 @@ TORCH_INDEX ?=
 
 .PHONY: install demo test lint tree docs
 
+# Compiled here, since PYTHONDONTWRITEBYTECODE would make every command compile the source anew.
 install: .venv/installed
+	@$(BIN)/python -m compileall -q api $(LAYERS)
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -22,7 +24,7 @@ demo: install
 	$(BIN)/python examples/demo/demo.py
 
 test: lint
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3
 
 lint: install tree
 	$(BIN)/ruff check .

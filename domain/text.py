@@ -14,12 +14,12 @@ _GB2312_LINE = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+")
 
 def clean(text: str) -> str:
     """Spell out NUL and lone surrogates, which PostgreSQL and JSON cannot hold."""
-    return _UNSTORABLE.sub(_spell, text)
+    return _UNSTORABLE.sub(_spell, text.replace("\0", "\\x00"))
 
 
 def _spell(match: re.Match[str]) -> str:
     code = ord(match[0])
-    return f"\\x{code & 0xFF:02x}" if code == 0 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+    return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
 
 def map_text(value: Any, change: Callable[[str], str]) -> Any:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from toedac.domain.base import format_duration
 from toedac.domain.commands import StartSession
-from toedac.domain.errors import Refused, ToedacError
+from toedac.domain.errors import Refused, ToedacError, Unavailable
 from toedac.domain.state import TaskState
 from toedac.domain.work import Process
 from toedac.engine.journal import Journal, Overtaken
@@ -40,7 +40,7 @@ def owning(journal: Journal, leases: Leases, seconds: float) -> Iterator[Process
     runner = describe(os.getpid(), new_id())
     # The lease comes first, so that nobody can see the session without one.
     leases.renew(runner.mark, seconds)
-    over = threading.Event()
+    over, reachable = threading.Event(), True
 
     def beat() -> None:
         while not over.wait(seconds / 4):
@@ -52,11 +52,15 @@ def owning(journal: Journal, leases: Leases, seconds: float) -> Iterator[Process
     try:
         _start_session(journal, leases, runner)
         yield runner
+    except Unavailable:
+        reachable = False
+        raise
     finally:
         over.set()
         heart.join(1)
-        with suppress(ToedacError):
-            leases.drop(runner.mark)
+        if reachable:
+            with suppress(ToedacError):
+                leases.drop(runner.mark)
 
 
 def _start_session(journal: Journal, leases: Leases, runner: Process) -> None:

@@ -44,6 +44,7 @@ class Unrevealable(Exception):
 
 class Vault:
     def __init__(self, names: Sequence[str], environment: Mapping[str, str]) -> None:
+        self.names = tuple(names)
         self.missing = [name for name in names if not environment.get(name)]
         self._environment = environment
         self._values: dict[bytes, bytes] = {}

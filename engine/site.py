@@ -75,7 +75,7 @@ class Site:
         return None, f"timed out after {format_duration(timeout or 0)}"
 
     def expand(self, text: str, strict: bool = True) -> str:
-        """Fill in $NAME and ${NAME}. Unless ``strict``, only the task's own variables count."""
+        """Fill in $NAME and ${NAME}. Unless ``strict``, only the task's own names count."""
 
         def value(match: re.Match[str]) -> str:
             name = match[1] or match[2]
@@ -83,7 +83,8 @@ class Site:
                 return self.variables[name]
             if strict and name not in os.environ and match[1]:
                 raise Unset(f"the variable {name} is not set")
-            return os.environ.get(name, match[0]) if strict else match[0]
+            known = strict or name in self.vault.names
+            return os.environ.get(name, match[0]) if known else match[0]
 
         return self.vault.reveal(_VARIABLE.sub(value, text))
 

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pydantic import Field, field_validator
 
 from toedac.domain.base import Model
-from toedac.experience.fingerprint import salient_lines
+from toedac.experience.fingerprint import message_lines, salient_lines
 
 UNKNOWN = "unknown"
 
@@ -54,7 +54,7 @@ class Classifier:
 
     def classify(self, error: str) -> str:
         # What ended a program is near the end; a warning further up must not name the class.
-        lines = [*salient_lines(error)[::-1], *(line[:500] for line in error.splitlines()[::-1])]
+        lines = [*salient_lines(error)[::-1], *message_lines(error)[::-1]]
         for rules in (self._own, self._built_in):
             for line in lines:
                 for rule in rules:

@@ -35,10 +35,14 @@ _MASKS = [
 
 def salient_lines(error: str) -> list[str]:
     """The last few error-looking lines; or else the last lines; none for a silent failure."""
-    lines = [line.strip()[:_LINE_LENGTH] for line in _without_source(error.splitlines())]
-    lines = [line for line in lines if not _BARE.fullmatch(line) and not _NOISE.match(line)]
+    lines = [line for line in message_lines(error) if not _BARE.fullmatch(line)]
     telling = [line for line in lines if _ERROR_LOOKING.search(line)]
     return list(dict.fromkeys(telling[::-1]))[:_LINES_KEPT][::-1] or lines[-3:]
+
+
+def message_lines(error: str) -> list[str]:
+    lines = (line.strip()[:_LINE_LENGTH] for line in _without_source(error.splitlines()))
+    return [line for line in lines if not _NOISE.match(line)]
 
 
 def _without_source(lines: list[str]) -> list[str]:

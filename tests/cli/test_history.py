@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import PROGRAMS, finish, statuses
+from harness import PROGRAMS, statuses
 from toedac.projections.report import report as report_of
 
 FLAKY = {"run": "cat ok", "fixes": [{"run": "true"}]}
@@ -25,9 +25,9 @@ def test_show_at_works_for_every_version_and_never_changes(project):
 
     def everything():
         versions = range(1, done["version"] + 1)
-        shown = [project.start("show", task[:6], "--at", n, "--json") for n in versions]
+        shown = [project.read("show", task[:6], "--at", n, "--json") for n in versions]
         reads = (["timeline", task], ["list"], ["inbox"], ["show", task, "--at", 12])
-        return [finish(p).stdout for p in shown] + [project.toedac(*r).stdout for r in reads]
+        return shown + [project.toedac(*r).stdout for r in reads]
 
     before = everything()
     reports = [json.loads(text) for text in before[:-4]]

@@ -5,7 +5,13 @@ from contextlib import suppress
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from stories import (
     AGENT,
@@ -45,7 +51,12 @@ class Machine(RuleBasedStateMachine):
         with suppress(Refused):
             seen.update(self.story.when(intent, actor, epoch))
 
-    @rule(count=st.sampled_from([1, 2, 3, 4, 5, 5, 5, 5]))
+    def likely(self, step):
+        """Prefer a step that is failing or running, since others refuse most commands."""
+        busy = [*self.story.state.effects, *self.story.state.episodes]
+        return step if step in busy or not busy else busy[0]
+
+    @initialize(count=st.sampled_from([1, 2, 3, 4, 5, 5, 5, 5]))
     def open_up(self, count):
         opening = [
             cmd.StartSession(PROCESS, 0),
@@ -56,6 +67,10 @@ class Machine(RuleBasedStateMachine):
         ]
         for intent in opening[:count]:
             self.send(intent)
+
+    @rule()
+    def open_up_fully(self):
+        self.open_up(5)
 
     @rule()
     def take_over(self):
@@ -70,6 +85,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(step=STEPS, fix=st.sampled_from([None, "written", "mkdir x"]), stages=st.integers(1, 3))
     def recover(self, step, fix, stages):
+        step = self.likely(step)
         stages = [choice(step, fix), cmd.StartFix(step, PROCESS), cmd.FinishFix(step, 1, 0)][
             :stages
         ]
@@ -78,10 +94,11 @@ class Machine(RuleBasedStateMachine):
 
     @rule(step=STEPS)
     def lose(self, step):
-        self.send(cmd.LoseEffect(step, "crash"))
+        self.send(cmd.LoseEffect(self.likely(step), "crash"))
 
     @rule(step=STEPS, verdict=st.sampled_from([None, "approve", "reject", "skip", "fix"]))
     def ask(self, step, verdict):
+        step = self.likely(step)
         self.send(question(step, step))
         if verdict:
             fix = Remedy(command="x") if verdict == "fix" else None
@@ -146,4 +163,4 @@ def test_no_sequence_of_commands_completes_without_evidence():
     run_state_machine_as_test(Machine, settings=settings(max_examples=250, stateful_step_count=40))
     # The search must have got far enough for the invariant to mean something.
     assert seen["provable"] > 50
-    assert all(seen[name] for name in ("fix.started", "request.answered", "act.lost", "task.ended"))
+    assert {"fix.started", "request.answered", "act.lost", "task.ended"} <= set(seen)

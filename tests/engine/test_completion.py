@@ -33,7 +33,7 @@ def test_two_of_three_criteria_is_exit_4_naming_the_third(project):
         ("mkdir tests/venv; touch tests/venv/x.py", "tests/venv/x.py (added)"),
         ("touch 'tests/a\nb'", "tests/a\nb (added)"),
         (
-            "cp -p tests/test_a.py t; echo 'assert 2' > tests/test_a.py; touch -r t tests/test_a.py",
+            "f=tests/test_a.py; cp -p $f t; echo 'assert 2' > $f; touch -r t $f",
             "tests/test_a.py (changed)",
         ),
         ("echo changed > linked/real.txt", "data/real.txt (changed)"),

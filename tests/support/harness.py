@@ -12,6 +12,9 @@ from pathlib import Path
 
 import psutil
 import psycopg
+from typer.testing import CliRunner
+
+from toedac.cli.main import app
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(sys.executable).parent
@@ -66,6 +69,14 @@ class Project:
     def json(self, *arguments, code=0, **env):
         return json.loads(self.toedac(*arguments, "--json", code=code, **env).stdout)
 
+    def read(self, *arguments):
+        """A command that only reads, run in this process to save its start-up."""
+        result = CliRunner().invoke(
+            app, list(map(str, arguments)), env=self.env, catch_exceptions=False
+        )
+        assert result.exit_code == 0, result.output
+        return result.stdout_bytes
+
     def run(self, *plan, code=0, env=None, **keys):
         return self.json("run", self.task(*plan, **keys), code=code, **(env or {}))
 
@@ -76,10 +87,11 @@ class Project:
         return self.toedac("answer", report["requests"][0]["id"], *arguments, code=code)
 
     def latest(self):
-        return self.json("list")[0]
+        return json.loads(self.read("list", "--json"))[0]
 
     def events(self, report, kind):
-        return [e["data"] for e in self.json("timeline", report["id"]) if e["type"] == kind]
+        events = json.loads(self.read("timeline", report["id"], "--json"))
+        return [event["data"] for event in events if event["type"] == kind]
 
     def choices(self, report):
         """What Decide chose, in order: a fix's command, or else the strategy."""
@@ -88,7 +100,8 @@ class Project:
 
     def evidence(self, report, name):
         """The stored bytes of the last piece whose label holds ``name``."""
-        item = [item for item in self.json("evidence", report["id"]) if name in item["name"]][-1]
+        items = json.loads(self.read("evidence", report["id"], "--json"))
+        item = [item for item in items if name in item["name"]][-1]
         return self.toedac("evidence", report["id"], item["hash"][:10]).raw
 
     def sql(self, *statements):

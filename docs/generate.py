@@ -1,0 +1,81 @@
+"""Fill in what stands between `<!-- generated: NAME -->` and `<!-- end -->` in the docs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import typer.main
+
+from toedac.cli.main import app
+from toedac.domain.events import EVENTS
+from toedac.domain.phases import TRANSITIONS
+from toedac.experience.classify import Classifier
+from toedac.schemas import schema
+
+DOCS = Path(__file__).parent
+_BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(header: str, rows: list[tuple[str, ...]]) -> Iterator[str]:
+    yield f"| {header} |"
+    yield "|---" * (header.count("|") + 1) + "|"
+    for row in rows:
+        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
+
+
+def transitions() -> Iterator[str]:
+    yield from ("```mermaid", "stateDiagram-v2", "    direction LR", "    [*] --> target")
+    yield from (f"    {a} --> {b}: {why}" for (a, b), why in TRANSITIONS.items())
+    yield "```"
+
+
+def commands(group: Any = None, path: str = "") -> Iterator[str]:
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} ")
+            continue
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
+        yield from (f"### {' '.join([path + name, *(a.metavar for a in arguments)])}", "")
+        yield from (command.help, "")
+        rows = [(f"`{_usage(p)}`", p.help or "") for p in command.params if p.opts != ["--json"]]
+        if rows:
+            yield from (*table("Takes | Meaning", rows), "")
+
+
+def _usage(parameter: Any) -> str:
+    if parameter.param_type_name == "argument":
+        return str(parameter.metavar).strip("[]")
+    value = "" if parameter.is_flag else f" {parameter.metavar or parameter.name.upper()}"
+    return f"{parameter.opts[0]}{value}"
+
+
+def keys(model: str) -> Iterator[str]:
+    task = schema("task")
+    fields = (task if model == "Task" else task["$defs"][model])["properties"]
+    return table("Key | Meaning", [(f"`{key}`", v["description"]) for key, v in fields.items()])
+
+
+def events() -> Iterator[str]:
+    return table("Type | Meaning", [(f"`{name}`", e.__doc__ or "") for name, e in EVENTS.items()])
+
+
+def classes() -> Iterator[str]:
+    rules = Classifier()
+    for transient, label in ((True, "Transient"), (False, "Others")):
+        names = (f"`{name}`" for name in rules.classes if rules.transient(name) == transient)
+        yield f"- {label}: {', '.join(names)}"
+
+
+def filled(text: str) -> str:
+    def block(match: re.Match[str]) -> str:
+        name, *arguments = match[2].split()
+        lines = globals()[name](*arguments)
+        return match[1] + "".join(f"{line}\n" for line in lines) + match[3]
+
+    return _BLOCK.sub(block, text)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(filled(page.read_text()))

@@ -1,0 +1,26 @@
+import re
+import runpy
+
+import pytest
+
+from harness import ROOT
+from toedac.engine.taskfile.load import read_task
+from toedac.experience.classify import Classifier
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_is_fresh_its_links_lead_somewhere_and_its_tasks_are_valid(page, tmp_path):
+    text = page.read_text()
+    assert runpy.run_path(ROOT / "docs/generate.py")["filled"](text) == text, "run `make docs`"
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        linked = page.parent / path if path else page
+        assert linked.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
+            assert anchor in [heading.replace(" ", "-") for heading in headings]
+    for example in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
+        if re.search("^target:", example, re.MULTILINE):
+            (tmp_path / "task.yaml").write_text(example)
+            assert read_task(tmp_path / "task.yaml", Classifier().classes).target.criteria
