@@ -99,6 +99,8 @@ def _explained(error: Any, text: str) -> Unparsable:
     message = f"invalid YAML: {error.problem or error.context}"
     if "'\\t'" in message:
         message = "invalid YAML: a tab is not allowed here; use spaces"
+    elif re.search(r"^ *\xa0|[:-]\xa0", "\n".join(text.split("\n")[max(line - 2, 0) : line]), re.M):
+        message = "invalid YAML: this line or the one before has a no-break space; retype it"
     elif "mapping values" in message:
         message += '; check the indentation, and quote text that holds ": "'
     elif error.context_mark and error.context:

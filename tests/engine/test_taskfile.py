@@ -69,6 +69,7 @@ def test_anchors_merges_and_empty_sections(read):
         (ACTION + "    fixes: [{run: y, when: {class: netwrk}}]\n", 7, 'did you mean "network"'),
         (ACTION + "  - {id: a, run: y}\n", 7, "duplicate id"),
         (ACTION + "\t- x\n", 7, "tab"),
+        (HEAD.replace("goal: ", "goal:\xa0"), 3, "no-break space"),
         (ACTION + "    undo: echo a: b\n", 7, "quote text"),
         (ACTION + "    undo: 'open\n", 7, "invalid YAML"),
         (ACTION + "    undo: \x07\n", 7, "control character"),
