@@ -12,7 +12,7 @@ _EXISTENCE_TEST = re.compile(rf"{_TEST}(?:&&\s*{_TEST})*")
 
 
 class Check(Model):
-    """One machine-checkable condition. Give one of run, file, http, junit or coverage."""
+    """One machine-checkable condition."""
 
     run: Scalar | None = None
     """A shell command that must exit with 0."""
@@ -24,6 +24,10 @@ class Check(Model):
     """A fresh JUnit XML report, or a glob of several, with tests and no failure."""
     coverage: Scalar | None = None
     """A fresh Cobertura or LCOV report; its value is the percentage of lines covered."""
+    screenshot: Scalar | None = None
+    """A page's path or URL, which headless Chromium must load. The picture is the evidence."""
+    diff: Scalar | None = None
+    """Files, in .gitignore syntax, whose changes since the start are the evidence."""
     contains: Scalar | None = None
     """Text that the output, file or response must hold."""
     at_least: float | None = None
@@ -59,6 +63,10 @@ class Criterion(Check):
 
     id: Scalar
     """The name by which results and messages refer to it."""
+    judge: Scalar | None = None
+    """A statement that the reasoner must find true of the evidence, once machine checks pass."""
+    human: Scalar | None = None
+    """A question to which the owner must say yes, once all else has passed."""
 
 
 class Attachment(Model):
@@ -77,8 +85,8 @@ class Attachment(Model):
 class CheckResult(Model):
     """What one check found."""
 
-    verdict: Literal["met", "unmet", "broken"]
-    """A broken check could not run, so it says nothing about the condition."""
+    verdict: Literal["met", "unmet", "broken", "deferred"]
+    """A broken check could not run, and a deferred one awaits others: neither says anything."""
     detail: str
     """The finding in one line."""
     observed: dict[str, int | float | str | bool] = Field(default_factory=dict)

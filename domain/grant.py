@@ -18,6 +18,12 @@ class Grant(Model):
     """Commands that need an approval. So does any command that no pattern matches."""
     deny: tuple[Scalar, ...] = ()
     """Commands that are never run or offered."""
+    sandbox: bool = False
+    """Run every command and check inside bubblewrap."""
+    network: bool = False
+    """Whether the sandbox may use the network."""
+    writable: tuple[Scalar, ...] = ()
+    """Paths that the sandbox may write, beside the workspace."""
 
     def judge(self, command: str) -> Permission:
         parts = simple_commands(command)

@@ -1,12 +1,14 @@
 """Actions, probes, written fixes, and the graph that orders actions."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 from pydantic import Field, JsonValue
 
 from toedac.domain.base import Duration, Model, Scalar
 from toedac.domain.checks import Check
+from toedac.domain.helpers import AgentSpec
 
 
 class When(Model):
@@ -45,8 +47,41 @@ class Probe(Check):
         return self.required or bool(self.fixes)
 
 
+class Plateau(Model):
+    """When more rounds are not worth it."""
+
+    rounds: int = Field(default=2, ge=1, le=100)
+    """How many gains running must be too small."""
+    min_gain: float = Field(ge=0)
+    """The least gain that counts, on the metric's own scale. A loss is below it."""
+
+
+class Stop(Model):
+    """Repeat in rounds, until the criteria are met or the metric reaches a plateau."""
+
+    metric: Check
+    """Gives a number after each round: a last line, or coverage."""
+    direction: Literal["up", "down"] = "up"
+    """Which way is better."""
+    plateau: Plateau
+    """When to stop."""
+    round_time: Duration | None = None
+    """Each action's allowance in the first round."""
+    growth: float = Field(default=2.0, ge=1, le=100)
+    """What the allowance is multiplied by at each round."""
+
+    def allowance(self, number: int) -> float | None:
+        return self.round_time and self.round_time * self.growth ** min(number - 1, 100)
+
+    def reached_plateau(self, values: Sequence[float]) -> bool:
+        sign, rounds = 1 if self.direction == "up" else -1, self.plateau.rounds
+        # Rounded, or a gain from 0.2 to 0.3 would be below a min_gain of 0.1.
+        gains = [round(sign * (b - a), 12) for a, b in pairwise(values[-rounds - 1 :])]
+        return len(gains) == rounds and all(g < self.plateau.min_gain or g <= 0 for g in gains)
+
+
 class Action(Model):
-    """One atomic piece of work. Give either run or call."""
+    """One atomic piece of work. Give one of run, call, agent and task."""
 
     id: Scalar
     """A name that is unique in the plan."""
@@ -56,8 +91,14 @@ class Action(Model):
     """A shell command."""
     call: str | None = None
     """A Python function, as module:name."""
+    agent: AgentSpec | None = None
+    """A coding agent, for one turn."""
+    prompt: Scalar | None = None
+    """What the agent is asked; the goal, if left out."""
+    task: Scalar | None = None
+    """A child task: a file's path, or a task written in place."""
     arguments: dict[str, JsonValue] = Field(default_factory=dict, alias="with")
-    """Keyword arguments for the function."""
+    """Keyword arguments for the function, or inputs for the child."""
     service: bool = False
     """Whether the command is a server that keeps running."""
     needs: tuple[Scalar, ...] | None = None
@@ -72,24 +113,32 @@ class Action(Model):
     """How long one attempt may take."""
     once: bool = False
     """Never start it a second time without a person's word."""
+    approval: bool = False
+    """Ask the owner before every start."""
+    stop: Stop | None = None
+    """Repeat this action in rounds."""
     undo: Scalar | None = None
     """A command that reverts it if the task fails or is cancelled."""
     fixes: tuple[Fix, ...] = ()
     """Ways to recover if it fails."""
 
     @property
-    def kind(self) -> Literal["run", "service", "call"]:
+    def kind(self) -> Literal["run", "service", "call", "agent", "task"]:
+        if self.agent is not None or self.task is not None:
+            return "agent" if self.agent is not None else "task"
         return "call" if self.call is not None else "service" if self.service else "run"
 
     @property
     def command(self) -> str:
+        if self.agent is not None or self.task is not None:
+            return f"{self.kind} {self.agent or self.task}"
         return self.run or self.call or ""
 
     @property
     def provable(self) -> bool:
         """Whether `expect` alone could show, after a crash, that the action did its work."""
         telling = any(not check.only_existence for check in self.expect)
-        return telling and not self.outputs and not self.service
+        return telling and not self.outputs and not self.stop and self.kind in ("run", "call")
 
 
 class Graph:

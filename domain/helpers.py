@@ -1,0 +1,96 @@
+"""Who helps with a task: a reasoner, coding agents, and whatever tells the owner of a request."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from toedac.domain.base import Duration, Model, Scalar
+
+
+class Price(Model):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    """Of the prompt."""
+    output: float = Field(ge=0)
+    """Of the reply."""
+
+
+class ReasonerSpec(Model):
+    """A model or a Decide endpoint. Text alone is a model's name."""
+
+    model: str | None = None
+    """A pydantic-ai model name such as anthropic:NAME; with base_url, the server's own name."""
+    base_url: str | None = None
+    """An OpenAI-compatible server."""
+    url: str | None = None
+    """A Decide endpoint, in place of a model."""
+    key: str | None = None
+    """The environment variable that holds the API key or bearer token."""
+    output: Literal["tool", "native", "prompted"] | None = None
+    """How the model returns JSON: native with base_url and tool otherwise, unless set."""
+    price: Price | None = None
+    """For a model whose price is not known."""
+    timeout: Duration = 120.0
+    """How long one call may take."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value
+
+
+class AgentSpec(Model):
+    """A coding agent. Text alone is its name. Give one of name, acp and command."""
+
+    name: str | None = None
+    """A known agent, such as claude or codex."""
+    acp: Scalar | None = None
+    """The command that starts an Agent Client Protocol agent."""
+    command: Scalar | None = None
+    """A shell command, in which {prompt} and {prompt_file} are filled in."""
+    model: str | None = None
+    """The model that a known agent should use."""
+    args: tuple[Scalar, ...] = ()
+    """More arguments for a known agent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    def __str__(self) -> str:
+        return self.name or self.acp or self.command or ""
+
+
+class Notify(Model):
+    """How the owner hears that a request has opened. Give run or url."""
+
+    run: Scalar | None = None
+    """A command, which gets the request as JSON on standard input."""
+    url: str | None = None
+    """A URL to which that JSON is posted."""
+
+
+class Usage(Model):
+    """What a model call or an agent's turn cost. What was not measured is absent."""
+
+    input_tokens: int | None = Field(default=None, ge=0)
+    """Of the prompt, cached ones included."""
+    output_tokens: int | None = Field(default=None, ge=0)
+    """Of the reply."""
+    usd: float | None = Field(default=None, ge=0)
+    """In US dollars."""
+
+    @property
+    def tokens(self) -> int:
+        return (self.input_tokens or 0) + (self.output_tokens or 0)
+
+
+class Conversation(Model):
+    """A coding agent's conversation, which its next turn goes on with."""
+
+    id: str
+    """The agent's own name for it."""
+    usage: Usage = Field(default_factory=Usage)
+    """What it has cost so far."""

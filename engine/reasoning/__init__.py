@@ -1,0 +1,1 @@
+"""Asking reasoners and coding agents. `toedac.reasoners` implements the two Protocols."""

@@ -1,0 +1,56 @@
+"""What the engine needs to know of a coding agent.
+
+A turn is an ordinary command to the engine, so timeouts, crashes and the sandbox apply to it. A
+driver only writes that command and reads its output.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from toedac.domain.grant import Grant
+from toedac.domain.helpers import Conversation, Usage
+from toedac.engine.reasoning.reasoner import Measure
+
+
+@dataclass(frozen=True)
+class Turn:
+    prompt_file: Path
+    """UTF-8 text of at most 64 KB."""
+    grant: Grant
+    conversation: Conversation | None = None
+    usd_left: float | None = None
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    conversation: str | None = None
+    """The id with which the next turn can go on."""
+    said: str = ""
+    """The agent's last message. It is trace, never evidence."""
+    usage: Usage = field(default_factory=Usage)
+    """Of this turn alone."""
+    error: str | None = None
+    """Set if the agent reports that the turn failed, whatever its exit code."""
+    retry_at: datetime | None = None
+    """When a rate limit says that it resets."""
+    forgotten: bool = False
+    """The agent no longer has the conversation, so the next turn must start a new one."""
+
+
+class Driver(Protocol):
+    @property
+    def measures(self) -> Collection[Measure]:
+        """What it reports for every turn, and so what can be budgeted."""
+
+    @property
+    def takes_grant(self) -> bool:
+        """Whether the agent's own commands are held to the grant."""
+
+    def command(self, turn: Turn) -> str:
+        """For `sh -c`, in the workspace, with no standard input."""
+
+    def read(self, turn: Turn, output: str) -> TurnResult:
+        """Standard output and error, mixed. Its middle or end may be missing. Never raises."""

@@ -1,0 +1,1 @@
+"""Drivers for coding agents."""
