@@ -1,7 +1,8 @@
 """The one place where the parts are wired together. Each is made when it is first needed."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toedac.experience.classify import Classifier
@@ -9,8 +10,13 @@ from toedac.experience.embedder import Embedder
 from toedac.settings import Settings, read_environment, read_settings
 
 if TYPE_CHECKING:
+    from toedac.domain.state import TaskState
+    from toedac.engine.context import Services
     from toedac.engine.engine import Engine
+    from toedac.engine.sessions import Audience
+    from toedac.engine.taskfile.options import Defaults
     from toedac.experience.base import Experience
+    from toedac.projections.report import Report
     from toedac.projections.views import Views
     from toedac.storage.embedded import EmbeddedServer
     from toedac.storage.log import Log
@@ -64,10 +70,46 @@ class App:
         return Experience(self.log, self.embedder, self.classifier, self._notice)
 
     @cached_property
-    def engine(self) -> "Engine":
+    def defaults(self) -> "Defaults":
+        from toedac.engine.taskfile.options import Defaults
+
+        given = self.settings
+        return Defaults(
+            self.classifier.classes, given.budget, given.grant, given.reasoner, given.notify
+        )
+
+    @cached_property
+    def services(self) -> "Services":
+        from psycopg.conninfo import conninfo_to_dict
+
+        from toedac.engine.context import Services
+        from toedac.reasoners import reasoner_for
+        from toedac.reasoners.agents import driver_for
+
+        log = self.log
+        hosts = str(conninfo_to_dict(self.environment.database_url or "").get("host", "")).split(
+            ","
+        )
+        return Services(
+            log=log,
+            experience=self.experience,
+            reasoner_for=cache(reasoner_for),
+            driver_for=driver_for,
+            home=self.home,
+            lease_seconds=self.environment.lease_seconds,
+            hidden=tuple(Path(host) for host in hosts if host.startswith("/")),
+        )
+
+    def engine(self, audience: "Audience | None" = None) -> "Engine":
         from toedac.engine.engine import Engine
 
-        return Engine(self.log, self.experience, self.home, self.environment.lease_seconds)
+        return Engine(self.services, self._notice, audience)
+
+    def report(self, state: "TaskState", as_then: bool = False) -> "Report":
+        from toedac.projections.family import descendants
+        from toedac.projections.report import report
+
+        return report(state, descendants(self.log, state, as_then))
 
     def rebuild(self) -> int:
         """Make all that is derived again from the log, and return the number of events."""

@@ -21,16 +21,20 @@ def diagnose(app: App) -> list[Diagnosis]:
     found = [_try("settings", _settings, app), _try("database", _database, app)]
     if found[-1].status == "ok":
         found += [_try("pgvector", _pgvector, app), _try("log", _log, app)]
-    return [*found, _try("embedding", _embedding, app)]
+    return [
+        *found,
+        _try("embedding", _embedding, app),
+        _try("sandbox", _sandbox, app, optional=True),
+    ]
 
 
-def _try(name: str, examine: Callable[[App], str], app: App) -> Diagnosis:
+def _try(name: str, examine: Callable[[App], str], app: App, optional: bool = False) -> Diagnosis:
     try:
         return Diagnosis(name, "ok", examine(app))
     except NoModel as error:
         return Diagnosis(name, "warning", f"{error}; experience is searched by words only")
     except ToedacError as error:
-        return Diagnosis(name, "failed", str(error))
+        return Diagnosis(name, "warning" if optional else "failed", str(error))
 
 
 def _settings(app: App) -> str:
@@ -66,6 +70,13 @@ def _pgvector(app: App) -> str:
 
 def _log(app: App) -> str:
     return f"readable; tasks: {len(app.views.tasks())}"
+
+
+def _sandbox(app: App) -> str:
+    from toedac.engine.sandbox import require_sandbox
+
+    require_sandbox()
+    return "bubblewrap works"
 
 
 def _embedding(app: App) -> str:

@@ -7,9 +7,10 @@ from platformdirs import user_data_path
 from pydantic import Field, ValidationError
 
 from toedac.domain.base import Duration, Model
+from toedac.domain.budget import Budget
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
-from toedac.domain.spec import Budget
+from toedac.domain.helpers import Notify, ReasonerSpec
 from toedac.experience.classify import Rule
 from toedac.experience.embedder import DEFAULT_MODEL
 
@@ -29,7 +30,11 @@ class Settings(Model):
     budget: Budget = Field(default_factory=Budget)
     """For the keys that a task leaves out."""
     grant: Grant = Field(default_factory=Grant)
-    """For the keys that a task leaves out. What is denied here stays denied."""
+    """For the keys that a task leaves out. A denial or a sandbox here stays in force."""
+    reasoner: ReasonerSpec | None = None
+    """For a task that names none."""
+    notify: Notify | None = None
+    """For a task that names none."""
     rules: tuple[Rule, ...] = ()
     """Classification rules, tried before the built-in ones."""
 

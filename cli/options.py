@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from toedac.app import App
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+Many = list[str] | None
+Inputs = Annotated[Many, typer.Option("--set", metavar="NAME=VALUE", help="Set an input.")]
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or a unique prefix.")]
 
 

@@ -15,11 +15,14 @@ from toedac.projections.narrate import narrate
 
 # The line after each of these says as much.
 _UNTOLD = (ev.AttemptFinished, ev.FixFinished, ev.HandlingFinished, ev.Observed)
+_UNTOLD_IN_CHILDREN = (ev.SessionStarted, ev.TargetFixed, ev.Suspended, ev.Ended)
 _DOING = {
+    ev.Slept: "sleeping",
     ev.AttemptFinished: "checking",
     ev.ActionChecked: "checking",
-    ev.Observed: "asking experience",
-    ev.FailureRecorded: "asking experience",
+    ev.Observed: "estimating",
+    ev.Estimated: "planning",
+    ev.FailureRecorded: "deciding",
     ev.AttemptStarted: "running",
     ev.FixStarted: "fixing",
     ev.UndoStarted: "undoing",
@@ -41,13 +44,18 @@ def style_of(event: ev.Event) -> str | None:
 
 class Progress:
     def __init__(self, stream: TextIO) -> None:
-        self._stream, self._live = stream, is_terminal(stream)
+        # A descriptor of its own, since a `call` action borrows the standard ones.
+        self._stream = os.fdopen(os.dup(stream.fileno()), "w", errors="backslashreplace")
+        self._live = is_terminal(stream)
         self._lock, self._over = threading.Lock(), threading.Event()
         self._doing, self._since = "starting", time.monotonic()
 
-    def __call__(self, record: Record[ev.Event]) -> None:
+    def __call__(self, path: tuple[str, ...], record: Record[ev.Event]) -> None:
         event = record.data
         subject, summary = narrate(record)
+        if path and isinstance(event, _UNTOLD_IN_CHILDREN):
+            return
+        subject = "/".join((*path, subject))
         named = isinstance(event, ev.AttemptStarted | ev.FixStarted | ev.UndoStarted)
         self._doing = _DOING.get(type(event), "working") + f" {subject}" * named
         self._since = time.monotonic()
@@ -55,7 +63,8 @@ class Progress:
             summary = f"{record.stream}: {summary}"
         routine = isinstance(event, ev.SessionStarted) and event.epoch == 1
         repeated = isinstance(event, ev.ActionChecked) and not event.passed
-        if not (routine or repeated or isinstance(event, _UNTOLD)):
+        spoke = isinstance(event, ev.AttemptFinished) and event.said
+        if spoke or not (routine or repeated or isinstance(event, _UNTOLD)):
             line = story_line(record.phase, subject, summary)
             self._write(paint(line, style_of(event), self._stream) + "\n")
 
@@ -67,11 +76,13 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self._over.set()
         self._write("")
+        with self._lock, suppress(OSError):
+            self._stream.close()
 
     def _spin(self) -> None:
         frames = cycle("|/-\\")
         while not self._over.wait(0.12):
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 columns = os.get_terminal_size(self._stream.fileno()).columns or 80
                 waited = format_duration(int(time.monotonic() - self._since))
                 line = crop(safe(f"{next(frames)} {self._doing}  {waited}"), columns - 1)
@@ -88,7 +99,7 @@ class Progress:
 def reserve_stdout() -> TextIO:
     """From now on only the returned stream reaches standard output.
 
-    A `call` action, its children and a thread that it left behind all write to standard error.
+    A thread that a `call` action has left behind writes to standard error instead.
     """
     reserved = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

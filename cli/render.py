@@ -7,7 +7,7 @@ from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.text import SHORT_ID, count, shorten
-from toedac.projections.narrate import OUTCOMES
+from toedac.projections.narrate.phrases import OUTCOMES
 from toedac.projections.report import ActionReport, Report
 
 _ACTIONS_SHOWN = 40
@@ -81,7 +81,7 @@ def _print_next_steps(report: Report) -> None:
     short = report.id[:SHORT_ID]
     if report.status == "insufficient_evidence":
         say(f"\n`toedac evidence {short}` shows why; `toedac resume {short}` checks again.", "dim")
-    elif report.status == "paused" or report.requests:
+    elif report.status in ("paused", "pending") or report.requests:
         say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")
 
 

@@ -1,72 +1,107 @@
-"""run, resume, cancel and validate."""
+"""run, resume and validate."""
 
 import os
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Json, TaskId, application, pairs
-from toedac.cli.output import as_json, notice, print_json, say
+from toedac.cli.options import Inputs, Json, Many, application, pairs
+from toedac.cli.output import notice, print_json, say
 from toedac.domain.errors import BadInput
+from toedac.domain.text import SHORT_ID, clean, count, pack_path, shorten
 
 if TYPE_CHECKING:
-    from toedac.domain.state import TaskState
-    from toedac.engine.journal import Listener
+    from toedac.app import App
+    from toedac.domain.helpers import AgentSpec, ReasonerSpec
 
 commands = typer.Typer()
-EXIT_CODES = {"completed": 0, "needs_input": 3, "insufficient_evidence": 4, "paused": 130}
-Many = list[str] | None
-Folder = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The workspace, if not the file's folder.")
-]
+Text = str | None
+SAME_THREAD = 0.6
 
 
 @commands.command()
 def run(
     task: Annotated[str, typer.Argument(metavar="FILE|GOAL", help="A task file, or a goal.")],
-    inputs: Annotated[
-        Many, typer.Option("--set", metavar="NAME=VALUE", help="Set an input.")
-    ] = None,
-    budget: Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")] = None,
-    allow: Annotated[Many, typer.Option(metavar="PATTERN", help="Add to grant.allow.")] = None,
     check: Annotated[Many, typer.Option(metavar="CMD", help="Add a criterion.")] = None,
     protect: Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.protect.")] = None,
+    agent: Annotated[
+        Text, typer.Option(metavar="NAME", help="A coding agent to do the work.")
+    ] = None,
+    agent_command: Annotated[
+        Text, typer.Option(metavar="CMD", help="The same, as a command template.")
+    ] = None,
+    model: Annotated[Text, typer.Option(metavar="NAME", help="A model as the reasoner.")] = None,
+    base_url: Annotated[
+        Text, typer.Option(metavar="URL", help="That model's OpenAI-compatible server.")
+    ] = None,
+    inputs: Inputs = None,
+    budget: Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")] = None,
+    allow: Annotated[Many, typer.Option(metavar="PATTERN", help="Add to grant.allow.")] = None,
     ref: Annotated[Many, typer.Option(metavar="FILE", help="Add to target.references.")] = None,
-    workspace: Folder = None,
+    sandbox: Annotated[bool, typer.Option("--sandbox", help="Set grant.sandbox.")] = False,
+    thread: Annotated[
+        Text, typer.Option(metavar="ID|auto", help="Join a thread; auto finds it by meaning.")
+    ] = None,
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The workspace, if not the file's folder.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Start a new task and drive it."""
-    from toedac.engine.taskfile import load
+    from toedac.cli.session import can_ask, drive
+    from toedac.engine.taskfile.load import load_file, load_goal
+    from toedac.engine.taskfile.options import Options
 
-    options = load.Options(
-        pairs("--set", inputs), pairs("--budget", budget), allow or (), protect or (), ref or (),
-        check or (),
-    )  # fmt: skip
+    options = Options(
+        inputs=pairs("--set", inputs),
+        budget=pairs("--budget", budget),
+        allow=allow or (),
+        protect=protect or (),
+        references=ref or (),
+        checks=check or (),
+        agent=_agent(agent, agent_command),
+        reasoner=_reasoner(model, base_url),
+        sandbox=sandbox,
+    )
     with application() as app:
-        source = _source(task, is_goal=bool(check))
-        spec = (
-            load.read_task(source, app.classifier.classes) if source else load.task_for_goal(task)
+        folder = _folder(workspace or Path())
+        if _is_file(task, can_be_goal=bool(check or model or app.settings.reasoner)):
+            loaded = load_file(Path(task), app.defaults, options, workspace and folder)
+        else:
+            loaded = load_goal(task, app.defaults, options, folder)
+        joined, unfinished = _thread(app, thread, loaded.spec.target.goal)
+        if unfinished and can_ask(json) and typer.confirm("Resume that task instead?"):
+            raise typer.Exit(drive(app, lambda engine: engine.resume(unfinished), json))
+        raise typer.Exit(drive(app, lambda engine: engine.start(loaded, joined), json))
+
+
+def _agent(name: Text, command: Text) -> "AgentSpec | None":
+    from toedac.domain.helpers import AgentSpec
+
+    given = {k: clean(v) for k, v in {"name": name, "command": command}.items() if v is not None}
+    return AgentSpec.model_validate(given) if given else None
+
+
+def _reasoner(model: Text, base_url: Text) -> "ReasonerSpec | None":
+    from toedac.domain.helpers import ReasonerSpec
+
+    if model is None and base_url is not None:
+        raise BadInput("--base-url needs --model")
+    return None if model is None else ReasonerSpec(model=clean(model), base_url=base_url)
+
+
+def _is_file(task: str, can_be_goal: bool) -> bool:
+    if os.path.isfile(task):  # noqa: PTH113  Path.is_file raises on a goal that is too long.
+        return True
+    if " " not in task and (task.lower().endswith((".yaml", ".yml", ".json")) or "/" in task):
+        return True
+    if not can_be_goal:
+        raise BadInput(
+            f'there is no task file "{shorten(task, 80)}"; as a goal it needs --check CMD to '
+            "prove it, or --model to propose criteria"
         )
-        spec = load.with_defaults(spec, app.settings.budget, app.settings.grant)
-        spec = load.with_options(spec, options)
-        folder = _folder(workspace or (source.parent if source else Path()))
-
-        def session(listener: "Listener") -> "TaskState":
-            created, vault = app.engine.create(spec, folder, source and source.resolve(), listener)
-            return app.engine.drive(created, listener, vault)
-
-        raise typer.Exit(EXIT_CODES.get(_tell(session, json).status, 1))
-
-
-def _source(task: str, is_goal: bool) -> Path | None:
-    if os.path.lexists(task) or task.lower().endswith((".yaml", ".yml", ".json")):
-        return Path(task) if not is_goal or os.path.isfile(task) or " " not in task else None  # noqa: PTH113
-    if not is_goal:
-        raise BadInput(f'there is no task file "{task}"; a goal needs --check CMD to prove it')
-    return None
+    return False
 
 
 def _folder(path: Path) -> Path:
@@ -75,11 +110,31 @@ def _folder(path: Path) -> Path:
     return path.resolve()
 
 
+def _thread(app: "App", wanted: Text, goal: str) -> tuple[Text, Text]:
+    """The thread to join, and with `auto` its unfinished task."""
+    if wanted != "auto":
+        return None if wanted is None else app.log.find_thread(wanted), None
+    found, _ = app.experience.similar_threads(goal)
+    if not found or found[0][0] < SAME_THREAD:
+        notice("this continues no earlier thread, so it opens a new one")
+        return None, None
+    similarity, name = found[0]
+    [thread] = app.views.threads(name)
+    notice(
+        f'this continues thread {name[:SHORT_ID]}, "{shorten(thread["title"], 80)}" ({similarity:.2f})'
+    )
+    if unfinished := thread["unfinished"]:
+        notice(f"that thread has an unfinished task: toedac resume {unfinished[:SHORT_ID]}")
+    return name, unfinished
+
+
 @commands.command()
 def resume(
     task: Annotated[
-        str | None,
-        typer.Argument(metavar="[ID]", help="Default: this folder's latest unfinished task."),
+        Text, typer.Argument(metavar="[ID]", help="Default: this folder's latest unfinished task.")
+    ] = None,
+    note: Annotated[
+        Text, typer.Option(metavar="TEXT", help="A remark for the reasoner and the agents.")
     ] = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Look for the task in this folder.")
@@ -87,7 +142,7 @@ def resume(
     json: Json = False,
 ) -> None:
     """Go on with a task, as it was stored."""
-    from toedac.domain.text import pack_path
+    from toedac.cli.session import drive
 
     with application() as app:
         folder = _folder(workspace or Path())
@@ -95,47 +150,26 @@ def resume(
         found = app.views.latest_unfinished(here) if task is None else app.log.find_task(task)
         if found is None:
             raise BadInput(f"no unfinished task has the workspace {folder}; see `toedac list`")
-        state = _tell(lambda listener: app.engine.drive(found, listener), json)
-        raise typer.Exit(EXIT_CODES.get(state.status, 1))
-
-
-@commands.command()
-def cancel(task: TaskId, json: Json = False) -> None:
-    """End a task for good: stop its commands and services, and run its undo commands."""
-    with application() as app:
-        found = app.log.find_task(task)
-        if not _tell(lambda listener: app.engine.cancel(found, listener), json).final:
-            notice("the cancel is recorded, and the task's runner is still winding it up")
-
-
-def _tell(session: Callable[["Listener"], "TaskState"], json: bool) -> "TaskState":
-    from toedac.cli.progress import Progress, reserve_stdout
-    from toedac.cli.render import print_outcome
-    from toedac.projections.report import report
-
-    reserved = reserve_stdout() if json else None
-    with Progress(sys.stderr if json else sys.stdout) as progress:
-        state = session(progress)
-    if reserved:
-        print(as_json(report(state)), file=reserved, flush=True)
-    else:
-        print_outcome(report(state))
-    return state
+        raise typer.Exit(drive(app, lambda engine: engine.resume(found, note), json))
 
 
 @commands.command()
 def validate(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A task file.")], json: Json = False
 ) -> None:
-    """Check a task file without running or storing anything."""
-    from toedac.domain.text import count
-    from toedac.engine.secrets import Vault, mask_task
-    from toedac.engine.taskfile.load import read_task
+    """Check a task file and its children's, without running or storing anything."""
+    from toedac.engine.secrets import mask_task, vault_of
+    from toedac.engine.taskfile.load import load_file
+    from toedac.reasoners.agents import driver_for
 
     with application() as app:
-        spec = read_task(file, app.classifier.classes)
+        spec, library, *_ = load_file(file, app.defaults)
+    for each in (spec, *(written.spec for written in library.values())):
+        for action in each.offers:
+            if action.agent:
+                driver_for(action.agent)
     if json:
-        masked = mask_task(spec, Vault(spec.secrets, os.environ))
+        masked = mask_task(spec, vault_of(spec, library))
         print_json({"valid": True, "task": masked.model_dump(mode="json", exclude_defaults=True)})
     else:
         criteria = count(len(spec.target.criteria), "criterion", "criteria")

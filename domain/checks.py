@@ -54,7 +54,7 @@ class Check(Model):
             return False
         if self.run is None:
             return self.file is not None
-        reads_more = self.http or self.junit or self.coverage
+        reads_more = self.http or self.junit or self.coverage or self.screenshot
         return not reads_more and bool(_EXISTENCE_TEST.fullmatch(self.run.strip()))
 
 

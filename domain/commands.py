@@ -1,13 +1,20 @@
 """What can be asked of a task."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
-from toedac.domain.checks import Attachment, CheckResult
+from toedac.domain.budget import Spend
+from toedac.domain.checks import Attachment, CheckResult, Criterion
+from toedac.domain.events import ChildReturned, ReasonerCalled
 from toedac.domain.failures import Candidate, Failure, Lookup
 from toedac.domain.forecast import Forecast
+from toedac.domain.grant import Grant
+from toedac.domain.helpers import Usage
+from toedac.domain.plan import Action, Probe
 from toedac.domain.requests import Answer, Request
-from toedac.domain.spec import TaskSpec
+from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.work import Actor, AttemptKey, Process
 
 
@@ -36,6 +43,33 @@ class CreateTask(Intent):
     workspace: str
     spec: TaskSpec
     source: str | None = None
+    library: Mapping[str, Written] = field(default_factory=dict)
+    overrides: tuple[str, ...] = ()
+    parent: str | None = None
+    ceilings: tuple[Grant, ...] = ()
+
+
+@dataclass(frozen=True)
+class Amend(Intent):
+    spec: TaskSpec
+    library: Mapping[str, Written] = field(default_factory=dict)
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Note(Intent):
+    text: str
+
+
+@dataclass(frozen=True)
+class RequestPause(Intent):
+    pass
+
+
+@dataclass(frozen=True)
+class ProposeTarget(Intent):
+    goal: str
+    criteria: tuple[Criterion, ...]
 
 
 @dataclass(frozen=True)
@@ -60,11 +94,31 @@ class Cancel(Intent):
 class FixTarget(Intent):
     workspace: str
     references: tuple[Attachment, ...] = ()
+    checkers: tuple[str, ...] = ()
+    originals: str | None = None
 
 
 @dataclass(frozen=True)
-class FailTarget(Intent):
+class FailPhase(Intent):
+    """Target, Observe, Estimate, planning or the plan's measurement failed."""
+
+    step: str
     failure: Failure
+
+
+@dataclass(frozen=True)
+class RecordCall(Intent):
+    call: ReasonerCalled
+
+
+@dataclass(frozen=True)
+class ChooseProbes(Intent):
+    probes: tuple[Probe, ...]
+
+
+@dataclass(frozen=True)
+class Survey(Intent):
+    results: dict[str, CheckResult]
 
 
 @dataclass(frozen=True)
@@ -83,10 +137,74 @@ class FinishObserving(Intent):
 class RecordEstimate(Intent):
     forecast: Forecast
     risks: tuple[str, ...] = ()
+    verdict: Literal["go", "observe", "ask"] = "go"
+    question: str | None = None
 
 
 @dataclass(frozen=True)
 class AdoptPlan(Intent):
+    proposal: tuple[Action, ...] | None = None
+    """A reasoner's actions; None adopts the file's."""
+    criteria: tuple[Criterion, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Replan(Intent):
+    step: str
+
+
+@dataclass(frozen=True)
+class Measure(Intent):
+    action: str | None
+    value: float
+    result: CheckResult
+
+
+@dataclass(frozen=True)
+class StartRound(Intent):
+    action: str | None
+
+
+@dataclass(frozen=True)
+class ContinueChild(Intent):
+    action: str
+    share: Spend
+
+
+@dataclass(frozen=True)
+class ReturnChild(Intent):
+    result: ChildReturned
+
+
+@dataclass(frozen=True)
+class AwaitChild(Intent):
+    action: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class RetryChild(Intent):
+    request: str
+
+
+@dataclass(frozen=True)
+class Allot(Intent):
+    time: float
+
+
+@dataclass(frozen=True)
+class RecordNotice(Intent):
+    request: str
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Sleep(Intent):
+    until: datetime
+
+
+@dataclass(frozen=True)
+class Wake(Intent):
     pass
 
 
@@ -95,6 +213,18 @@ class StartAttempt(Intent):
     key: AttemptKey
     process: Process | None = None
     provable: bool = False
+    prompt: str | None = None
+    child: str | None = None
+    share: Spend | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a coding agent reported."""
+
+    usage: Usage | None = None
+    conversation: str | None = None
+    said: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,6 +235,7 @@ class FinishAttempt(Intent):
     log: str | None = None
     outputs: dict[str, str] = field(default_factory=dict)
     failure: Failure | None = None
+    turn: Turn = field(default_factory=Turn)
 
 
 @dataclass(frozen=True)
@@ -120,6 +251,7 @@ class LoseEffect(Intent):
     step: str
     cause: str
     log: str | None = None
+    turn: Turn = field(default_factory=Turn)
 
 
 @dataclass(frozen=True)
@@ -146,6 +278,7 @@ class Choose(Intent):
     delay: float = 0.0
     request: Request | None = None
     """The question, if the choice is to ask."""
+    until: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -170,7 +303,7 @@ class FinishFix(Intent):
 
 @dataclass(frozen=True)
 class Ask(Intent):
-    """A question that is no failure: more time, or a second start of a `once` action."""
+    """A question that is no failure: an approval, an acceptance, or more budget."""
 
     request: Request
 

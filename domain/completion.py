@@ -2,21 +2,36 @@
 
 from typing import Literal
 
+from toedac.domain.checks import Criterion
+from toedac.domain.phases import RESULT_STEP, step_for
 from toedac.domain.state import TaskState
 
 
-def criterion_status(state: TaskState, criterion: str) -> Literal["met", "unmet", "unchecked"]:
+def criterion_status(
+    state: TaskState, criterion: Criterion
+) -> Literal["met", "unmet", "unchecked"]:
     check = state.last_check
     if check is None or check.target_version != state.target_version:
         return "unchecked"
-    result = check.results.get(criterion)
-    if result is None or result.verdict == "broken":
+    result = check.results.get(criterion.id)
+    if result is None or result.verdict in ("broken", "deferred"):
         return "unchecked"
-    return "met" if result.proven else "unmet"
+    if not result.proven:
+        return "unmet"
+    awaited = criterion.human and step_for("criterion", criterion.id) not in state.accepted
+    return "unchecked" if awaited else "met"
 
 
 def missing_evidence(state: TaskState) -> list[str]:
-    return [c.id for c in state.spec.target.criteria if criterion_status(state, c.id) != "met"]
+    return [c.id for c in state.spec.target.criteria if criterion_status(state, c) != "met"]
+
+
+def awaits_only_people(state: TaskState) -> bool:
+    """A person is asked last, and cannot overrule a machine check or a judge."""
+    check = state.last_check
+    if check is None or check.target_version != state.target_version or check.protected_changes:
+        return False
+    return all(result.proven for result in check.results.values())
 
 
 def obstacle(state: TaskState) -> str | None:
@@ -27,8 +42,10 @@ def obstacle(state: TaskState) -> str | None:
         return "the evidence is from an earlier session"
     if state.last_check.protected_changes:
         return f"protected files changed: {', '.join(state.last_check.protected_changes)}"
-    if state.effects or state.open:
-        return "an action or a fix is still unsettled"
+    if state.effects or state.open or state.stage != "work":
+        return "an action, a fix or a new plan is still unsettled"
+    if "result" in state.spec.review and RESULT_STEP not in state.accepted:
+        return "the owner has not accepted the result"
     if state.requests:
         return "a request is still open"
     if state.rejection or state.stopping:

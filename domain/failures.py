@@ -1,8 +1,11 @@
 """Failures, and the handlings that try to recover from them."""
 
-from typing import Literal
+from typing import Literal, cast
+
+from pydantic import AwareDatetime
 
 from toedac.domain.base import Digest, Model
+from toedac.domain.phases import phase_of
 
 FailurePhase = Literal[
     "target-fail", "observe-fail", "estimate-fail", "decide-fail", "act-fail", "check-fail"
@@ -12,6 +15,10 @@ Strategy = Literal[
 ]
 Outcome = Literal["recovered", "changed", "unchanged", "fix_failed", "rejected", "abandoned"]
 Lookup = Literal["vectors", "words", "empty"]
+
+
+def failing_in(step: str) -> FailurePhase:
+    return cast(FailurePhase, f"{phase_of(step)}-fail")
 
 
 class Failure(Model):
@@ -35,6 +42,10 @@ class Failure(Model):
     """The full output and other observations."""
     workspace: Digest | None = None
     """The workspace's manifest at that moment."""
+    measure: str | None = None
+    """A digest of what was measured. If it differs, the same failure is still progress."""
+    retry_at: AwareDatetime | None = None
+    """When a rate limit says that it resets."""
 
 
 class Remedy(Model):
@@ -69,8 +80,8 @@ class Candidate(Model):
     """The kind of recovery."""
     fix: Remedy | None = None
     """The command, if the strategy has one."""
-    origin: Literal["policy", "file", "experience"] = "policy"
-    """Who proposed it."""
+    origin: Literal["policy", "file", "experience", "reasoner", "agent"] = "policy"
+    """Who proposed it; "agent" is another turn of the coding agent."""
     probability: float = 0.0
     """The chance that it was to be chosen."""
     promise: float = 0.5
@@ -106,3 +117,5 @@ class Handling(Model):
     """What else was weighed, best first."""
     delay: float = 0.0
     """Seconds of backoff before the next attempt."""
+    until: AwareDatetime | None = None
+    """The reset of a rate limit. Sleeping until then spends no attempt."""

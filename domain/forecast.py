@@ -30,6 +30,10 @@ class LikelyFailure(Model):
     """How many of the similar tasks met it."""
     fix: str | None = None
     """The fix that last recovered from it."""
+    tried: int = 0
+    """How often those tasks tried that fix on it."""
+    recovered: int = 0
+    """How often that worked."""
 
 
 class Forecast(Model):

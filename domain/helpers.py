@@ -86,6 +86,10 @@ class Usage(Model):
     def tokens(self) -> int:
         return (self.input_tokens or 0) + (self.output_tokens or 0)
 
+    def plus(self, other: "Usage") -> "Usage":
+        pairs = ((name, value, getattr(other, name)) for name, value in self)
+        return Usage(**{n: None if a is b is None else (a or 0) + (b or 0) for n, a, b in pairs})
+
 
 class Conversation(Model):
     """A coding agent's conversation, which its next turn goes on with."""

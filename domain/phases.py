@@ -1,6 +1,6 @@
 """The six phases, the table of moves between them, and the steps that run in them."""
 
-from typing import Literal
+from typing import Literal, cast
 
 Phase = Literal["target", "observe", "estimate", "decide", "act", "check"]
 
@@ -9,15 +9,21 @@ TRANSITIONS: dict[tuple[Phase, Phase], str] = {
     ("target", "decide"): "failed",
     ("observe", "estimate"): "facts gathered",
     ("observe", "decide"): "failed",
-    ("estimate", "decide"): "go",
+    ("estimate", "observe"): "observe more",
+    ("estimate", "decide"): "go, or failed",
     ("decide", "target"): "try again",
-    ("decide", "observe"): "try again",
+    ("decide", "observe"): "replan, or try again",
+    ("decide", "estimate"): "try again",
     ("decide", "act"): "plan or fix chosen",
     ("decide", "check"): "nothing to do, or try again",
     ("act", "check"): "finished",
     ("act", "decide"): "failed",
     ("check", "act"): "next action",
     ("check", "decide"): "failed, or evidence missing",
+    ("observe", "target"): "amended",
+    ("estimate", "target"): "amended",
+    ("act", "target"): "amended",
+    ("check", "target"): "amended",
 }
 
 
@@ -27,9 +33,10 @@ def may_move(source: Phase, destination: Phase) -> bool:
 
 # A step is anything that can fail and be recovered. Its name is "kind:id", such as "action:build".
 StepKind = Literal["action", "probe", "criterion"]
-TARGET_STEP = "phase:target"
+TARGET_STEP, OBSERVE_STEP, ESTIMATE_STEP = "phase:target", "phase:observe", "phase:estimate"
+PLAN_STEP, RESULT_STEP, METRIC_STEP = "phase:decide", "phase:check", "metric:metric"
 _PHASES: dict[str, Phase] = {
-    "phase": "target",
+    "metric": "check",
     "probe": "observe",
     "action": "act",
     "criterion": "check",
@@ -49,4 +56,4 @@ def name_of(step: str) -> str:
 
 
 def phase_of(step: str) -> Phase:
-    return _PHASES[kind_of(step)]
+    return cast(Phase, name_of(step)) if kind_of(step) == "phase" else _PHASES[kind_of(step)]

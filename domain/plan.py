@@ -1,10 +1,11 @@
 """Actions, probes, written fixes, and the graph that orders actions."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, WithJsonSchema
 
 from toedac.domain.base import Duration, Model, Scalar
 from toedac.domain.checks import Check
@@ -95,7 +96,7 @@ class Action(Model):
     """A coding agent, for one turn."""
     prompt: Scalar | None = None
     """What the agent is asked; the goal, if left out."""
-    task: Scalar | None = None
+    task: Annotated[str, WithJsonSchema({"type": ["string", "object"]})] | None = None
     """A child task: a file's path, or a task written in place."""
     arguments: dict[str, JsonValue] = Field(default_factory=dict, alias="with")
     """Keyword arguments for the function, or inputs for the child."""
@@ -135,6 +136,11 @@ class Action(Model):
         return self.run or self.call or ""
 
     @property
+    def commands(self) -> list[str]:
+        """Every shell command that starting it authorises."""
+        return [c for c in (self.run, *(check.run for check in self.expect), self.undo) if c]
+
+    @property
     def provable(self) -> bool:
         """Whether `expect` alone could show, after a crash, that the action did its work."""
         telling = any(not check.only_existence for check in self.expect)
@@ -151,3 +157,22 @@ class Graph:
         for action in actions:
             self.needs[action.id] = before if action.needs is None else action.needs
             before = (action.id,)
+
+
+class Plan(Model):
+    """An action graph that differs from the one in the task file."""
+
+    actions: tuple[Action, ...]
+    """Started actions of earlier plans, which are kept, and then the new ones."""
+    proposed: tuple[str, ...] = ()
+    """Those that a reasoner wrote."""
+    ungranted: tuple[str, ...] = ()
+    """Those that need an approval, since neither the file nor the grant covers them."""
+    idle: tuple[str, ...] = ()
+    """Those that are not to run: given up, or an agent that is called only if needed."""
+    changed: tuple[str, ...] = ()
+    """Those that the owner has rewritten since they started, and so run again."""
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.actions)

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from toedac.domain.base import Model
+from toedac.domain.budget import Budget, Limit
 from toedac.domain.failures import Remedy
-from toedac.domain.spec import Budget
 
 DeadEnd = Literal["no_recovery", "stalled", "infeasible", "budget_exhausted", "approval"]
 
@@ -14,7 +14,7 @@ class Request(Model):
 
     id: str
     """What `answer` takes."""
-    kind: Literal["input", "approval", "budget"]
+    kind: Literal["input", "approval", "acceptance", "budget"]
     """What is asked for."""
     reason: DeadEnd
     """Why the engine cannot go on by itself."""
@@ -25,7 +25,11 @@ class Request(Model):
     offer: Remedy | None = None
     """The fix that an approval authorises."""
     evidence: tuple[str, ...] = ()
-    """Hashes of the failure's evidence."""
+    """Hashes of the evidence to look at."""
+    limit: Limit | None = None
+    """The part of the whole task's budget that is spent."""
+    handed_up: bool = False
+    """Whether a parent task may answer too, by having the step tried again."""
 
 
 class Answer(Model):

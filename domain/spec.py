@@ -1,14 +1,17 @@
 """A task as its owner wrote it."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
 
-from toedac.domain.base import Duration, Model, Scalar
+from toedac.domain.base import Model, Scalar
+from toedac.domain.budget import Budget
 from toedac.domain.checks import Criterion
-from toedac.domain.grant import Grant, Permission
-from toedac.domain.plan import Action, Graph, Probe
+from toedac.domain.grant import Grant
+from toedac.domain.helpers import AgentSpec, Notify, ReasonerSpec
+from toedac.domain.plan import Action, Graph, Probe, Stop
 
 
 class Target(Model):
@@ -16,23 +19,14 @@ class Target(Model):
 
     goal: Scalar
     """The task in a sentence. Similar past tasks are found by it."""
-    criteria: tuple[Criterion, ...]
-    """Conditions that must all be proven; at least one."""
+    criteria: tuple[Criterion, ...] = ()
+    """Conditions that must all be proven. If there are none, a model must propose some."""
     must_not: tuple[Scalar, ...] = ()
-    """What must not happen. Shown to people; only protect is enforced."""
+    """What must not happen. Shown to reasoners, agents and the owner; only protect is enforced."""
     references: tuple[Scalar, ...] = ()
     """Files or URLs that explain the task. Files are stored at the start."""
     protect: tuple[Scalar, ...] = ()
     """Files, in .gitignore syntax, that must not be changed, added or deleted."""
-
-
-class Budget(Model):
-    """How much a task may spend before it asks."""
-
-    attempts: int = Field(default=5, ge=1)
-    """Attempts for each step. The first counts, and so does a fix command that fails."""
-    time: Duration = 7200.0
-    """Running time of the whole task. Waiting for a person does not count."""
 
 
 class Recovery(Model):
@@ -56,11 +50,25 @@ class TaskSpec(Model):
     observe: tuple[Probe, ...] = ()
     """Facts to gather before any action."""
     plan: tuple[Action, ...] = ()
-    """The actions. With none, the criteria are only checked."""
+    """The actions. With none, the agent works, or else the reasoner plans."""
+    agent: AgentSpec | None = None
+    """A coding agent that works until the criteria are met."""
+    reasoner: ReasonerSpec | None = None
+    """Plans, repairs and judges."""
+    offer: tuple[Action, ...] = ()
+    """Functions, agents and child tasks that the reasoner may use, beside those in the plan."""
+    review: tuple[Literal["plan", "result"], ...] = ()
+    """Milestones at which the owner is asked."""
+    stop: Stop | None = None
+    """Repeat the plan in rounds."""
+    parallel: int = Field(default=1, ge=1, le=64)
+    """How many actions may run side by side."""
+    notify: Notify | None = None
+    """Tells the owner when a request opens."""
     budget: Budget = Field(default_factory=Budget)
     """How much may be spent."""
     grant: Grant = Field(default_factory=Grant)
-    """Which remembered fixes may run."""
+    """What may run beyond the commands in this file, and in what sandbox."""
     recovery: Recovery = Field(default_factory=Recovery)
     """How failures are handled."""
 
@@ -69,8 +77,14 @@ class TaskSpec(Model):
         return Graph(self.plan)
 
     @cached_property
-    def probes(self) -> dict[str, Probe]:
-        return {probe.id: probe for probe in self.observe}
+    def offers(self) -> tuple[Action, ...]:
+        standing = (Action(id="agent", agent=self.agent),) if self.agent else ()
+        written = (*self.offer, *self.plan, *standing)
+        return tuple({a.command: a for a in reversed(written) if a.run is None}.values())[::-1]
+
+    @cached_property
+    def guarded_commands(self) -> frozenset[str]:
+        return frozenset(a.command.strip() for a in self.plan if a.once or a.approval)
 
     @cached_property
     def _written_fixes(self) -> frozenset[str]:
@@ -79,6 +93,28 @@ class TaskSpec(Model):
             (fix.run or fix.instead or "").strip() for step in steps for fix in step.fixes
         )
 
-    def permission(self, fix: str) -> Permission:
-        """A fix that the file spells out is authorised; any other needs the grant."""
-        return "allow" if fix.strip() in self._written_fixes else self.grant.judge(fix)
+    def writes_fix(self, command: str) -> bool:
+        return command.strip() in self._written_fixes
+
+
+class Written(Model):
+    """A child task, frozen when its root began."""
+
+    spec: TaskSpec
+    """As its file has it."""
+    workspace: str
+    """The folder in which its commands run."""
+    source: str | None = None
+    """Its file."""
+
+
+def reachable(spec: TaskSpec, library: Mapping[str, Written]) -> dict[str, Written]:
+    """The child tasks that a task can lead to, at any depth."""
+    found: dict[str, Written] = {}
+    unvisited = [spec]
+    while unvisited:
+        for action in unvisited.pop().offers:
+            if action.task is not None and action.task not in found:
+                found[action.task] = library[action.task]
+                unvisited.append(library[action.task].spec)
+    return found

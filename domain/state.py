@@ -1,23 +1,33 @@
 """What is known about a task after some of its events. It grows with the plan, not with history."""
 
 from datetime import datetime
+from functools import reduce
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
 from toedac.domain.base import Model
-from toedac.domain.events import AttemptFinished, AttemptStarted, Stopping, TargetChecked
-from toedac.domain.failures import Failure, Outcome, Remedy, Strategy
+from toedac.domain.budget import Budget, Spend
+from toedac.domain.checks import CheckResult
+from toedac.domain.events import (
+    Estimated,
+    Stopping,
+    TargetChecked,
+    TargetFixed,
+)
 from toedac.domain.frozenmap import FrozenMap
+from toedac.domain.grant import Grant
 from toedac.domain.phases import Phase, kind_of, name_of, step_for
-from toedac.domain.plan import Action, Fix
+from toedac.domain.plan import Action, Fix, Graph, Plan, Probe, Stop
+from toedac.domain.progress import Attempt, Episode, Focus, OpenHandling, Progress, Rounds, Session
 from toedac.domain.requests import Request
-from toedac.domain.spec import Budget, TaskSpec
+from toedac.domain.spec import Target, TaskSpec, Written
 from toedac.domain.work import AttemptKey, Process
 
 Status = Literal[
     "pending",
     "running",
+    "sleeping",
     "paused",
     "needs_input",
     "insufficient_evidence",
@@ -26,107 +36,6 @@ Status = Literal[
     "cancelled",
 ]
 FINAL = ("completed", "failed", "cancelled")
-StepStatus = Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
-
-
-class Progress(Model):
-    """How far one step has come."""
-
-    status: StepStatus = "pending"
-    """Where it stands."""
-    attempts: int = 0
-    """Its starts, and the fix commands that failed."""
-    first_start: int | None = None
-    """The version at which it first started; undo runs in the reverse order of these."""
-    service: Process | None = None
-    """The process of a service that was started."""
-    request: str | None = None
-    """The open request that it waits for."""
-    undone: bool = False
-    """Whether its undo command has run."""
-
-    @property
-    def done(self) -> bool:
-        return self.status in ("succeeded", "skipped")
-
-
-class Attempt(Model):
-    """An attempt that is not yet settled."""
-
-    started: AttemptStarted
-    """Its intent."""
-    finished: AttemptFinished | None = None
-    """Its result, while the check is outstanding."""
-
-
-class OpenHandling(Model):
-    """A try at recovering that is under way."""
-
-    number: int
-    """The handling's number."""
-    strategy: Strategy
-    """The kind of recovery."""
-    fix: Remedy | None = None
-    """Its command."""
-    fingerprint: str
-    """The failure that it is tried on."""
-    stage: Literal["asking", "fix", "attempt"]
-    """What comes next: a person's answer, the fix command, or the step again."""
-    delay: float
-    """Seconds of backoff."""
-    since: float
-    """The task's running time when it began."""
-
-
-class Try(Model):
-    """A finished handling of the present episode."""
-
-    strategy: Strategy
-    """The kind of recovery."""
-    fix: Remedy | None = None
-    """Its command."""
-    fingerprint: str
-    """The failure that it was tried on."""
-    outcome: Outcome
-    """How it ended."""
-
-
-class Episode(Model):
-    """One step's run of failures."""
-
-    first: int
-    """The version of its first failure."""
-    latest: int
-    """The version of the failure to handle."""
-    failure: Failure
-    """The failure to handle."""
-    repeats: int = 1
-    """How many times running it has been the same failure."""
-    tries: tuple[Try, ...] = ()
-    """What has been tried."""
-    handling: OpenHandling | None = None
-    """What is being tried."""
-
-    @property
-    def attempts(self) -> int:
-        """What counts against the budget. A start after a crash does not."""
-        return 1 + sum(tried.outcome != "abandoned" for tried in self.tries)
-
-
-class Focus(Model):
-    """The bounded context from which the next session starts."""
-
-    notes: tuple[str, ...] = ()
-    """The owner's latest remarks."""
-
-
-class Session(Model):
-    """The stretch of execution that owns the task."""
-
-    epoch: int
-    """Its number."""
-    runner: Process
-    """The process that drives it."""
 
 
 class TaskState(Model):
@@ -146,6 +55,12 @@ class TaskState(Model):
     """The task file's path."""
     spec: TaskSpec
     """The task as authorised."""
+    library: dict[str, Written] = Field(default_factory=dict)
+    """The child tasks that it can lead to."""
+    ceilings: tuple[Grant, ...] = ()
+    """Its ancestors' grants."""
+    overrides: tuple[str, ...] = ()
+    """The inputs that were set from outside the file."""
     version: int
     """The last event's version."""
     at: AwareDatetime
@@ -172,18 +87,46 @@ class TaskState(Model):
     """Attempts spent, over all actions."""
     handlings: int = 0
     """Handlings begun."""
-    variables: dict[str, str]
-    """The inputs, and the outputs of actions that passed."""
+    replans: int = 0
+    """New plans asked for."""
+    spent: Spend = Field(default_factory=Spend)
+    """Its own spending, and that of the children that have returned."""
+    reserved: dict[str, Spend] = Field(default_factory=dict)
+    """The shares of children that have not, by step."""
+    children: tuple[str, ...] = ()
+    """Its child tasks, oldest first."""
+    outputs: dict[str, str] = Field(default_factory=dict)
+    """Of the actions that passed."""
+    proposal: Target | None = None
+    """A target that awaits the owner's word."""
     target_version: int = 0
     """0 until the target is fixed."""
-    baseline: str | None = None
-    """The workspace's manifest at the start."""
-    observed: bool = False
-    """Whether Observe has finished."""
-    estimated: bool = False
-    """Whether Estimate has finished."""
+    baseline: TargetFixed | None = None
+    """The workspace at the start, and what is protected in it."""
+    stage: Literal["target", "observe", "estimate", "plan", "review", "work"] = "target"
+    """What is to be done next. A new plan or an amended file takes it back."""
+    chosen_probes: tuple[Probe, ...] | None = None
+    """The reasoner's, once it has chosen for this visit to Observe."""
+    facts: dict[str, CheckResult] = Field(default_factory=dict)
+    """What the latest probes showed."""
+    survey: dict[str, CheckResult] | None = None
+    """What the criteria last showed, whatever has happened since."""
+    estimate: Estimated | None = None
+    """The latest estimate."""
     plan_version: int = 0
     """0 until a plan is adopted."""
+    plan: Plan | None = None
+    """Absent while it is the task file's."""
+    replanned: str | None = None
+    """The step whose failure led to the latest new plan."""
+    round: int = 1
+    """The plan's round."""
+    rounds: dict[str, Rounds] = Field(default_factory=dict)
+    """The stop policy's measurements, by action; the plan's have an empty key."""
+    resets: int = 0
+    """How often finished actions became pending again."""
+    delegated: bool = False
+    """Whether a reasoner or an agent has done any of the work."""
     steps: FrozenMap[Progress] = Field(default_factory=FrozenMap)
     """Every step that has left "pending"."""
     open: FrozenMap[Attempt] = Field(default_factory=FrozenMap)
@@ -196,6 +139,14 @@ class TaskState(Model):
     """Open requests, by id."""
     answered: tuple[str, ...] = ()
     """Steps with a person's word that has not been acted on."""
+    cleared: tuple[str, ...] = ()
+    """Ungranted actions that the owner has approved with the plan, until they start."""
+    accepted: tuple[str, ...] = ()
+    """Human criteria, and the result, that the owner has accepted since the last action."""
+    notified: tuple[str, ...] = ()
+    """The latest requests of which the owner was told."""
+    pause_requested: bool = False
+    """Whether the runner should stop for now."""
     rejection: str | None = None
     """What a person rejected. The task fails once other answers are acted on."""
     last_effect: AwareDatetime | None = None
@@ -213,14 +164,40 @@ class TaskState(Model):
 
     def seconds_at(self, moment: datetime) -> float:
         """The running time, for a runner that is still at work at that moment."""
-        running = (moment - self.tick).total_seconds() if self.session and self.tick else 0.0
+        awake = self.session and self.status != "sleeping"
+        running = (moment - self.tick).total_seconds() if awake and self.tick else 0.0
         return round(self.seconds + max(running, 0.0), 6)
 
     def progress(self, step: str) -> Progress:
         return self.steps.get(step) or _UNTOUCHED
 
+    @property
+    def variables(self) -> dict[str, str]:
+        return self.spec.inputs | self.outputs
+
+    @property
+    def graph(self) -> Graph:
+        return (self.plan or self.spec).graph
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        return {probe.id: probe for probe in (*self.spec.observe, *(self.chosen_probes or ()))}
+
+    @property
+    def committed(self) -> Spend:
+        """What is spent or reserved."""
+        return reduce(Spend.plus, self.reserved.values(), self.spent)
+
+    def awaited(self) -> dict[str, str]:
+        """The children that wait for an answer, by step."""
+        steps = {*self.open, *self.episodes} if self.children else ()
+        return {s: p.child for s in sorted(steps) if (p := self.progress(s)).awaiting and p.child}
+
     def action(self, name: str) -> Action:
-        return self.spec.graph.actions[name]
+        return self.graph.actions[name]
+
+    def stop_for(self, action: Action) -> Stop | None:
+        return action.stop or self.spec.stop
 
     def handling(self, step: str) -> OpenHandling | None:
         episode = self.episodes.get(step)
@@ -235,24 +212,20 @@ class TaskState(Model):
     def written_fixes(self, step: str) -> tuple[Fix, ...]:
         if kind_of(step) == "action":
             return self.action(name_of(step)).fixes
-        return self.spec.probes[name_of(step)].fixes if kind_of(step) == "probe" else ()
-
-    def needs_word(self, step: str) -> bool:
-        """Whether starting this step would repeat a `once` action without permission."""
-        once = kind_of(step) == "action" and self.action(name_of(step)).once
-        return once and self.progress(step).first_start is not None and step not in self.answered
+        return self.probes[name_of(step)].fixes if kind_of(step) == "probe" else ()
 
     def next_key(self, action: Action) -> AttemptKey:
-        number = self.progress(step_for("action", action.id)).attempts + 1
-        return AttemptKey(action=action.id, plan=self.plan_version, round=1, number=number)
+        progress = self.progress(step_for("action", action.id))
+        number, plan = progress.number + 1, self.plan_version
+        return AttemptKey(action=action.id, plan=plan, round=progress.round, number=number)
 
     def to_wind_up(self) -> list[Action]:
-        """Started actions that are services or have an undo still to run, latest first."""
+        """Started actions with a service, a child or an undo still to see to, latest first."""
         started = [
             (progress.first_start, action)
             for step, progress in self.steps.items()
             if progress.first_start and not progress.undone
-            if (action := self.action(name_of(step))).undo or action.service
+            if (action := self.action(name_of(step))).undo or action.service or progress.child
         ]
         return [action for _, action in sorted(started, key=lambda pair: -pair[0])]
 

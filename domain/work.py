@@ -11,7 +11,7 @@ class Actor(Model):
 
     name: str
     """A user's or a program's name."""
-    role: Literal["owner", "approver", "agent", "engine"]
+    role: Literal["owner", "approver", "parent", "agent", "engine"]
     """What they may do. Only the engine takes evidence."""
 
 

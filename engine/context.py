@@ -1,12 +1,16 @@
 """What the phases share during one session."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
-from toedac.domain.commands import Intent
+from toedac.domain import commands as cmd
 from toedac.domain.failures import Failure, FailurePhase
+from toedac.domain.helpers import AgentSpec, ReasonerSpec
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.state import TaskState
 from toedac.domain.text import shorten
@@ -16,6 +20,8 @@ from toedac.engine.checks.finding import Finding
 from toedac.engine.journal import Journal
 from toedac.engine.processes.command import HeldCommand
 from toedac.engine.processes.spool import Spool
+from toedac.engine.reasoning.agent import Driver
+from toedac.engine.reasoning.reasoner import Purpose, Reasoner
 from toedac.engine.secrets import Unrevealable, Vault
 from toedac.engine.site import Site, Unset
 from toedac.engine.watch import Watch
@@ -23,6 +29,32 @@ from toedac.engine.workspace import Manifest, Workspace, encode
 from toedac.experience.base import Experience
 from toedac.experience.classify import UNKNOWN
 from toedac.experience.fingerprint import fingerprint, headline
+from toedac.experience.resets import reset_time
+from toedac.storage.log import Log
+
+if TYPE_CHECKING:
+    from toedac.engine.sandbox import Sandbox
+
+_LONGEST_SLEEP = timedelta(days=8)
+
+
+@dataclass(frozen=True)
+class Services:
+    """What outlasts a session."""
+
+    log: Log
+    experience: Experience
+    reasoner_for: Callable[[ReasonerSpec], Reasoner]
+    driver_for: Callable[[AgentSpec], Driver]
+    home: Path
+    lease_seconds: float
+    hidden: tuple[Path, ...] = ()
+    """What a sandbox must not see, beside the home."""
+
+
+class ChildDriver(Protocol):
+    def __call__(self, parent: "Context", action: str, child: str, deadline: float) -> TaskState:
+        """Run one session of a child, in this thread."""
 
 
 def checks_mark(runner: Process) -> str:
@@ -31,42 +63,86 @@ def checks_mark(runner: Process) -> str:
 
 
 def task_variables(state: TaskState, key: AttemptKey | None = None) -> dict[str, str]:
-    variables = {**state.variables, "TOEDAC_TASK": state.id}
+    stop = state.stop_for(state.action(key.action)) if key else state.spec.stop
+    number = key.round if key else state.round
+    seconds = (stop and stop.allowance(number)) or max(int(state.budget.time - state.seconds), 1)
+    variables = state.variables | {
+        "TOEDAC_TASK": state.id,
+        "TOEDAC_ROUND": str(number),
+        "TOEDAC_ROUND_SECONDS": f"{round(seconds, 3):.12g}",
+    }
     if key:
         variables["TOEDAC_ACTION"] = key.action
         variables["TOEDAC_ATTEMPT"] = str(key.number)
-        variables["TOEDAC_ROUND"] = str(key.round)
         variables["TOEDAC_IDEMPOTENCY_KEY"] = key.idempotency_key(state.id)
     return variables
 
 
 @dataclass
 class Context:
+    services: Services
     journal: Journal
     runner: Process
     vault: Vault
     spool: Spool
     watch: Watch
     workspace: Workspace
-    experience: Experience
+    environment: Mapping[str, str]
+    drive_child: ChildDriver
+    sandbox: "Sandbox | None" = None
+    parent: "Context | None" = None
+    has_news: bool = field(default=True, init=False)
+    """Whether there may be a request of which the owner has not been told."""
 
     @property
     def state(self) -> TaskState:
         return self.journal.state
 
-    def issue(self, intent: Intent) -> None:
+    @property
+    def experience(self) -> Experience:
+        return self.services.experience
+
+    @cached_property
+    def reasoner(self) -> Reasoner | None:
+        spec = self.state.spec.reasoner
+        if spec is None:
+            return None
+        urls = {k: self.site().expand(v) for k in ("url", "base_url") if (v := getattr(spec, k))}
+        return self.services.reasoner_for(spec.model_copy(update=urls))
+
+    def can_reason(self, purpose: Purpose) -> bool:
+        return self.reasoner is not None and purpose in self.reasoner.purposes
+
+    def lineage(self) -> Iterator["Context"]:
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
+
+    def issue(self, intent: cmd.Intent) -> None:
         self.journal.issue(intent)
+        if isinstance(intent, cmd.Ask | cmd.Choose | cmd.AwaitChild):
+            self.has_news = True
+
+    def asking_experience(self) -> AbstractContextManager[None]:
+        """A model that has yet to load may take a tenth of the time that is left."""
+        self.journal.commit()
+        left = self.state.budget.time - self.state.seconds
+        return self.experience.vectors.embedder.waiting(self.watch.look, left / 10)
 
     def site(self, key: AttemptKey | None = None, mark: str = "") -> Site:
+        state = self.state
+        attempt = state.open.get(key.step) if key else None
         return Site(
             folder=self.workspace.folder,
-            variables=task_variables(self.state, key),
+            variables=task_variables(state, key),
             vault=self.vault,
             spool=self.spool,
             watch=self.watch,
             store=self.journal.keep,
             mark=mark,
-            since=self.state.last_effect,
+            since=attempt.at if attempt else state.last_effect,
+            environment=self.environment,
+            sandbox=self.sandbox,
         )
 
     def site_for_checks(self, key: AttemptKey | None = None) -> Site:
@@ -80,7 +156,7 @@ class Context:
         key = self.state.next_key(self.state.action(name_of(step)))
         return self.site(key.model_copy(update={"number": max(key.number - 1, 1)}))
 
-    def launch(self, command: HeldCommand, intent: Intent) -> None:
+    def launch(self, command: HeldCommand, intent: cmd.Intent) -> None:
         """Commit the intent, and only then let the command begin."""
         try:
             self.issue(intent)
@@ -91,6 +167,23 @@ class Context:
             raise
         command.release()
         faults.reach("released")
+
+    def sleep_until(self, moment: datetime) -> None:
+        """Wait for a rate limit. Ancestors that do nothing else meanwhile sleep too."""
+        asleep = []
+        try:
+            for context in self.lineage():
+                if context.state.spec.parallel > 1 or moment <= datetime.now(UTC):
+                    break
+                context.issue(cmd.Sleep(moment))
+                asleep.append(context)
+                context.journal.commit()
+            while (left := (moment - datetime.now(UTC)).total_seconds()) > 0:
+                self.watch.sleep(min(left, 60))  # By the wall clock, since a laptop may be shut.
+        finally:
+            for context in asleep:
+                context.issue(cmd.Wake())
+                context.journal.commit()
 
     def manifest(self) -> tuple[Manifest, str]:
         """The workspace as it is now, and the hash under which that is stored."""
@@ -107,11 +200,13 @@ class Context:
         otherwise: str = UNKNOWN,
         summary: str | None = None,
         manifest: str | None = None,
+        retry_at: datetime | None = None,
     ) -> Failure:
         """``error`` is masked text. The rules name its class, unless the caller knows it."""
-        classifier = self.experience.classifier
-        named = failure_class or classifier.classify(error)
+        classifier, now = self.experience.classifier, datetime.now(UTC)
+        named = "rate-limit" if retry_at else failure_class or classifier.classify(error)
         named = otherwise if named == UNKNOWN else named
+        retry_at = retry_at or (reset_time(error, now) if named == "rate-limit" else None)
         return Failure(
             phase=phase,
             failure_class=named,
@@ -122,6 +217,7 @@ class Context:
             command=shorten(command, 1000),
             evidence=tuple(dict.fromkeys(filter(None, evidence))),
             workspace=manifest or self.manifest()[1],
+            retry_at=retry_at if retry_at and retry_at - now < _LONGEST_SLEEP else None,
         )
 
     def failed_check(
@@ -138,6 +234,7 @@ class Context:
             otherwise="assertion" if finding.verdict == "unmet" else UNKNOWN,
             summary=finding.detail,
             manifest=manifest,
+            retry_at=finding.retry_at,
         )
 
 

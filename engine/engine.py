@@ -1,139 +1,164 @@
-"""What an owner can do with tasks: create, drive, answer and cancel them."""
+"""What an owner can do with tasks: create, drive, answer, amend, pause and cancel them."""
 
 import getpass
 import os
 import time
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial, reduce
 from pathlib import Path
 
 from toedac.domain import commands as cmd
 from toedac.domain.decide import decide
 from toedac.domain.errors import BadInput, Refused
 from toedac.domain.requests import Answer
-from toedac.domain.spec import TaskSpec
 from toedac.domain.state import TaskState
-from toedac.domain.text import clean, pack_path, unpack_path
-from toedac.domain.thread import decide_thread
+from toedac.domain.text import clean, pack_path
+from toedac.domain.thread import decide_thread, evolve_thread
 from toedac.domain.work import Actor
-from toedac.engine.context import Context, checks_mark
-from toedac.engine.journal import Journal, Listener
-from toedac.engine.loop import Loop
-from toedac.engine.ownership import Taken, owning, require_free
-from toedac.engine.processes.identity import end_family
-from toedac.engine.processes.spool import Spool
-from toedac.engine.secrets import Unrevealable, Vault, mask_task, vault_for
-from toedac.engine.watch import Interrupted, Watch
-from toedac.engine.workspace import Workspace
-from toedac.experience.base import Experience
+from toedac.engine.context import Services
+from toedac.engine.journal import Journal
+from toedac.engine.ownership import Taken, require_free
+from toedac.engine.reasoning.vetting import vet
+from toedac.engine.secrets import Unrevealable, Vault, mask_task, vault_for, vault_of
+from toedac.engine.sessions import Audience, Sessions
+from toedac.engine.taskfile.load import Loaded
+from toedac.storage.blobs import digest
 from toedac.storage.ids import new_id
 from toedac.storage.leases import Leases
-from toedac.storage.log import Conflict, Log
+from toedac.storage.log import Conflict
 
-ENGINE = Actor(name="toedac", role="engine")
-_CANCEL_PATIENCE = 30.0
+_PATIENCE = 30.0
 
 
 @dataclass(frozen=True)
 class Engine:
-    log: Log
-    experience: Experience
-    home: Path
-    lease_seconds: float
+    services: Services
+    notice: Callable[[str], None]
+    audience: Audience | None = None
 
-    def create(
-        self, spec: TaskSpec, workspace: Path, source: Path | None, listener: Listener | None = None
-    ) -> tuple[str, Vault]:
-        """Store a new task in a new thread. The vault knows the tokens that were masked in it."""
-        vault = Vault(spec.secrets, os.environ)
-        vault.require_all()
-        self.experience.follower.catch_up()  # Refuses a log that a newer release has written to.
+    def start(self, loaded: Loaded, thread: str | None = None) -> TaskState:
+        """Store a new task, in a new thread unless one is given, and run its first session."""
+        loaded, vault = self._fit_to_store(loaded)
+        self.services.experience.follower.catch_up()  # Refuses a log of a newer release.
         intent = cmd.CreateTask(
             task=new_id(),
-            thread=new_id(),
-            project=vault.mask(spec.project or project_name(workspace)),
-            workspace=pack_path(str(workspace)),
-            spec=mask_task(spec, vault),
-            source=pack_path(str(source)) if source else None,
+            thread=thread or new_id(),
+            project=loaded.spec.project or vault.mask(project_name(loaded.workspace)),
+            workspace=pack_path(str(loaded.workspace)),
+            spec=loaded.spec,
+            source=loaded.source,
+            library=loaded.library,
+            overrides=loaded.overrides,
         )
-        command = cmd.Command(new_id(), datetime.now(UTC), owner(), intent)
-        [created] = decide(None, command)
-        with suppress(Conflict):  # The ids are new, so this is a lost acknowledgement.
-            self.log.append([*decide_thread(None, command), created], {})
-        if listener:
-            listener(created)
-        return intent.task, vault
+        self._create(intent)
+        return self._sessions.drive(intent.task, vault)
 
-    def drive(
-        self, task: str, listener: Listener | None = None, vault: Vault | None = None
-    ) -> TaskState:
-        """Run one session. A task that is final, or waits for an answer, is left as it is."""
-        journal = Journal(self.log, self.log.load(task), ENGINE, listener)
-        state, leases = journal.state, Leases(self.log.database)
-        if state.final or state.status == "needs_input":
-            return state
-        require_free(state, leases)
-        vault, folder = vault or vault_for(state), Path(unpack_path(state.workspace))
-        if not state.stopping and not state.rejection:
-            vault.require_all()
-            if not folder.is_dir():
-                raise BadInput(f"the workspace of task {task} is gone: {folder}")
-        watch = Watch(journal)
-        with watch.catching_signals():
-            if not state.estimated and not state.stopping:
-                self._warm_up(journal, watch)
-            if not journal.state.final:
-                self._run_session(journal, watch, vault, folder)
-        return journal.state
-
-    def _warm_up(self, journal: Journal, watch: Watch) -> None:
-        """Before the session, so that loading the model is not charged to the time budget."""
-        with suppress(Interrupted), self.experience.vectors.embedder.waiting(watch.listen):
-            self.experience.warm_up(journal.state.spec.target.goal)
-        journal.refresh()
-
-    def _run_session(self, journal: Journal, watch: Watch, vault: Vault, folder: Path) -> None:
-        state, embedder = journal.state, self.experience.vectors.embedder
-        workspace = Workspace(folder, state.spec.target.protect, self.home, vault.mask)
-        with (
-            owning(journal, Leases(self.log.database), self.lease_seconds) as runner,
-            closing(Spool()) as spool,
-            embedder.waiting(watch.look, patience=(state.budget.time - state.seconds) / 10),
-        ):
-            if state.session:
-                end_family(checks_mark(state.session.runner))
-            Loop(Context(journal, runner, vault, spool, watch, workspace, self.experience)).run()
+    def resume(self, task: str, note: str | None = None) -> TaskState:
+        journal = self._journal(task)
+        if note and not journal.state.final:
+            require_free(journal.state, self._leases)
+            journal.issue(cmd.Note(vault_for(journal.state).mask(clean(note))))
+            journal.commit()
+        return self._sessions.drive(task)
 
     def answer(self, task: str, request: str, answer: Answer) -> TaskState:
-        journal = Journal(self.log, self.log.load(task), owner())
-        if journal.state.final:
-            raise Refused(f"request {request} is closed: its task is {journal.state.status}")
-        journal.issue(cmd.AnswerRequest(request, _masked(answer, journal.state, os.environ)))
+        journal = self._journal(task)
+        state = journal.state
+        if state.final:
+            raise Refused(f"request {request} is closed: its task is {state.status}")
+        if answer.budget and {answer.budget.tokens, answer.budget.usd} != {None}:
+            unlimited = [k for k in ("tokens", "usd") if getattr(state.budget, k) is None]
+            if any(getattr(answer.budget, key) is not None for key in unlimited):
+                vet(self.services, state.spec, state.library, answer.budget)
+        journal.issue(cmd.AnswerRequest(request, _masked(answer, state)))
         journal.commit()
         state = journal.state
         # If ending a rejected task runs nothing, it need not wait for a `resume`.
         if state.rejection and not (state.answered or state.requests or state.to_wind_up()):
             with suppress(Taken):
-                return self.drive(task)
+                return self._sessions.drive(task)
         return state
 
-    def cancel(self, task: str, listener: Listener | None = None) -> TaskState:
-        """Its live runner winds the task up; if it has none, this process does."""
-        journal = Journal(self.log, self.log.load(task), owner(), listener)
+    def amend(self, task: str, loaded: Loaded) -> TaskState:
+        loaded, _ = self._fit_to_store(loaded)
+        state = self._journal(task).state
+        if state.session:  # If its runner is dead, what it left in flight is settled first.
+            require_free(state, self._leases)
+            self._sessions.drive(task, pause=True)
+        journal = self._journal(task)
+        journal.issue(cmd.Amend(loaded.spec, loaded.library, loaded.source))
+        journal.commit()
+        return journal.state
+
+    def pause(self, task: str) -> TaskState:
+        """A task that rests already, for an answer or for evidence, stays as it is."""
+        journal = self._journal(task)
+        journal.issue(cmd.RequestPause())
+        journal.commit()
+        resting = ("paused", "needs_input", "insufficient_evidence")
+        return self._see_through(journal, lambda state: state.status in resting, pause=True)
+
+    def cancel(self, task: str) -> TaskState:
+        journal = self._journal(task)
         if journal.state.status != "cancelled":
             journal.issue(cmd.Cancel())
             journal.commit()
-        deadline = time.monotonic() + _CANCEL_PATIENCE
-        while not journal.state.final and time.monotonic() < deadline:
+        return self._see_through(journal, lambda state: False)
+
+    def _see_through(
+        self, journal: Journal, done: Callable[[TaskState], bool], pause: bool = False
+    ) -> TaskState:
+        """The task's live runner does what was asked; if it has none, this process does."""
+        deadline = time.monotonic() + _PATIENCE
+        while not (journal.state.final or done(journal.state) or time.monotonic() > deadline):
             try:
-                require_free(journal.state, Leases(self.log.database))
-                return self.drive(task, listener)
+                require_free(journal.state, self._leases)
+                return self._sessions.drive(journal.state.id, pause=pause)
             except Taken:
                 time.sleep(0.1)
                 journal.refresh()
         return journal.state
+
+    def _fit_to_store(self, loaded: Loaded) -> tuple[Loaded, Vault]:
+        """The vault knows the tokens that were masked in the task."""
+        vault = vault_of(loaded.spec, loaded.library)
+        vault.require_all()
+        for warning in vet(self.services, loaded.spec, loaded.library, loaded.spec.budget):
+            self.notice(f"warning: {vault.mask(warning)}")
+        library = {
+            name: written.model_copy(update={"spec": mask_task(written.spec, vault)})
+            for name, written in loaded.library.items()
+        }
+        return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
+
+    def _create(self, intent: cmd.CreateTask) -> None:
+        log, command = self.services.log, cmd.Command(new_id(), datetime.now(UTC), owner(), intent)
+        [created] = decide(None, command)
+        # After a conflict the task exists if only the acknowledgement was lost.
+        while not any(log.entries(intent.task)):
+            entries = list(log.entries(intent.thread))
+            thread = reduce(evolve_thread, (entry.record for entry in entries), None)
+            heads = {intent.thread: digest(entries[-1].stored)} if entries else {}
+            with suppress(Conflict):
+                log.append([*decide_thread(thread, command), created], heads)
+                break
+        if self.audience:
+            self.audience((), created)
+
+    def _journal(self, task: str) -> Journal:
+        log, audience = self.services.log, self.audience
+        return Journal(log, log.load(task), owner(), audience and partial(audience, ()))
+
+    @property
+    def _sessions(self) -> Sessions:
+        return Sessions(self.services, self.audience)
+
+    @property
+    def _leases(self) -> Leases:
+        return Leases(self.services.log.database)
 
 
 def owner() -> Actor:
@@ -144,14 +169,12 @@ def owner() -> Actor:
 
 
 def project_name(workspace: Path) -> str:
-    repository = (
-        folder for folder in (workspace, *workspace.parents) if (folder / ".git").exists()
-    )
-    return clean(next(repository, workspace).name) or "/"
+    folders = (workspace, *workspace.parents)
+    return clean(next((f for f in folders if (f / ".git").exists()), workspace).name) or "/"
 
 
-def _masked(answer: Answer, state: TaskState, environment: Mapping[str, str]) -> Answer:
-    vault = Vault(state.spec.secrets, environment)
+def _masked(answer: Answer, state: TaskState) -> Answer:
+    vault = vault_of(state.spec, state.library)
     changes: dict[str, object] = {"text": answer.text and vault.mask(clean(answer.text))}
     if answer.fix:
         command = vault.mask(clean(answer.fix.command))

@@ -1,159 +1,151 @@
 """The loop: look at the state, do the one thing that it calls for, and look again."""
 
+from collections.abc import Callable
+from functools import partial
+
 from toedac.domain import commands as cmd
-from toedac.domain.completion import missing_evidence, obstacle
+from toedac.domain.completion import obstacle
 from toedac.domain.errors import Refused, Superseded
-from toedac.domain.phases import TARGET_STEP, kind_of, name_of, step_for
+from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, TARGET_STEP, name_of
+from toedac.engine.conclusion import Conclusion
 from toedac.engine.context import Context
+from toedac.engine.crew import Crew
 from toedac.engine.journal import Overtaken
-from toedac.engine.phases.act import act
-from toedac.engine.phases.check import check_action, check_target
-from toedac.engine.phases.decide import decide
-from toedac.engine.phases.estimate import estimate
-from toedac.engine.phases.observe import probe
-from toedac.engine.phases.target import fix_target
+from toedac.engine.notify import tell_owner
+from toedac.engine.phases.observe import steps_to_observe
 from toedac.engine.recovery.crashes import report_dead_services, settle_lost_effects
-from toedac.engine.recovery.escalation import ask_for_time, ask_to_repeat
-from toedac.engine.recovery.fixes import run_fix
+from toedac.engine.recovery.questions import ask_for_more, ask_to_review_plan
 from toedac.engine.recovery.undo import wind_up
 from toedac.engine.schedule import Schedule, can_proceed
-from toedac.engine.watch import Interrupted
+from toedac.engine.steps import work_on
+from toedac.engine.watch import Interrupted, OverBudget
+from toedac.projections.family import is_waiting
 
 
 class Loop:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._crew = Crew(context.state.spec.parallel)
+        self._conclusion = Conclusion(context)
         self._schedule: Schedule | None = None
         self._cut_short_by = "the runner was cut off"
-        self._given_up: set[str] = set()
+        self._woken: set[str] = set()
 
     def run(self) -> None:
         """Drive the task until the session ends."""
-        context, journal = self._context, self._context.journal
-        while context.state.session:
-            try:
-                context.watch.require_ownership()
-                self._turn()
-                if context.state.session is None:
-                    journal.commit()
-            except Interrupted as interruption:
-                self._cut_short_by = str(interruption)
-            except Superseded:
-                raise
-            except Refused as refusal:  # A person may have answered or cancelled just now.
-                if not isinstance(refusal, Overtaken) and not context.state.stopping:
-                    raise
-            journal.forget_blobs()
+        context = self._context
+        try:
+            self._wake_answered_children()
+            while context.state.session:
+                self._guarded(self._turn)
+                context.journal.forget_blobs()
+        finally:
+            context.watch.signalled |= self._crew.busy
+            self._crew.join()
         if not context.state.final:
             context.watch.require_ownership()
 
+    def _guarded(self, move: Callable[[], None]) -> None:
+        context = self._context
+        try:
+            context.watch.keep_up()
+            move()
+            if context.state.session is None:
+                context.journal.commit()
+        except Interrupted as interruption:
+            self._cut_short_by = str(interruption)
+        except OverBudget as over:
+            self._guarded(partial(ask_for_more, context, over.limit))
+        except Superseded:
+            raise
+        except Refused as refusal:  # A person may have answered or cancelled just now.
+            overtaken = isinstance(refusal, Overtaken) or context.state.rejection
+            if not overtaken and not context.watch.reason_to_stop():
+                raise
+
     def _turn(self) -> None:
-        context, state = self._context, self._context.state
-        if state.effects:
-            settle_lost_effects(context, self._cut_short_by)
-        elif context.watch.signalled:
-            context.issue(cmd.Pause())
-        elif state.stopping:
-            wind_up(context)
-        elif state.rejection and not state.answered:
-            self._stop_working()
-        elif state.last_check and obstacle(state) is None:
-            context.issue(cmd.Complete())
-        elif state.requests and any(r.step is None for r in state.requests.values()):
-            self._stop_working()
-        elif context.watch.out_of_time:
-            ask_for_time(context)
+        if self._context.has_news:
+            tell_owner(self._context)
+        move = self._move_for_whole_task()
+        if self._crew.full or (move and self._crew.busy):
+            self._crew.wait()
         else:
-            self._advance()
+            (move or self._advance)()
+
+    def _move_for_whole_task(self) -> Callable[[], None] | None:
+        """What comes before any further step, once nothing is running."""
+        context, state, issue = self._context, self._context.state, self._context.issue
+        replan = (
+            next(
+                (s for s in state.episodes if (h := state.handling(s)) and h.stage == "replan"),
+                None,
+            )
+            if state.episodes
+            else None
+        )
+        if any(step not in self._crew for step in state.effects):
+            return partial(settle_lost_effects, context, self._cut_short_by)
+        if context.watch.must_pause:
+            return partial(issue, cmd.Pause())
+        if state.stopping:
+            return partial(wind_up, context)
+        if state.last_check and obstacle(state) is None:
+            return partial(issue, cmd.Complete())
+        if state.requests and any(request.step is None for request in state.requests.values()):
+            return self._stop_working
+        if state.rejection and not (state.answered or self._woken):
+            return self._stop_working
+        if context.watch.out_of_time:
+            return partial(ask_for_more, context, "time")
+        return partial(issue, cmd.Replan(replan)) if replan else None
 
     def _advance(self) -> None:
-        context, state = self._context, self._context.state
-        if not state.target_version:
+        context, stage = self._context, self._context.state.stage
+        if stage == "target":
             self._work_on_first([TARGET_STEP])
-        elif not state.observed:
-            probes = (step_for("probe", name) for name in state.spec.probes)
-            if unsettled := [step for step in probes if not state.progress(step).done]:
-                self._work_on_first(unsettled)
-            else:
-                context.issue(cmd.FinishObserving())
-        elif not state.estimated:
-            estimate(context)
-        elif not state.plan_version:
-            context.issue(cmd.AdoptPlan())
-        elif self._schedule is None:
-            report_dead_services(context)
-            self._schedule = Schedule(state.spec.graph)
-        elif step := self._schedule.next(state):
-            self._work(step)
-        elif self._schedule.finished:
-            self._conclude()
-        else:
+        elif stage == "observe":
+            if steps := steps_to_observe(context):
+                self._work_on_first(steps)
+        elif stage == "estimate":
+            self._work_on_first([ESTIMATE_STEP])
+        elif stage == "work":
+            self._carry_out_plan()
+        elif any(context.state.progress(step).request for step in (ESTIMATE_STEP, PLAN_STEP)):
             self._stop_working()
+        elif stage == "plan":
+            self._work_on_first([PLAN_STEP])
+        else:
+            ask_to_review_plan(context)
 
     def _work_on_first(self, steps: list[str]) -> None:
-        step = next((step for step in steps if can_proceed(self._context.state, step)), None)
-        if step:
-            self._work(step)
+        if step := next((step for step in steps if can_proceed(self._context.state, step)), None):
+            work_on(self._context, step)
         else:
             self._stop_working()
 
-    def _work(self, step: str) -> None:
-        """Every step takes the same path: try, and after a failure decide, fix and try again."""
-        context, state = self._context, self._context.state
-        handling, attempt = state.handling(step), state.open.get(step)
-        if attempt and (attempt.finished or attempt.started.provable):  # noqa: SIM102
-            if check_action(context, state.action(name_of(step)), attempt):
-                return
-        if step in state.episodes and handling is None:
-            decide(context, step)
-        elif handling and handling.fix and handling.stage == "fix":
-            run_fix(context, step, handling.fix.command)
-        elif state.needs_word(step):
-            ask_to_repeat(context, step)
-        else:
-            context.watch.sleep(handling.delay if handling else 0)
-            self._try(step)
+    def _carry_out_plan(self) -> None:
+        context = self._context
+        if self._schedule is None:
+            report_dead_services(context)
+        state = context.state
+        if self._schedule is None or self._schedule.resets != state.resets:
+            self._schedule = Schedule(state.graph, state.resets)
+        if step := self._schedule.next(state, self._crew, self._woken):
+            self._woken.discard(step)
+            self._crew.assign(step, partial(work_on, context))
+        elif self._crew.busy:
+            self._crew.wait()
+        elif not (self._schedule.finished and self._conclusion.advance()):
+            self._woken.clear()
+            if not self._wake_answered_children():
+                self._stop_working()
 
-    def _try(self, step: str) -> None:
-        context, kind, name = self._context, kind_of(step), name_of(step)
-        if kind == "action":
-            action = context.state.action(name)
-            act(context, action)
-            if attempt := context.state.open.get(step):
-                check_action(context, action, attempt)
-        elif kind == "probe":
-            probe(context, step, name)
-        elif kind == "criterion":
-            self._check_target()
-        else:
-            fix_target(context)
-
-    def _conclude(self) -> None:
-        context, state = self._context, self._context.state
-        criteria = [step_for("criterion", criterion.id) for criterion in state.spec.target.criteria]
-        handled = [s for s in criteria if state.handling(s) and can_proceed(state, s)]
-        missing = [step_for("criterion", name) for name in missing_evidence(state)]
-        undecided = [s for s in missing if s not in self._given_up and can_proceed(state, s)]
-        if handled:  # Fixes come first, since one target check serves every criterion.
-            self._work(min(handled, key=lambda step: not self._fix_is_due(step)))
-        elif state.last_check is None or state.checked_in != state.epoch:
-            self._check_target()
-        elif undecided and not state.last_check.protected_changes:
-            decide(context, undecided[0])
-            if context.state.handling(undecided[0]) is None:
-                self._given_up.add(undecided[0])
-        elif state.rejection or (state.requests and not state.last_check.protected_changes):
-            self._stop_working()
-        else:
-            context.issue(cmd.LeaveUnproven())
-
-    def _fix_is_due(self, step: str) -> bool:
-        handling = self._context.state.handling(step)
-        return handling is not None and handling.stage == "fix"
-
-    def _check_target(self) -> None:
-        self._given_up.clear()
-        check_target(self._context)
+    def _wake_answered_children(self) -> bool:
+        log = self._context.services.log
+        for step, child in self._context.state.awaited().items():
+            if not is_waiting(log, log.load(child).state):
+                self._woken.add(step)
+        return bool(self._woken)
 
     def _stop_working(self) -> None:
         """Nothing can go on without a person, or a person has said no."""

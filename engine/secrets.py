@@ -7,15 +7,15 @@ import json
 import os
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from toedac.domain.errors import BadInput
-from toedac.domain.spec import TaskSpec
+from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
 from toedac.domain.text import readable, unpack_path
 from toedac.engine.processes.spool import Captured
@@ -35,7 +35,22 @@ _URL_PASSWORD = r"(?P<keep>://[^\s:/@]{0,100}:)(?P<password>[^\s/@$\[\]{}<>\"']{
 _SHAPES += (r"(?<=\dm)" + _SHAPES[1].removeprefix("(?<![A-Za-z0-9])"),)
 _SHORTEST_VARIANT = 8
 # Keys of a task whose values are names. A secret such as "test" must not rename an action.
-_NAMES = ("id", "needs", "outputs", "secrets", "call", "class", "escalate")
+_NAMES = (
+    "id",
+    "needs",
+    "outputs",
+    "secrets",
+    "call",
+    "class",
+    "escalate",
+    "task",
+    "review",
+    "name",
+    "key",
+    "model",
+    "output",
+    "direction",
+)
 
 
 class Unrevealable(Exception):
@@ -43,15 +58,24 @@ class Unrevealable(Exception):
 
 
 class Vault:
-    def __init__(self, names: Sequence[str], environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, names: Sequence[str], environment: Mapping[str, str], optional: Sequence[str] = ()
+    ) -> None:
         self.names = tuple(names)
         self.missing = [name for name in names if not environment.get(name)]
         self._environment = environment
         self._values: dict[bytes, bytes] = {}
-        for name in names:
+        for name in (*names, *optional):
             for suffix, value in _variants(environment.get(name, "")).items():
                 self._values[f"[masked:{name}{suffix}]".encode()] = os.fsencode(value)
         self._placeholders = {value: key for key, value in reversed(self._values.items())}
+        # These are masked, and never put back into a command.
+        for name in set(optional) - set(names):
+            self._values = {
+                k: v
+                for k, v in self._values.items()
+                if not re.match(rf"\[masked:{re.escape(name)}[].]", k.decode())
+            }
         literals = [re.escape(value) for value in sorted(self._placeholders, key=len, reverse=True)]
         shapes = [shape.encode() for shape in (*_SHAPES, _URL_PASSWORD)]
         self._pattern = re.compile(b"|".join([_PLACEHOLDER.encode(), *literals, *shapes]))
@@ -109,14 +133,28 @@ class Vault:
         return os.fsdecode(self._values[key])
 
 
-def vault_for(state: TaskState) -> Vault:
-    """For a later session. Tokens that were masked in the task are read from its file again."""
-    vault = Vault(state.spec.secrets, os.environ)
-    source = Path(unpack_path(state.source or ""))
-    with suppress(OSError):
-        if source.is_file() and source.stat().st_size <= 4 * 2**20:
-            vault.mask(source.read_bytes().replace(b"\0", b"").decode(errors="replace"))
+def vault_of(
+    spec: TaskSpec, library: Mapping[str, Written], sources: Iterable[str | None] = ()
+) -> Vault:
+    """For a task and its descendants. Tokens that were masked are read again from ``sources``."""
+    specs = (spec, *(written.spec for written in library.values()))
+    keys = [each.reasoner.key for each in specs if each.reasoner and each.reasoner.key]
+    names = list(dict.fromkeys(name for each in specs for name in each.secrets))
+    # A sandboxed command could write a placeholder, so its vault knows no other variable.
+    sandboxed = any(each.grant.sandbox for each in specs)
+    known = {k: v for k, v in os.environ.items() if not sandboxed or k in (*names, *keys)}
+    vault = Vault(names, known, keys)
+    for source in filter(None, sources):
+        path = Path(unpack_path(source))
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_size <= 4 * 2**20:
+                vault.mask(path.read_bytes().replace(b"\0", b"").decode(errors="replace"))
     return vault
+
+
+def vault_for(state: TaskState) -> Vault:
+    sources = {state.source, *(written.source for written in state.library.values())}
+    return vault_of(state.spec, state.library, sources)
 
 
 def mask_task(spec: TaskSpec, vault: Vault) -> TaskSpec:
@@ -136,10 +174,18 @@ def _variants(value: str) -> dict[str, str]:
     """A secret, and the forms in which programs commonly print it."""
     if not value:
         return {}
+    raw = os.fsencode(value)
     forms = {
-        ".url": quote(os.fsencode(value), safe=""),
+        ".url": quote(raw, safe=""),
+        ".path": quote(raw),
+        ".form": quote_plus(raw),
         ".json": json.dumps(value)[1:-1],
-        ".base64": b64encode(os.fsencode(value)).decode(),
+        ".base64": b64encode(raw).decode(),
+        # Inside longer text it can start at three offsets, and its edges mix with its neighbours.
+        **{
+            f".base64-{n}": b64encode(raw[n : len(raw) - (len(raw) - n) % 3]).decode()
+            for n in range(3)
+        },
         **{f".line{n}": line.strip() for n, line in enumerate(value.splitlines(), 1)},
     }
     long_enough = {k: form for k, form in forms.items() if len(form) >= _SHORTEST_VARIANT}

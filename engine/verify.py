@@ -1,16 +1,18 @@
 """Checking a task again: its chain, its blobs, its workspace and, if asked, its criteria."""
 
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from toedac.domain.errors import Unreadable
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
 from toedac.engine import workspace
-from toedac.engine.checks import evaluate
-from toedac.engine.context import pinned_files, task_variables
+from toedac.engine.context import Services, pinned_files, task_variables
+from toedac.engine.criteria import examine
 from toedac.engine.processes.spool import Spool
 from toedac.engine.secrets import vault_for
+from toedac.engine.sessions import open_sandbox
 from toedac.engine.site import Site
 from toedac.engine.watch import Watch
 from toedac.storage.audit import audit
@@ -36,8 +38,9 @@ class Verification:
         return not (self.chain or self.evidence or self.workspace or unmet)
 
 
-def verify(log: Log, task: str, home: Path, rerun: bool) -> Verification:
+def verify(services: Services, task: str, rerun: bool) -> Verification:
     """Stores nothing."""
+    log, home = services.log, services.home
     found = audit(log, task)
     result = Verification(
         task, found.events, found.blobs, found.chain_problems, found.blob_problems
@@ -48,18 +51,33 @@ def verify(log: Log, task: str, home: Path, rerun: bool) -> Verification:
     folder, vault = Path(unpack_path(state.workspace)), vault_for(state)
     variables = task_variables(state)
     site = Site(folder, variables, vault, Spool(), Watch(), digest, since=state.last_effect)
-    result.workspace = _differences(log, state, site, home)
+    walker = workspace.Workspace(folder, home, vault)
+    if state.baseline:
+        walker.guard(state.baseline.protect, state.baseline.checkers)
+    result.workspace = _differences(log, state, site, walker)
     if rerun:
         vault.require_all()
-        for criterion in state.spec.target.criteria:
-            finding = evaluate(criterion, site)
-            status = "unchecked" if finding.verdict == "broken" else finding.verdict
-            result.criteria.append({"id": criterion.id, "status": status, "detail": finding.detail})
+        result.criteria = _rerun(services, state, site, walker)
     site.spool.close()
     return result
 
 
-def _differences(log: Log, state: TaskState, site: Site, home: Path) -> list[str] | None:
+def _rerun(
+    services: Services, state: TaskState, site: Site, walker: workspace.Workspace
+) -> list[dict[str, str]]:
+    """The machine's part of each criterion. No judge and no person is asked again."""
+    with ExitStack() as stack:
+        site = replace(site, sandbox=open_sandbox(services, state, site.folder, stack))
+        findings = examine(state, site, walker, services.log.blobs.get, poll=True)
+    return [
+        {"id": name, "status": f.verdict.replace("broken", "unchecked"), "detail": f.detail}
+        for name, f in findings.items()
+    ]
+
+
+def _differences(
+    log: Log, state: TaskState, site: Site, walker: workspace.Workspace
+) -> list[str] | None:
     if state.last_check is None:
         return None
     if not site.folder.is_dir():
@@ -68,6 +86,5 @@ def _differences(log: Log, state: TaskState, site: Site, home: Path) -> list[str
         then = workspace.decode(log.blobs.get(state.last_check.workspace))
     except Unreadable as error:
         return [str(error)]
-    walker = workspace.Workspace(site.folder, state.spec.target.protect, home, site.vault.mask)
     now = walker.manifest(pinned_files(state, site))
     return [f"{path} ({how})" for path, how in workspace.changes(then, now).items()]

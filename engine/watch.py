@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
+from toedac.domain.budget import Limit
 from toedac.domain.errors import Superseded
 from toedac.engine.journal import Journal
 
@@ -20,11 +21,24 @@ class Interrupted(Exception):
     """The work in hand must stop. The loop finds the reason in the state."""
 
 
+class OverBudget(Exception):
+    """The next piece of work would go beyond a limit of the whole task."""
+
+    def __init__(self, limit: Limit) -> None:
+        self.limit: Limit = limit
+
+
 class Watch:
-    def __init__(self, journal: Journal | None = None) -> None:
+    def __init__(
+        self,
+        journal: Journal | None = None,
+        parent: "Watch | None" = None,
+        deadline: float = float("inf"),
+    ) -> None:
+        """A child pauses whenever its parent must stop, and at its action's ``deadline``."""
         self.signalled = False
         self.undoing = False
-        self._journal = journal
+        self._journal, self._parent, self._deadline = journal, parent, deadline
         self._refreshed = time.monotonic()
 
     @property
@@ -32,30 +46,46 @@ class Watch:
         state = self._journal.state if self._journal else None
         return state is not None and state.seconds_at(datetime.now(UTC)) >= state.budget.time
 
+    @property
+    def must_pause(self) -> bool:
+        asked = self._journal is not None and self._journal.state.pause_requested
+        held_back = self._parent is not None and self._parent.reason_to_stop() is not None
+        return self.signalled or asked or held_back or time.monotonic() > self._deadline
+
+    def reason_to_stop(self) -> str | None:
+        if self.must_pause:
+            return "the runner was interrupted"
+        if self._journal is None or self.undoing:
+            return None
+        if stopping := self._journal.state.stopping:
+            return stopping.detail
+        return "the time budget ran out" if self.out_of_time else None
+
     def require_ownership(self) -> None:
         if self._journal and (state := self._journal.state).epoch != self._journal.epoch:
             raise Superseded(
                 f"session {state.epoch} has taken over task {state.id}, so this runner stops"
             )
 
+    def keep_up(self) -> None:
+        """Now and then, take in what others have appended to this task and its ancestors."""
+        if self._parent:
+            self._parent.keep_up()
+        if self._journal and time.monotonic() - self._refreshed > _REFRESH_SECONDS:
+            self._journal.refresh()
+            self._refreshed = time.monotonic()
+        self.require_ownership()
+
     def listen(self) -> None:
         if self.signalled:
             raise Interrupted("the runner was interrupted")
 
     def look(self) -> None:
-        self.listen()
-        if self._journal is None:
-            return
-        self._journal.commit()
-        if time.monotonic() - self._refreshed > _REFRESH_SECONDS:
-            self._journal.refresh()
-            self._refreshed = time.monotonic()
-        self.require_ownership()
-        state = self._journal.state
-        if state.stopping and not self.undoing:
-            raise Interrupted(state.stopping.detail)
-        if self.out_of_time and not self.undoing:
-            raise Interrupted("the time budget ran out")
+        if self._journal:
+            self._journal.commit()
+        self.keep_up()
+        if reason := self.reason_to_stop():
+            raise Interrupted(reason)
 
     def until(self, done: Callable[[float], bool], timeout: float | None = None) -> bool:
         """False on a timeout. ``done`` waits for at most the seconds that it is given."""
@@ -82,7 +112,11 @@ class Watch:
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Unless it runs under nohup.
             numbers.append(signal.SIGHUP)
         on_main = threading.current_thread() is threading.main_thread()
-        before = {number: signal.signal(number, caught) for number in numbers if on_main}
+        before = {
+            number: signal.signal(number, caught)
+            for number in numbers
+            if on_main and not self._parent
+        }
         try:
             yield
         finally:

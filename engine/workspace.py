@@ -6,19 +6,21 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pathspec import PathSpec
 
-from toedac.domain.text import pack_path
+from toedac.domain.text import pack_path, unpack_path
+from toedac.engine.secrets import Unrevealable, Vault
 
 Manifest = dict[str, str]
 Ignores = tuple[tuple[str, PathSpec], ...]  # type: ignore[type-arg]
 
 # What running tests leaves behind is no change, even among protected files.
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
-_IGNORED = {"node_modules", ".venv", "venv", ".tox"}
+_IGNORED = {"node_modules", ".venv", "venv", ".tox", "site-packages"}
 MAX_UNPROTECTED_FILES = 50_000
 MAX_UNPROTECTED_BYTES = 16 * 2**20
 _SETTLED_NS = 2 * 10**9
@@ -45,13 +47,23 @@ class Patterns:
 
 
 class Workspace:
-    def __init__(
-        self, folder: Path, protect: Sequence[str], home: Path, mask: Callable[[str], str]
-    ) -> None:
+    def __init__(self, folder: Path, home: Path, vault: Vault) -> None:
         self.folder = folder
-        self._protected = Patterns(protect)
-        self._home, self._mask = str(home.resolve()), mask
+        self._home, self._vault = str(home.resolve()), vault
+        self._owners, self._checkers = Patterns(()), Patterns(())
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
+
+    def guard(self, protect: Sequence[str], checkers: Sequence[str]) -> None:
+        self._owners, self._checkers = self.patterns(protect), self.patterns(checkers)
+
+    def patterns(self, masked: Sequence[str]) -> Patterns:
+        return Patterns([self.path(pattern) for pattern in masked])
+
+    def path(self, key: str) -> str:
+        """The real path behind a manifest's key, in which a secret may be masked."""
+        with suppress(Unrevealable):
+            key = self._vault.reveal(key)
+        return unpack_path(key)
 
     def manifest(self, pinned: Iterable[Path] = ()) -> Manifest:
         """Ignore files are honoured, except for protected files and the ``pinned`` ones."""
@@ -66,9 +78,11 @@ class Workspace:
                 descend = entry.is_dir(follow_symlinks=False)
                 ignored = skipped or _ignored(ignores, path + "/" * descend)
                 ignored |= entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
-                guarded = self._protected.may_match_under(f"{path}/")
-                if not descend:
-                    protected = self._protected.match(path)
+                guarded = self._owners.may_match_under(f"{path}/")
+                if descend:
+                    guarded |= _is_own(path) and self._checkers.may_match_under(f"{path}/")
+                else:
+                    protected = self.protects(path)
                     if protected or not ignored:
                         found[self._key(path)] = self._hash(path, protected)
                     descend, ignored = guarded and _links_to_new_folder(entry, linked), True
@@ -77,22 +91,23 @@ class Workspace:
         for file in pinned:
             if file.is_relative_to(self.folder) and file.is_file():
                 path = str(file.relative_to(self.folder))
-                found.setdefault(self._key(path), self._hash(path, self._protected.match(path)))
+                found.setdefault(self._key(path), self._hash(path, self.protects(path)))
         return dict(sorted(found.items()))
 
-    def protected_changes(self, before: Manifest, after: Manifest) -> list[str]:
+    def protects(self, path: str, checkers: bool = True) -> bool:
+        return self._owners.match(path) or (
+            checkers and self._checkers.match(path) and _is_own(path)
+        )
+
+    def protected_changes(self, before: Manifest, after: Manifest, checkers: bool) -> list[str]:
         return [
-            f"{path} ({how})"
-            for path, how in changes(before, after).items()
-            if self._protected.match(path.removeprefix("file:"))
-            and CACHES.isdisjoint(path.split("/"))
+            f"{key} ({how})"
+            for key, how in changes(before, after).items()
+            if self.protects(self.path(key), checkers) and CACHES.isdisjoint(key.split("/"))
         ]
 
-    def protects_anything(self, manifest: Manifest) -> bool:
-        return any(self._protected.match(path.removeprefix("file:")) for path in manifest)
-
     def _key(self, path: str) -> str:
-        return self._mask(pack_path(path))
+        return self._vault.mask(pack_path(path))
 
     def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
         try:
@@ -132,6 +147,11 @@ class Workspace:
         if time.time_ns() - info.st_ctime_ns > _SETTLED_NS:
             self._hashes[path] = (stamp, digest)
         return digest
+
+
+def _is_own(path: str) -> bool:
+    """Installed packages bring checker configuration of their own, which is not the project's."""
+    return _IGNORED.isdisjoint(path.split("/"))
 
 
 def _ignored(ignores: Ignores, path: str) -> bool:

@@ -13,7 +13,6 @@ from toedac.experience.embedder import Embedder
 from toedac.experience.fingerprint import fingerprint, salient_lines
 from toedac.experience.projection import ExperienceTables, search_text, text_key
 from toedac.experience.queries import SQL
-from toedac.experience.ranking import helped
 from toedac.experience.recall import Recall, group
 from toedac.experience.search import CLOSE, SIMILAR, Memory, Query, Search
 from toedac.experience.strategies import Grouping, strategies
@@ -68,7 +67,7 @@ class Experience:
         query = Query(goal, failure.error, failure.fingerprint, failure.failure_class)
         memories, lookup = self._search.memories(query, self.vectors.in_use)
         # Loading a model is worth it only if fingerprints give no answer and others might.
-        known = any(m.similarity >= CLOSE and helped(m) for m in memories)
+        known = any(m.similarity >= CLOSE and m.helped for m in memories)
         if lookup == "words" and not known and self._any("any_other_handling", task):
             memories, lookup = self._search.memories(query)
         return [m for m in memories if m.similarity >= SIMILAR and m.source == "verified"], lookup
@@ -93,6 +92,16 @@ class Experience:
         memories, lookup = self._search.memories(query)
         least = SIMILAR if min_score is None else min_score
         return Recall(matches=group(memories, limit, least), lookup=lookup)
+
+    def similar_threads(self, goal: str) -> tuple[list[tuple[float, str]], Lookup]:
+        """Threads with the similarity of their nearest goal, the nearest and latest first."""
+        self.follower.catch_up()
+        if not self._database.rows(SQL["any_task"]):
+            return [], "empty"
+        scores, lookup = self._search.similar_goals(goal, use_model=True)
+        rows = self._database.rows(SQL["threads_with_targets"], [list(scores)])
+        found = [(round(scores[row["target_key"]], 3), row["thread"]) for row in rows]
+        return sorted(found, key=lambda pair: -pair[0]), lookup
 
     def strategies(
         self,

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from toedac.storage.runtime import runtime_dir, short_hash
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PATIENCE = 120.0
 _START_SECONDS = 20
+_WAITING: ContextVar[tuple[Callable[[], None], float]] = ContextVar(
+    "waiting", default=(lambda: None, PATIENCE)
+)
 
 
 class NoModel(Exception):
@@ -27,8 +31,6 @@ class Embedder:
     def __init__(self, model: str, home: Path, notice: Callable[[str], None]) -> None:
         folder = Path(model).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else model
-        self._patience = PATIENCE
-        self._look: Callable[[], None] = lambda: None
         self._home, self._notice = str(home), notice
 
     @cached_property
@@ -43,6 +45,7 @@ class Embedder:
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         if self.name.lower() == "none":
             raise NoModel("TOEDAC_EMBEDDING_MODEL is none")
+        look, patience = _WAITING.get()
         began, spawned, announced = time.monotonic(), -float("inf"), False
         while True:
             try:
@@ -58,23 +61,22 @@ class Embedder:
                 return list(reply["vectors"])
             if "problem" in reply:
                 raise NoModel(f"{self.name} cannot be loaded: {reply['problem']}")
-            if time.monotonic() - began > self._patience:
+            if time.monotonic() - began > patience:
                 raise NoModel(f"{self.name} is still loading")
             if not announced:
                 announced = True
                 self._notice("loading the embedding model, which then stays in memory for a while")
-            self._look()
+            look()
             time.sleep(0.1)
 
     @contextmanager
     def waiting(self, look: Callable[[], None], patience: float = PATIENCE) -> Iterator[None]:
         """While the model loads, call ``look`` often, and give up after ``patience`` seconds."""
-        before = self._look, self._patience
-        self._look, self._patience = look, min(patience, PATIENCE)
+        token = _WAITING.set((look, min(patience, PATIENCE)))
         try:
             yield
         finally:
-            self._look, self._patience = before
+            _WAITING.reset(token)
 
     def release(self) -> None:
         """Tell every model process that this home no longer needs it."""

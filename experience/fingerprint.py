@@ -9,7 +9,7 @@ _EXCERPT_LENGTH = 3000
 _ERROR_LOOKING = re.compile(
     r"error|exception|fail|fatal|panic|denied|refused|cannot|can't|could not|couldn't|unable"
     r"|not found|no such|not permitted|nonexistent|missing|invalid|timed out|already|conflict"
-    r"|locked|assert|^E\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在",
+    r"|locked|expired|assert|^E\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在",
     re.IGNORECASE,
 )
 # Stack frames, quoted source and tallies of zero look like errors and say nothing.
@@ -19,7 +19,17 @@ _NOISE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # The engine's own last line, which is all there is if a command failed silently.
-_BARE = re.compile(r"exit code -?\d+|killed by signal \w+|timed out after \S+")
+# Those of make and npm likewise only pass on another program's exit code.
+_BARE = re.compile(
+    r"exit code -?\d+|killed by signal \w+|timed out after \S+"
+    r"|g?make(\[\d+\])?: \*\*\* \[.*\] Error \d+|npm (ERR!|error) (code ELIFECYCLE|Exit status \d+)"
+)
+_PARTICULAR = re.compile(
+    r"['\"`‘]([A-Za-z][A-Za-z_-]{1,40})['\"`’]"
+    r"|(?:HTTP\S*|status(?: code)?|error)\W+([45]\d\d)\b"
+    r"|([\w-]+): (?:command )?not found",
+    re.IGNORECASE,
+)
 _MASKS = [
     (r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z|[+-]\d\d:?\d\d)?)?", "<time>"),
     (r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\d+ )?[A-Z][a-z]{2}\b", "<time>"),
@@ -49,6 +59,15 @@ def _without_source(lines: list[str]) -> list[str]:
     """Python prints a line of code under each frame."""
     frames = {index + 1 for index, line in enumerate(lines) if line.startswith('  File "')}
     return [line for i, line in enumerate(lines) if i not in frames or not line.startswith("    ")]
+
+
+def particulars(error: str) -> list[str]:
+    """What tells look-alikes apart: quoted names, status codes and, failing all else, exit codes."""
+    lines = salient_lines(error)
+    found = ["".join(groups) for line in lines for groups in _PARTICULAR.findall(line)]
+    if not any(map(_ERROR_LOOKING.search, lines)):
+        found += re.findall(r"exit code \d+$", error.strip())
+    return sorted(set(found))
 
 
 def headline(error: str) -> str:

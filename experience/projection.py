@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import Literal
 
 from toedac.domain import events as ev
-from toedac.experience.fingerprint import salient_lines
+from toedac.experience.fingerprint import particulars, salient_lines
 from toedac.experience.queries import SQL
 from toedac.experience.words import words
 from toedac.storage.database import Cursor
@@ -60,7 +60,9 @@ def _apply(cursor: Cursor, logged: Logged) -> None:
         f = event.failure
         key = _add_text(cursor, position, "error", f.error)
         what = (f.phase, f.failure_class, f.fingerprint, f.headline, f.error, key, f.command)
-        cursor.execute(SQL["add_failure"], [task, record.version, event.step, *what])
+        cursor.execute(
+            SQL["add_failure"], [task, record.version, event.step, *what, particulars(f.error)]
+        )
     elif isinstance(event, ev.HandlingStarted):
         handling = event.handling
         row = handling.model_dump(include={"number", "failure", "episode", "place", "policy"})
@@ -71,7 +73,7 @@ def _apply(cursor: Cursor, logged: Logged) -> None:
     elif isinstance(event, ev.HandlingFinished):
         fix = (event.fix.kind, event.fix.command.strip()) if event.fix else (None, None)
         result = (event.outcome, event.seconds)
-        cursor.execute(SQL["finish_handling"], [*fix, *result, task, event.number])
+        cursor.execute(SQL["finish_handling"], [event.strategy, *fix, *result, task, event.number])
 
 
 def _add_text(cursor: Cursor, position: int, kind: Kind, whole: str) -> str | None:

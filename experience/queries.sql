@@ -13,7 +13,7 @@ INSERT INTO toedac.experience_tasks VALUES (%s, %s, %s, %s, %s, %s, %s, %s);
 UPDATE toedac.experience_tasks SET status = %s, seconds = %s WHERE task = %s;
 
 -- name: add_failure
-INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
+INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
 
 -- name: start_handling
 INSERT INTO toedac.experience_handlings VALUES (
@@ -22,7 +22,7 @@ INSERT INTO toedac.experience_handlings VALUES (
 );
 
 -- name: finish_handling
-UPDATE toedac.experience_handlings SET fix_kind = %s, fix = %s, outcome = %s, seconds = %s
+UPDATE toedac.experience_handlings SET strategy = %s, fix_kind = %s, fix = %s, outcome = %s, seconds = %s
 WHERE task = %s AND number = %s;
 
 -- name: texts_after
@@ -36,6 +36,13 @@ INSERT INTO toedac.experience_vectors VALUES (%s, %s, %s::vector) ON CONFLICT DO
 
 -- name: vector
 SELECT embedding::text FROM toedac.experience_vectors WHERE model = %s AND key = %s;
+
+-- name: any_task
+SELECT FROM toedac.experience_tasks LIMIT 1;
+
+-- name: threads_with_targets
+SELECT thread, target_key FROM toedac.experience_tasks
+WHERE target_key = ANY(%s) AND parent IS NULL ORDER BY position DESC LIMIT 1000;
 
 -- name: any_other_task
 SELECT FROM toedac.experience_tasks WHERE task <> %s AND status IS NOT NULL LIMIT 1;
@@ -70,8 +77,8 @@ LEFT JOIN toedac.experience_vectors v ON v.model = %(model)s AND v.key = t.key
 WHERE t.key = ANY(%(keys)s);
 
 -- name: handlings
-SELECT task, version, position, at, project, source, strategy, fix_kind, fix, outcome, target_met,
-       failure_class, fingerprint, headline, error_key, command, target, target_key
+SELECT task, version, position, at, project, source, strategy, fix_kind, fix, outcome, helped, target_met,
+       failure_class, fingerprint, headline, error_key, command, particulars, target, target_key
 FROM toedac.experience
 WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
   AND (%(all)s OR fingerprint = %(fingerprint)s OR error_key = ANY(%(errors)s)
@@ -83,14 +90,23 @@ SELECT task, target, target_key, status, seconds FROM toedac.experience_tasks
 WHERE target_key = ANY(%s) AND task <> %s AND status IS NOT NULL ORDER BY position DESC LIMIT 1000;
 
 -- name: failures_of_tasks
-SELECT min(f.failure_class) AS failure_class, min(f.headline) AS headline,
-       count(DISTINCT f.task) AS tasks,
-       (array_agg(h.fix ORDER BY h.position DESC)
-            FILTER (WHERE h.outcome = 'recovered' AND h.fix IS NOT NULL))[1] AS fix
-FROM toedac.experience_failures f
-LEFT JOIN toedac.experience_handlings h ON (h.task, h.failure) = (f.task, f.version)
-WHERE f.task = ANY(%s) GROUP BY f.fingerprint ORDER BY tasks DESC, min(f.version), f.fingerprint
-LIMIT 5;
+WITH met AS (
+    SELECT f.*, h.position, h.fix, h.outcome FROM toedac.experience_failures f
+    LEFT JOIN toedac.experience_handlings h ON (h.task, h.failure) = (f.task, f.version)
+    WHERE f.task = ANY(%s)
+), kinds AS (
+    SELECT fingerprint, min(failure_class) AS failure_class, min(headline) AS headline,
+           count(DISTINCT task) AS tasks, min(version) AS first,
+           (array_agg(fix ORDER BY position DESC)
+                FILTER (WHERE outcome = 'recovered' AND fix IS NOT NULL))[1] AS fix
+    FROM met GROUP BY fingerprint
+)
+SELECT failure_class, headline, tasks, fix, tried, recovered
+FROM kinds, LATERAL (
+    SELECT count(*) AS tried, count(*) FILTER (WHERE outcome = 'recovered') AS recovered
+    FROM met WHERE (met.fingerprint, met.fix) = (kinds.fingerprint, kinds.fix)
+) AS record
+ORDER BY tasks DESC, first, fingerprint LIMIT 5;
 
 -- name: classes
 SELECT DISTINCT failure_class FROM toedac.experience_failures;

@@ -10,8 +10,8 @@ _PRIOR_WEIGHT = 0.5
 _DECAY = 0.7
 _SHARPNESS = 8
 _PRECEDENTS = 3
-# A fix after which the step failed differently has probably cleared the failure it was for.
-_CREDIT = {"recovered": 1.0, "changed": 0.6}
+# For a fix that led to a different failure, from which the step then recovered.
+_PARTIAL_CREDIT = 0.6
 
 
 def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
@@ -19,7 +19,7 @@ def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
     credit, weight, freshness = NEUTRAL * _PRIOR_WEIGHT, _PRIOR_WEIGHT, 1.0
     for memory in memories:
         nearness = memory.similarity**_SHARPNESS
-        credit += nearness * freshness * _CREDIT.get(memory.outcome, 0.0)
+        credit += nearness * freshness * _credit(memory)
         weight += nearness * freshness
         # Only a later try on a like failure makes the earlier ones count for less.
         freshness *= _DECAY**nearness
@@ -37,5 +37,5 @@ def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
     )
 
 
-def helped(memory: Memory) -> bool:
-    return memory.outcome in _CREDIT
+def _credit(memory: Memory) -> float:
+    return 1.0 if memory.outcome == "recovered" else _PARTIAL_CREDIT * memory.helped

@@ -62,7 +62,7 @@ def _match(memories: list[Memory]) -> Match:
     best = max(memories, key=lambda memory: memory.similarity)
     near = [memory for memory in memories if memory.similarity >= best.similarity - _SPREAD]
     recovered = sum(memory.outcome == "recovered" for memory in near)
-    helped = recovered + sum(memory.outcome == "changed" for memory in near) / 2
+    helped = recovered + sum(m.helped and m.outcome == "changed" for m in near) / 2
     return Match(
         score=round(best.similarity * (0.8 + 0.2 * helped / len(near)), 3),
         similarity=best.similarity,

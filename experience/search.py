@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from toedac.domain.failures import Lookup, Outcome, Remedy, Strategy
+from toedac.experience.classify import UNKNOWN
+from toedac.experience.fingerprint import particulars
 from toedac.experience.projection import Kind, search_text
 from toedac.experience.queries import SQL
 from toedac.experience.vectors import Vectors
@@ -14,6 +16,7 @@ from toedac.storage.database import Database
 # Below SIMILAR a record is not shown. From CLOSE up its fix may run unattended, if it is granted.
 SIMILAR = 0.5
 CLOSE = 0.8
+_LOOK_ALIKE = 0.75
 _NEIGHBOURS = 100
 
 
@@ -44,6 +47,7 @@ class Memory:
     strategy: Strategy
     fix: Remedy | None
     outcome: Outcome
+    helped: bool
     target_met: bool
 
 
@@ -76,6 +80,8 @@ class Search:
         errors |= self._compare(error, {row["error_key"] for row in rows} - set(errors))
         targets |= self._compare(target, {row["target_key"] for row in rows} - set(targets))
 
+        names = particulars(query.error)
+
         def similarity(row: dict[str, Any]) -> float:
             goal = targets.get(row["target_key"], 0.0) if target else 1.0
             if not by_error:
@@ -86,6 +92,11 @@ class Search:
                 like = 0.9 + 0.1 * like
             elif row["failure_class"] != query.failure_class:
                 like *= 0.9
+            named = UNKNOWN not in (row["failure_class"], query.failure_class)
+            if (named and row["failure_class"] != query.failure_class) or _clash(
+                names, row["particulars"]
+            ):
+                like = min(like, _LOOK_ALIKE)
             return like * (0.9 + 0.1 * goal)
 
         embedded = any(text and text.vector for text in (error, target))
@@ -119,6 +130,11 @@ class Search:
         wanted |= {"vector": text.vector, "model": self._vectors.embedder.identity}
         rows = self._database.rows(SQL[query], wanted)
         return {r["key"]: _blend(text, overlap(text.words, r["words"]), r["cosine"]) for r in rows}
+
+
+def _clash(first: list[str], second: list[str]) -> bool:
+    """Whether each error names something that the other does not, such as two missing modules."""
+    return bool(set(first) - set(second)) and bool(set(second) - set(first))
 
 
 def _blend(text: _Text, shared: float, cosine: float | None) -> float:

@@ -21,6 +21,23 @@ WHERE (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(project)s::text IS NULL OR project = %(project)s)
 ORDER BY position DESC LIMIT %(limit)s;
 
+-- name: threads
+SELECT thread AS id, (array_agg(goal ORDER BY position))[1] AS title,
+       (array_agg(project ORDER BY position))[1] AS project,
+       (array_agg(status ORDER BY position DESC))[1] AS status,
+       array_agg(id ORDER BY position) AS tasks, max(updated) AS updated,
+       (array_agg(id ORDER BY position DESC)
+            FILTER (WHERE status NOT IN ('completed', 'failed', 'cancelled')))[1] AS unfinished
+FROM toedac.tasks WHERE parent IS NULL AND (%(thread)s::text IS NULL OR thread = %(thread)s)
+GROUP BY thread ORDER BY max(position) DESC;
+
+-- name: root
+WITH RECURSIVE line AS (
+    SELECT id, parent FROM toedac.tasks WHERE id = %s
+    UNION ALL SELECT t.id, t.parent FROM toedac.tasks t JOIN line ON t.id = line.parent
+)
+SELECT id FROM line WHERE parent IS NULL;
+
 -- name: latest_unfinished
 SELECT id FROM toedac.tasks
 WHERE workspace = %s AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')

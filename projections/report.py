@@ -1,16 +1,19 @@
-"""A task's state as `show`, `run` and `resume` print it. It depends on the state alone."""
+"""A task's state as `show`, `run` and `resume` print it. It depends on states alone."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import AwareDatetime
 
 from toedac.domain.base import Model
+from toedac.domain.budget import Budget
+from toedac.domain.checks import Criterion
 from toedac.domain.completion import criterion_status, missing_evidence
 from toedac.domain.failures import Failure
 from toedac.domain.phases import Phase, step_for
+from toedac.domain.progress import StepStatus, Try
 from toedac.domain.requests import Request
-from toedac.domain.spec import Budget
-from toedac.domain.state import Status, StepStatus, TaskState, Try
+from toedac.domain.state import Status, TaskState
 from toedac.domain.text import unpack_path
 
 
@@ -38,6 +41,32 @@ class ActionReport(Model):
     """Unknown if it was cut short."""
     attempts: int
     """Its starts, and the fix commands that failed."""
+    round: int
+    """Its latest round."""
+    child: str | None
+    """Its latest child task."""
+
+
+class RequestReport(Request):
+    """An open question."""
+
+    task: str
+    """The task that asks: this one, or a descendant."""
+
+
+class Descendant(Model):
+    """A task below this one."""
+
+    id: str
+    """Its id."""
+    parent: str | None
+    """The task that it works for."""
+    goal: str
+    """What it is for."""
+    status: Status
+    """Where it stands."""
+    reason: str | None
+    """Why it is not running."""
 
 
 class FailureReport(Model):
@@ -62,6 +91,16 @@ class Spent(Model):
     """Running time."""
     handlings: int
     """Tries at recovering."""
+    replans: int
+    """New plans."""
+    rounds: int
+    """The highest round that an action has reached."""
+    children: int
+    """Tasks created, on all levels."""
+    tokens: int
+    """Of models and agents, those of children that have returned included."""
+    usd: float
+    """Their cost, as far as it is known."""
 
 
 class Report(Model):
@@ -103,8 +142,10 @@ class Report(Model):
     """Steps that are failing."""
     children: tuple[str, ...]
     """Tasks that work for this one."""
-    requests: tuple[Request, ...]
-    """Open questions."""
+    descendants: tuple[Descendant, ...]
+    """Its children and theirs, depth first."""
+    requests: tuple[RequestReport, ...]
+    """Open questions, its descendants' included."""
     variables: dict[str, str]
     """Inputs and outputs."""
     budget: Budget
@@ -113,7 +154,9 @@ class Report(Model):
     """What has been spent."""
 
 
-def report(state: TaskState) -> Report:
+def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
+    below = list(descendants)
+    actions = tuple(_action(state, name) for name in state.graph.actions)
     return Report(
         id=state.id,
         thread=state.thread,
@@ -127,29 +170,45 @@ def report(state: TaskState) -> Report:
         version=state.version,
         at=state.at,
         session=state.epoch,
-        criteria=tuple(_criterion(state, criterion.id) for criterion in state.spec.target.criteria),
+        criteria=tuple(_criterion(state, criterion) for criterion in state.spec.target.criteria),
         missing_evidence=tuple(missing_evidence(state)),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
-        actions=tuple(_action(state, action) for action in state.spec.graph.actions),
+        actions=actions,
         failures=tuple(
             FailureReport(step=step, version=e.latest, failure=e.failure, tried=e.tries)
             for step, e in state.episodes.items()
         ),
-        children=(),
-        requests=tuple(state.requests.values()),
+        children=state.children,
+        descendants=tuple(
+            Descendant(
+                id=d.id, parent=d.parent, goal=d.spec.target.goal, status=d.status, reason=d.reason
+            )
+            for d in below
+        ),
+        requests=tuple(
+            RequestReport(**dict(request), task=task.id)
+            for task in (state, *below)
+            for request in task.requests.values()
+        ),
         variables=state.variables,
         budget=state.budget,
         spent=Spent(
-            attempts=state.attempts, seconds=round(state.seconds, 3), handlings=state.handlings
+            attempts=state.attempts,
+            seconds=round(state.seconds, 3),
+            handlings=state.handlings,
+            replans=state.replans,
+            rounds=max((a.round for a in actions if a.attempts), default=0),
+            **dict(state.spent),
         ),
     )
 
 
-def _criterion(state: TaskState, name: str) -> CriterionReport:
+def _criterion(state: TaskState, criterion: Criterion) -> CriterionReport:
+    name = criterion.id
     result = state.last_check.results.get(name) if state.last_check else None
     return CriterionReport(
         id=name,
-        status=criterion_status(state, name),
+        status=criterion_status(state, criterion),
         detail=result.detail if result else None,
         observed=result.observed if result else {},
         evidence=tuple(item.hash for item in result.evidence) if result else (),
@@ -161,4 +220,10 @@ def _action(state: TaskState, name: str) -> ActionReport:
     status = progress.status
     if state.final and status in ("pending", "running"):
         status = "skipped" if status == "pending" else "unknown"
-    return ActionReport(id=name, status=status, attempts=progress.attempts)
+    return ActionReport(
+        id=name,
+        status=status,
+        attempts=progress.attempts,
+        round=progress.round,
+        child=progress.child,
+    )

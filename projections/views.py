@@ -41,6 +41,12 @@ class Views:
     ) -> list[Row]:
         return self._read("tasks", {"status": status, "project": project, "limit": limit})
 
+    def threads(self, thread: str | None = None) -> list[Row]:
+        return self._read("threads", {"thread": thread})
+
+    def root_of(self, task: str) -> str:
+        return str(self._read("root", [task])[0]["id"])
+
     def latest_unfinished(self, workspace: str) -> str | None:
         return next((row["id"] for row in self._read("latest_unfinished", [workspace])), None)
 

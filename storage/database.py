@@ -39,7 +39,7 @@ class Database:
             connect_timeout=2,
             # A client that freezes inside a projection's transaction must not block others long.
             idle_in_transaction_session_timeout=20,
-            max_overflow=3,
+            max_overflow=7,
             schema="toedac",
             originator_id_type="text",
         )

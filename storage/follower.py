@@ -1,5 +1,6 @@
 """Keeping tables in step with the log. Rows are committed together with their position."""
 
+import threading
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
@@ -58,12 +59,14 @@ class Follower:
     def __init__(self, log: Log, projection: Projection) -> None:
         self._log, self._projection = log, projection
         self._positions = Positions(log.database)
+        # Threads that each held a connection while waiting for the lock would drain the pool.
+        self._turn = threading.Lock()
 
     def catch_up(self) -> None:
         """Apply everything that was stored before this call."""
         name, end = self._projection.name, self._end()
         while self._positions.of(name) < end:
-            with self._log.database.transaction() as cursor:
+            with self._turn, self._log.database.transaction() as cursor:
                 self._apply_batch(cursor, self._positions.claim(cursor, name))
 
     def rebuild(self) -> int:

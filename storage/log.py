@@ -79,8 +79,20 @@ class Log:
         return found
 
     def find_task(self, prefix: str) -> str:
-        rows = self.database.rows(SQL["tasks_by_prefix"], {"prefix": searchable(prefix)})
-        return one_match("task", prefix, [row["id"] for row in rows], "`toedac list` shows them")
+        return self._find("task", "task.created", prefix, "`toedac list` shows them")
+
+    def find_thread(self, prefix: str) -> str:
+        return self._find("thread", "thread.opened", prefix, "`toedac threads` shows them")
+
+    def _find(self, kind: str, topic: str, prefix: str, hint: str) -> str:
+        wanted = {"prefix": searchable(prefix), "topic": topic}
+        rows = self.database.rows(SQL["streams_by_prefix"], wanted)
+        return one_match(kind, prefix, [row["id"] for row in rows], hint)
+
+    def version_when(self, task: str, other: str, version: int) -> int:
+        """A task's version at the moment when another stream got that version."""
+        [row] = self.database.rows(SQL["version_when"], [task, other, version])
+        return int(row["version"] or 1)
 
     def last_version(self, task: str) -> int:
         with reported():

@@ -1,11 +1,17 @@
 -- name: append
 SELECT toedac.append(%b::text[], %b::bigint[], %b::text[], %b::bytea[], %b::text[], %b::bytea[]);
 
--- name: tasks_by_prefix
+-- name: streams_by_prefix
 SELECT originator_id AS id FROM toedac.events
-WHERE originator_version = 1 AND topic = 'task.created'
+WHERE originator_version = 1 AND topic = %(topic)s
   AND originator_id >= %(prefix)s AND originator_id < %(prefix)s || '~'
 ORDER BY 1 LIMIT 6;
+
+-- name: version_when
+SELECT max(originator_version) AS version FROM toedac.events
+WHERE originator_id = %s AND notification_id <= (
+    SELECT notification_id FROM toedac.events WHERE originator_id = %s AND originator_version = %s
+);
 
 -- name: stored_stream
 SELECT originator_version AS version, topic, state, hash FROM toedac.events

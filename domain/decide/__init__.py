@@ -1,12 +1,13 @@
 """``decide(state, command) -> events``: the only way anything gets into a task's history."""
 
 from toedac.domain import commands as cmd
-from toedac.domain.decide import attempts, endings, opening, recovery, requests  # noqa: F401
+from toedac.domain.decide import attempts, children, endings, opening, recovery, requests, rounds  # noqa: F401
 from toedac.domain.decide.rules import RULES, require
 from toedac.domain.errors import Refused, Superseded
 from toedac.domain.events import Event, SessionStarted, TaskCreated
 from toedac.domain.phases import may_move
 from toedac.domain.record import Record, make_record
+from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
 from toedac.domain.validation import problems
 
@@ -44,7 +45,8 @@ def _create(command: cmd.Command) -> Record[Event]:
     intent = command.intent
     if not isinstance(intent, cmd.CreateTask):
         raise Refused("there is no such task")
-    require(command.actor.role == "owner", "only an owner can authorise a task")
+    author = "parent" if intent.parent else "owner"
+    require(command.actor.role == author, "only an owner or a parent can authorise a task")
     for problem in problems(intent.spec):
         raise Refused(str(problem))
     event = TaskCreated(
@@ -53,5 +55,9 @@ def _create(command: cmd.Command) -> Record[Event]:
         workspace=intent.workspace,
         source=intent.source,
         spec=intent.spec,
+        library=reachable(intent.spec, intent.library),
+        parent=intent.parent,
+        ceilings=intent.ceilings,
+        overrides=intent.overrides,
     )
     return make_record(event, intent.task, 1, command.at, command.id, command.actor, phase="target")

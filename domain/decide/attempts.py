@@ -4,26 +4,36 @@ from datetime import datetime
 
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
+from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.decide.recovery import finish_handling, require_turn, settle
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
-from toedac.domain.phases import step_for
-from toedac.domain.state import Attempt, TaskState
+from toedac.domain.family import child_id, spent_limit
+from toedac.domain.phases import kind_of, step_for
+from toedac.domain.progress import Attempt
+from toedac.domain.state import TaskState
 from toedac.domain.work import AttemptKey
 
 
 @rule(cmd.StartAttempt)
 def start_attempt(state: TaskState, intent: cmd.StartAttempt, at: datetime) -> Events:
     name, step = intent.key.action, intent.key.step
-    require(state.plan_version and name in state.spec.graph.actions, f"{name} is not planned")
+    require(state.stage == "work" and name in state.graph.actions, f"{name} is not planned")
     action = state.action(name)
     require_turn(state, step)
     require(state.progress(step).status != "running", f"{name} is running already")
     require(intent.key == state.next_key(action), f"that is not the next attempt of {name}")
-    require(not state.needs_word(step), f"{name} runs once; only a person can allow it again")
-    require(not state.rejection or step in state.answered, "a person rejected this task's work")
+    require(not would_repeat(state, step), f"{name} runs once; only a person can allow it again")
+    require(not needs_approval(state, step), f"{name} needs an approval")
+    require(intent.key.round <= state.budget.rounds, "the budget of rounds is spent")
+    require(not (intent.prompt and spent_limit(state, "tokens", "usd")), "the budget is spent")
+    if intent.child and not state.progress(step).child_waits:
+        require(intent.child == child_id(state.id, intent.key), "that is not this attempt's child")
+        require(not spent_limit(state, "depth", "children"), "the budget allows no further child")
+    allowed = step in state.answered or state.progress(step).child_waits
+    require(not state.rejection or allowed, "a person rejected this task's work")
     require(state.seconds < state.budget.time, "the time budget is spent")
-    for need in state.spec.graph.needs[name]:
+    for need in state.graph.needs[name]:
         require(state.progress(step_for("action", need)).done, f"{name} needs {need} first")
     instead = state.instead(step)
     yield ev.AttemptStarted(
@@ -32,14 +42,19 @@ def start_attempt(state: TaskState, intent: cmd.StartAttempt, at: datetime) -> E
         instead=instead is not None,
         process=intent.process,
         provable=intent.provable and action.provable,
+        prompt=intent.prompt,
+        child=intent.child,
+        share=intent.share,
     )
 
 
 @rule(cmd.FinishAttempt, while_stopping=True)
 def finish_attempt(state: TaskState, intent: cmd.FinishAttempt, at: datetime) -> Events:
     step = intent.key.step
-    require(_open(state, intent.key).finished is None, "that attempt has finished already")
-    require(step in state.effects, "that attempt was given up for lost")
+    attempt = _open(state, intent.key)
+    require(attempt.finished is None, "that attempt has finished already")
+    require(step in state.effects or attempt.started.child, "that attempt was given up for lost")
+    require(step not in state.reserved, "its child has not returned")
     require(intent.failure or not intent.exit_code, "an exit code other than 0 is a failure")
     yield ev.AttemptFinished(
         key=intent.key,
@@ -48,6 +63,9 @@ def finish_attempt(state: TaskState, intent: cmd.FinishAttempt, at: datetime) ->
         seconds=intent.seconds,
         log=intent.log,
         outputs=intent.outputs,
+        usage=intent.turn.usage,
+        conversation=intent.turn.conversation,
+        said=intent.turn.said,
     )
     if intent.failure:
         yield from settle(state, step, intent.failure, at)
@@ -58,8 +76,8 @@ def check_action(state: TaskState, intent: cmd.CheckAction, at: datetime) -> Eve
     step, attempt = intent.key.step, _open(state, intent.key)
     expected = state.action(intent.key.action).expect
     require(len(intent.results) == len(expected), "every expect needs a result")
-    passed = all(result.proven for result in intent.results)
-    require(passed == (intent.failure is None), "the failure does not fit the results")
+    passed = intent.failure is None
+    require(not passed or all(r.proven for r in intent.results), "an expect is not met")
     if attempt.finished is None:
         progress = state.progress(step)
         require(progress.status == "unknown" and not progress.request, "that attempt has no result")
@@ -77,7 +95,13 @@ def check_action(state: TaskState, intent: cmd.CheckAction, at: datetime) -> Eve
 @rule(cmd.LoseEffect, while_stopping=True)
 def lose_effect(state: TaskState, intent: cmd.LoseEffect, at: datetime) -> Events:
     require(intent.step in state.effects, f"nothing is in flight for {intent.step}")
-    yield ev.EffectLost(step=intent.step, cause=intent.cause, log=intent.log)
+    yield ev.EffectLost(
+        step=intent.step,
+        cause=intent.cause,
+        log=intent.log,
+        usage=intent.turn.usage,
+        conversation=intent.turn.conversation,
+    )
 
 
 @rule(cmd.ReportServiceDown)
@@ -90,12 +114,13 @@ def report_service_down(state: TaskState, intent: cmd.ReportServiceDown, at: dat
 @rule(cmd.CheckTarget)
 def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Events:
     criteria = [criterion.id for criterion in state.spec.target.criteria]
-    require(state.plan_version, "the target is checked after the plan")
+    require(state.stage == "work", "the target is checked after the plan")
     require(not state.effects and not state.open, "an action or a fix is still unsettled")
     require(intent.target_version == state.target_version, "that is not the current target")
     require(set(intent.results) == set(criteria), "every criterion needs a result, and no other")
     unproven = {name for name in criteria if not intent.results[name].proven}
-    require(set(intent.failures) == unproven, "the failures do not fit the results")
+    deferred = {name for name in criteria if intent.results[name].verdict == "deferred"}
+    require(set(intent.failures) == unproven - deferred, "the failures do not fit the results")
     yield ev.TargetChecked(
         target_version=intent.target_version,
         workspace=intent.workspace,
@@ -105,11 +130,21 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
     for name in criteria:
         step = step_for("criterion", name)
         request = state.progress(step).request
-        if request is None:
-            yield from settle(state, step, intent.failures.get(name), at)
-        elif name not in unproven:
-            yield ev.RequestWithdrawn(request=request)
+        if request and (name in unproven) == (state.requests[request].kind == "acceptance"):
+            yield ev.RequestWithdrawn(request=request)  # What it asks about is no longer so.
             yield from finish_handling(state, step, "abandoned", at)
+        elif name in deferred and not request:
+            yield from finish_handling(state, step, "abandoned", at)
+        elif not request:
+            yield from settle(state, step, intent.failures.get(name), at)
+    if state.replanned and kind_of(state.replanned) == "action":
+        yield from finish_handling(state, state.replanned, "recovered", at)
+
+
+@rule(cmd.Survey)
+def survey(state: TaskState, intent: cmd.Survey, at: datetime) -> Events:
+    require(state.stage != "target", "the target is not fixed yet")
+    yield ev.Surveyed(baseline=state.stage == "observe", results=intent.results)
 
 
 def _open(state: TaskState, key: AttemptKey) -> Attempt:

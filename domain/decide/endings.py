@@ -16,7 +16,7 @@ from toedac.domain.state import TaskState
 def complete(state: TaskState, intent: cmd.Complete, at: datetime) -> Events:
     if why := obstacle(state):
         raise Refused(f"task {state.id} is not complete: {why}")
-    yield from _drop_open_business(state)
+    yield from drop_open_business(state)
     yield ev.Ended(status="completed", reason="criteria_met", seconds=state.seconds_at(at))
 
 
@@ -25,10 +25,12 @@ def leave_unproven(state: TaskState, intent: cmd.LeaveUnproven, at: datetime) ->
     check, missing = state.last_check, missing_evidence(state)
     if check is None or not (missing or check.protected_changes):
         raise Refused("no target check has found evidence missing")
-    yield from _drop_open_business(state)
+    plateau = any(rounds.verdict == "plateau" for rounds in state.rounds.values())
+    unproven = "plateau" if plateau else "criteria_unmet"
+    yield from drop_open_business(state)
     yield ev.Suspended(
         status="insufficient_evidence",
-        reason="protected_file_changed" if check.protected_changes else "criteria_unmet",
+        reason="protected_file_changed" if check.protected_changes else unproven,
         missing=tuple(missing),
         seconds=state.seconds_at(at),
     )
@@ -36,12 +38,13 @@ def leave_unproven(state: TaskState, intent: cmd.LeaveUnproven, at: datetime) ->
 
 @rule(cmd.Wait)
 def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
-    require(state.requests, "there is no request to wait for")
+    awaited = [state.progress(step).awaiting or "" for step in state.awaited()]
+    require(state.requests or awaited, "there is no request to wait for")
     require(set(intent.requests) == set(state.requests), "a request has just been answered")
     require(not state.effects, "an action or a fix is still running")
     requests = list(state.requests.values())
     whole_task = [request for request in requests if request.step is None]
-    reason = (whole_task or requests)[0].reason
+    reason = (whole_task or requests)[0].reason if requests else awaited[0]
     yield ev.Suspended(status="needs_input", reason=reason, seconds=state.seconds_at(at))
 
 
@@ -51,16 +54,34 @@ def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
     yield ev.Suspended(status="paused", reason=intent.reason, seconds=state.seconds_at(at))
 
 
-@rule(cmd.Cancel, roles=("owner",), in_session=False, while_stopping=True)
+@rule(cmd.RequestPause, roles=("owner",), in_session=False, while_stopping=True)
+def request_pause(state: TaskState, intent: cmd.RequestPause, at: datetime) -> Events:
+    if state.session and not state.pause_requested:
+        yield ev.PauseRequested()
+
+
+@rule(cmd.Sleep)
+def sleep(state: TaskState, intent: cmd.Sleep, at: datetime) -> Events:
+    require(not state.effects and state.status == "running", "the task is still at work")
+    yield ev.Slept(until=intent.until)
+
+
+@rule(cmd.Wake, while_stopping=True)
+def wake(state: TaskState, intent: cmd.Wake, at: datetime) -> Events:
+    if state.status == "sleeping":
+        yield ev.Woke()
+
+
+@rule(cmd.Cancel, roles=("owner", "parent"), in_session=False, while_stopping=True)
 def cancel(state: TaskState, intent: cmd.Cancel, at: datetime) -> Events:
     if state.stopping is None:
-        yield from _drop_open_business(state)
+        yield from drop_open_business(state)
         yield ev.Stopping(status="cancelled", reason="cancelled", detail="the owner cancelled it")
 
 
 @rule(cmd.Fail)
 def fail(state: TaskState, intent: cmd.Fail, at: datetime) -> Events:
-    yield from _drop_open_business(state)
+    yield from drop_open_business(state)
     yield ev.Stopping(status="failed", reason=intent.reason, detail=intent.detail)
 
 
@@ -94,7 +115,7 @@ def finish_stopping(state: TaskState, intent: cmd.FinishStopping, at: datetime) 
     )
 
 
-def _drop_open_business(state: TaskState) -> Events:
+def drop_open_business(state: TaskState) -> Events:
     for request in state.requests:
         yield ev.RequestWithdrawn(request=request)
     for step in state.episodes:

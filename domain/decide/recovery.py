@@ -4,20 +4,23 @@ from datetime import datetime
 
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
+from toedac.domain.authority import fix_permission, would_repeat
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
 from toedac.domain.failures import Failure, Handling, Outcome
 from toedac.domain.phases import kind_of, name_of
-from toedac.domain.state import Episode, TaskState
+from toedac.domain.progress import Episode
+from toedac.domain.state import TaskState
 
 
 def require_turn(state: TaskState, step: str) -> None:
     """A step may be tried if it never failed, or if a handling now calls for it."""
     progress, episode = state.progress(step), state.episodes.get(step)
-    require(not progress.done, f"{step} is finished")
+    repeatable = kind_of(step) in ("phase", "metric")
+    require(repeatable or not progress.done, f"{step} is finished")
     require(progress.request is None, f"{step} waits for an answer")
     due = episode is None or (episode.handling and episode.handling.stage == "attempt")
-    require(due, f"{step} failed, and no recovery calls for another attempt")
+    require(due or progress.awaiting, f"{step} failed, and no recovery calls for another attempt")
 
 
 def settle(state: TaskState, step: str, failure: Failure | None, at: datetime) -> Events:
@@ -39,7 +42,7 @@ def finish_handling(
     """``at`` is None when a person ends it, since their time is not running time."""
     if handling := state.handling(step):
         # A fix that never ran earns neither credit nor blame.
-        untried = handling.stage == "fix" and outcome != "fix_failed"
+        untried = handling.stage in ("fix", "replan", "round") and outcome != "fix_failed"
         yield ev.HandlingFinished(
             step=step,
             number=handling.number,
@@ -54,16 +57,24 @@ def finish_handling(
 def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
     step, chosen, request = intent.step, intent.chosen, intent.request
     episode = _unhandled(state, step)
-    if chosen.strategy == "human-interrupt":
+    if chosen.strategy in ("human-interrupt", "agent-interrupt"):
+        require(state.parent or chosen.strategy == "human-interrupt", "this task has no parent")
         require(request and request.step == step, "asking needs a question about that step")
         require(request and request.id not in state.requests, "that request is open already")
         require(state.spec.recovery.escalate == "ask", "this task never waits for a person")
+    elif chosen.strategy == "replan":
+        require(state.spec.reasoner and request is None, "only a reasoner can plan again")
+        require(state.replans < state.budget.replans, "the budget of replans is spent")
     else:
-        require(request is None, "only human-interrupt asks a question")
-        require(episode.attempts < state.budget.attempts, f"{step} has spent its attempts")
-        require(not state.needs_word(step), f"{step} runs once; only a person can allow it again")
+        require(request is None, "only an interrupt asks a question")
+        require(intent.until in (None, episode.failure.retry_at), "no rate limit named that time")
+        spent = episode.attempts >= state.budget.attempts and intent.until is None
+        require(not spent, f"{step} has spent its attempts")
+        require(
+            not would_repeat(state, step), f"{step} runs once; only a person can allow it again"
+        )
         if chosen.fix:
-            permitted = state.spec.permission(chosen.fix.command) == "allow"
+            permitted = fix_permission(state, chosen.fix.command) == "allow"
             require(permitted, f"neither the task file nor the grant covers: {chosen.fix.command}")
     yield ev.HandlingStarted(
         handling=Handling(
@@ -77,6 +88,7 @@ def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
             chosen=chosen,
             others=intent.others,
             delay=intent.delay,
+            until=intent.until,
         )
     )
     if request:
@@ -87,9 +99,21 @@ def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
 def give_up(state: TaskState, intent: cmd.GiveUp, at: datetime) -> Events:
     _unhandled(state, intent.step)
     kind = kind_of(intent.step)
-    optional = kind == "probe" and not state.spec.probes[name_of(intent.step)].required
+    optional = kind == "probe" and not state.probes[name_of(intent.step)].required
     require(optional or kind == "criterion", f"the task cannot go on without {intent.step}")
     yield ev.GaveUp(step=intent.step)
+
+
+@rule(cmd.Replan)
+def replan(state: TaskState, intent: cmd.Replan, at: datetime) -> Events:
+    handling = state.handling(intent.step)
+    require(handling and handling.stage == "replan", f"no new plan is due for {intent.step}")
+    require(not state.effects, "an action or a fix is still running")
+    if state.replanned and state.replanned != intent.step:
+        earlier = state.handling(state.replanned)
+        if earlier and earlier.strategy == "replan":
+            yield from finish_handling(state, state.replanned, "unchanged", at)
+    yield ev.Replanning(step=intent.step)
 
 
 @rule(cmd.StartFix)

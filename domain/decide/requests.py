@@ -4,11 +4,14 @@ from datetime import datetime
 
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
+from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.base import format_duration
+from toedac.domain.budget import MAX_DEPTH, Budget, Limit
+from toedac.domain.completion import awaits_only_people
 from toedac.domain.decide.recovery import finish_handling
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
-from toedac.domain.phases import kind_of
+from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, RESULT_STEP, TARGET_STEP, kind_of
 from toedac.domain.requests import Answer, Request
 from toedac.domain.state import TaskState
 
@@ -18,11 +21,44 @@ def ask(state: TaskState, intent: cmd.Ask, at: datetime) -> Events:
     request = intent.request
     require(state.spec.recovery.escalate == "ask", "this task never waits for a person")
     require(request.id not in state.requests, "that request is open already")
+    require(not request.handed_up and request.offer is None, "that takes a failure to handle")
+    require((request.step is None) == (request.limit is not None), "a limit is the whole task's")
     if step := request.step:
-        progress = state.progress(step)
-        idle = progress.status in ("unknown", "pending") and not progress.request
-        require(idle and progress.first_start, f"there is nothing to ask about {step}")
+        require(not state.progress(step).request, f"{step} waits for an answer already")
+        require(_is_due(state, request, step), f"there is nothing to ask about {step}")
     yield ev.RequestOpened(request=request)
+
+
+def _is_due(state: TaskState, request: Request, step: str) -> bool:
+    if request.kind == "acceptance":
+        return awaits_only_people(state) and (step == RESULT_STEP or kind_of(step) == "criterion")
+    milestones = {
+        TARGET_STEP: state.proposal is not None,
+        ESTIMATE_STEP: state.stage == "plan",
+        PLAN_STEP: state.stage == "review",
+    }
+    return milestones.get(step, would_repeat(state, step) or needs_approval(state, step))
+
+
+@rule(cmd.RecordNotice, while_stopping=True)
+def record_notice(state: TaskState, intent: cmd.RecordNotice, at: datetime) -> Events:
+    yield ev.Notified(request=intent.request, error=intent.error)
+
+
+@rule(cmd.Note, roles=("owner",), in_session=False)
+def note(state: TaskState, intent: cmd.Note, at: datetime) -> Events:
+    yield ev.Noted(text=intent.text)
+
+
+@rule(cmd.RetryChild, roles=("parent",), in_session=False)
+def retry_child(state: TaskState, intent: cmd.RetryChild, at: datetime) -> Events:
+    """A parent may have a failed step tried again. It authorises no command."""
+    request = state.requests.get(intent.request)
+    if request is None or not request.handed_up:
+        raise Refused(f"request {intent.request} is not open to a parent")
+    yield ev.RequestAnswered(
+        request=request.id, step=request.step, answer=Answer(verdict="approve")
+    )
 
 
 @rule(cmd.AnswerRequest, roles=("owner", "approver"), in_session=False)
@@ -35,7 +71,8 @@ def answer_request(state: TaskState, intent: cmd.AnswerRequest, at: datetime) ->
     if request.step is None:
         return
     if answer.verdict == "reject":
-        yield from finish_handling(state, request.step, "rejected")
+        asked = (handling := state.handling(request.step)) and handling.stage == "asking"
+        yield from finish_handling(state, request.step, "rejected" if asked else "abandoned")
     elif answer.verdict == "skip" or (answer.verdict == "budget" and request.kind == "budget"):
         # With more attempts, Decide chooses again; the person has tried nothing.
         yield from finish_handling(state, request.step, "abandoned")
@@ -49,18 +86,29 @@ def _spelled_out(state: TaskState, request: Request, answer: Answer) -> Answer:
     if verdict == "skip":
         skippable = step is not None and kind_of(step) in ("action", "probe")
         require(skippable, "only an action or a probe can be skipped")
-    if verdict == "fix":
-        require(step and request.kind != "approval", "this request is not about a failure")
+    handling = state.handling(step) if step else None
+    about_failure = handling is not None and handling.stage == "asking"
+    require(verdict != "fix" or about_failure, "this request is not about a failure")
     if verdict == "budget":
-        require(request.kind != "approval", "this request needs --approve, --skip or --reject")
-    if verdict == "approve" and step is None and answer.budget is None:
-        time = max(state.budget.time, state.seconds) + state.spec.budget.time
-        return answer.model_copy(update={"budget": state.budget.model_copy(update={"time": time})})
-    if answer.budget and request.kind == "budget":
-        if step is None:
-            spent = format_duration(state.seconds)
-            require(answer.budget.time > state.seconds, f"time is a total, and {spent} is spent")
-        elif verdict == "budget":
-            used = state.episodes[step].attempts
-            require(answer.budget.attempts > used, f"attempts is a total, and {used} are spent")
+        require(about_failure or step is None, "this request needs --approve or --reject")
+        require(request.kind != "approval", "this request needs --approve or --reject")
+    if request.limit and verdict != "reject":
+        return answer.model_copy(update={"budget": _raised(state, request.limit, answer.budget)})
+    if step and answer.budget and (request.kind, verdict) == ("budget", "budget"):
+        used = state.episodes[step].attempts
+        more = answer.budget.attempts > used or answer.budget.replans > state.budget.replans
+        require(more, f"attempts is a total, and {used} are spent")
     return answer.model_copy(update={"fix": request.offer}) if verdict == "approve" else answer
+
+
+def _raised(state: TaskState, limit: Limit, asked: Budget | None) -> Budget:
+    """The budget with room under that limit: as asked, or with as much again as at the start."""
+    used = (state.committed.model_dump() | {"time": state.seconds}).get(limit, 0)
+    floor = max(getattr(state.budget, limit), used)
+    if asked is None:
+        total = floor + (getattr(state.spec.budget, limit) or 1)
+        total = min(total, MAX_DEPTH) if limit == "depth" else total
+        asked = state.budget.model_copy(update={limit: total})
+    shown = format_duration(floor) if limit == "time" else f"{floor:g}"
+    require(getattr(asked, limit) > floor, f"{limit} is a total, and it must be above {shown}")
+    return asked

@@ -7,11 +7,13 @@ import io
 import json
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import reduce
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from toedac.domain.base import format_duration
@@ -31,61 +33,76 @@ from toedac.engine.site import Site
 from toedac.engine.watch import Background
 from toedac.storage.runtime import short_hash
 
+_ONE_AT_A_TIME = threading.Lock()
+_imported_from: list[Path | None] = [None]
+
 
 class _Abandoned(BaseException):
     """Raised inside a function that has run out of time."""
 
 
-class _Printed(io.RawIOBase):
-    """Keeps the head and tail of what a function prints."""
-
-    def __init__(self) -> None:
-        self._kept, self._size = bytearray(), 0
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self._kept += data
-        self._size += len(data)
-        if len(self._kept) > 3 * PIECE:
-            del self._kept[PIECE:-PIECE]
-        return len(data)
-
-    def captured(self) -> Captured:
-        part = Captured.of(bytes(self._kept))
-        if self._size > len(self._kept):
-            part = Captured(bytes(self._kept[:PIECE]), bytes(self._kept[-PIECE:]))
-        return Captured(part.head, part.tail, self._size)
-
-
 def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
-    site = context.site(intent.key)
+    # The folder, the variables and the standard streams are the whole process's.
+    context.watch.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds))
+    try:
+        return _run(context, action, intent)
+    finally:
+        _ONE_AT_A_TIME.release()
+
+
+def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+    site, key = context.site(intent.key), intent.key
     context.issue(intent)
     context.journal.commit()
     faults.reach("released")
-    printed = _Printed()
-    text = io.TextIOWrapper(printed, "utf-8", "backslashreplace", write_through=True)  # type: ignore[type-var]
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(_inside(site, call_mark(context.state, intent.key)))
-        except (OSError, Unrevealable) as error:
-            return Outcome(Captured(), f"cannot start: {error}")
-        stack.enter_context(redirect_stdout(text))
-        stack.enter_context(redirect_stderr(text))
-        call = Background(lambda: _call(action, site))
-        try:
-            finished = context.watch.until(call.finished, action.timeout)
-        finally:
-            _abandon(call, call_mark(context.state, intent.key))
+    earlier = _imported_from[0]
+    if earlier and (key.number > 1 or key.round > 1 or site.folder != earlier):
+        _forget_modules_in(earlier)
+    _imported_from[0], mark = site.folder, call_mark(context.state, key)
+    with TemporaryFile("a+b", buffering=0) as log:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(_inside(site, mark))
+            except (OSError, Unrevealable) as error:
+                return Outcome(Captured(), f"cannot start: {error}")
+            stack.enter_context(_writing_to(log.fileno()))
+            call = Background(lambda: _call(action, site))
+            try:
+                finished = context.watch.until(call.finished, action.timeout)
+            finally:
+                _abandon(call, mark)
+        printed = _head_and_tail(log.fileno())
     if not finished:
-        ending = f"timed out after {format_duration(action.timeout or 0)}"
-        return Outcome(printed.captured(), ending)
+        return Outcome(printed, f"timed out after {format_duration(action.timeout or 0)}")
     if call.error and not (isinstance(call.error, SystemExit) and not call.error.code):
-        _forget_modules_in(site.folder)
-        return Outcome(printed.captured(), _traceback(call.error))
-    result = None if call.error else call.result
-    return Outcome(printed.captured(), values=_values(result, action))
+        return Outcome(printed, _traceback(call.error))
+    return Outcome(printed, values=_values(None if call.error else call.result, action))
+
+
+@contextmanager
+def _writing_to(log: int) -> Iterator[None]:
+    """By descriptor too, so that what the function's subprocesses print is kept and masked."""
+    saved = [os.dup(descriptor) for descriptor in range(3)]
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    raw = io.FileIO(1, "w", closefd=False)
+    text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
+    try:
+        for descriptor, target in enumerate((nothing, log, log)):
+            os.dup2(target, descriptor)
+        with redirect_stdout(text), redirect_stderr(text):
+            yield
+    finally:
+        for descriptor, original in enumerate(saved):
+            os.dup2(original, descriptor)
+        for descriptor in (*saved, nothing):
+            os.close(descriptor)
+
+
+def _head_and_tail(log: int) -> Captured:
+    size = os.fstat(log).st_size
+    if size <= 2 * PIECE:
+        return Captured(os.pread(log, size, 0), size=size)
+    return Captured(os.pread(log, PIECE, 0), os.pread(log, PIECE, size - PIECE), size)
 
 
 def _call(action: Action, site: Site) -> Any:
@@ -136,12 +153,15 @@ def _traceback(error: BaseException) -> str:
 
 
 def _forget_modules_in(folder: Path) -> None:
-    """A fix may edit the function's file, or install what it lacked."""
+    """A fix may edit the function's file, and another workspace may have one of the same name."""
     importlib.invalidate_caches()
     for name, module in list(sys.modules.items()):
         file = Path(vars(module).get("__file__") or "/") if inspect.ismodule(module) else Path("/")
         own = file.is_relative_to(folder) and not file.is_relative_to(sys.prefix)
         if own and name.partition(".")[0] not in ("toedac", "__main__"):
+            # Bytecode is trusted by the second and the size, which a quick edit may leave alone.
+            with suppress(OSError, KeyError, TypeError):
+                Path(vars(module)["__cached__"]).unlink()
             del sys.modules[name]
 
 

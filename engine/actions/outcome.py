@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from toedac.domain.commands import Turn
+from toedac.domain.failures import Failure
 from toedac.domain.text import readable
 from toedac.engine.processes.command import HeldCommand
 from toedac.engine.processes.spool import Captured
@@ -18,6 +21,17 @@ class Outcome:
     """What it offers as outputs."""
     command: HeldCommand | None = None
     """Its log is kept until the result has been committed."""
+    turn: Turn = field(default_factory=Turn)
+    retry_at: datetime | None = None
+    told_why: bool = False
+    """Whether ``error`` says it all, so that the output would only blur it."""
+    transient: bool = False
+    failure: Failure | None = None
+    """A failure that is named already."""
+
+    @property
+    def timed_out(self) -> bool:
+        return (self.error or "").rpartition("\n")[2].startswith("timed out after")
 
 
 def written_values(command: HeldCommand) -> dict[str, str]:

@@ -30,6 +30,8 @@ def run_service(context: Context, action: Action, intent: StartAttempt) -> Outco
     # Exit code 0 is a service that has put itself in the background.
     code = command.exit_code
     error = describe_exit(code) if code else None
+    if code == 0 and not action.expect and not family(command.process.mark):
+        error = "the service failed to stay up: it left no process, and has no expect to show more"
     return Outcome(command.output(), error, code, written_values(command), command)
 
 

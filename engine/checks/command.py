@@ -13,7 +13,7 @@ _NOT_RUNNABLE = (126, 127)
 
 def run_command(check: Check, site: Site, finding: Finding) -> None:
     # With a file or a URL, `contains` and the bounds are about that; with coverage, the bounds are.
-    own_text = check.file is None and check.http is None
+    own_text = not (check.file or check.http or check.screenshot)
     own_number = own_text and check.bounded and check.coverage is None
     needle = wanted_text(check, site) if own_text else ""
     # A warning on standard error must not be taken for the last line.

@@ -1,6 +1,7 @@
 """What a check has found so far."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from toedac.domain.checks import Attachment, CheckResult
@@ -9,7 +10,7 @@ from toedac.domain.text import shorten
 
 @dataclass
 class Finding:
-    verdict: Literal["met", "unmet", "broken"] = "met"
+    verdict: Literal["met", "unmet", "broken", "deferred"] = "met"
     remarks: list[str] = field(default_factory=list)
     observed: dict[str, int | float | str | bool] = field(default_factory=dict)
     evidence: list[Attachment] = field(default_factory=list)
@@ -17,6 +18,7 @@ class Finding:
     """Masked text that helps to name the failure, if it is one."""
     failure_class: str | None = None
     """Set where the check itself knows better than the rules could."""
+    retry_at: datetime | None = None
 
     def note(self, remark: str) -> None:
         if self.verdict == "met":

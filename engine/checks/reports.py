@@ -53,7 +53,8 @@ def read_reports(
         try:
             if path.stat().st_size > MAX_REPORT_BYTES:
                 raise InvalidReport(f"it is larger than {MAX_REPORT_BYTES >> 20} MB")
-            parsed.append(parse(path.read_bytes()))
+            with site.open(path) as file:
+                parsed.append(parse(file.read()))
         except InvalidReport as error:
             why = f"{finding.evidence[-1].name} is not a valid report: {site.say(str(error))}"
             finding.unmet(why, "invalid-output")

@@ -10,33 +10,58 @@ from toedac.domain.text import clean
 from toedac.domain.work import AttemptKey
 from toedac.engine import faults
 from toedac.engine.actions import KINDS
+from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.outcome import Outcome
 from toedac.engine.checks import evaluate
 from toedac.engine.context import Context
+from toedac.engine.watch import OverBudget
 from toedac.experience.fingerprint import excerpt
 
 MAX_OUTPUT_LENGTH = 32_768
 
 
 def act(context: Context, action: Action) -> None:
-    key = context.state.next_key(action)
-    instead = context.state.instead(key.step)
+    state, key = context.state, context.state.next_key(action)
+    if (attempt := state.open.get(key.step)) and attempt.started.child:
+        key = attempt.started.key
+    if key.round > state.budget.rounds:
+        raise OverBudget("rounds")
+    instead = state.instead(key.step)
+    if instead:
+        cancel_child(context, action.id)
+    kind = "run" if instead and not action.service else action.kind
+    allowance = _allowance(context, action, key)
+    limited = action.model_copy(update={"timeout": allowance}) if allowance else action
     intent = StartAttempt(key, provable=_could_prove(context, action, key))
-    kind = "run" if instead and action.kind == "call" else action.kind
     began = time.monotonic()
-    outcome = KINDS[kind](context, action, intent)
+    outcome = KINDS[kind](context, limited, intent)
+    if outcome is None:
+        return
     seconds = round(time.monotonic() - began, 4)
     faults.reach("effect-over")
 
-    site = context.site()
-    log, printed = site.keep("output", outcome.output) if outcome.output.size else (None, b"")
+    output = outcome.output
+    log, printed = context.site().keep("output", output) if output.size else (None, b"")
     digest = log.hash if log else None
-    failure = _failure(context, action, outcome, printed, digest, instead or action.command)
-    declared = () if failure else action.outputs
-    outputs = {name: context.vault.mask(clean(outcome.values[name])) for name in declared}
-    context.issue(FinishAttempt(key, seconds, outcome.exit_code, digest, outputs, failure))
+    # A round that has used its allowance is over, which is no failure.
+    error = None if allowance and outcome.timed_out else outcome.error
+    command = instead or action.command
+    failure = outcome.failure or _failure(context, action, outcome, error, printed, digest, command)
+    names = () if failure else outcome.values if kind == "task" else action.outputs
+    outputs = {name: context.vault.mask(clean(outcome.values[name])) for name in names}
+    context.issue(
+        FinishAttempt(key, seconds, outcome.exit_code, digest, outputs, failure, outcome.turn)
+    )
     if outcome.command:
         context.journal.after_commit(outcome.command.discard)
+
+
+def _allowance(context: Context, action: Action, key: AttemptKey) -> float | None:
+    """When the round is cut off, if that is before the timeout. There is a little grace."""
+    stop = context.state.stop_for(action)
+    seconds = stop.allowance(key.round) if stop and not action.service else None
+    cut = seconds and seconds * 1.1 + 2
+    return cut if cut and cut < (action.timeout or float("inf")) else None
 
 
 def _could_prove(context: Context, action: Action, key: AttemptKey) -> bool:
@@ -52,24 +77,29 @@ def _failure(
     context: Context,
     action: Action,
     outcome: Outcome,
+    ending: str | None,
     printed: bytes,
     log: str | None,
     command: str,
 ) -> Failure | None:
-    if outcome.error:
-        ending = context.site().say(outcome.error)
-        error = excerpt(f"{context.vault.text(printed).rstrip()}\n{ending}")
-        timed_out = ending.startswith("timed out after")
-        return context.failure("act-fail", error, command, [log], "timeout" if timed_out else None)
+    if ending:
+        shown = "" if outcome.told_why else context.vault.text(printed).rstrip()
+        error = excerpt(f"{shown}\n{context.site().say(ending)}")
+        named = "timeout" if outcome.timed_out else None
+        failure = context.failure(
+            "act-fail", error, command, [log], named, retry_at=outcome.retry_at
+        )
+        return failure.model_copy(update={"transient": True}) if outcome.transient else failure
     if problem := _output_problem(action, outcome.values):
         return context.failure("act-fail", problem, command, [log], "invalid-output")
     return None
 
 
 def _output_problem(action: Action, values: Mapping[str, str]) -> str | None:
+    ways = {"call": "return it in a dict", "task": "an action of the child must declare it"}
     for name in action.outputs:
         if name not in values:
-            how = "return it in a dict" if action.call else f"write {name}=VALUE to $TOEDAC_OUTPUT"
+            how = ways.get(action.kind, f"write {name}=VALUE to $TOEDAC_OUTPUT")
             return f"the declared output {name} is missing; {how}"
         if len(values[name]) > MAX_OUTPUT_LENGTH:
             return f"the output {name} is invalid: longer than {MAX_OUTPUT_LENGTH:,} characters"

@@ -1,30 +1,38 @@
 """Check: did the action do what it asserted, and is the target met? Nobody's word is taken."""
 
+from dataclasses import replace
+from math import inf
 from pathlib import Path
 
-from toedac.domain.checks import Attachment
-from toedac.domain.commands import CheckAction, CheckTarget
+from toedac.domain.checks import Attachment, Check
+from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, Survey
 from toedac.domain.failures import Failure
+from toedac.domain.phases import METRIC_STEP, step_for
 from toedac.domain.plan import Action
-from toedac.domain.state import Attempt
+from toedac.domain.progress import Attempt
 from toedac.engine import workspace
 from toedac.engine.actions.service import stop_service
 from toedac.engine.checks import evaluate, subject
 from toedac.engine.checks.finding import Finding
 from toedac.engine.context import Context
+from toedac.engine.criteria import examine, subject_of
+from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
+from toedac.engine.reasoning.judge import judge
 from toedac.engine.secrets import Unrevealable
 from toedac.engine.site import Site, Unset
 from toedac.experience.fingerprint import excerpt
+from toedac.storage.runtime import short_hash
 
 MAX_ARTIFACTS = 1000
 MAX_ARTIFACT_BYTES = 256 * 2**20
 _CHANGES_NAMED = 50
+_MEASURES = ("value", "percent", "tests", "failures", "errors")
 
 
 def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     """False, with nothing recorded, if the attempt was lost and its checks cannot vouch for it."""
     key, finished = attempt.started.key, attempt.finished
-    if not action.expect and not action.artifacts and finished:
+    if finished and not (action.expect or action.artifacts or action.stop or action.agent):
         context.issue(CheckAction(key))
         return True
     site = context.site_for_checks(key).adding(finished.outputs if finished else {})
@@ -34,12 +42,56 @@ def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     results = tuple(finding.result() for finding in findings)
     unmet = next((i for i, finding in enumerate(findings) if finding.verdict != "met"), None)
     if unmet is None:
-        context.issue(CheckAction(key, results, _artifacts(action, site)))
+        _pass_action(context, action, CheckAction(key, results, _artifacts(action, site)), site)
     elif finished:
         failure = _unexpected(context, action, findings[unmet], unmet, finished.log)
         stop_service(context, action)
         context.issue(CheckAction(key, results, failure=failure))
     return unmet is None or finished is not None
+
+
+def _pass_action(context: Context, action: Action, checked: CheckAction, site: Site) -> None:
+    """After a round, or an agent's turn in mid-plan, also see how near the target is."""
+    state = context.state
+    value, finding = measure(action.stop.metric, site) if action.stop else (None, None)
+    if action.stop and finding and value is None:
+        failure = context.failed_check("check-fail", finding, subject(action.stop.metric))
+        context.issue(replace(checked, failure=failure))
+        return
+    others = (step_for("action", name) for name in state.graph.actions if name != action.id)
+    if action.stop or (action.agent and not all(state.progress(step).done for step in others)):
+        survey(context, site)
+    with context.journal.together():  # Or the action would look finished between two rounds.
+        context.issue(checked)
+        if finding and value is not None:
+            context.issue(Measure(action.id, value, finding.result()))
+
+
+def measure(metric: Check, site: Site) -> tuple[float | None, Finding]:
+    """No number is a failed measurement, never zero."""
+    unbounded = metric if metric.coverage else metric.model_copy(update={"at_least": -inf})
+    finding = evaluate(unbounded, site)
+    value = finding.observed.get("percent" if metric.coverage else "value")
+    return (float(value) if value is not None and finding.verdict == "met" else None), finding
+
+
+def measure_plan(context: Context) -> None:
+    if stop := context.state.spec.stop:
+        value, finding = measure(stop.metric, context.site_for_checks())
+        if value is None:
+            failure = context.failed_check("check-fail", finding, subject(stop.metric))
+            context.issue(FailPhase(METRIC_STEP, failure))
+        else:
+            context.issue(Measure(None, value, finding.result()))
+
+
+def survey(context: Context, site: Site | None = None) -> None:
+    state, site = context.state, site or context.site_for_checks()
+    findings = examine(state, site, context.workspace, context.journal.blob, poll=False)
+    for criterion in state.spec.target.criteria:
+        if (criterion.judge or criterion.human) and findings[criterion.id].verdict == "met":
+            findings[criterion.id].verdict = "deferred"
+    context.issue(Survey({name: finding.result() for name, finding in findings.items()}))
 
 
 def _unexpected(
@@ -77,21 +129,52 @@ def _artifacts(action: Action, site: Site) -> tuple[Attachment, ...]:
 
 
 def check_target(context: Context) -> None:
-    state, site = context.state, context.site_for_checks()
-    baseline = workspace.decode(context.journal.blob(state.baseline or ""))
-    protected = context.workspace.protected_changes
+    state, site, walker = context.state, context.site_for_checks(), context.workspace
+    baseline = workspace.decode(
+        context.journal.blob(state.baseline.workspace if state.baseline else "")
+    )
     # Looked at before the criteria too, since one of them might put a changed file back.
-    changed = protected(baseline, context.workspace.manifest()) if state.spec.target.protect else []
-    criteria = state.spec.target.criteria
-    findings = {criterion.id: evaluate(criterion, site) for criterion in criteria}
+    guarded = state.spec.target.protect or state.delegated
+    manifests = [walker.manifest()] if guarded else []
+    findings = examine(state, site, walker, context.journal.blob, poll=True)
     manifest, digest = context.manifest()
-    changed = list(dict.fromkeys((*changed, *protected(baseline, manifest))))
+    found = (walker.protected_changes(baseline, m, state.delegated) for m in (*manifests, manifest))
+    changed = list(dict.fromkeys(change for changes in found for change in changes))
     if len(changed) > _CHANGES_NAMED:
         changed[_CHANGES_NAMED:] = [f"and {len(changed) - _CHANGES_NAMED} more"]
-    failures = {
-        c.id: context.failed_check("check-fail", findings[c.id], subject(c), digest)
-        for c in criteria
-        if findings[c.id].verdict != "met"
-    }
+
+    facts_hold = not changed and all(finding.verdict == "met" for finding in findings.values())
+    for criterion in state.spec.target.criteria:
+        if criterion.judge and facts_hold:
+            touched = workspace.changes(baseline, manifest)
+            judge(
+                context, criterion, findings, [f"{path} ({how})" for path, how in touched.items()]
+            )
+        elif criterion.judge and findings[criterion.id].verdict == "met":
+            findings[criterion.id].verdict = "deferred"
+            findings[criterion.id].remarks.append("not judged while a machine check fails")
     results = {name: finding.result() for name, finding in findings.items()}
+    failures = _failures(context, findings, digest)
     context.issue(CheckTarget(state.target_version, digest, results, failures, tuple(changed)))
+
+
+def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> dict[str, Failure]:
+    failures = {}
+    for criterion in context.state.spec.target.criteria:
+        finding = findings[criterion.id]
+        if finding.verdict in ("unmet", "broken"):
+            judged = finding.detail.startswith(("judged", "the judge"))
+            command = f"judge: {criterion.judge}" if judged else subject_of(criterion)
+            failure = context.failed_check("check-fail", finding, command, manifest)
+            again = (
+                judged
+                and finding.verdict == "broken"
+                and failure.failure_class in WORTH_ASKING_AGAIN
+            )
+            failures[criterion.id] = (
+                failure.model_copy(update={"transient": True}) if again else failure
+            )
+    # Progress on any criterion, a number that has moved included, is no stall for the others.
+    numbers = [[f.observed.get(key) for key in _MEASURES] for f in findings.values()]
+    progress = short_hash(numbers, {name: f.fingerprint for name, f in failures.items()})
+    return {name: f.model_copy(update={"measure": progress}) for name, f in failures.items()}

@@ -1,62 +1,96 @@
-"""Decide: after a failure, choose how to recover, or find that nothing is left to try."""
+"""Decide: adopt a plan; and after a failure, choose how to recover or find that nothing is left."""
 
-from toedac.domain.commands import Choose, GiveUp
-from toedac.domain.failures import Candidate
-from toedac.domain.phases import kind_of, name_of
+from toedac.domain import commands as cmd
+from toedac.domain.authority import would_repeat
+from toedac.domain.failures import Candidate, Lookup
+from toedac.domain.phases import PLAN_STEP, kind_of, name_of
+from toedac.domain.planning import reasoner_plans, worker
+from toedac.domain.progress import Episode
 from toedac.domain.requests import DeadEnd
-from toedac.domain.state import Episode, TaskState
-from toedac.domain.text import readable
+from toedac.domain.state import TaskState
+from toedac.engine.actions.child import cancel_child
 from toedac.engine.context import Context
-from toedac.engine.recovery.candidates import POLICY, Options, options
+from toedac.engine.reasoning.briefs import brief
+from toedac.engine.reasoning.consult import reason_in_phase
+from toedac.engine.reasoning.reasoner import PlanProposal
+from toedac.engine.recovery.advice import reasoners_fix
+from toedac.engine.recovery.candidates import POLICY, STALL, Options, is_unmet, weigh_options
 from toedac.engine.recovery.escalation import escalate
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
-_STALL = 3
 _OTHERS_KEPT = 8
+_MOST_SLEEPS = 20
+
+
+def plan(context: Context) -> None:
+    def adopt(proposal: PlanProposal) -> None:
+        context.issue(cmd.AdoptPlan(proposal.actions, proposal.criteria))
+
+    before = context.state
+    if reasoner_plans(before):
+        reason_in_phase(context, PLAN_STEP, brief(context, "plan", before.replanned), adopt)
+    else:
+        context.issue(cmd.AdoptPlan())
+    for step in before.steps if before.children else ():
+        was, now = before.progress(step), context.state.progress(step)
+        if was.child and was.status != now.status:  # The new plan has no use for that child.
+            cancel_child(context, name_of(step))
 
 
 def decide(context: Context, step: str) -> None:
-    context.journal.commit()
     state = context.state
-    episode = state.episodes[step]
-    memories, lookup = context.experience.remember(
-        episode.failure, state.spec.target.goal, state.id
-    )
-    found = options(state, step, memories, _whole_error(context, episode), _retryable(state, step))
-    may_go_on = episode.attempts < state.budget.attempts and not state.needs_word(step)
-    if found.automatic and may_go_on:
-        best, *others = found.automatic
-        chosen = best.model_copy(update={"probability": 1.0})
-        rest = (*others, *found.offers)[:_OTHERS_KEPT]
-        context.issue(Choose(step, POLICY, lookup, chosen, rest, _delay(best, episode)))
+    episode, repeats = state.episodes[step], would_repeat(state, step)
+    found, lookup = weigh_options(context, step, episode)
+    may_go_on = episode.attempts < state.budget.attempts and not repeats
+    if _can_sleep(state, step) and not repeats:
+        retry = Candidate(strategy="agent-simple-retry", probability=1.0)
+        context.issue(cmd.Choose(step, POLICY, lookup, retry, until=episode.failure.retry_at))
+        return
+    if may_go_on and not found.automatic and _repairable(context, step):
+        found = reasoners_fix(context, step, found)
+    if may_go_on and found.automatic:
+        _choose(context, step, found.automatic[0], found, lookup)
+    elif may_go_on and found.proposed and state.spec.recovery.escalate == "ask":
+        escalate(context, step, "approval", found, lookup)
+    elif not repeats and _can_replan(context, step):
+        _choose(context, step, Candidate(strategy="replan"), found, lookup)
     elif _dispensable(state, step):
-        context.issue(GiveUp(step))
+        context.issue(cmd.GiveUp(step))
     else:
         escalate(context, step, _dead_end(state, step, found), found, lookup)
 
 
-def _whole_error(context: Context, episode: Episode) -> str:
-    """`when.contains` may be about a part of the output that the event left out."""
-    evidence = episode.failure.evidence[:2]
-    return "\n".join(
-        [episode.failure.error, *(readable(context.journal.blob(k)) for k in evidence)]
+def _choose(context: Context, step: str, best: Candidate, found: Options, lookup: Lookup) -> None:
+    chosen = best.model_copy(update={"probability": 1.0})
+    others = tuple(c for c in (*found.automatic, *found.offers) if c is not best)[:_OTHERS_KEPT]
+    delay = _delay(best, context.state.episodes[step])
+    context.issue(cmd.Choose(step, POLICY, lookup, chosen, others, delay))
+
+
+def _can_sleep(state: TaskState, step: str) -> bool:
+    episode = state.episodes[step]
+    named = episode.failure.retry_at is not None and not is_unmet(state, step)
+    return named and sum(tried.slept for tried in episode.tries) < _MOST_SLEEPS
+
+
+def _repairable(context: Context, step: str) -> bool:
+    """Missing evidence calls for a plan rather than a fix, and a reasoner cannot repair itself."""
+    state = context.state
+    own = kind_of(step) == "phase" or state.episodes[step].failure.command.startswith("judge")
+    return context.can_reason("fix") and not (
+        own or is_unmet(state, step) or _dispensable(state, step)
     )
 
 
-def _unmet(state: TaskState, step: str) -> bool:
-    """Whether this is a criterion whose checker ran, and said no."""
-    result = state.last_check.results.get(name_of(step)) if state.last_check else None
-    return kind_of(step) == "criterion" and result is not None and result.verdict == "unmet"
-
-
-def _retryable(state: TaskState, step: str) -> bool:
-    # Asking an unmet criterion again is polling, which is what `within` declares.
-    return state.episodes[step].failure.transient and not _unmet(state, step)
+def _can_replan(context: Context, step: str) -> bool:
+    state = context.state
+    wanted = kind_of(step) == "action" or (is_unmet(state, step) and worker(state) is None)
+    return wanted and context.can_reason("plan") and state.replans < state.budget.replans
 
 
 def _dispensable(state: TaskState, step: str) -> bool:
-    optional = kind_of(step) == "probe" and not state.spec.probes[name_of(step)].required
-    return optional or _unmet(state, step)
+    optional = kind_of(step) == "probe" and not state.probes[name_of(step)].required
+    return optional or (is_unmet(state, step) and worker(state) is None)
 
 
 def _delay(chosen: Candidate, episode: Episode) -> float:
@@ -69,9 +103,10 @@ def _delay(chosen: Candidate, episode: Episode) -> float:
 
 def _dead_end(state: TaskState, step: str, found: Options) -> DeadEnd:
     episode = state.episodes[step]
-    spent = episode.attempts >= state.budget.attempts
-    if spent and (found.automatic or episode.failure.transient) and not state.needs_word(step):
+    spent = episode.attempts >= state.budget.attempts and not would_repeat(state, step)
+    hopeful = found.automatic or (episode.failure.transient and not is_unmet(state, step))
+    if spent and (hopeful or (state.spec.reasoner and not is_unmet(state, step))):
         return "budget_exhausted"
     if kind_of(step) == "probe":
         return "infeasible"
-    return "stalled" if episode.repeats >= _STALL else "no_recovery"
+    return "stalled" if episode.repeats >= STALL else "no_recovery"

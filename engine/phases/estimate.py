@@ -4,30 +4,56 @@ from collections.abc import Iterator
 
 from toedac.domain.commands import RecordEstimate
 from toedac.domain.forecast import Forecast
-from toedac.domain.phases import step_for
+from toedac.domain.phases import ESTIMATE_STEP, step_for
+from toedac.domain.planning import reasoner_plans
 from toedac.domain.text import shorten
 from toedac.engine import workspace
 from toedac.engine.context import Context
+from toedac.engine.reasoning.briefs import brief
+from toedac.engine.reasoning.consult import reason_in_phase
+from toedac.engine.reasoning.reasoner import Estimate
+from toedac.engine.recovery.questions import ask_about_feasibility
 
-_FAILURES_NAMED = 3
+_NAMED = 3
 
 
 def estimate(context: Context) -> None:
-    context.journal.commit()
     state = context.state
-    forecast = context.experience.forecast(state.spec.target.goal, state.id)
-    context.issue(RecordEstimate(forecast, tuple(_risks(context, forecast))))
+    with context.asking_experience():
+        forecast = context.experience.forecast(state.spec.target.goal, state.id)
+    risks = tuple(_risks(context, forecast))
+    if not (reasoner_plans(state) and context.can_reason("estimate")):
+        context.issue(RecordEstimate(forecast, risks))
+        return
+
+    def adopt(view: Estimate) -> None:
+        more = (shorten(risk) for risk in view.risks[:_NAMED])
+        question = view.question and shorten(view.question, 1000)
+        with context.journal.together():
+            context.issue(RecordEstimate(forecast, (*risks, *more), view.verdict, question))
+            if view.verdict == "ask":
+                ask_about_feasibility(context, question or "can this be done?")
+
+    told = brief(context, "estimate", state.replanned).model_copy(update={"forecast": forecast})
+    reason_in_phase(context, ESTIMATE_STEP, told, adopt)
 
 
 def _risks(context: Context, forecast: Forecast) -> Iterator[str]:
-    state = context.state
-    for probe in state.spec.probes:
-        if state.progress(step_for("probe", probe)).status == "skipped":
-            yield f"probe {probe} did not pass"
+    state, walker = context.state, context.workspace
+    if not state.plan_version and state.survey and all(r.proven for r in state.survey.values()):
+        yield "warning: every criterion is met already, so they may prove nothing about the work"
+    for probe in state.spec.observe:
+        if state.progress(step_for("probe", probe.id)).status == "skipped":
+            yield f"probe {probe.id} did not pass"
     if state.spec.target.protect and state.baseline:
-        baseline = workspace.decode(context.journal.blob(state.baseline))
-        if not context.workspace.protects_anything(baseline):
-            yield "protect matches no existing file"
-    for failure in forecast.failures[:_FAILURES_NAMED]:
+        paths = list(
+            map(walker.path, workspace.decode(context.journal.blob(state.baseline.workspace)))
+        )
+        for pattern in state.spec.target.protect[:20]:
+            if not pattern.startswith("!") and not any(
+                map(walker.patterns([pattern]).match, paths)
+            ):
+                yield f"warning: protect {shorten(pattern, 60)} matches no existing file"
+    for failure in forecast.failures[:_NAMED]:
         fix = f" (fixed by {shorten(failure.fix, 50)})" if failure.fix else ""
         yield f"expect {failure.failure_class}{fix}"

@@ -1,12 +1,42 @@
 """Observe: run probes and record what they show, without judging it."""
 
-from toedac.domain.commands import RecordProbe
+from toedac.domain.commands import ChooseProbes, FinishObserving, RecordProbe
+from toedac.domain.phases import OBSERVE_STEP, step_for
+from toedac.domain.planning import reasoner_plans
 from toedac.engine.checks import evaluate, subject
 from toedac.engine.context import Context
+from toedac.engine.phases.check import survey
+from toedac.engine.reasoning.briefs import brief
+from toedac.engine.reasoning.consult import reason_in_phase
+from toedac.engine.reasoning.reasoner import ProbesProposal
+
+
+def steps_to_observe(context: Context) -> list[str]:
+    """What Observe has left to do. If nothing, it takes the baseline or finishes."""
+    state = context.state
+    probes = (step_for("probe", name) for name in state.probes)
+    if unsettled := [step for step in probes if not state.progress(step).done]:
+        return unsettled
+    thinks = reasoner_plans(state)
+    if state.survey is None and (thinks or any(action.agent for action in state.spec.offers)):
+        survey(context)
+    elif thinks and state.chosen_probes is None and context.can_reason("observe"):
+        return [OBSERVE_STEP]
+    else:
+        context.issue(FinishObserving())
+    return []
+
+
+def choose_probes(context: Context) -> None:
+    def adopt(proposal: ProbesProposal) -> None:
+        context.issue(ChooseProbes(proposal.probes))
+
+    told = brief(context, "observe", context.state.replanned)
+    reason_in_phase(context, OBSERVE_STEP, told, adopt)
 
 
 def probe(context: Context, step: str, name: str) -> None:
-    written = context.state.spec.probes[name]
+    written = context.state.probes[name]
     instead = context.state.instead(step)
     check = written.model_copy(update={"run": instead}) if instead else written
     finding = evaluate(check, context.site_for_checks())

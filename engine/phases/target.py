@@ -1,24 +1,47 @@
 """Target: fix what success is, and the state of the workspace that it starts from."""
 
 from toedac.domain.checks import Attachment
-from toedac.domain.commands import FailTarget, FixTarget
+from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
+from toedac.domain.phases import TARGET_STEP
+from toedac.engine import workspace
+from toedac.engine.checks.diff import archive, texts_of, unarchive
 from toedac.engine.context import Context
+from toedac.engine.guard import checker_patterns
+from toedac.engine.reasoning.briefs import brief
+from toedac.engine.reasoning.consult import reason_in_phase
+from toedac.engine.reasoning.reasoner import TargetProposal
+from toedac.engine.recovery.questions import ask_to_confirm_target
 from toedac.engine.secrets import Unrevealable
 from toedac.engine.site import Site, Unset
 
 
-def fix_target(context: Context) -> None:
-    site = context.site()
-    references: list[Attachment] = []
+def target(context: Context) -> None:
+    def propose(proposal: TargetProposal) -> None:
+        context.issue(ProposeTarget(proposal.goal, proposal.criteria))
+
+    if context.state.proposal:
+        ask_to_confirm_target(context, context.state.proposal)
+    elif context.state.spec.target.criteria:
+        _fix(context)
+    else:
+        reason_in_phase(context, TARGET_STEP, brief(context, "target"), propose)
+
+
+def _fix(context: Context) -> None:
+    state, site = context.state, context.site()
+    checkers = checker_patterns(state.spec, state.library, site.folder)
     try:
         site.folder.stat()
-        for reference in context.state.spec.target.references:
-            references += _store(reference, site)
+        references = [a for name in state.spec.target.references for a in _store(name, site)]
+        manifest = _baseline(context, checkers)
+        originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        context.issue(FailTarget(context.failure("target-fail", site.say(why), "read references")))
+        failure = context.failure("target-fail", site.say(why), "read references")
+        context.issue(FailPhase(TARGET_STEP, failure))
         return
-    context.issue(FixTarget(context.manifest()[1], tuple(references)))
+    digest = context.journal.keep(workspace.encode(manifest))
+    context.issue(FixTarget(digest, tuple(references), checkers, originals))
 
 
 def _store(reference: str, site: Site) -> list[Attachment]:
@@ -28,3 +51,31 @@ def _store(reference: str, site: Site) -> list[Attachment]:
     if not files:
         (site.folder / site.expand(reference)).stat()  # A folder is fine, though it is not stored.
     return [site.keep_file(path) for path in files]
+
+
+def _baseline(context: Context, checkers: tuple[str, ...]) -> workspace.Manifest:
+    state, walker = context.state, context.workspace
+    walker.guard(state.spec.target.protect, checkers)
+    now = context.manifest()[0]
+    if state.baseline is None:
+        return now
+    # Amending a task must not whitewash a change to a file that stays protected.
+    then = workspace.decode(context.journal.blob(state.baseline.workspace))
+    walker.guard(state.baseline.protect, state.baseline.checkers)
+    changed = workspace.changes(then, now)
+    tainted = [key for key in changed if walker.protects(walker.path(key), state.delegated)]
+    walker.guard(state.spec.target.protect, checkers)
+    kept = {key: digest for key, digest in now.items() if key not in tainted}
+    return kept | {key: then[key] for key in tainted if key in then}
+
+
+def _originals(context: Context) -> str | None:
+    state = context.state
+    patterns = sorted(
+        {criterion.diff for criterion in state.spec.target.criteria if criterion.diff}
+    )
+    earlier = state.baseline.originals if state.baseline else None
+    if not patterns or (earlier and unarchive(context.journal.blob(earlier))[0] == patterns):
+        return earlier if patterns else None
+    texts = texts_of(context.workspace, context.workspace.manifest(), patterns, context.site())
+    return context.journal.keep(archive(patterns, texts))

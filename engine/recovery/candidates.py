@@ -1,19 +1,27 @@
-"""The ways to recover from a failure, best first. This is the policy, and it has no effects."""
+"""The ways to recover from a failure, best first. This is the policy."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toedac.domain.failures import Candidate, Failure, Remedy
+from toedac.domain.authority import fix_permission
+from toedac.domain.failures import Candidate, Failure, Lookup, Remedy
+from toedac.domain.phases import kind_of, name_of
 from toedac.domain.plan import Fix
-from toedac.domain.state import Episode, TaskState
-from toedac.experience.ranking import helped, weigh
+from toedac.domain.planning import worker
+from toedac.domain.progress import Episode
+from toedac.domain.state import TaskState
+from toedac.domain.text import readable
+from toedac.engine.context import Context
+from toedac.experience.ranking import weigh
 from toedac.experience.search import CLOSE, Memory
 
 # Raise the number with any change to how candidates are found or ordered.
 POLICY = "nearest-recent/1"
 _RETRY = Candidate(strategy="agent-simple-retry")
-_RETRIES_BEFORE_STALL = 2
+_AGENTS_TURN = Candidate(strategy="agent-auto-retry", origin="agent")
+STALL = 3
+_RETRIES_BEFORE_STALL = STALL - 1
 
 
 @dataclass(frozen=True)
@@ -21,13 +29,41 @@ class Options:
     automatic: list[Candidate]
     """What may be tried unattended."""
     offers: list[Candidate]
-    """Remembered fixes that need a person's word."""
+    """Fixes that need a person's word."""
+
+    @property
+    def proposed(self) -> bool:
+        return any(candidate.origin == "reasoner" for candidate in self.offers)
+
+
+def weigh_options(context: Context, step: str, episode: Episode) -> tuple[Options, Lookup]:
+    state, failure = context.state, episode.failure
+    with context.asking_experience():
+        memories, lookup = context.experience.remember(failure, state.spec.target.goal, state.id)
+    # `when.contains` may be about a part of the output that the event left out.
+    logs = (readable(context.journal.blob(key)) for key in failure.evidence[:2])
+    return options(state, step, episode, memories, "\n".join([failure.error, *logs])), lookup
+
+
+def could_try(context: Context, step: str, failure: Failure) -> bool:
+    """Whether a parent should take up its child's failure, rather than leave it to a person."""
+    state = context.state
+    if state.handling(step) or context.can_reason("plan"):
+        return True
+    episode = state.episodes.get(step) or Episode(first=0, latest=0, failure=failure)
+    found, _ = weigh_options(context, step, episode.model_copy(update={"failure": failure}))
+    return bool(found.automatic) and episode.attempts < state.budget.attempts
+
+
+def is_unmet(state: TaskState, step: str) -> bool:
+    """Whether this is a criterion whose checker ran, and said no."""
+    result = (state.survey or {}).get(name_of(step)) if kind_of(step) == "criterion" else None
+    return result is not None and result.verdict == "unmet"
 
 
 def options(
-    state: TaskState, step: str, memories: Sequence[Memory], error: str, retryable: bool
+    state: TaskState, step: str, episode: Episode, memories: Sequence[Memory], error: str
 ) -> Options:
-    episode = state.episodes[step]
     history: dict[Remedy | None, list[Memory]] = defaultdict(list)
     for memory in memories:
         if memory.fix or memory.strategy == _RETRY.strategy:
@@ -40,11 +76,11 @@ def options(
 
     offers = []
     for fix, past in history.items():
-        successes = [m for m in past if helped(m) and _transfers(m, episode.failure, step)]
+        successes = [m for m in past if m.helped and _transfers(m, episode.failure, step)]
         if fix is None or not successes or fix in tried or fix in written:
             continue
         candidate = Candidate(strategy="agent-auto-retry", fix=fix, origin="experience")
-        permission = state.spec.permission(fix.command)
+        permission = fix_permission(state, fix.command)
         # A fix that the file keeps for other failures is not tried on this one unasked.
         reserved = fix in map(_remedy, state.written_fixes(step))
         if permission == "allow" and not reserved and max(m.similarity for m in successes) >= CLOSE:
@@ -53,11 +89,14 @@ def options(
             offers.append(candidate)
 
     retries = sum(t.strategy == _RETRY.strategy for t in episode.tries)
-    if retryable and not _retrying_has_stalled(episode):
+    # Asking an unmet criterion again would be polling, which is what `within` declares.
+    if is_unmet(state, step):
+        automatic += [_AGENTS_TURN] if worker(state) and episode.repeats < STALL else []
+    elif episode.failure.transient and not _retrying_has_stalled(episode):
         automatic.insert(len(automatic) if retries else 0, _RETRY)
 
     def ranked(candidates: list[Candidate]) -> list[Candidate]:
-        weighed = (weigh(candidate, history.get(candidate.fix, [])) for candidate in candidates)
+        weighed = (c if c is _AGENTS_TURN else weigh(c, history.get(c.fix, [])) for c in candidates)
         return sorted(weighed, key=lambda candidate: -candidate.promise)
 
     return Options(ranked(automatic), ranked(offers))
@@ -92,7 +131,7 @@ def _retrying_has_stalled(episode: Episode) -> bool:
     """Whether the same failure has outlasted two retries since a person last had a say."""
     retries = 0
     for tried in reversed(episode.tries):
-        if tried.outcome == "changed" or tried.strategy == "human-interrupt":
+        if tried.outcome == "changed" or tried.strategy.endswith("interrupt"):
             break
-        retries += tried.strategy == _RETRY.strategy
+        retries += tried.strategy == _RETRY.strategy and not tried.slept
     return retries >= _RETRIES_BEFORE_STALL

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from toedac.domain.commands import LoseEffect, ReportServiceDown
-from toedac.domain.phases import step_for
+from toedac.domain.commands import LoseEffect, ReportServiceDown, Turn
+from toedac.domain.phases import name_of, step_for
+from toedac.engine.actions.agent import read_turn, reported
 from toedac.engine.actions.call import call_mark
 from toedac.engine.actions.service import is_up
 from toedac.engine.context import Context
@@ -14,20 +15,23 @@ def settle_lost_effects(context: Context, cause: str) -> None:
     context.journal.commit()
     state = context.state
     for step, process in state.effects.items():
-        log = None
+        log, turn = None, Turn()
         if process:
             end_family(process.mark, process)
             output = context.spool.read(process.mark)
             log = context.site().keep("output", output)[0].hash if output.size else None
+            attempt = state.open.get(step)
+            if attempt and attempt.started.prompt and attempt.started.process == process:
+                turn = reported(context, read_turn(context, state.action(name_of(step)), output))
         else:
             end_family(call_mark(state, state.open[step].started.key))
-        context.issue(LoseEffect(step, cause, log))
+        context.issue(LoseEffect(step, cause, log, turn))
         if process:
             context.journal.after_commit(partial(context.spool.discard, process.mark))
 
 
 def report_dead_services(context: Context) -> None:
-    for action in context.state.spec.plan:
+    for action in context.state.graph.actions.values():
         if action.service:
             progress = context.state.progress(step_for("action", action.id))
             if progress.status == "succeeded" and progress.service and not is_up(context, action):

@@ -3,19 +3,13 @@
 import time
 
 from toedac.domain.commands import FinishFix, StartFix
-from toedac.domain.failures import FailurePhase
+from toedac.domain.failures import failing_in
 from toedac.domain.phases import kind_of, name_of
 from toedac.engine import faults
 from toedac.engine.context import Context
 from toedac.experience.fingerprint import excerpt
 
 DEFAULT_TIMEOUT = 600.0
-_PHASES: dict[str, FailurePhase] = {
-    "phase": "target-fail",
-    "probe": "observe-fail",
-    "action": "act-fail",
-    "criterion": "check-fail",
-}
 
 
 def patience(context: Context, step: str) -> float:
@@ -35,6 +29,6 @@ def run_fix(context: Context, step: str, text: str) -> None:
     digest, failure = log.hash if log else None, None
     if code != 0:
         error = excerpt(f"{context.vault.text(printed).rstrip()}\n{ending}")
-        failure = context.failure(_PHASES[kind_of(step)], error, text, [digest])
+        failure = context.failure(failing_in(step), error, text, [digest])
     context.issue(FinishFix(step, round(time.monotonic() - began, 4), code, digest, failure))
     context.journal.after_commit(command.discard)

@@ -1,8 +1,9 @@
-"""Winding up a task that fails or is cancelled: services stop and `undo` runs, latest first."""
+"""Winding up a task that fails or is cancelled: children and services stop, `undo` runs, latest first."""
 
-from toedac.domain.commands import FinishStopping, FinishUndo, StartUndo
+from toedac.domain.commands import FinishStopping, FinishUndo, Pause, StartUndo
 from toedac.domain.phases import step_for
 from toedac.engine import faults
+from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.service import stop_service
 from toedac.engine.context import Context
 from toedac.engine.recovery.fixes import patience
@@ -12,8 +13,13 @@ def wind_up(context: Context) -> None:
     context.watch.undoing = True
     for action in context.state.to_wind_up():
         stop_service(context, action)
+        cancel_child(context, action.id)
         if action.undo:
             context.watch.look()
+            if context.vault.missing:  # It would run without them, and could not mask them.
+                context.issue(Pause("secret_missing"))
+                context.journal.commit()
+                context.vault.require_all()
             _undo(context, action.id, action.undo)
     context.issue(FinishStopping())
 

@@ -19,8 +19,9 @@ _SHOWN = 10
 
 
 class Document:
-    def __init__(self, name: str, root: Node, lines: bool = True) -> None:
-        self._name, self.root, self._lines = name, root, lines
+    def __init__(self, name: str, root: Node, lines: bool = True, at: Location = ()) -> None:
+        self._name, self.root, self._lines, self._at = name, root, lines, at
+        self.inline: dict[str, Document] = {}
 
     @classmethod
     def read(cls, path: Path) -> "Document":
@@ -45,6 +46,8 @@ class Document:
         shaper = Shaper()
         data = shaper.data(self.root, model)
         self.refuse(shaper.problems)
+        for name, (where, node) in shaper.inline.items():
+            self.inline[name] = Document(self._name, node, at=(*self._at, *where))
         try:
             return model.model_validate(data)
         except ValidationError as error:
@@ -52,7 +55,10 @@ class Document:
             raise
 
     def refuse(self, problems: Iterable[Problem]) -> None:
-        found = sorted(((self._line(p.where), p) for p in problems), key=lambda pair: pair[0])
+        found = sorted(
+            ((self._line(p.where), Problem((*self._at, *p.where), p.message)) for p in problems),
+            key=lambda pair: pair[0],
+        )
         lines = [
             f"{self._name}{f':{line}' if self._lines else ''}: {shorten(clean(str(problem)), 400)}"
             for line, problem in found[:_SHOWN]

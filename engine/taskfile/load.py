@@ -1,93 +1,125 @@
 """A task as it is to be stored: its file, with settings and command-line options applied."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from difflib import get_close_matches
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from toedac.domain.checks import Criterion
 from toedac.domain.errors import BadInput, suggest
-from toedac.domain.grant import Grant
+from toedac.domain.helpers import ReasonerSpec
 from toedac.domain.plan import Action, Probe
-from toedac.domain.spec import Budget, Target, TaskSpec
-from toedac.domain.text import clean
+from toedac.domain.spec import Target, TaskSpec, Written
+from toedac.domain.text import clean, pack_path
 from toedac.domain.validation import Problem, problems
 from toedac.engine.taskfile.document import Document
+from toedac.engine.taskfile.options import Defaults, Options, with_defaults, with_options
 from toedac.engine.workspace import Patterns
 
-
-@dataclass(frozen=True)
-class Options:
-    """What the command line adds to a task."""
-
-    inputs: Mapping[str, str] = field(default_factory=dict)
-    budget: Mapping[str, str] = field(default_factory=dict)
-    allow: Sequence[str] = ()
-    protect: Sequence[str] = ()
-    references: Sequence[str] = ()
-    checks: Sequence[str] = ()
+MAX_CHILD_FILES = 500
 
 
-def read_task(path: Path, classes: Sequence[str]) -> TaskSpec:
-    document = Document.read(path)
+class Loaded(NamedTuple):
+    spec: TaskSpec
+    library: dict[str, Written]
+    workspace: Path
+    source: str | None
+    overrides: tuple[str, ...]
+
+
+def load_file(
+    path: Path, defaults: Defaults, options: Options | None = None, workspace: Path | None = None
+) -> Loaded:
+    document, options = Document.read(path), options or Options()
     if document.root.value is None:
         document.refuse([Problem((), "is empty; a task needs target.goal and target.criteria")])
-    spec = document.to(TaskSpec)
-    document.refuse([*problems(spec), *_unknown_classes(spec, classes), *_bad_patterns(spec)])
-    return spec
-
-
-def task_for_goal(goal: str) -> TaskSpec:
-    return TaskSpec(target=Target(goal=clean(goal), criteria=()))
-
-
-def with_defaults(spec: TaskSpec, budget: Budget, grant: Grant) -> TaskSpec:
-    """The task's own keys win, except that what the settings deny stays denied."""
-    own = spec.grant.model_dump(exclude_unset=True)
-    own["deny"] = tuple(dict.fromkeys((*grant.deny, *spec.grant.deny)))
-    merged = {
-        "budget": budget.model_copy(update=spec.budget.model_dump(exclude_unset=True)),
-        "grant": grant.model_copy(update=own),
-    }
-    return spec.model_copy(update=merged)
-
-
-def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
-    for name, value in options.inputs.items():
-        near = get_close_matches(
-            name.upper(), {known.upper(): known for known in spec.inputs}, 1, 0.8
-        )
-        if near and name not in spec.inputs:
-            meant = next(known for known in spec.inputs if known.upper() == near[0])
-            raise BadInput(f'--set {name}: the task has no such input; did you mean "{meant}"?')
-        if clean(value) != value:
-            raise BadInput(f"--set {name}: the value is not valid UTF-8")
-    target = spec.target
-    names = [f"check{n + 1 if n else ''}" for n in range(len(options.checks))]
-    checks = (Criterion(id=n, run=clean(c)) for n, c in zip(names, options.checks, strict=True))
-    changes = {
-        "criteria": (*target.criteria, *checks),
-        "protect": (*target.protect, *map(clean, options.protect)),
-        "references": (*target.references, *map(clean, options.references)),
-    }
-    allow = (*spec.grant.allow, *map(clean, options.allow))
-    spec = spec.model_copy(
-        update={
-            "inputs": {**spec.inputs, **options.inputs},
-            "target": target.model_copy(update=changes),
-            "budget": changed_budget(spec.budget, options.budget),
-            "grant": spec.grant.model_copy(update={"allow": allow}),
-        }
+    spec = with_options(with_defaults(document.to(TaskSpec), defaults), options)
+    files = _ChildFiles(
+        path.parent.resolve(), (workspace or path.parent).resolve(), defaults.classes
     )
-    if options != Options():
-        for problem in (*problems(spec), *_bad_patterns(spec)):
-            raise BadInput(str(problem))
-    return spec
+    spec = files.freeze(spec, document, path, files.name_of(path), None)
+    source = pack_path(str(path.resolve()))
+    return Loaded(spec, files.library, files.workspace, source, tuple(options.inputs))
 
 
-def changed_budget(budget: Budget, values: Mapping[str, str]) -> Budget:
-    given = Document.from_options("--budget", dict(values)).to(Budget)
-    return budget.model_copy(update=given.model_dump(exclude_unset=True))
+def load_goal(goal: str, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
+    spec = with_options(with_defaults(TaskSpec(target=Target(goal=clean(goal))), defaults), options)
+    spec = _with_plain_patterns(spec, workspace.resolve())
+    for problem in (*problems(spec), *_bad_patterns(spec)):
+        raise BadInput(str(problem))
+    return Loaded(spec, {}, workspace.resolve(), None, tuple(options.inputs))
+
+
+class _ChildFiles:
+    """Reads every child that a task can lead to, once, so that a task may name itself."""
+
+    def __init__(self, folder: Path, workspace: Path, classes: Sequence[str]) -> None:
+        self.library: dict[str, Written] = {}
+        self.workspace, self._folder, self._classes = workspace, folder, classes
+        self._seen: set[str] = set()
+
+    def name_of(self, path: Path) -> str:
+        return clean(os.path.relpath(path.parent.resolve() / path.name, self._folder))
+
+    def freeze(
+        self,
+        spec: TaskSpec,
+        document: Document,
+        path: Path,
+        name: str,
+        inherited: ReasonerSpec | None,
+    ) -> TaskSpec:
+        """Check a task, and rename its children to their names in the library."""
+        spec = _with_plain_patterns(spec, self._workspace_of(path))
+        effective = spec.model_copy(update={"reasoner": spec.reasoner or inherited})
+        found = (problems(effective), _unknown_classes(spec, self._classes), _bad_patterns(spec))
+        document.refuse(chain(*found))
+        sections = {"plan": list(spec.plan), "offer": list(spec.offer)}
+        for section, actions in sections.items():
+            for index, action in enumerate(actions):
+                if action.task is not None:
+                    inline = document.inline.get(action.task)
+                    file = path if inline else path.parent / action.task
+                    key = f"{name}#{action.id}" if inline else self.name_of(file)
+                    if not inline and not os.path.isfile(file):  # noqa: PTH113
+                        document.refuse(
+                            [Problem((section, index, "task"), f"{file}: no such file")]
+                        )
+                    self._add(key, inline, file, effective.reasoner)
+                    actions[index] = action.model_copy(update={"task": key})
+        return spec.model_copy(update={key: tuple(actions) for key, actions in sections.items()})
+
+    def _add(
+        self, key: str, inline: Document | None, file: Path, reasoner: ReasonerSpec | None
+    ) -> None:
+        if key in self._seen:
+            return
+        self._seen.add(key)
+        if len(self._seen) > MAX_CHILD_FILES:
+            raise BadInput(f"{file}: a task can name at most {MAX_CHILD_FILES} different children")
+        document = inline or Document.read(file)
+        try:
+            spec = self.freeze(document.to(TaskSpec), document, file, key, reasoner)
+        except RecursionError:
+            raise BadInput(f"{file}: child tasks are nested too deeply") from None
+        folder, source = (pack_path(str(p)) for p in (self._workspace_of(file), file.resolve()))
+        self.library[key] = Written(spec=spec, workspace=folder, source=source)
+
+    def _workspace_of(self, file: Path) -> Path:
+        """A file's folder, moved as the root's was if that has another workspace."""
+        return (self.workspace / os.path.relpath(file.parent.resolve(), self._folder)).resolve()
+
+
+def _with_plain_patterns(spec: TaskSpec, workspace: Path) -> TaskSpec:
+    """In .gitignore syntax a variable or a full path would quietly protect nothing."""
+
+    def plain(pattern: str) -> str:
+        pattern = re.sub(r"\$\{(\w+)\}", lambda found: spec.inputs.get(found[1], found[0]), pattern)
+        return re.sub(rf"^(!?){re.escape(str(workspace).rstrip('/'))}/", r"\1/", pattern)
+
+    protect = tuple(map(plain, spec.target.protect))
+    return spec.model_copy(update={"target": spec.target.model_copy(update={"protect": protect})})
 
 
 def _unknown_classes(spec: TaskSpec, classes: Sequence[str]) -> Iterator[Problem]:
@@ -103,6 +135,8 @@ def _unknown_classes(spec: TaskSpec, classes: Sequence[str]) -> Iterator[Problem
 
 def _bad_patterns(spec: TaskSpec) -> Iterator[Problem]:
     for index, pattern in enumerate(spec.target.protect):
+        if "${" in pattern:
+            yield Problem(("target", "protect", index), "can only use variables from inputs")
         try:
             Patterns([pattern])
         except ValueError:

@@ -9,10 +9,12 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import BaseModel, JsonValue
 
 from toedac.domain.errors import suggest
+from toedac.domain.helpers import AgentSpec, ReasonerSpec
+from toedac.domain.plan import Action
+from toedac.domain.spec import Recovery
 from toedac.domain.text import clean
 from toedac.domain.validation import Location, Problem
 from toedac.engine.taskfile.nodes import Node
-from toedac.engine.taskfile.unsupported import unsupported
 
 _NULLS = ("null", "Null", "NULL", "~")
 _BOOLEANS = {
@@ -31,11 +33,15 @@ _EXECUTED = ("run", "instead", "undo", "inputs")
 class Shaper:
     def __init__(self) -> None:
         self.problems: list[Problem] = []
+        self.inline: dict[str, tuple[Location, Node]] = {}
+        """Child tasks that are written in place, by the name that stands in for each."""
 
     def data(self, node: Node, annotation: Any, where: Location = ()) -> Any:
         kind = _bare(annotation)
         if kind is JsonValue:
             return _typed(node)
+        if kind in (AgentSpec, ReasonerSpec) and not isinstance(node.value, dict):
+            return self._scalar(node, where)
         if _is_model(kind) or get_origin(kind) is dict:
             if not isinstance(node.value, dict):
                 return self._refuse(where, f"must be keys with values, not {_describe(node)}")
@@ -52,13 +58,18 @@ class Shaper:
     def _fields(self, nodes: dict[str, Node], model: Any, where: Location) -> dict[str, Any]:
         fields, found = _annotations(model), {}
         for key, node in nodes.items():
-            if key in fields:
+            if model is Action and key == "task" and isinstance(node.value, dict):
+                found[key] = f"#{len(self.inline)}"
+                self.inline[found[key]] = ((*where, key), node)
+            elif model is Action and key == "with" and "task" in nodes and node.value is not None:
+                found[key] = self.data(node, dict[str, str], (*where, key))
+            elif key in fields:
                 if not _left_out(node, _bare(fields[key])):
                     found[key] = self.data(node, fields[key], (*where, key))
-            elif (verdict := unsupported(model, key, _typed(node))) is None:
+            elif (model, key) != (Recovery, "explore"):
                 self._refuse((*where, key), f"unknown key{suggest(key, fields)}")
-            elif verdict:
-                self._refuse((*where, key), verdict)
+            elif _typed(node) != 0:
+                self._refuse((*where, key), "is not supported by this release, except as 0")
         return found
 
     def _scalar(self, node: Node, where: Location) -> str | None:

@@ -43,6 +43,8 @@ CREATE TABLE toedac.experience_failures (
     -- NULL for a failure with no message, which only its fingerprint can find.
     error_key text COLLATE "C",
     command text NOT NULL,
+    -- Names and codes in the error that a fix may depend on.
+    particulars text[] NOT NULL,
     PRIMARY KEY (task, version)
 );
 CREATE INDEX ON toedac.experience_failures (fingerprint);
@@ -74,8 +76,14 @@ CREATE INDEX ON toedac.experience_handlings (task, failure);
 -- Finished handlings with their failure and task. An abandoned one says nothing about its fix.
 CREATE VIEW toedac.experience AS
 SELECT h.*, f.step, f.phase, f.failure_class, f.fingerprint, f.headline, f.error, f.error_key,
-       f.command, t.thread, t.parent, t.project, t.target, t.target_key, t.status,
+       f.command, f.particulars, t.thread, t.parent, t.project, t.target, t.target_key, t.status,
        h.outcome = 'recovered' AS recovered,
+       -- A different failure may be a step forward or fresh damage; only the episode's end tells.
+       h.outcome = 'recovered' OR h.outcome = 'changed' AND EXISTS (
+           SELECT FROM toedac.experience_handlings later
+           WHERE (later.task, later.episode, later.outcome) = (h.task, h.episode, 'recovered')
+             AND later.strategy = 'agent-auto-retry'
+       ) AS helped,
        h.outcome = 'recovered' AND t.status IS NOT DISTINCT FROM 'completed' AS target_met
 FROM toedac.experience_handlings h
 JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)

@@ -19,7 +19,7 @@ from toedac.domain.errors import Refused, Superseded
 from toedac.domain.events import EVENTS
 from toedac.domain.failures import Remedy
 from toedac.domain.state import TaskState
-from toedac.projections.narrate import TELLERS
+from toedac.projections.narrate.phrases import TELLERS
 
 
 def test_evidence_for_every_criterion_completes():

@@ -1,0 +1,69 @@
+"""What may run, and what needs a person's word first."""
+
+from toedac.domain.checks import Check
+from toedac.domain.grant import Permission
+from toedac.domain.phases import kind_of, name_of
+from toedac.domain.plan import Action
+from toedac.domain.spec import reachable
+from toedac.domain.state import TaskState
+
+_STRICTEST: tuple[Permission, ...] = ("deny", "ask", "allow")
+
+
+def granted(state: TaskState, command: str) -> Permission:
+    """For a command that the file does not hold. No grant is wider than an ancestor's."""
+    verdicts = {grant.judge(command) for grant in (state.spec.grant, *state.ceilings)}
+    if command.strip() in state.spec.guarded_commands:
+        verdicts.add("ask")
+    return next(verdict for verdict in _STRICTEST if verdict in verdicts)
+
+
+def fix_permission(state: TaskState, command: str) -> Permission:
+    return "allow" if state.spec.writes_fix(command) else granted(state, command)
+
+
+def check_permission(state: TaskState, check: Check) -> Permission:
+    """For a check that a reasoner proposes. What it reads is sent back to that reasoner."""
+    paths = (check.file, check.junit, check.coverage, check.screenshot)
+    if any(path and leaves_workspace(path) for path in paths):
+        return "deny"
+    if check.http and not _is_local(check.http):
+        return "ask"
+    written = (*state.spec.target.criteria, *state.spec.observe)
+    if check.run is None or any(check.run == other.run for other in written):
+        return "allow"
+    return granted(state, check.run)
+
+
+def leaves_workspace(path: str) -> bool:
+    return path.startswith(("/", "~")) or "$" in path or "://" in path or ".." in path.split("/")
+
+
+def _is_local(url: str) -> bool:
+    host = url.partition("://")[2].partition("/")[0]
+    return "@" not in host and host.partition(":")[0] in ("127.0.0.1", "localhost")
+
+
+def runs_once(state: TaskState, action: Action) -> bool:
+    """A new child would start its `once` actions afresh, so it inherits their caution."""
+    if action.once or action.task is None:
+        return action.once
+    child = state.library[action.task].spec
+    specs = (child, *(written.spec for written in reachable(child, state.library).values()))
+    return any(other.once for spec in specs for other in (*spec.plan, *spec.offer))
+
+
+def would_repeat(state: TaskState, step: str) -> bool:
+    """Whether starting this step would repeat a `once` action without permission."""
+    progress = state.progress(step)
+    if kind_of(step) != "action" or progress.first_start is None or step in state.answered:
+        return False
+    return not progress.child_waits and runs_once(state, state.action(name_of(step)))
+
+
+def needs_approval(state: TaskState, step: str) -> bool:
+    if kind_of(step) != "action" or step in state.answered or state.progress(step).child_waits:
+        return False
+    name = name_of(step)
+    ungranted = state.plan is not None and name in state.plan.ungranted
+    return state.action(name).approval or (ungranted and name not in state.cleared)

@@ -1,0 +1,180 @@
+"""From a task's creation to its plan."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from toedac.domain.base import Digest
+from toedac.domain.checks import Attachment, CheckResult, Criterion
+from toedac.domain.events.base import Blobs, Event, cited
+from toedac.domain.forecast import Forecast
+from toedac.domain.grant import Grant
+from toedac.domain.helpers import Usage
+from toedac.domain.plan import Plan, Probe
+from toedac.domain.spec import Target, TaskSpec, Written
+
+
+class ThreadOpened(Event, name="thread.opened"):
+    """A line of work began."""
+
+    title: str
+    """The first task's goal."""
+    project: str
+    """The first task's project."""
+
+
+class TaskJoined(Event, name="thread.task_joined"):
+    """A task became part of the thread."""
+
+    task: str
+    """Its id."""
+
+
+class TaskCreated(Event, name="task.created", phase="target"):
+    """The owner authorised a task. Its file is frozen from here on."""
+
+    thread: str
+    """The thread it belongs to."""
+    parent: str | None = None
+    """The task that it works for."""
+    project: str
+    """The project it belongs to."""
+    workspace: str
+    """The folder in which its commands run."""
+    source: str | None = None
+    """The task file's path."""
+    spec: TaskSpec
+    """The task, with defaults and command-line settings applied."""
+    library: dict[str, Written] = Field(default_factory=dict)
+    """The child tasks that it can lead to, by the names that its actions use."""
+    ceilings: tuple[Grant, ...] = ()
+    """Its ancestors' grants, which its own cannot exceed."""
+    overrides: tuple[str, ...] = ()
+    """The inputs that were set from outside the file, which `amend` keeps."""
+
+
+class Amended(Event, name="task.amended", phase="target"):
+    """The owner replaced the task's file."""
+
+    spec: TaskSpec
+    """The task from here on."""
+    library: dict[str, Written] = Field(default_factory=dict)
+    """Its child tasks."""
+    source: str | None = None
+    """The file's path."""
+
+
+class TargetProposed(Event, name="target.proposed", phase="target"):
+    """The reasoner sharpened a goal. It counts only once the owner has confirmed it."""
+
+    target: Target
+    """The goal and its criteria."""
+
+
+class TargetFixed(Event, name="target.fixed", phase="target"):
+    """Success is defined, and the workspace's starting state is known."""
+
+    target_version: int
+    """Evidence counts only for the version on which it was taken."""
+    criteria: tuple[str, ...]
+    """The ids of what must be proven."""
+    workspace: Digest
+    """The manifest against which protected files are compared."""
+    references: tuple[Attachment, ...] = ()
+    """The reference files as they were."""
+    protect: tuple[str, ...] = ()
+    """The owner's patterns."""
+    checkers: tuple[str, ...] = ()
+    """Patterns that are protected too once a reasoner or an agent has done any of the work."""
+    originals: Digest | None = None
+    """An archive of the files that `diff` criteria compare with."""
+
+    def blobs(self) -> Blobs:
+        yield "workspace at the start", self.workspace
+        if self.originals:
+            yield "files at the start", self.originals
+        yield from ((f"reference: {item.name}", item.hash) for item in self.references)
+
+
+class ProbesChosen(Event, name="observe.chose", phase="observe"):
+    """The reasoner said what to look at."""
+
+    probes: tuple[Probe, ...]
+    """Those that will run."""
+    refused: tuple[str, ...] = ()
+    """Those that the grant does not cover."""
+
+
+class Probed(Event, name="observe.probed", phase="observe"):
+    """A probe ran."""
+
+    probe: str
+    """Its id."""
+    result: CheckResult
+    """What it found."""
+
+    def blobs(self) -> Blobs:
+        return cited(f"probe {self.probe}", self.result)
+
+
+class Observed(Event, name="observe.finished", phase="observe"):
+    """All the facts are in."""
+
+    probes: int
+    """How many probes there were."""
+
+
+class Estimated(Event, name="estimate.made", phase="estimate"):
+    """The task was weighed against experience."""
+
+    verdict: Literal["go", "observe", "ask"]
+    """Go on, observe more first, or ask the owner."""
+    question: str | None = None
+    """What is not known."""
+    risks: tuple[str, ...] = ()
+    """What the owner may want to know."""
+    forecast: Forecast
+    """How similar tasks went."""
+
+
+class Planned(Event, name="decide.planned", phase="decide"):
+    """An action graph was adopted."""
+
+    plan_version: int
+    """Counts plans from 1."""
+    source: Literal["file", "reasoner"]
+    """Who wrote the new actions."""
+    actions: int
+    """How many are to run."""
+    plan: Plan | None = None
+    """Absent if it is the task file's, unchanged."""
+    criteria: tuple[Criterion, ...] = ()
+    """Criteria that the reasoner added, which make a new version of the target."""
+    remarks: tuple[str, ...] = ()
+    """What of the proposal was left out, and why."""
+
+
+class ReasonerCalled(Event, name="reasoner.called"):
+    """A model or a Decide endpoint was asked."""
+
+    purpose: str
+    """What for."""
+    reasoner: str
+    """Which."""
+    prompt: Digest
+    """What was sent."""
+    reply: Digest | None = None
+    """What came back."""
+    usage: Usage
+    """What it cost."""
+    seconds: float
+    """How long it took."""
+    failure_class: str | None = None
+    """Set if the call failed."""
+    error: str | None = None
+    """How it failed."""
+
+    def blobs(self) -> Blobs:
+        yield f"reasoner, {self.purpose}: prompt", self.prompt
+        if self.reply:
+            yield f"reasoner, {self.purpose}: reply", self.reply

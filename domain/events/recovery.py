@@ -1,0 +1,95 @@
+"""Failures, and what is done about them."""
+
+from toedac.domain.base import Digest
+from toedac.domain.events.base import Blobs, Event
+from toedac.domain.failures import Failure, Handling, Outcome, Remedy, Strategy
+from toedac.domain.phases import Phase, phase_of
+from toedac.domain.work import Process
+
+
+class FailureRecorded(Event, name="failure.recorded"):
+    """A step, or a fix for it, failed."""
+
+    step: str
+    """The step, as kind:id."""
+    failure: Failure
+    """What went wrong."""
+    of_fix: bool = False
+    """Whether the fix failed, which leaves the step's own failure as the one to handle."""
+
+    def moves_to(self) -> Phase:
+        return "check" if self.failure.phase == "check-fail" else phase_of(self.step)
+
+    def blobs(self) -> Blobs:
+        yield from ((f"failure of {self.step}", digest) for digest in self.failure.evidence)
+        if self.failure.workspace:
+            yield "workspace at the failure", self.failure.workspace
+
+
+class HandlingStarted(Event, name="decide.chose", phase="decide"):
+    """A way to recover was chosen."""
+
+    handling: Handling
+    """The choice, and what it rested on."""
+
+
+class FixStarted(Event, name="fix.started"):
+    """The intent to run a fix command."""
+
+    step: str
+    """The step that it repairs."""
+    command: str
+    """The command."""
+    process: Process
+    """Its process, still held."""
+
+    def moves_to(self) -> Phase:
+        return phase_of(self.step)
+
+
+class FixFinished(Event, name="fix.finished"):
+    """A fix command ended."""
+
+    step: str
+    """The step that it repairs."""
+    exit_code: int | None = None
+    """Absent after a timeout."""
+    seconds: float
+    """How long it took."""
+    log: Digest | None = None
+    """What it printed."""
+
+    def blobs(self) -> Blobs:
+        if self.log:
+            yield f"fix for {self.step}: output", self.log
+
+
+class Replanning(Event, name="decide.replanning", phase="decide"):
+    """The task goes back to Observe, to be planned again."""
+
+    step: str
+    """The step whose failure led to it."""
+
+
+class HandlingFinished(Event, name="handling.finished"):
+    """A try at recovering ended."""
+
+    step: str
+    """The step, as kind:id."""
+    number: int
+    """The handling's number."""
+    strategy: Strategy
+    """The kind of recovery."""
+    fix: Remedy | None = None
+    """The command that was tried, a person's included."""
+    outcome: Outcome
+    """How it ended; `changed` means that the step went on to fail in another way."""
+    seconds: float
+    """The running time that it cost."""
+
+
+class GaveUp(Event, name="decide.gave_up", phase="decide"):
+    """Nothing is left to try for a step."""
+
+    step: str
+    """The step, as kind:id."""

@@ -1,0 +1,96 @@
+"""How sessions and tasks begin to run, rest and end."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from toedac.domain.base import Digest
+from toedac.domain.events.base import Blobs, Event
+from toedac.domain.work import Process
+
+
+class SessionStarted(Event, name="session.started"):
+    """A runner took the task. Older sessions can record nothing more."""
+
+    epoch: int
+    """The session's number, from 1."""
+    runner: Process
+    """The process that drives the task."""
+    takeover: bool
+    """Whether the session before it never ended."""
+
+
+class PauseRequested(Event, name="task.pause_requested"):
+    """The owner asked the runner to stop for now."""
+
+
+class Slept(Event, name="task.slept"):
+    """The task waits for a rate limit to reset. That is no running time."""
+
+    until: AwareDatetime
+    """The reset."""
+
+
+class Woke(Event, name="task.woke"):
+    """The wait is over."""
+
+
+class Stopping(Event, name="task.stopping"):
+    """The task will fail or be cancelled, once its started actions are undone."""
+
+    status: Literal["failed", "cancelled"]
+    """How it will end."""
+    reason: str
+    """Why, as a stable word."""
+    detail: str
+    """Why, for people."""
+
+
+class UndoStarted(Event, name="undo.started"):
+    """The intent to run an action's undo command."""
+
+    action: str
+    """The action's id."""
+    command: str
+    """The command."""
+    process: Process
+    """Its process, still held."""
+
+
+class UndoFinished(Event, name="undo.finished"):
+    """An undo command ended."""
+
+    action: str
+    """The action's id."""
+    exit_code: int | None = None
+    """Absent if it timed out or could not start."""
+    log: Digest | None = None
+    """What it printed."""
+
+    def blobs(self) -> Blobs:
+        if self.log:
+            yield f"undo of {self.action}: output", self.log
+
+
+class Suspended(Event, name="task.suspended"):
+    """The session ended, and the task can be resumed."""
+
+    status: Literal["paused", "needs_input", "insufficient_evidence"]
+    """What it waits for."""
+    reason: str
+    """Why, as a stable word."""
+    missing: tuple[str, ...] = ()
+    """With insufficient evidence, the criteria that are not proven."""
+    seconds: float
+    """The task's running time so far."""
+
+
+class Ended(Event, name="task.ended"):
+    """The task is over for good."""
+
+    status: Literal["completed", "failed", "cancelled"]
+    """How it ended."""
+    reason: str
+    """Why, as a stable word."""
+    seconds: float
+    """The task's running time."""

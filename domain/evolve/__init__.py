@@ -1,0 +1,67 @@
+"""``evolve(state, event) -> state``: how each event changes a task."""
+
+from collections.abc import Iterable
+
+from toedac.domain import events as ev
+from toedac.domain.errors import Unreadable
+from toedac.domain.evolve import attempts, children, opening, recovery, requests, sessions  # noqa: F401
+from toedac.domain.evolve.changes import HANDLERS
+from toedac.domain.record import Record
+from toedac.domain.state import Status, TaskState
+
+
+def evolve(state: TaskState | None, record: Record[ev.Event]) -> TaskState:
+    event = record.data
+    if state is None and isinstance(event, ev.TaskCreated):
+        return _created(record, event)
+    if state is None or record.version != state.version + 1 or type(event) not in HANDLERS:
+        raise Unreadable(
+            f"event {record.version} ({record.type}) does not follow in task {record.stream}; "
+            "`toedac verify` shows the damage"
+        )
+    changes = HANDLERS[type(event)](state, record)
+    changes.update(version=record.version, at=record.at, phase=record.phase or state.phase)
+    changes["status"], changes["reason"] = standing(state.status, state.reason, event)
+    # Only the engine's own events move the clock, so time after a crash is not charged.
+    if record.actor.role == "engine":
+        changes.setdefault("seconds", state.seconds_at(record.at))
+        changes["tick"] = record.at
+    return state.model_copy(update=changes)
+
+
+def fold(state: TaskState | None, records: Iterable[Record[ev.Event]]) -> TaskState | None:
+    for record in records:
+        state = evolve(state, record)
+    return state
+
+
+def standing(status: Status, reason: str | None, event: ev.Event) -> tuple[Status, str | None]:
+    """The status and reason after an event. Projections share this with the fold."""
+    if isinstance(event, ev.Suspended | ev.Ended):
+        return event.status, event.reason
+    if isinstance(event, ev.SessionStarted | ev.Woke):
+        return "running", None
+    if isinstance(event, ev.Slept):
+        return "sleeping", "rate_limit"
+    rests = status not in ("running", "sleeping")
+    if rests and isinstance(event, ev.RequestAnswered | ev.Stopping | ev.Amended):
+        return "pending", None
+    return status, reason
+
+
+def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
+    return TaskState(
+        id=record.stream,
+        thread=event.thread,
+        parent=event.parent,
+        project=event.project,
+        workspace=event.workspace,
+        source=event.source,
+        spec=event.spec,
+        version=record.version,
+        at=record.at,
+        budget=event.spec.budget,
+        library=event.library,
+        ceilings=event.ceilings,
+        overrides=event.overrides,
+    )

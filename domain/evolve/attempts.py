@@ -1,0 +1,172 @@
+"""Act and Check, and rounds of them."""
+
+from toedac.domain import events as ev
+from toedac.domain.budget import Spend
+from toedac.domain.evolve.changes import (
+    Changes,
+    answer_spent,
+    effect_over,
+    keeping,
+    on,
+    passed,
+    spending,
+    then,
+    with_handling,
+    with_step,
+)
+from toedac.domain.helpers import Conversation, Usage
+from toedac.domain.phases import METRIC_STEP, name_of, step_for
+from toedac.domain.planning import repeats_in_rounds
+from toedac.domain.progress import Attempt, Rounds
+from toedac.domain.record import Record
+from toedac.domain.state import TaskState
+
+_VALUES_KEPT = 100
+
+
+@on(ev.AttemptStarted)
+def _(state: TaskState, record: Record[ev.AttemptStarted]) -> Changes:
+    event = record.data
+    step, action = event.key.step, state.action(event.key.action)
+    before, handling = state.progress(step), state.handling(step)
+    slept = handling is not None and handling.until is not None
+    changes = with_step(
+        state,
+        step,
+        status="running",
+        number=event.key.number,
+        attempts=before.attempts + (not slept),
+        first_start=before.first_start or record.version,
+        service=event.process if action.service else None,
+        child=event.child or before.child,
+        charged=None if event.child not in (None, before.child) else before.charged,
+        child_waits=False,
+        awaiting=None,
+    )
+    if event.child is None:
+        changes["effects"] = {**state.effects, step: event.process}
+    else:  # A child has a history of its own, so its outcome is never unknown.
+        changes["reserved"] = {**state.reserved, step: event.share or Spend()}
+        if event.child != before.child:
+            changes["children"] = (*state.children, event.child)
+            changes["spent"] = state.spent.plus(Spend(children=1))
+    # Bringing a service back up changes nothing that the owner has accepted.
+    restart = action.service and before.first_start and before.status == "pending"
+    proposed = state.plan is not None and action.id in state.plan.proposed
+    return (
+        changes
+        | answer_spent(state, step)
+        | {
+            "open": state.open.set(step, Attempt(started=event, at=record.at)),
+            "attempts": state.attempts + (not slept),
+            "cleared": tuple(name for name in state.cleared if name != action.id),
+            "accepted": state.accepted if restart else (),
+            "delegated": state.delegated or proposed or action.agent is not None,
+            "last_effect": record.at,
+            "last_check": None,
+        }
+    )
+
+
+@on(ev.AttemptFinished)
+def _(state: TaskState, record: Record[ev.AttemptFinished]) -> Changes:
+    event = record.data
+    step = event.key.step
+    attempt = state.open[step].model_copy(update={"finished": event}) if event.ok else None
+    failed = {} if event.ok else with_step(state, step, status="failed")
+    turn = _turn(state, event.key.action, event.usage, event.conversation)
+    return {"open": state.open.set(step, attempt)} | effect_over(state, step) | failed | turn
+
+
+def _turn(state: TaskState, action: str, usage: Usage | None, name: str | None) -> Changes:
+    """What a coding agent spent, and the conversation that its next turn goes on with."""
+    if name is None:
+        return spending(state, usage)
+    conversations = dict(state.focus.conversations)
+    earlier = conversations.pop(action, None)
+    if name:
+        before = earlier.usage if earlier and earlier.id == name else Usage()
+        conversations[action] = Conversation(id=name, usage=before.plus(usage or Usage()))
+    focus = state.focus.model_copy(update={"conversations": conversations})
+    return spending(state, usage) | {"focus": focus}
+
+
+@on(ev.ActionChecked)
+def _(state: TaskState, record: Record[ev.ActionChecked]) -> Changes:
+    step = record.data.key.step
+    finished = state.open[step].finished
+    changes: Changes = {"open": state.open.set(step, None)}
+    if not record.data.passed:
+        return changes | with_step(state, step, status="failed")
+    if finished and finished.outputs:
+        changes["outputs"] = state.outputs | finished.outputs
+    return changes | passed(state, step)
+
+
+@on(ev.EffectLost)
+def _(state: TaskState, record: Record[ev.EffectLost]) -> Changes:
+    event, step = record.data, record.data.step
+    changes = effect_over(state, step) | _turn(
+        state, name_of(step), event.usage, event.conversation
+    )
+    was_attempt = state.progress(step).status == "running"
+    return changes | (with_step(state, step, status="unknown") if was_attempt else {})
+
+
+@on(ev.ServiceDown)
+def _(state: TaskState, record: Record[ev.ServiceDown]) -> Changes:
+    changes = with_step(
+        state, step_for("action", record.data.action), status="pending", service=None
+    )
+    return changes | {"resets": state.resets + 1}
+
+
+@on(ev.Surveyed)
+def _(state: TaskState, record: Record[ev.Surveyed]) -> Changes:
+    return {"survey": record.data.results}
+
+
+@on(ev.TargetChecked)
+def _(state: TaskState, record: Record[ev.TargetChecked]) -> Changes:
+    for criterion, result in record.data.results.items():
+        if result.proven:
+            state = state.model_copy(update=passed(state, step_for("criterion", criterion)))
+    return {
+        "steps": state.steps,
+        "episodes": state.episodes,
+        "answered": state.answered,
+        "last_check": record.data,
+        "survey": record.data.results,
+        "checked_in": state.epoch,
+    }
+
+
+@on(ev.Measured)
+def _(state: TaskState, record: Record[ev.Measured]) -> Changes:
+    event = record.data
+    earlier = state.rounds.get(event.action or "", Rounds()).values
+    rounds = Rounds(values=(*earlier[-_VALUES_KEPT:], event.value), verdict=event.verdict)
+    settled = {} if event.action else passed(state, METRIC_STEP)
+    return settled | {"rounds": {**state.rounds, event.action or "": rounds}}
+
+
+@on(ev.RoundStarted)
+def _(state: TaskState, record: Record[ev.RoundStarted]) -> Changes:
+    name, number = record.data.action, record.data.round
+    actions = [state.action(name)] if name else state.graph.actions.values()
+    for action in actions:
+        if name or repeats_in_rounds(state, action):
+            step = step_for("action", action.id)
+            count = state.progress(step).next_round
+            state = then(state, with_step(state, step, status="pending", round=count, number=0))
+    for step in state.episodes:
+        if (handling := state.handling(step)) and handling.stage == "round":
+            state = then(state, with_handling(state, step, stage="attempt"))
+    scope = name or ""
+    values = state.rounds.get(scope, Rounds()).values
+    return keeping(state, "steps", "episodes") | {
+        "round": state.round if name else number,
+        "rounds": {**(state.rounds if name else {}), scope: Rounds(values=values)},
+        "resets": state.resets + 1,
+        "last_check": None,
+    }

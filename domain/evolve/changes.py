@@ -1,0 +1,84 @@
+"""The register of handlers, and the changes that several of them make."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from toedac.domain import events as ev
+from toedac.domain.budget import Spend
+from toedac.domain.failures import Remedy
+from toedac.domain.helpers import Usage
+from toedac.domain.phases import (
+    step_for,
+)
+from toedac.domain.record import Record
+from toedac.domain.state import TaskState
+
+E = TypeVar("E", bound=ev.Event)
+Changes = dict[str, Any]
+HANDLERS: dict[type[ev.Event], Callable[[TaskState, Record[Any]], Changes]] = {}
+
+
+def on(kind: type[E]) -> Callable[[Callable[[TaskState, Record[E]], Changes]], None]:
+    def register(handler: Callable[[TaskState, Record[E]], Changes]) -> None:
+        HANDLERS[kind] = handler
+
+    return register
+
+
+def with_step(state: TaskState, step: str, **changes: Any) -> Changes:
+    return {"steps": state.steps.set(step, state.progress(step).model_copy(update=changes))}
+
+
+def with_episode(state: TaskState, step: str, **changes: Any) -> Changes:
+    return {"episodes": state.episodes.set(step, state.episodes[step].model_copy(update=changes))}
+
+
+def with_handling(state: TaskState, step: str, **changes: Any) -> Changes:
+    handling = state.handling(step)
+    return (
+        with_episode(state, step, handling=handling.model_copy(update=changes)) if handling else {}
+    )
+
+
+def effect_over(state: TaskState, step: str) -> Changes:
+    return {"effects": {key: value for key, value in state.effects.items() if key != step}}
+
+
+def answer_spent(state: TaskState, step: str) -> Changes:
+    return {"answered": tuple(other for other in state.answered if other != step)}
+
+
+def passed(state: TaskState, step: str) -> Changes:
+    """With a handling under way, the episode ends at that handling's own event."""
+    ended = step in state.episodes and state.handling(step) is None
+    episodes = {"episodes": state.episodes.set(step, None)} if ended else {}
+    return with_step(state, step, status="succeeded") | answer_spent(state, step) | episodes
+
+
+def spending(state: TaskState, usage: Usage | None) -> Changes:
+    return {"spent": state.spent.plus(Spend.of(usage))} if usage else {}
+
+
+def forgetting(state: TaskState, steps: Iterable[str]) -> Changes:
+    """As if these steps had never been reached."""
+    progress, episodes = state.steps, state.episodes
+    for step in steps:
+        progress, episodes = progress.set(step, None), episodes.set(step, None)
+    return {"steps": progress, "episodes": episodes}
+
+
+def observing_again(state: TaskState) -> Changes:
+    probes = (step_for("probe", name) for name in state.probes)
+    return forgetting(state, probes) | {"stage": "observe", "chosen_probes": None}
+
+
+def then(state: TaskState, changes: Changes) -> TaskState:
+    return state.model_copy(update=changes)
+
+
+def keeping(state: TaskState, *names: str) -> Changes:
+    return {name: getattr(state, name) for name in names}
+
+
+def next_stage(fix: Remedy | None, agent_works: bool) -> str:
+    return "fix" if fix and fix.kind == "run" else "round" if agent_works else "attempt"

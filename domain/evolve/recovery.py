@@ -1,0 +1,116 @@
+"""Failures, and what is done about them."""
+
+from typing import Any
+
+from toedac.domain import events as ev
+from toedac.domain.evolve.changes import (
+    Changes,
+    answer_spent,
+    effect_over,
+    next_stage,
+    observing_again,
+    on,
+    then,
+    with_episode,
+    with_handling,
+    with_step,
+)
+from toedac.domain.phases import kind_of
+from toedac.domain.progress import Episode, OpenHandling, Try
+from toedac.domain.record import Record
+from toedac.domain.state import TaskState
+
+
+@on(ev.FailureRecorded)
+def _(state: TaskState, record: Record[ev.FailureRecorded]) -> Changes:
+    step, failure = record.data.step, record.data.failure
+    changes = with_step(state, step, status="failed") | answer_spent(state, step)
+    episode = state.episodes.get(step)
+    if episode is None:
+        begun = Episode(first=record.version, latest=record.version, failure=failure)
+        return changes | {"episodes": state.episodes.set(step, begun)}
+    if record.data.of_fix:
+        return changes
+    before = episode.failure
+    same = (before.fingerprint, before.measure) == (failure.fingerprint, failure.measure)
+    repeats = episode.repeats + 1 if same else 1
+    return changes | with_episode(
+        state, step, latest=record.version, failure=failure, repeats=repeats
+    )
+
+
+@on(ev.HandlingStarted)
+def _(state: TaskState, record: Record[ev.HandlingStarted]) -> Changes:
+    handling = record.data.handling
+    chosen = handling.chosen
+    stages = {"human-interrupt": "asking", "agent-interrupt": "asking", "replan": "replan"}
+    stage: Any = stages.get(chosen.strategy) or next_stage(chosen.fix, chosen.origin == "agent")
+    opened = OpenHandling(
+        number=handling.number,
+        strategy=chosen.strategy,
+        fix=chosen.fix,
+        fingerprint=state.episodes[handling.step].failure.fingerprint,
+        stage=stage,
+        until=handling.until,
+        delay=handling.delay,
+        since=state.seconds_at(record.at),
+    )
+    changes = with_episode(state, handling.step, handling=opened) | answer_spent(
+        state, handling.step
+    )
+    return changes | {
+        "handlings": handling.number,
+        "delegated": state.delegated
+        or any(c.origin == "reasoner" for c in (chosen, *handling.others)),
+    }
+
+
+@on(ev.FixStarted)
+def _(state: TaskState, record: Record[ev.FixStarted]) -> Changes:
+    effects = {**state.effects, record.data.step: record.data.process}
+    return {"effects": effects, "last_effect": record.at, "last_check": None, "accepted": ()}
+
+
+@on(ev.FixFinished)
+def _(state: TaskState, record: Record[ev.FixFinished]) -> Changes:
+    step = record.data.step
+    changes = effect_over(state, step)
+    if record.data.exit_code == 0:
+        return changes | with_handling(state, step, stage="attempt")
+    if kind_of(step) != "action":
+        return changes
+    before = state.progress(step)
+    used = with_step(state, step, attempts=before.attempts + 1, number=before.number + 1)
+    return changes | used | {"attempts": state.attempts + 1}
+
+
+@on(ev.Replanning)
+def _(state: TaskState, record: Record[ev.Replanning]) -> Changes:
+    step = record.data.step
+    state = then(state, with_handling(state, step, stage="attempt"))
+    changes = {"replans": state.replans + 1, "replanned": step, "estimate": None, "rounds": {}}
+    return observing_again(state) | changes
+
+
+@on(ev.HandlingFinished)
+def _(state: TaskState, record: Record[ev.HandlingFinished]) -> Changes:
+    event = record.data
+    episode = state.episodes[event.step]
+    if episode.handling is None or state.progress(event.step).done:
+        return {"episodes": state.episodes.set(event.step, None)}
+    tried = Try(
+        strategy=event.strategy,
+        fix=event.fix,
+        fingerprint=episode.handling.fingerprint,
+        outcome=event.outcome,
+        slept=episode.handling.until is not None,
+    )
+    return with_episode(state, event.step, handling=None, tries=(*episode.tries, tried))
+
+
+@on(ev.GaveUp)
+def _(state: TaskState, record: Record[ev.GaveUp]) -> Changes:
+    step = record.data.step
+    if kind_of(step) != "probe":
+        return answer_spent(state, step)
+    return with_step(state, step, status="skipped") | {"episodes": state.episodes.set(step, None)}

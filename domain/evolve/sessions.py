@@ -1,0 +1,62 @@
+"""How sessions and tasks begin to run, rest and end."""
+
+from toedac.domain import events as ev
+from toedac.domain.evolve.changes import Changes, effect_over, on, with_step
+from toedac.domain.phases import step_for
+from toedac.domain.progress import Session
+from toedac.domain.record import Record
+from toedac.domain.state import TaskState
+
+
+@on(ev.SessionStarted)
+def _(state: TaskState, record: Record[ev.SessionStarted]) -> Changes:
+    event = record.data
+    session = Session(epoch=event.epoch, runner=event.runner)
+    return {
+        "epoch": event.epoch,
+        "session": session,
+        "seconds": state.seconds,
+        "pause_requested": False,
+    }
+
+
+@on(ev.PauseRequested)
+def _(state: TaskState, record: Record[ev.PauseRequested]) -> Changes:
+    return {"pause_requested": True}
+
+
+@on(ev.Slept)
+def _(state: TaskState, record: Record[ev.Slept]) -> Changes:
+    return {}
+
+
+@on(ev.Woke)
+def _(state: TaskState, record: Record[ev.Woke]) -> Changes:
+    return {}
+
+
+@on(ev.Stopping)
+def _(state: TaskState, record: Record[ev.Stopping]) -> Changes:
+    return {"stopping": record.data, "answered": ()}
+
+
+@on(ev.UndoStarted)
+def _(state: TaskState, record: Record[ev.UndoStarted]) -> Changes:
+    step = step_for("action", record.data.action)
+    return {"effects": {**state.effects, step: record.data.process}, "last_check": None}
+
+
+@on(ev.UndoFinished)
+def _(state: TaskState, record: Record[ev.UndoFinished]) -> Changes:
+    step = step_for("action", record.data.action)
+    return with_step(state, step, undone=True) | effect_over(state, step)
+
+
+@on(ev.Suspended)
+def _(state: TaskState, record: Record[ev.Suspended]) -> Changes:
+    return {"session": None, "pause_requested": False, "seconds": record.data.seconds}
+
+
+@on(ev.Ended)
+def _(state: TaskState, record: Record[ev.Ended]) -> Changes:
+    return {"session": None, "seconds": record.data.seconds}

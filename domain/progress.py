@@ -1,0 +1,147 @@
+"""The parts of a task's state: its steps, attempts, episodes, rounds and focus."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from toedac.domain.base import Model
+from toedac.domain.budget import Spend
+from toedac.domain.events import AttemptFinished, AttemptStarted
+from toedac.domain.failures import Failure, Outcome, Remedy, Strategy
+from toedac.domain.helpers import Conversation
+from toedac.domain.work import Process
+
+StepStatus = Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
+
+
+class Progress(Model):
+    """How far one step has come."""
+
+    status: StepStatus = "pending"
+    """Where it stands."""
+    attempts: int = 0
+    """Its starts, and the fix commands that failed, but none that met a rate limit."""
+    round: int = 1
+    """Its present round."""
+    number: int = 0
+    """Its latest attempt in that round."""
+    child: str | None = None
+    """Its latest child task."""
+    charged: Spend | None = None
+    """How much of that child's spending has been counted."""
+    child_waits: bool = False
+    """Whether that child stopped for an answer, so that it goes on where a new one would begin."""
+    awaiting: str | None = None
+    """Set while the step can only wait for that answer: the child's reason."""
+    first_start: int | None = None
+    """The version at which it first started; undo runs in the reverse order of these."""
+    service: Process | None = None
+    """The process of a service that was started."""
+    request: str | None = None
+    """The open request that it waits for."""
+    undone: bool = False
+    """Whether its undo command has run."""
+
+    @property
+    def next_round(self) -> int:
+        return self.round + bool(self.number)
+
+    @property
+    def done(self) -> bool:
+        return self.status in ("succeeded", "skipped")
+
+
+class Attempt(Model):
+    """An attempt that is not yet settled."""
+
+    started: AttemptStarted
+    """Its intent."""
+    at: AwareDatetime
+    """When it started."""
+    finished: AttemptFinished | None = None
+    """Its result, while the check is outstanding."""
+
+
+class OpenHandling(Model):
+    """A try at recovering that is under way."""
+
+    number: int
+    """The handling's number."""
+    strategy: Strategy
+    """The kind of recovery."""
+    fix: Remedy | None = None
+    """Its command."""
+    fingerprint: str
+    """The failure that it is tried on."""
+    stage: Literal["asking", "fix", "replan", "round", "attempt"]
+    """What comes next: an answer, the fix, a new plan, an agent's turn, or the step again."""
+    delay: float
+    """Seconds of backoff."""
+    until: AwareDatetime | None = None
+    """The reset of a rate limit."""
+    since: float
+    """The task's running time when it began."""
+
+
+class Try(Model):
+    """A finished handling of the present episode."""
+
+    strategy: Strategy
+    """The kind of recovery."""
+    fix: Remedy | None = None
+    """Its command."""
+    fingerprint: str
+    """The failure that it was tried on."""
+    outcome: Outcome
+    """How it ended."""
+    slept: bool = False
+    """Whether it only waited for a rate limit, which spends no attempt."""
+
+
+class Episode(Model):
+    """One step's run of failures."""
+
+    first: int
+    """The version of its first failure."""
+    latest: int
+    """The version of the failure to handle."""
+    failure: Failure
+    """The failure to handle."""
+    repeats: int = 1
+    """How many times running it has been the same failure."""
+    tries: tuple[Try, ...] = ()
+    """What has been tried."""
+    handling: OpenHandling | None = None
+    """What is being tried."""
+
+    @property
+    def attempts(self) -> int:
+        """What counts against the budget. A start after a crash does not."""
+        return 1 + sum(t.outcome != "abandoned" and not t.slept for t in self.tries)
+
+
+class Focus(Model):
+    """The bounded context from which the next session starts."""
+
+    notes: tuple[str, ...] = ()
+    """The owner's latest remarks."""
+    conversations: dict[str, Conversation] = Field(default_factory=dict)
+    """Coding agents' conversations, by action."""
+
+
+class Rounds(Model):
+    """What the stop policy has measured for an action or for the plan."""
+
+    values: tuple[float, ...] = ()
+    """The latest values of the metric."""
+    verdict: Literal["continue", "plateau", "met"] | None = None
+    """Absent until the present round is measured."""
+
+
+class Session(Model):
+    """The stretch of execution that owns the task."""
+
+    epoch: int
+    """Its number."""
+    runner: Process
+    """The process that drives it."""

@@ -1,0 +1,89 @@
+"""`agent`: one turn of a coding agent. What it says is trace; only checks are evidence."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from toedac.domain import commands as cmd
+from toedac.domain.errors import Refused
+from toedac.domain.family import spent_limit, unspent
+from toedac.domain.plan import Action
+from toedac.domain.text import shorten
+from toedac.engine.actions.outcome import Outcome, written_values
+from toedac.engine.context import Context
+from toedac.engine.processes.spool import Captured
+from toedac.engine.reasoning.agent import Driver, Turn, TurnResult
+from toedac.engine.reasoning.prompt import agent_prompt
+from toedac.engine.watch import OverBudget
+from toedac.storage.ids import new_id
+
+
+def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Outcome:
+    if limit := spent_limit(context.state, "tokens", "usd"):
+        raise OverBudget(limit)
+    prompt, site = agent_prompt(context, action), context.site(intent.key)
+    turn = replace(_turn(context, action), prompt_file=site.scratch(new_id(), prompt))
+    command = site.hold(_driver(context, action).command(turn))
+    started = replace(intent, process=command.process, prompt=context.journal.keep(prompt))
+    context.launch(command, started)
+    code, ending = site.wait_for(command, action.timeout)
+    output = command.output()
+    result = read_turn(context, action, output, turn)
+    error = None if code == 0 and not result.error else ending
+    if result.error:
+        error = result.error if code is not None else f"{result.error}\n{ending}"
+    return Outcome(
+        output,
+        error,
+        code,
+        written_values(command),
+        command,
+        turn=reported(context, result),
+        retry_at=result.retry_at,
+        told_why=result.error is not None,
+        transient=result.forgotten,
+    )
+
+
+def read_turn(
+    context: Context, action: Action, output: Captured, turn: Turn | None = None
+) -> TurnResult:
+    text = b"\n".join((output.head, output.tail)).decode(errors="replace")
+    return _driver(context, action).read(turn or _turn(context, action), text)
+
+
+def reported(context: Context, result: TurnResult) -> cmd.Turn:
+    say = context.site().say
+    name = result.conversation and shorten(say(result.conversation))
+    measured = result.usage.model_dump(exclude_none=True)
+    return cmd.Turn(
+        usage=result.usage if measured else None,
+        conversation="" if result.forgotten else name or None,
+        said=shorten(say(result.said), 1000) or None,
+    )
+
+
+def _driver(context: Context, action: Action) -> Driver:
+    if action.agent is None:
+        raise Refused(f"{action.id} has no agent")
+    return context.services.driver_for(action.agent)
+
+
+def _turn(context: Context, action: Action) -> Turn:
+    state = context.state
+    grant = state.spec.grant
+    # An agent takes one list of patterns, so a child's keeps only those that its ancestors have.
+    allow = [p for p in grant.allow if all(p in ceiling.allow for ceiling in state.ceilings)]
+    allow += [criterion.run for criterion in state.spec.target.criteria if criterion.run]
+    limits = {
+        key: tuple(
+            dict.fromkeys(p for each in (grant, *state.ceilings) for p in getattr(each, key))
+        )
+        for key in ("ask", "deny")
+    }
+    return Turn(
+        prompt_file=Path(os.devnull),
+        grant=grant.model_copy(update={"allow": tuple(allow), **limits}),
+        conversation=state.focus.conversations.get(action.id),
+        usd_left=None if state.budget.usd is None else unspent(state.budget, state.committed).usd,
+    )

@@ -1,0 +1,67 @@
+"""`diff`: how files have changed since the task began."""
+
+import json
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+
+from toedac.domain.checks import Criterion
+from toedac.domain.text import count
+from toedac.engine.checks.content import judge_text, wanted_text
+from toedac.engine.checks.finding import Finding
+from toedac.engine.site import Site
+from toedac.engine.workspace import Manifest, Workspace, changes
+
+_MAX_FILE_BYTES = 2**20
+_MAX_TOTAL_BYTES = 32 * 2**20
+Texts = dict[str, str]
+
+
+def texts_of(
+    workspace: Workspace, manifest: Manifest, patterns: Sequence[str], site: Site
+) -> Texts:
+    """The masked text of each matching file; for one that is no small text file, its hash."""
+    wanted, room, texts = workspace.patterns(patterns), _MAX_TOTAL_BYTES, {}
+    for key, digest in manifest.items():
+        if wanted.match(name := workspace.path(key)):
+            path, content = site.folder / name, None
+            plain = len(digest) == 64 and path.resolve() == path
+            if plain and path.stat().st_size <= min(_MAX_FILE_BYTES, room):
+                with site.open(path) as file:
+                    content = file.read(_MAX_FILE_BYTES)
+                room -= len(content)
+            is_text = content is not None and b"\0" not in content
+            texts[key] = site.vault.text(content or b"") if is_text else f"[not shown: {digest}]\n"
+    return texts
+
+
+def archive(patterns: Sequence[str], texts: Texts) -> bytes:
+    return json.dumps({"patterns": patterns, "texts": texts}, ensure_ascii=False).encode()
+
+
+def unarchive(content: bytes) -> tuple[list[str], Texts]:
+    stored = json.loads(content)
+    return stored["patterns"], stored["texts"]
+
+
+def read_diff(
+    criterion: Criterion, site: Site, workspace: Workspace, originals: Texts, finding: Finding
+) -> None:
+    patterns = [criterion.diff or ""]
+    wanted = workspace.patterns(patterns)
+    before = {key: text for key, text in originals.items() if wanted.match(workspace.path(key))}
+    after = texts_of(workspace, workspace.manifest(), patterns, site)
+    changed = changes(before, after)
+    text = "".join(line for key in changed for line in _lines(key, before.get(key), after.get(key)))
+    finding.observed["files"] = len(changed)
+    finding.evidence.append(site.keep(f"diff of {criterion.diff}", text.encode())[0])
+    if not changed and not (criterion.judge or criterion.human):
+        finding.unmet(f"nothing under {criterion.diff} has changed", "assertion")
+    finding.note(f"{count(len(changed), 'file')} changed")
+    if criterion.contains:
+        judge_text(criterion, site, "the diff", wanted_text(criterion, site) in text, finding)
+
+
+def _lines(key: str, before: str | None, after: str | None) -> Iterator[str]:
+    yield f"--- {'/dev/null' if before is None else key}\n+++ {'/dev/null' if after is None else key}\n"
+    lines = list(unified_diff((before or "").splitlines(), (after or "").splitlines(), lineterm=""))
+    yield from (f"{line}\n" for line in lines[2:])

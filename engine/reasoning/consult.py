@@ -1,0 +1,95 @@
+"""Calling the reasoner: within the budget, on the record, and without going deaf."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from toedac.domain.commands import FailPhase, RecordCall
+from toedac.domain.errors import Refused, Superseded
+from toedac.domain.events import ReasonerCalled
+from toedac.domain.failures import failing_in
+from toedac.domain.family import spent_limit
+from toedac.domain.text import clean, map_text, shorten
+from toedac.engine.context import Context
+from toedac.engine.journal import Overtaken
+from toedac.engine.reasoning.reasoner import Brief, Reply
+from toedac.engine.watch import Background, OverBudget
+
+# Unlike a command's, a model's bad answer may well be better when it is asked again.
+WORTH_ASKING_AGAIN = ("rate-limit", "timeout", "network", "invalid-output", "refusal")
+
+
+def consult(
+    context: Context, brief: Brief, images: Sequence[bytes] = ()
+) -> tuple[Reply, str | None]:
+    """The masked reply, and the hash of its text."""
+    if limit := spent_limit(context.state, "tokens", "usd"):
+        raise OverBudget(limit)
+    reasoner, site, began = context.reasoner, context.site(), time.monotonic()
+    if reasoner is None:
+        raise Refused("this task has no reasoner")
+    context.journal.commit()
+    call = Background(lambda: reasoner.ask(brief, images))
+    context.watch.until(call.finished)
+    reply = _masked(context, call)
+    text = site.keep("reply", _bytes(reply.text))[0].hash if reply.text else None
+    event = ReasonerCalled(
+        purpose=brief.purpose,
+        reasoner=site.say(reasoner.name),
+        prompt=site.keep("prompt", _bytes(reply.prompt))[0].hash,
+        reply=text,
+        usage=reply.usage,
+        seconds=round(time.monotonic() - began, 3),
+        failure_class=reply.failure_class,
+        error=reply.error,
+    )
+    context.issue(RecordCall(event))
+    context.journal.commit()
+    return reply, text
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _masked(context: Context, call: Background[Reply]) -> Reply:
+    if call.error:
+        raise call.error
+    reply = call.result
+    if reply.proposal is None:
+        return replace(reply, error=shorten(context.site().say(reply.error or "no answer"), 1000))
+    data = reply.proposal.model_dump(exclude_defaults=True)
+    try:
+        masked = map_text(data, lambda text: context.vault.mask(clean(text)))
+        return replace(reply, proposal=type(reply.proposal).model_validate(masked))
+    except ValidationError:
+        why = "the answer holds a secret where a name belongs"
+        return replace(reply, proposal=None, error=why, failure_class="invalid-output")
+
+
+def reason_in_phase(
+    context: Context, step: str, brief: Brief, adopt: Callable[[Any], None]
+) -> None:
+    """One try. If the call fails or the domain refuses the proposal, the phase has failed."""
+    episode = context.state.episodes.get(step)
+    if episode and episode.failure.failure_class == "invalid-output":
+        brief = brief.model_copy(update={"feedback": episode.failure.error})
+    reply, text = consult(context, brief)
+    error, named = reply.error or "", reply.failure_class
+    if reply.proposal is not None:
+        try:
+            adopt(reply.proposal)
+            return
+        except Refused as refusal:
+            if isinstance(refusal, Overtaken | Superseded) or context.state.stopping:
+                raise
+            error, named = shorten(f"invalid answer: {refusal}", 1000), "invalid-output"
+    command = f"ask the reasoner: {brief.purpose}"
+    failure = context.failure(
+        failing_in(step), error, command, [text], named, retry_at=reply.retry_at
+    )
+    transient = failure.failure_class in WORTH_ASKING_AGAIN
+    context.issue(FailPhase(step, failure.model_copy(update={"transient": transient})))

@@ -1,0 +1,61 @@
+"""`judge`: the reasoner's word on a criterion's evidence. It cannot overrule a machine check."""
+
+from collections.abc import Mapping
+
+from toedac.domain.checks import Attachment, Criterion
+from toedac.domain.text import readable, shorten
+from toedac.engine.checks.finding import Finding
+from toedac.engine.context import Context
+from toedac.engine.reasoning.briefs import observations
+from toedac.engine.reasoning.consult import consult
+from toedac.engine.reasoning.reasoner import Brief, Judgement, Observation
+
+_EVIDENCE_LENGTH = 16_000
+_PIECES = 8
+
+
+def judge(
+    context: Context, criterion: Criterion, findings: Mapping[str, Finding], changed: list[str]
+) -> None:
+    finding = findings[criterion.id]
+    pieces = [item for item in finding.evidence if item.name != "question"]
+    if not pieces:  # With no evidence of its own, it reads that of the other criteria.
+        others = (item for other in findings.values() for item in other.evidence)
+        pieces = [item for item in others if item.name not in ("question", "judgement")]
+    pictures = [item for item in pieces if item.name.endswith(".png")][:2]
+    texts = [item for item in pieces if not item.name.endswith(".png")][:_PIECES]
+    evidence = [_exhibit(context, item, _EVIDENCE_LENGTH // len(texts)) for item in texts]
+    listed = "\n".join([*changed[:50], *(["…"] if len(changed) > 50 else [])]) or "none"
+    machine = {
+        c.id: findings[c.id].result() for c in context.state.spec.target.criteria if not c.judge
+    }
+    question = Brief(
+        purpose="judge",
+        task=context.state.id,
+        target=context.state.spec.target,
+        criteria=observations(context, machine),
+        question=criterion.judge,
+        evidence=(*evidence, Observation(id="changed files", status="whole", detail=listed)),
+    )
+    reply, text = consult(context, question, [context.journal.blob(item.hash) for item in pictures])
+    if not isinstance(reply.proposal, Judgement):
+        finding.broken(f"the judge could not be asked: {reply.error}")
+        finding.failure_class, finding.retry_at = reply.failure_class, reply.retry_at
+        return
+    if text:
+        finding.evidence.append(Attachment(name="judgement", hash=text, size=len(reply.text)))
+    reason = shorten(reply.proposal.reason, 300)
+    if reply.proposal.met:
+        finding.note(f"judged true: {reason}")
+    else:
+        finding.unmet(f"judged false: {reason}", "assertion")
+
+
+def _exhibit(context: Context, item: Attachment, length: int) -> Observation:
+    text = readable(context.journal.blob(item.hash)[: 4 * 2**20])
+    if len(text) <= length:
+        return Observation(id=item.name, status="whole", detail=text)
+    gap = f"\n[… {len(text) - length:,} characters left out …]\n"
+    return Observation(
+        id=item.name, status="partial", detail=text[: length // 2] + gap + text[-length // 2 :]
+    )

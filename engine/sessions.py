@@ -1,0 +1,148 @@
+"""Running one session of a task: of a root, or of a child inside its parent's."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toedac.domain.errors import BadInput
+from toedac.domain.events import Event
+from toedac.domain.record import Record
+from toedac.domain.state import TaskState
+from toedac.domain.text import unpack_path
+from toedac.domain.work import Actor
+from toedac.engine.context import Context, Services, checks_mark
+from toedac.engine.journal import Journal
+from toedac.engine.loop import Loop
+from toedac.engine.ownership import Taken, owning, require_free
+from toedac.engine.processes.identity import end_family
+from toedac.engine.processes.spool import Spool
+from toedac.engine.reasoning.vetting import vet
+from toedac.engine.secrets import Vault, vault_for
+from toedac.engine.watch import Interrupted, Watch
+from toedac.engine.workspace import Workspace
+from toedac.projections.family import is_waiting
+from toedac.storage.leases import Leases
+
+if TYPE_CHECKING:
+    from toedac.engine.sandbox import Sandbox
+
+ENGINE = Actor(name="toedac", role="engine")
+Audience = Callable[[tuple[str, ...], Record[Event]], None]
+"""Hears each event as it is stored, with the actions that lead down to its task."""
+
+
+@dataclass(frozen=True)
+class Sessions:
+    services: Services
+    audience: Audience | None = None
+
+    def drive(self, task: str, vault: Vault | None = None, pause: bool = False) -> TaskState:
+        """A task that is final, or can only wait for an answer, is left as it is."""
+        journal = self._journal(task, ())
+        state, log = journal.state, self.services.log
+        if state.final or is_waiting(log, state):
+            return state
+        require_free(state, Leases(log.database))
+        vault, watch = vault or vault_for(state), Watch(journal)
+        watch.signalled = pause
+        if not (state.stopping or state.rejection or pause):
+            vault.require_all()
+            vet(self.services, state.spec, state.library, state.budget)
+            if not Path(unpack_path(state.workspace)).is_dir():
+                raise BadInput(f"the workspace of task {task} is gone: {state.workspace}")
+        with watch.catching_signals():
+            if state.stage != "work" and not (state.stopping or pause):
+                self._warm_up(journal, watch)
+            if not journal.state.final:
+                self._run(journal, watch, vault, None, ())
+        return journal.state
+
+    def _drive_child(
+        self, path: tuple[str, ...], parent: Context, action: str, child: str, deadline: float
+    ) -> TaskState:
+        path = (*path, action)
+        while True:
+            journal = self._journal(child, path)
+            if journal.state.final or is_waiting(self.services.log, journal.state):
+                return journal.state
+            try:
+                self._run(
+                    journal, Watch(journal, parent.watch, deadline), parent.vault, parent, path
+                )
+            except Taken:  # Someone has resumed the child by itself.
+                parent.watch.sleep(0.5)
+            else:
+                return journal.state
+
+    def _journal(self, task: str, path: tuple[str, ...]) -> Journal:
+        log, audience = self.services.log, self.audience
+        return Journal(log, log.load(task), ENGINE, audience and partial(audience, path))
+
+    def _warm_up(self, journal: Journal, watch: Watch) -> None:
+        """Before the session, so that loading the model is not charged to the time budget."""
+        state, experience = journal.state, self.services.experience
+        with suppress(Interrupted), experience.vectors.embedder.waiting(watch.listen):
+            experience.warm_up(state.spec.target.goal)
+        journal.refresh()
+
+    def _run(
+        self,
+        journal: Journal,
+        watch: Watch,
+        vault: Vault,
+        parent: Context | None,
+        path: tuple[str, ...],
+    ) -> None:
+        state, services = journal.state, self.services
+        workspace = Workspace(Path(unpack_path(state.workspace)), services.home, vault)
+        if state.baseline:
+            workspace.guard(state.baseline.protect, state.baseline.checkers)
+        with ExitStack() as stack:
+            sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)
+            leases = Leases(services.log.database)
+            runner = stack.enter_context(owning(journal, leases, services.lease_seconds))
+            if state.session:
+                end_family(checks_mark(state.session.runner))
+            context = Context(
+                services=services,
+                journal=journal,
+                runner=runner,
+                vault=vault,
+                spool=parent.spool if parent else stack.enter_context(closing(Spool())),
+                watch=watch,
+                workspace=workspace,
+                environment=parent.environment if parent else dict(os.environ),
+                drive_child=partial(self._drive_child, path),
+                sandbox=sandbox,
+                parent=parent,
+            )
+            Loop(context).run()
+
+    def _sandbox(
+        self, state: TaskState, workspace: Workspace, parent: Context | None, stack: ExitStack
+    ) -> "Sandbox | None":
+        spec = state.spec
+        # Shared where it may be, so that a parent can reach a service that its child started.
+        if parent and parent.sandbox and workspace.folder.is_relative_to(parent.workspace.folder):
+            theirs = parent.state.spec
+            same = (theirs.grant.network, theirs.grant.writable, theirs.secrets)
+            if (spec.grant.network, spec.grant.writable, spec.secrets) == same:
+                return parent.sandbox
+        return open_sandbox(self.services, state, workspace.folder, stack)
+
+
+def open_sandbox(
+    services: Services, state: TaskState, folder: Path, stack: ExitStack
+) -> "Sandbox | None":
+    spec = state.spec
+    if not spec.grant.sandbox:
+        return None
+    from toedac.engine.sandbox import Sandbox
+
+    keys = [spec.reasoner.key] if spec.reasoner and spec.reasoner.key else []
+    made = Sandbox(folder, spec.grant, (services.home, *services.hidden), spec.secrets, keys)
+    return stack.enter_context(closing(made))

@@ -1,0 +1,67 @@
+"""One move on one step. Every step takes the same path: try; after a failure decide, fix, retry."""
+
+from collections.abc import Callable
+
+from toedac.domain.authority import needs_approval, would_repeat
+from toedac.domain.phases import (
+    ESTIMATE_STEP,
+    METRIC_STEP,
+    OBSERVE_STEP,
+    PLAN_STEP,
+    TARGET_STEP,
+    kind_of,
+    name_of,
+)
+from toedac.engine.context import Context
+from toedac.engine.phases.act import act
+from toedac.engine.phases.check import check_action, check_target, measure_plan
+from toedac.engine.phases.decide import decide, plan
+from toedac.engine.phases.estimate import estimate
+from toedac.engine.phases.observe import choose_probes, probe
+from toedac.engine.phases.target import target
+from toedac.engine.recovery.fixes import run_fix
+from toedac.engine.recovery.questions import ask_before_starting
+
+_SINGLE_STEPS: dict[str, Callable[[Context], None]] = {
+    TARGET_STEP: target,
+    OBSERVE_STEP: choose_probes,
+    ESTIMATE_STEP: estimate,
+    PLAN_STEP: plan,
+    METRIC_STEP: measure_plan,
+}
+
+
+def work_on(context: Context, step: str) -> None:
+    state = context.state
+    handling, attempt = state.handling(step), state.open.get(step)
+    if attempt and (attempt.finished or attempt.started.provable):  # noqa: SIM102
+        if check_action(context, state.action(name_of(step)), attempt):
+            return
+    if state.progress(step).awaiting or (attempt and attempt.started.child):
+        _try(context, step)
+    elif step in state.episodes and handling is None:
+        decide(context, step)
+    elif handling and handling.fix and handling.stage == "fix":
+        run_fix(context, step, handling.fix.command)
+    elif would_repeat(state, step) or needs_approval(state, step):
+        ask_before_starting(context, step)
+    else:
+        if handling and handling.until:
+            context.sleep_until(handling.until)
+        context.watch.sleep(handling.delay if handling else 0)
+        _try(context, step)
+
+
+def _try(context: Context, step: str) -> None:
+    kind, name = kind_of(step), name_of(step)
+    if kind == "action":
+        action = context.state.action(name)
+        act(context, action)
+        if (attempt := context.state.open.get(step)) and attempt.finished:
+            check_action(context, action, attempt)
+    elif kind == "probe":
+        probe(context, step, name)
+    elif kind == "criterion":
+        check_target(context)
+    else:
+        _SINGLE_STEPS[step](context)

@@ -1,0 +1,61 @@
+"""The register of tellers, and the phrases that they share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from toedac.domain import events as ev
+from toedac.domain.failures import Candidate, Remedy
+from toedac.domain.helpers import Usage
+from toedac.domain.text import SHORT_ID, count
+
+E = TypeVar("E", bound=ev.Event)
+Line = tuple[str, str]
+TELLERS: dict[type[ev.Event], Callable[[Any], Line]] = {}
+OUTCOMES = {
+    "recovered": "worked",
+    "changed": "led to a different failure",
+    "unchanged": "did not help",
+    "fix_failed": "could not be carried out",
+    "rejected": "was answered with no",
+    "abandoned": "was dropped",
+}
+
+
+def track_record(candidate: Candidate) -> str:
+    """How a candidate did before, or nothing if it is new."""
+    if not candidate.tried:
+        return ""
+    text = f"worked {candidate.recovered} of {count(candidate.tried, 'time')} on this failure"
+    last = candidate.precedents[0].task[:SHORT_ID] if candidate.precedents else None
+    return f"{text} (last in task {last})" if last else text
+
+
+def what_was_tried(strategy: str, fix: Remedy | None) -> str:
+    plain = {
+        "agent-simple-retry": "a retry",
+        "agent-auto-retry": "another turn of the agent",
+        "replan": "a new plan",
+        "agent-interrupt": "asking the parent",
+        "human-interrupt": "asking the owner",
+    }
+    return str(fix) if fix else plain[strategy]
+
+
+def tells(kind: type[E]) -> Callable[[Callable[[E], Line]], None]:
+    def register(teller: Callable[[E], Line]) -> None:
+        TELLERS[kind] = teller
+
+    return register
+
+
+def in_words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def cost(usage: Usage | None) -> str:
+    tokens = f", {usage.tokens:,} tokens" if usage and usage.tokens else ""
+    return tokens + (f", ${usage.usd:.4f}" if usage and usage.usd else "")
+
+
+def how_it_ended(exit_code: int | None) -> str:
+    return "was stopped" if exit_code is None else f"exited with {exit_code}"

@@ -1,0 +1,74 @@
+"""Telling failures, and what was done about them."""
+
+
+from toedac.domain import events as ev
+from toedac.domain.base import format_duration
+from toedac.domain.phases import name_of
+from toedac.domain.text import shorten
+from toedac.projections.narrate.phrases import (
+    OUTCOMES,
+    Line,
+    how_it_ended,
+    tells,
+    track_record,
+    what_was_tried,
+)
+
+
+@tells(ev.FailureRecorded)
+def _(event: ev.FailureRecorded) -> Line:
+    failure = event.failure
+    what = "the fix failed" if event.of_fix else "failed"
+    return name_of(event.step), f"{what}: {failure.headline} [{failure.failure_class}]"
+
+
+@tells(ev.HandlingStarted)
+def _(event: ev.HandlingStarted) -> Line:
+    handling, chosen = event.handling, event.handling.chosen
+    if handling.until:
+        return name_of(handling.step), "wait for the rate limit to reset"
+    if chosen.fix is None and chosen.strategy != "agent-simple-retry":
+        return name_of(handling.step), what_was_tried(chosen.strategy, None).replace(
+            "asking", "ask"
+        )
+    if chosen.origin == "reasoner":
+        return name_of(handling.step), f"{chosen.fix}: proposed by the reasoner"
+    what = str(chosen.fix) if chosen.fix else f"try again in {format_duration(handling.delay)}"
+    untried = "written in the task, and new to this failure" if chosen.fix else "it may pass"
+    return name_of(handling.step), f"{what}: {track_record(chosen) or untried}"
+
+
+@tells(ev.FixStarted)
+def _(event: ev.FixStarted) -> Line:
+    return name_of(event.step), f"fix: {event.command}"
+
+
+@tells(ev.FixFinished)
+def _(event: ev.FixFinished) -> Line:
+    return name_of(event.step), f"the fix {how_it_ended(event.exit_code)}"
+
+
+@tells(ev.Replanning)
+def _(event: ev.Replanning) -> Line:
+    return "plan", f"looking again, after {name_of(event.step)} failed"
+
+
+@tells(ev.HandlingFinished)
+def _(event: ev.HandlingFinished) -> Line:
+    what = what_was_tried(event.strategy, event.fix)
+    return name_of(event.step), f"{shorten(what, 120)} {OUTCOMES[event.outcome]}"
+
+
+@tells(ev.GaveUp)
+def _(event: ev.GaveUp) -> Line:
+    return name_of(event.step), "nothing is left to try"
+
+
+@tells(ev.EffectLost)
+def _(event: ev.EffectLost) -> Line:
+    return name_of(event.step), f"outcome unknown: {event.cause}"
+
+
+@tells(ev.ServiceDown)
+def _(event: ev.ServiceDown) -> Line:
+    return event.action, "the service is no longer up"

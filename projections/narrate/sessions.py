@@ -1,0 +1,102 @@
+"""Telling requests, sessions and endings."""
+
+from datetime import UTC
+
+from toedac.domain import events as ev
+from toedac.domain.base import format_duration
+from toedac.domain.phases import name_of
+from toedac.domain.text import SHORT_ID
+from toedac.projections.narrate.phrases import (
+    Line,
+    how_it_ended,
+    in_words,
+    tells,
+)
+
+
+@tells(ev.SessionStarted)
+def _(event: ev.SessionStarted) -> Line:
+    taken = ", taking over from a runner that was cut off" if event.takeover else ""
+    return "task", f"session {event.epoch} started as process {event.runner.pid}{taken}"
+
+
+@tells(ev.RequestOpened)
+def _(event: ev.RequestOpened) -> Line:
+    request = event.request
+    subject = name_of(request.step) if request.step else "task"
+    return subject, f"request {request.id[:SHORT_ID]}: {request.question.splitlines()[0]}"
+
+
+@tells(ev.RequestAnswered)
+def _(event: ev.RequestAnswered) -> Line:
+    answer = event.answer
+    parts = [f"answered: {answer.verdict}"]
+    if answer.fix:
+        parts.append(f"run {answer.fix}")
+    if budget := answer.budget:
+        totals = budget.model_dump(exclude_defaults=True)
+        parts += [
+            f"{key} {format_duration(v) if key == 'time' else v}" for key, v in totals.items()
+        ]
+    if answer.text:
+        parts.append(f'"{answer.text}"')
+    return name_of(event.step) if event.step else "task", ", ".join(parts)
+
+
+@tells(ev.RequestWithdrawn)
+def _(event: ev.RequestWithdrawn) -> Line:
+    return "task", f"request {event.request[:SHORT_ID]} needs no answer any more"
+
+
+@tells(ev.Stopping)
+def _(event: ev.Stopping) -> Line:
+    return "task", f"stopping: {event.detail}"
+
+
+@tells(ev.UndoStarted)
+def _(event: ev.UndoStarted) -> Line:
+    return event.action, f"undo: {event.command}"
+
+
+@tells(ev.UndoFinished)
+def _(event: ev.UndoFinished) -> Line:
+    failed = f"the undo failed: it {how_it_ended(event.exit_code)}"
+    return event.action, "undone" if event.exit_code == 0 else failed
+
+
+@tells(ev.Suspended)
+def _(event: ev.Suspended) -> Line:
+    missing = f": {', '.join(event.missing)}" if event.missing else ""
+    return "task", f"{in_words(event.status)} ({in_words(event.reason)}){missing}"
+
+
+@tells(ev.Ended)
+def _(event: ev.Ended) -> Line:
+    why = "" if event.reason == event.status else f" ({in_words(event.reason)})"
+    return "task", f"{event.status} after {format_duration(event.seconds)}{why}"
+
+
+@tells(ev.Notified)
+def _(event: ev.Notified) -> Line:
+    how = f"failed: {event.error}" if event.error else "was sent"
+    return "task", f"the notice of request {event.request[:SHORT_ID]} {how}"
+
+
+@tells(ev.Noted)
+def _(event: ev.Noted) -> Line:
+    return "task", f"note: {event.text}"
+
+
+@tells(ev.PauseRequested)
+def _(event: ev.PauseRequested) -> Line:
+    return "task", "the owner asked for a pause"
+
+
+@tells(ev.Slept)
+def _(event: ev.Slept) -> Line:
+    return "task", f"sleeping until {event.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+@tells(ev.Woke)
+def _(event: ev.Woke) -> Line:
+    return "task", "awake"
