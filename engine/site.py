@@ -1,24 +1,33 @@
 """Where one step's commands and checks run, and how what they show becomes evidence."""
 
+import errno
 import glob
+import json
 import os
 import re
+import shlex
+import stat
+import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from toedac.domain.base import format_duration
 from toedac.domain.checks import Attachment
 from toedac.engine.processes.command import HeldCommand, describe_exit, refusal
 from toedac.engine.processes.identity import MARKS
 from toedac.engine.processes.spool import Captured, Spool
+from toedac.engine.sandbox import Sandbox
 from toedac.engine.secrets import Unrevealable, Vault
 from toedac.engine.watch import Watch
 from toedac.storage.blobs import digest
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
 MAX_FILE_BYTES = 32 * 2**20
+_SCRIPTS = Path(__file__).resolve().with_name("processes")
 
 
 class Unset(Exception):
@@ -37,6 +46,9 @@ class Site:
     """Carried by every command started here, beside the command's own."""
     since: datetime | None = None
     """When the latest action or fix started."""
+    sandbox: Sandbox | None = None
+    environment: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    """The runner's, as a copy: a `call` in another thread may change the real one."""
 
     def storing_in(self, kept: list[bytes]) -> "Site":
         """The same site, with evidence held back in a list."""
@@ -54,13 +66,36 @@ class Site:
         return {name: self.vault.reveal(value) for name, value in self.variables.items()}
 
     def hold(self, command: str, needle: str = "", split: bool = False) -> HeldCommand:
-        environment = {**os.environ, MARKS: f"{os.environ.get(MARKS, '')} {self.mark}"}
+        environment = {**self._inherited(), MARKS: f"{self.environment.get(MARKS, '')} {self.mark}"}
         try:
             environment |= self.revealed_variables()
             command = self.vault.reveal(command)
         except Unrevealable as error:
             command = refusal(str(error))
-        return HeldCommand(self.spool, command, self.folder, environment, needle, split)
+        return HeldCommand(
+            self.spool, command, self.folder, environment, needle, split, self.sandbox
+        )
+
+    def scratch(self, name: str, content: bytes) -> Path:
+        """A private file for commands to read. ``spool.discard(path.name)`` removes it early."""
+        folder = self.sandbox.exchange.scratch if self.sandbox else None
+        return self.spool.scratch(name, content, folder)
+
+    def run_script(self, name: str, seconds: float, /, **request: object) -> dict[str, Any] | None:
+        """The answer of a script in ``processes``, run as a command. None if it took too long."""
+        with ExitStack() as tidy:
+            question = self.scratch("request.json", json.dumps(request).encode())
+            tidy.callback(self.spool.discard, question.name)
+            words = [sys.executable, "-I", "-S", str(_SCRIPTS / f"{name}.py"), str(question)]
+            command = self.hold(f"exec {shlex.join(words)}")
+            tidy.callback(command.discard)
+            command.release()
+            code, ending = self.wait_for(command, seconds)
+            if code:
+                output = command.output()
+                printed = self.vault.text(output.tail or output.head).strip()
+                raise ChildProcessError(f"the {name} failed: {printed[-300:] or ending}")
+            return None if code is None else json.loads(command.written_outputs(4 * MAX_FILE_BYTES))
 
     def wait_for(self, command: HeldCommand, timeout: float | None) -> tuple[int | None, str]:
         """The exit code and the same in words. Nothing of the command outlives an interruption."""
@@ -76,15 +111,16 @@ class Site:
 
     def expand(self, text: str, strict: bool = True) -> str:
         """Fill in $NAME and ${NAME}. Unless ``strict``, only the task's own names count."""
+        inherited = self._inherited()
 
         def value(match: re.Match[str]) -> str:
             name = match[1] or match[2]
             if name in self.variables:
                 return self.variables[name]
-            if strict and name not in os.environ and match[1]:
+            if strict and name not in inherited and match[1]:
                 raise Unset(f"the variable {name} is not set")
             known = strict or name in self.vault.names
-            return os.environ.get(name, match[0]) if known else match[0]
+            return inherited.get(name, match[0]) if known else match[0]
 
         return self.vault.reveal(_VARIABLE.sub(value, text))
 
@@ -104,8 +140,8 @@ class Site:
     def keep_file(self, path: Path, limit: int = MAX_FILE_BYTES) -> Attachment:
         """Of a file above the limit, the head and tail are kept."""
         name = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
-        size, piece = path.stat().st_size, 2**19
-        with path.open("rb") as file:
+        with self.open(path) as file:
+            size, piece = os.fstat(file.fileno()).st_size, 2**19
             if size <= max(min(limit, MAX_FILE_BYTES), 2 * piece):
                 return self.keep(str(name), file.read(MAX_FILE_BYTES))[0]
             head = file.read(piece)
@@ -117,4 +153,33 @@ class Site:
         pattern = self.expand(pattern)
         literal = os.path.lexists(self.folder / pattern)
         names = [pattern] if literal else glob.glob(pattern, root_dir=self.folder, recursive=True)  # noqa: PTH207
-        return [path for name in sorted(names) if (path := self.folder / name).is_file()]
+        return [path for name in sorted(names) if self._is_file(path := self.folder / name)]
+
+    def open(self, path: Path) -> BinaryIO:
+        """A file to read. What the sandbox cannot read is missing, wherever a link points."""
+        if (sandbox := self.sandbox) is None:
+            return path.open("rb")
+        file = open(path, "rb", opener=lambda _, flags: sandbox.open(path, flags))  # noqa: SIM115
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            file.close()
+            raise OSError(errno.EINVAL, "Not a regular file", str(path))
+        return file
+
+    def stat(self, path: Path) -> os.stat_result:
+        """As with ``open``, what the sandbox cannot read is missing."""
+        if self.sandbox is None:
+            return path.stat()
+        file = self.sandbox.open(path, os.O_RDONLY if os.path.isfile(path) else os.O_PATH)  # noqa: PTH113
+        try:
+            return os.fstat(file)
+        finally:
+            os.close(file)
+
+    def _is_file(self, path: Path) -> bool:
+        try:
+            return stat.S_ISREG(self.stat(path).st_mode)
+        except (OSError, ValueError):
+            return False
+
+    def _inherited(self) -> Mapping[str, str]:
+        return self.sandbox.admitted(self.environment) if self.sandbox else self.environment

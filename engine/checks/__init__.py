@@ -12,11 +12,16 @@ from toedac.engine.checks.finding import Finding
 from toedac.engine.checks.http import fetch
 from toedac.engine.checks.junit import read_junit
 from toedac.engine.checks.reports import Stamps, stamps_before_run
+from toedac.engine.checks.screenshot import take_screenshot
 from toedac.engine.secrets import Unrevealable
 from toedac.engine.site import Site, Unset
 
 # Each reads after the check's `run`, if it has one. A report must also have been written by it.
-SOURCES: dict[str, Callable[[Check, Site, Finding], None]] = {"file": read_file, "http": fetch}
+SOURCES: dict[str, Callable[[Check, Site, Finding], None]] = {
+    "file": read_file,
+    "http": fetch,
+    "screenshot": take_screenshot,
+}
 REPORTS: dict[str, Callable[[Check, Site, Stamps | None, Finding], None]] = {
     "junit": read_junit,
     "coverage": read_coverage,

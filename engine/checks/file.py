@@ -1,6 +1,7 @@
 """`file`: a path that must exist."""
 
 import mmap
+import stat
 from pathlib import Path
 
 from toedac.domain.checks import Check
@@ -20,14 +21,15 @@ def read_file(check: Check, site: Site, finding: Finding) -> None:
     name, path = site.say(written), site.folder / written
     reads = check.contains is not None or check.bounded
     try:
-        size = path.stat().st_size
-        if path.is_file():
-            finding.observed["size"] = size
+        found = site.stat(path)
+        if stat.S_ISREG(found.st_mode):
+            finding.observed["size"] = found.st_size
             finding.evidence.append(site.keep_file(path))
-            if size > MAX_FILE_BYTES:
+            if found.st_size > MAX_FILE_BYTES:
                 _judge_large(check, site, name, path, finding)
             elif reads:
-                judge_content(check, site, name, path.read_bytes(), finding)
+                with site.open(path) as file:
+                    judge_content(check, site, name, file.read(MAX_FILE_BYTES), finding)
         elif reads:
             finding.unmet(f"{name} is not a regular file, so it cannot be read", "assertion")
     except (FileNotFoundError, NotADirectoryError):
@@ -39,7 +41,7 @@ def read_file(check: Check, site: Site, finding: Finding) -> None:
 
 
 def _judge_large(check: Check, site: Site, name: str, path: Path, finding: Finding) -> None:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+    with site.open(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if check.contains:
             found = content.find(wanted_text(check, site).encode()) >= 0
             judge_text(check, site, name, found, finding)

@@ -1,16 +1,17 @@
 """`http`: a URL that must answer with a 2xx status."""
 
-from urllib.parse import quote, urlsplit
+from base64 import b64decode
+from typing import Any
 
 from toedac.domain.base import format_duration
 from toedac.domain.checks import Check
 from toedac.engine.checks.content import judge_content
 from toedac.engine.checks.finding import Finding
+from toedac.engine.processes.request import get
 from toedac.engine.site import MAX_FILE_BYTES, Site
 from toedac.engine.watch import Background
 
 DEFAULT_TIMEOUT = 10.0
-_LOOPBACK = ("127.", "localhost", "::1", "0.0.0.0")
 
 
 def fetch(check: Check, site: Site, finding: Finding) -> None:
@@ -19,15 +20,15 @@ def fetch(check: Check, site: Site, finding: Finding) -> None:
     if not url.lower().startswith(("http://", "https://")):
         finding.broken(f"{name} does not start with http:// or https://")
         return
-    request = Background(lambda: _get(url, timeout))
-    if not site.watch.until(request.finished, timeout):
+    answer = _request(site, url, timeout)
+    if answer is None:
         finding.unmet(f"{name}: timed out after {format_duration(timeout)}", "timeout")
-    elif isinstance(request.error, ValueError):
-        finding.broken(site.say(f"{url} is not a valid URL: {request.error}"))
-    elif request.error:
-        finding.unmet(site.say(f"{url}: {getattr(request.error, 'reason', request.error)}"))
+    elif "invalid" in answer:
+        finding.broken(site.say(f"{url} is not a valid URL: {answer['invalid']}"))
+    elif "failed" in answer:
+        finding.unmet(site.say(f"{url}: {answer['failed']}"))
     else:
-        status, reason, body = request.result
+        status, reason, body = answer["status"], answer["reason"], b64decode(answer["body"])
         finding.observed["status"] = status
         finding.evidence.append(site.keep(url, body)[0])
         if 200 <= status < 300:
@@ -37,19 +38,10 @@ def fetch(check: Check, site: Site, finding: Finding) -> None:
             finding.unmet(f"{name}: HTTP error {status} {site.say(reason)}")
 
 
-def _get(url: str, timeout: float) -> tuple[int, str, bytes]:
-    # Imported here because it loads ssl, which most tasks never need.
-    from http.client import InvalidURL
-    from urllib.error import HTTPError
-    from urllib.request import ProxyHandler, build_opener
-
-    local = (urlsplit(url).hostname or "").startswith(_LOOPBACK)
-    opener = build_opener(ProxyHandler({} if local else None))
-    try:
-        response = opener.open(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=timeout + 1)
-    except HTTPError as error:
-        response = error
-    except InvalidURL as error:
-        raise ValueError(error) from None
-    with response:
-        return response.status, str(response.reason), response.read(MAX_FILE_BYTES)
+def _request(site: Site, url: str, timeout: float) -> dict[str, Any] | None:
+    if site.sandbox:
+        return site.run_script("request", timeout, url=url, timeout=timeout, limit=MAX_FILE_BYTES)
+    request = Background(lambda: get(url, timeout, MAX_FILE_BYTES))
+    if not site.watch.until(request.finished, timeout):
+        return None
+    return {"failed": str(request.error)} if request.error else request.result

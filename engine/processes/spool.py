@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from toedac.domain.errors import Unavailable
 from toedac.engine.processes.keeper import PIECE
+from toedac.storage.ids import new_id
 from toedac.storage.runtime import runtime_dir
 
 _ABANDONED_SECONDS = 7 * 86400
@@ -46,9 +48,19 @@ class Spool:
         self._folder = runtime_dir("spool")
         self._control: socket.socket | None = None
         self._lock = threading.Lock()
+        self._scratch: dict[str, Path] = {}
 
     def path(self, name: str) -> Path:
         return self._folder / name
+
+    def scratch(self, name: str, content: bytes, folder: Path | None = None) -> Path:
+        """A new private file. It lasts until ``discard`` is given the name of the result."""
+        ending = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-100:]
+        path = (folder or self._folder) / f"{new_id()}-{ending}"
+        self._scratch[path.name] = path
+        path.touch(0o600, exist_ok=False)
+        path.write_bytes(content)
+        return path
 
     def open(self, name: str, needle: str = "") -> int:
         """The writing end of a pipe, which the caller closes."""
@@ -67,12 +79,20 @@ class Spool:
         return Captured()
 
     def discard(self, name: str) -> None:
+        if scratch := self._scratch.pop(name, None):
+            scratch.unlink(missing_ok=True)
+            return
         if self._control:
             self._order("drop", name)
         for path in self._folder.glob(f"{name}.*"):
             path.unlink(missing_ok=True)
 
     def close(self) -> None:
+        for name in list(self._scratch):
+            self.discard(name)
+        self._disconnect()
+
+    def _disconnect(self) -> None:
         if self._control:
             self._control.close()
         self._control = None
@@ -98,7 +118,7 @@ class Spool:
                     self._control.sendall(line[sent:])
                     if reply := self._control.recv(1):
                         return reply == b"y"
-                self.close()
+                self._disconnect()
         raise Unavailable("cannot start the process that keeps commands' output")
 
     def _start_keeper(self) -> socket.socket:
