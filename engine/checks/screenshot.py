@@ -46,6 +46,8 @@ def take_screenshot(check: Check, site: Site, finding: Finding) -> None:
     page = site.run_script("browser", timeout, program=program, url=url, sandboxed=sandboxed)
     if page is None:
         finding.unmet(f"{name}: timed out after {format_duration(timeout)}", "timeout")
+    elif "rejected" in page:
+        finding.broken(f"{name}: {site.say(page['rejected'])}")
     elif "failed" in page:
         why = re.sub(r"net::\w+", lambda code: _ERRORS.get(code[0], code[0]), page["failed"])
         finding.unmet(f"{name}: {site.say(why)}")

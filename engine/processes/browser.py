@@ -240,7 +240,7 @@ def main() -> None:
     except Gone:
         sys.exit(1)  # Chromium has printed why.
     except Rejected as error:
-        sys.exit(str(error))
+        answer = {"rejected": str(error)}
     Path(os.environ["TOEDAC_OUTPUT"]).write_text(json.dumps(answer))
 
 

@@ -68,7 +68,8 @@ def mounts(
     for path in sorted(masks):
         _settle_mask(layout, path)
     layout[exchange.scratch], layout[exchange.outputs] = "read", "write"
-    if os.geteuid() == 0:  # Root needs no capability to change the kernel's settings.
+    # Root needs no capability to change the kernel's settings, even if mapped to another id.
+    if os.geteuid() == 0 or os.access("/proc/sys/kernel/core_pattern", os.W_OK):
         layout[Path("/proc/sys")] = "read"
     return _arguments(layout, exchange.blank)
 

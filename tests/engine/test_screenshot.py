@@ -121,6 +121,7 @@ def test_what_is_no_page_is_not_photographed(site):
     assert check(site, screenshot="none.html").failure_class == "missing-file"
     assert check(site, screenshot=".").verdict == "unmet"
     assert check(site, screenshot="chrome://version").verdict == "broken"
+    assert check(site, screenshot="http://").detail.endswith("invalid URL")
 
 
 def test_the_browser_asks_for_nothing_but_the_page(site, server):
