@@ -1,0 +1,43 @@
+"""Any Agent Client Protocol agent, through the bridge program in `acp_bridge`."""
+
+import shlex
+from dataclasses import dataclass
+
+from toedac.domain.helpers import AgentSpec, Usage
+from toedac.engine.reasoning.agent import Turn, TurnResult
+from toedac.engine.reasoning.reasoner import Measure
+from toedac.reasoners.agents.output import Output
+from toedac.reasoners.agents.shell import own_program, with_prompt_on_input
+from toedac.reasoners.agents.usage import share
+
+
+@dataclass(frozen=True)
+class Acp:
+    start: str
+    """The shell command that starts the agent."""
+    spec: AgentSpec
+    takes_grant: bool = False
+    """The grant answers every request, but only some agents are known to ask before a command."""
+    measures: tuple[Measure, ...] = ()
+
+    def command(self, turn: Turn) -> str:
+        start = f"{self.start.strip()} {shlex.join(self.spec.args)}".strip()
+        words = [*own_program("acp_bridge"), f"--agent={start}"]
+        words.append(f"--grant={turn.grant.model_dump_json()}")
+        if turn.conversation:
+            words.append(f"--session={turn.conversation.id}")
+        if self.spec.model:
+            words.append(f"--model={self.spec.model}")
+        return with_prompt_on_input(words, turn)
+
+    def read(self, turn: Turn, output: str) -> TurnResult:
+        events = Output(output)
+        conversation = events.last("session")["id"].id
+        failure, total = events.last("error"), Usage(usd=events.last("cost")["usd"].amount)
+        return TurnResult(
+            conversation=conversation,
+            said=events.last("message")["text"].text,
+            usage=share(turn, conversation, total),
+            error=failure["message"].text or None,
+            forgotten=bool(turn.conversation) and failure["forgotten"].value is True,
+        )

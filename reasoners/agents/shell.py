@@ -1,0 +1,24 @@
+"""Writing the command of a turn."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+
+from toedac.engine.reasoning.agent import Turn
+
+
+def prompt_path(turn: Turn) -> str:
+    return shlex.quote(str(turn.prompt_file))
+
+
+def with_prompt_on_input(words: Sequence[str], turn: Turn) -> str:
+    return f"exec {shlex.join(words)} <{prompt_path(turn)}"
+
+
+def own_program(module: str) -> list[str]:
+    # Without -P, a json.py in the workspace would be imported in place of the real one.
+    return [sys.executable, "-P", "-m", f"toedac.reasoners.agents.{module}"]
+
+
+def has_option(args: Sequence[str], *names: str) -> bool:
+    return any(word.partition("=")[0] in names for word in args)
