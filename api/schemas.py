@@ -14,11 +14,13 @@ from toedac.domain.checks import Check
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.events import EVENTS
 from toedac.domain.failures import Handling
+from toedac.domain.helpers import AgentSpec, ReasonerSpec
 from toedac.domain.plan import Action
 from toedac.domain.record import record_type
 from toedac.domain.spec import TaskSpec
 from toedac.domain.state import TaskState
 from toedac.projections.report import Report
+from toedac.reasoners.remote import DecideReply, DecideRequest
 from toedac.settings import Settings
 
 TYPES: dict[str, Any] = {
@@ -30,6 +32,8 @@ TYPES: dict[str, Any] = {
     "handling": Handling,
     "report": Report,
     "settings": Settings,
+    "decide-request": DecideRequest,
+    "decide-reply": DecideReply,
 }
 
 
@@ -55,6 +59,8 @@ class _Described(GenerateJsonSchema):
             entry.pop("title", None)
             if text := descriptions(schema["cls"]).get(name):
                 entry["description"] = text
+        if schema["cls"] in (AgentSpec, ReasonerSpec):  # A name alone will do.
+            found["type"] = ["object", "string"]
         return found
 
 

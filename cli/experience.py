@@ -89,8 +89,10 @@ def _query(line: str, where: str) -> tuple[str, str]:
 
 
 def _print_matches(found: "Recall") -> None:
+    from toedac.projections.narrate.phrases import what_was_tried
+
     for number, match in enumerate(found.matches):
-        plain = "try again" if match.strategy == "agent-simple-retry" else "ask the owner"
+        plain = what_was_tried(match.strategy, None)
         fix = match.fix + " (instead)" * match.instead or f"({plain})"
         say(
             "\n" * bool(number) + f"{match.score:.2f}  {fix}", "green" if match.recovered else "red"

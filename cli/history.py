@@ -1,4 +1,4 @@
-"""list, show, timeline, evidence and verify."""
+"""list, threads, show, timeline, evidence and verify."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -40,13 +40,27 @@ def list_tasks(
                 t["status"],
                 local_time(t["updated"])[:-3],
                 t["project"],
-                t["goal"],
+                "↳ " * bool(t["parent"]) + t["goal"],
             )
             for t in tasks
         ]
         print_table(("TASK", "STATUS", "UPDATED", "PROJECT", "GOAL"), rows, crop_last=True)
     else:
         say("No tasks. `toedac run FILE` starts one.")
+
+
+@commands.command()
+def threads(json: Json = False) -> None:
+    """List threads, the latest first."""
+    with application() as app:
+        found = app.views.threads()
+    if json:
+        print_json(found)
+    elif found:
+        rows = [(t["id"][:SHORT_ID], len(t["tasks"]), t["status"], t["project"], t["title"]) for t in found]
+        print_table(("THREAD", "TASKS", "LATEST", "PROJECT", "TITLE"), rows, crop_last=True)
+    else:
+        say("No threads. `toedac run FILE` opens one.")
 
 
 @commands.command()
@@ -59,12 +73,11 @@ def show(
 ) -> None:
     """Show a task, now or at any point of its history."""
     from toedac.cli.render import print_report
-    from toedac.projections.report import report
 
     with application() as app:
         found = app.log.find_task(task)
         state = app.log.load(found, None if at is None else _version(app.log, found, at)).state
-    (print_json if json else print_report)(report(state))
+        (print_json if json else print_report)(app.report(state, as_then=at is not None))
 
 
 def _version(log: "Log", task: str, point: str) -> int:
@@ -153,7 +166,7 @@ def verify(
     from toedac.engine.verify import verify as run_verification
 
     with application() as app:
-        found = run_verification(app.log, app.log.find_task(task), app.home, rerun)
+        found = run_verification(app.services, app.log.find_task(task), rerun)
     if json:
         print_json({"ok": found.ok, **asdict(found)})
     else:

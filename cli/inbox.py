@@ -34,7 +34,7 @@ def inbox(json: Json = False) -> None:
 def answer(
     request: Annotated[str, typer.Argument(metavar="REQUEST", help="Its id, or a unique prefix.")],
     approve: Annotated[
-        bool, typer.Option("--approve", help="Try once more, with the offered fix if any.")
+        bool, typer.Option("--approve", help="Say yes; after a failure, try once more, with any offered fix.")
     ] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Fail the task.")] = False,
     skip: Annotated[
@@ -46,14 +46,13 @@ def answer(
     budget: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a new total.")
     ] = None,
-    text: Annotated[str | None, typer.Option(help="A remark to keep with the answer.")] = None,
+    text: Annotated[str | None, typer.Option(help="A remark for the reasoner and the agents.")] = None,
     json: Json = False,
 ) -> None:
     """Answer a request. This runs nothing; `resume` goes on."""
     from toedac.domain.failures import Remedy
     from toedac.domain.requests import Answer
-    from toedac.engine.taskfile.load import changed_budget
-    from toedac.projections.report import report
+    from toedac.engine.taskfile.options import changed_budget
 
     given = {"approve": approve, "reject": reject, "skip": skip, "fix": fix is not None}
     verdicts: list[Any] = [name for name, chosen in given.items() if chosen]
@@ -70,10 +69,11 @@ def answer(
             budget=changed_budget(app.log.load(task).state.budget, totals) if totals else None,
             text=text,
         )
-        state = app.engine.answer(task, found, word)
+        state, root = app.engine().answer(task, found, word), app.views.root_of(task)
+        answered = app.report(state)
     if json:
-        print_json(report(state))
-    elif state.final:
+        print_json(answered)
+    elif state.final and root == task:
         say(f"Answered. Task {task[:SHORT_ID]} has {state.status}.")
     else:
-        say(f"Answered. `toedac resume {task[:SHORT_ID]}` goes on.")
+        say(f"Answered. `toedac resume {root[:SHORT_ID]}` goes on.")

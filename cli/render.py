@@ -1,13 +1,13 @@
 """A task's report and its requests, for people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
-from toedac.domain.phases import kind_of, name_of
+from toedac.domain.phases import ESTIMATE_STEP, kind_of, name_of
 from toedac.domain.text import SHORT_ID, count, shorten
-from toedac.projections.narrate.phrases import OUTCOMES
+from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
 from toedac.projections.report import ActionReport, Report
 
 _ACTIONS_SHOWN = 40
@@ -16,12 +16,11 @@ _ACTIONS_SHOWN = 40
 def print_report(report: Report) -> None:
     say(shorten(report.goal, 1000), "bold")
     say(_standing(report), colour_of(report.status))
-    spent = report.spent
     facts = {
         "task": f"{report.id} in project {report.project}",
         "workspace": report.workspace,
         "at": f"event {report.version}, {local_time(report.at)}, in {report.phase}",
-        "spent": f"{count(spent.attempts, 'attempt')}, {format_duration(spent.seconds)}",
+        "spent": _spending(report),
         "variables": " ".join(f"{name}={value}" for name, value in report.variables.items()),
     }
     print_table((), [fact for fact in facts.items() if fact[1]], "  ")
@@ -30,6 +29,10 @@ def print_report(report: Report) -> None:
     if report.actions:
         say("\nActions")
         _print_actions(report.actions)
+    if report.descendants:
+        say("\nChildren")
+        for status, line in _tree(report, report.id):
+            say(f"  {line} ({status})", colour_of(status))
     for failing in report.failures:
         failure = failing.failure
         say(
@@ -38,7 +41,7 @@ def print_report(report: Report) -> None:
         for line in failure.error.splitlines()[-8:]:
             say(f"  | {line[:300]}", "dim")
         for tried in failing.tried[-8:]:
-            say(f"  {shorten(str(tried.fix or 'a retry'))} {OUTCOMES[tried.outcome]}")
+            say(f"  {shorten(what_was_tried(tried.strategy, tried.fix))} {OUTCOMES[tried.outcome]}")
     _print_next_steps(report)
 
 
@@ -48,7 +51,26 @@ def print_outcome(report: Report) -> None:
     say(f"Task {report.id[:SHORT_ID]}: {_standing(report)}", colour_of(report.status))
     if any(criterion.detail for criterion in report.criteria):
         _print_criteria(report)
+    if report.spent.tokens or report.spent.usd:
+        say(f"  spent {_spending(report)}", "dim")
     _print_next_steps(report)
+
+
+def _spending(report: Report) -> str:
+    spent = report.spent
+    parts = [count(spent.attempts, "attempt"), format_duration(spent.seconds)]
+    parts += [count(spent.rounds, "round")] if spent.rounds > 1 else []
+    parts += [count(spent.replans, "replan")] if spent.replans else []
+    parts += [f"{spent.tokens:,} tokens"] if spent.tokens else []
+    return ", ".join(parts + ([f"${spent.usd:.4f}"] if spent.usd else []))
+
+
+def _tree(report: Report, parent: str, stem: str = "") -> Iterator[tuple[str, str]]:
+    children = [task for task in report.descendants if task.parent == parent]
+    for task in children:
+        last = task is children[-1]
+        yield task.status, f"{stem}{'└─' if last else '├─'} {task.id[:SHORT_ID]} {shorten(task.goal)}"
+        yield from _tree(report, task.id, stem + ("   " if last else "│  "))
 
 
 def _standing(report: Report) -> str:
@@ -90,17 +112,21 @@ def print_request(request: Mapping[str, Any]) -> None:
     say(f"Request {request['id'][:SHORT_ID]}: {first}", "yellow")
     for line in rest:
         say(f"  {line}")
-    choices = [(f"toedac answer {request['id'][:SHORT_ID]} {c}", t) for c, t in _choices(request)]
-    print_table((), choices, "  ")
+    for key in request["evidence"][:3] if request["kind"] == "acceptance" else ():
+        say(f"  See: toedac evidence {request['task'][:SHORT_ID]} {key[:12]}")
+    rows = [(f"toedac answer {request['id'][:SHORT_ID]} {c}", t) for c, t in choices(request)]
+    print_table((), rows, "  ")
 
 
-def _choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:
+def choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:
     step, reject = request["step"], ("--reject", "fail the task")
     if step is None:
-        return [("--budget time=TOTAL", "set a new total"), ("--approve", "as much again"), reject]
+        return [(f"--budget {request['limit']}=TOTAL", "set a new total"), ("--approve", "as much again"), reject]
     skip = [("--skip", "go on without it")] if kind_of(step) in ("action", "probe") else []
-    if request["kind"] == "approval":
-        return [("--approve", "start it again"), *skip, reject]
+    if request["kind"] in ("approval", "acceptance") and not request["offer"]:
+        return [("--approve", "say yes"), *skip, reject]
+    if step == ESTIMATE_STEP and request["reason"] == "infeasible":
+        return [("--approve --text TEXT", "answer, and go on"), reject]
     more = [("--budget attempts=N", "set a new total")] if request["kind"] == "budget" else []
     approve = "try once more" + ", with the offered fix" * bool(request["offer"])
     return [

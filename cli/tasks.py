@@ -121,7 +121,8 @@ def _thread(app: "App", wanted: Text, goal: str) -> tuple[Text, Text]:
     similarity, name = found[0]
     [thread] = app.views.threads(name)
     notice(
-        f'this continues thread {name[:SHORT_ID]}, "{shorten(thread["title"], 80)}" ({similarity:.2f})'
+        f"this continues thread {name[:SHORT_ID]} (similarity {similarity:.2f}): "
+        f"{shorten(thread['title'], 80)}"
     )
     if unfinished := thread["unfinished"]:
         notice(f"that thread has an unfinished task: toedac resume {unfinished[:SHORT_ID]}")

@@ -18,7 +18,7 @@ def schema(
         str | None,
         typer.Argument(
             metavar="[NAME]",
-            help="task, state, plan, action, check, handling, report, settings or an event's type.",
+            help="Such as task, state, plan, action, check, handling, or an event's type.",
         ),
     ] = None,
     json: Json = False,

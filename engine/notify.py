@@ -19,7 +19,7 @@ TIMEOUT = 20.0
 
 
 def tell_owner(context: Context) -> None:
-    """A child's requests are left to an ancestor that notifies, since that may answer them itself."""
+    """A child leaves this to an ancestor that notifies, which may yet answer the request."""
     context.has_news = False
     own, *ancestors = (each.state.spec.notify for each in context.lineage())
     if own is None or any(ancestors):

@@ -62,13 +62,21 @@ class Site:
     def adding(self, variables: Mapping[str, str]) -> "Site":
         return replace(self, variables={**self.variables, **variables})
 
-    def revealed_variables(self) -> dict[str, str]:
-        return {name: self.vault.reveal(value) for name, value in self.variables.items()}
+    def revealed_variables(self, command: str = "") -> dict[str, str]:
+        """One whose token is lost is left unset, unless the command names it."""
+        revealed = {}
+        for name, value in self.variables.items():
+            try:
+                revealed[name] = self.vault.reveal(value)
+            except Unrevealable as error:
+                if re.search(rf"\$\{{?{name}\b", command):
+                    raise Unrevealable(f"in the variable {name}, {error}") from None
+        return revealed
 
     def hold(self, command: str, needle: str = "", split: bool = False) -> HeldCommand:
         environment = {**self._inherited(), MARKS: f"{self.environment.get(MARKS, '')} {self.mark}"}
         try:
-            environment |= self.revealed_variables()
+            environment |= self.revealed_variables(command)
             command = self.vault.reveal(command)
         except Unrevealable as error:
             command = refusal(str(error))
@@ -110,7 +118,7 @@ class Site:
         return None, f"timed out after {format_duration(timeout or 0)}"
 
     def expand(self, text: str, strict: bool = True) -> str:
-        """Fill in $NAME and ${NAME}. Unless ``strict``, only the task's own names count."""
+        """Fill in $NAME and ${NAME}. Unless ``strict``, what names no variable stays as text."""
         inherited = self._inherited()
 
         def value(match: re.Match[str]) -> str:
@@ -119,7 +127,7 @@ class Site:
                 return self.variables[name]
             if strict and name not in inherited and match[1]:
                 raise Unset(f"the variable {name} is not set")
-            known = strict or name in self.vault.names
+            known = strict or match[1] or name in self.vault.names
             return inherited.get(name, match[0]) if known else match[0]
 
         return self.vault.reveal(_VARIABLE.sub(value, text))

@@ -62,7 +62,7 @@ def _without_source(lines: list[str]) -> list[str]:
 
 
 def particulars(error: str) -> list[str]:
-    """What tells look-alikes apart: quoted names, status codes and, failing all else, exit codes."""
+    """What tells look-alikes apart: quoted names, status codes, or else the exit code."""
     lines = salient_lines(error)
     found = ["".join(groups) for line in lines for groups in _PARTICULAR.findall(line)]
     if not any(map(_ERROR_LOOKING.search, lines)):

@@ -51,13 +51,14 @@ SELECT version, at, type, phase, session, subject, summary FROM toedac.timeline
 WHERE task = %s AND version > %s ORDER BY version LIMIT 5000;
 
 -- name: open_request
-INSERT INTO toedac.requests VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, NULL);
+INSERT INTO toedac.requests VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, NULL);
 
 -- name: close_request
 UPDATE toedac.requests SET closed = %s WHERE id = %s;
 
 -- name: inbox
-SELECT r.id, r.task, t.goal, r.kind, r.reason, r.step, r.question, r.offer, r.opened
+SELECT r.id, r.task, t.goal, r.kind, r.reason, r.step, r.question, r.offer,
+       r.spent_limit AS limit, r.evidence, r.opened
 FROM toedac.requests r JOIN toedac.tasks t ON t.id = r.task
 WHERE r.closed IS NULL ORDER BY r.position;
 

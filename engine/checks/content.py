@@ -7,7 +7,7 @@ import re
 from toedac.domain.checks import Check
 from toedac.domain.text import readable, shorten
 from toedac.engine.checks.finding import Finding
-from toedac.engine.site import Site
+from toedac.engine.site import Site, Unset
 
 _NUMBER = re.compile(
     r"(?<![\w.])[-+−]?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -23,7 +23,10 @@ def as_text(content: bytes) -> str:
 
 
 def wanted_text(check: Check, site: Site) -> str:
-    return site.expand(check.contains, strict=False) if check.contains else ""
+    text = site.expand(check.contains, strict=False) if check.contains else ""
+    if check.contains and not text:
+        raise Unset(f"contains {check.contains} is empty, so it could never fail")
+    return text
 
 
 def judge_text(check: Check, site: Site, what: str, found: bool, finding: Finding) -> None:

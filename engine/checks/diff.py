@@ -62,6 +62,7 @@ def read_diff(
 
 
 def _lines(key: str, before: str | None, after: str | None) -> Iterator[str]:
-    yield f"--- {'/dev/null' if before is None else key}\n+++ {'/dev/null' if after is None else key}\n"
+    for mark, text in (("---", before), ("+++", after)):
+        yield f"{mark} {'/dev/null' if text is None else key}\n"
     lines = list(unified_diff((before or "").splitlines(), (after or "").splitlines(), lineterm=""))
     yield from (f"{line}\n" for line in lines[2:])

@@ -13,11 +13,13 @@ from toedac.engine.checks.content import (
     wanted_text,
 )
 from toedac.engine.checks.finding import Finding
-from toedac.engine.site import MAX_FILE_BYTES, Site
+from toedac.engine.site import MAX_FILE_BYTES, Site, Unset
 
 
 def read_file(check: Check, site: Site, finding: Finding) -> None:
     written = site.expand(check.file or "")
+    if not written.rpartition("/")[2] and not (check.file or "").endswith("/"):
+        raise Unset(f"{check.file} ends in an empty variable, so it names no file")
     name, path = site.say(written), site.folder / written
     reads = check.contains is not None or check.bounded
     try:

@@ -78,7 +78,8 @@ def _data(told: Brief, failed: bool) -> Iterator[str]:
         blocks.append(f"Your last turn failed:\n{told.failure.error}")
     blocks += [f"Probe {fact.id}: {fact.detail}" for fact in told.observations]
     blocks += [
-        f"A past fix that worked {past.recovered} of {past.tried} times on: {past.error}\n{past.fix}"
+        f"A past fix that worked {past.recovered} of {past.tried} times "
+        f"on: {past.error}\n{past.fix}"
         for past in told.experience
     ]
     if blocks:

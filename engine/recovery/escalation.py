@@ -66,7 +66,8 @@ def _story(state: TaskState, step: str, reason: DeadEnd, fixes: list[Candidate])
 
 def _tried(episode: Episode) -> list[str]:
     return [
-        f"Tried: {shorten(what_was_tried(tried.strategy, tried.fix), 120)}, which {OUTCOMES[tried.outcome]}"
+        f"Tried: {shorten(what_was_tried(tried.strategy, tried.fix), 120)}, "
+        f"which {OUTCOMES[tried.outcome]}"
         for tried in episode.tries[-8:]
         if tried.outcome != "abandoned"
     ]

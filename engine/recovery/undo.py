@@ -1,4 +1,4 @@
-"""Winding up a task that fails or is cancelled: children and services stop, `undo` runs, latest first."""
+"""Winding up a task that fails or is cancelled: stop what it started, and undo it in reverse."""
 
 from toedac.domain.commands import FinishStopping, FinishUndo, Pause, StartUndo
 from toedac.domain.phases import step_for

@@ -36,6 +36,8 @@ CREATE TABLE toedac.requests (
     step text,
     question text NOT NULL,
     offer text,
+    spent_limit text,
+    evidence text[] NOT NULL,
     opened timestamptz NOT NULL,
     closed timestamptz
 );
