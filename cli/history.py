@@ -57,7 +57,10 @@ def threads(json: Json = False) -> None:
     if json:
         print_json(found)
     elif found:
-        rows = [(t["id"][:SHORT_ID], len(t["tasks"]), t["status"], t["project"], t["title"]) for t in found]
+        rows = [
+            (t["id"][:SHORT_ID], len(t["tasks"]), t["status"], t["project"], t["title"])
+            for t in found
+        ]
         print_table(("THREAD", "TASKS", "LATEST", "PROJECT", "TITLE"), rows, crop_last=True)
     else:
         say("No threads. `toedac run FILE` opens one.")

@@ -34,7 +34,10 @@ def inbox(json: Json = False) -> None:
 def answer(
     request: Annotated[str, typer.Argument(metavar="REQUEST", help="Its id, or a unique prefix.")],
     approve: Annotated[
-        bool, typer.Option("--approve", help="Say yes; after a failure, try once more, with any offered fix.")
+        bool,
+        typer.Option(
+            "--approve", help="Say yes; after a failure, try once more, with any offered fix."
+        ),
     ] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Fail the task.")] = False,
     skip: Annotated[
@@ -46,7 +49,9 @@ def answer(
     budget: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a new total.")
     ] = None,
-    text: Annotated[str | None, typer.Option(help="A remark for the reasoner and the agents.")] = None,
+    text: Annotated[
+        str | None, typer.Option(help="A remark for the reasoner and the agents.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Answer a request. This runs nothing; `resume` goes on."""

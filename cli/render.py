@@ -69,7 +69,10 @@ def _tree(report: Report, parent: str, stem: str = "") -> Iterator[tuple[str, st
     children = [task for task in report.descendants if task.parent == parent]
     for task in children:
         last = task is children[-1]
-        yield task.status, f"{stem}{'└─' if last else '├─'} {task.id[:SHORT_ID]} {shorten(task.goal)}"
+        yield (
+            task.status,
+            f"{stem}{'└─' if last else '├─'} {task.id[:SHORT_ID]} {shorten(task.goal)}",
+        )
         yield from _tree(report, task.id, stem + ("   " if last else "│  "))
 
 
@@ -121,7 +124,11 @@ def print_request(request: Mapping[str, Any]) -> None:
 def choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:
     step, reject = request["step"], ("--reject", "fail the task")
     if step is None:
-        return [(f"--budget {request['limit']}=TOTAL", "set a new total"), ("--approve", "as much again"), reject]
+        return [
+            (f"--budget {request['limit']}=TOTAL", "set a new total"),
+            ("--approve", "as much again"),
+            reject,
+        ]
     skip = [("--skip", "go on without it")] if kind_of(step) in ("action", "probe") else []
     if request["kind"] in ("approval", "acceptance") and not request["offer"]:
         return [("--approve", "say yes"), *skip, reject]

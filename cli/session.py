@@ -77,7 +77,7 @@ def _answer(app: "App", request: RequestReport, verdict: str) -> Answer:
             raise BadInput("a fix needs a command")
         fields["fix"] = Remedy(command=command)
     elif verdict == "budget":
-        key = request.limit or "attempts"
+        key: str = request.limit or "attempts"
         total = {key: input(f"The new total for {key}: ").strip()}
         fields["budget"] = changed_budget(app.log.load(request.task).state.budget, total)
     elif verdict == "approve" and request.reason == "infeasible":

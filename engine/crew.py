@@ -14,7 +14,7 @@ class Crew:
         self._size = size
         self._working: dict[str, Background[None]] = {}
 
-    def __contains__(self, step: str) -> bool:
+    def __contains__(self, step: object) -> bool:
         return step in self._working
 
     @property

@@ -1,6 +1,5 @@
 """Telling the six phases."""
 
-
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, count, shorten

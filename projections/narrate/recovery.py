@@ -1,6 +1,5 @@
 """Telling failures, and what was done about them."""
 
-
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of

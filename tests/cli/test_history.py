@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import PROGRAMS, statuses
+from harness import PROGRAMS, finish, statuses
 from toedac.projections.report import report as report_of
 
 FLAKY = {"run": "cat ok", "fixes": [{"run": "true"}]}
@@ -25,7 +25,7 @@ def test_show_at_works_for_every_version_and_never_changes(project):
 
     def everything():
         versions = range(1, done["version"] + 1)
-        shown = [project.read("show", task[:6], "--at", n, "--json") for n in versions]
+        shown = [project.toedac("show", task[:6], "--at", n, "--json").stdout for n in versions]
         reads = (["timeline", task], ["list"], ["inbox"], ["show", task, "--at", 12])
         return shown + [project.toedac(*r).stdout for r in reads]
 
@@ -82,7 +82,7 @@ def test_awkward_text_is_stored_replayed_and_shown(project):
         shown = project.toedac(*command, code=3 if command == ["resume"] else 0).stdout
         assert "[/red]" in shown
         assert not {"\x1b", "\0", "\x07"} & set(shown)
-    project.toedac("show", task, LC_ALL="C", PYTHONUTF8="0", PYTHONIOENCODING="ascii")
+    finish(project.start("show", task, LC_ALL="C", PYTHONUTF8="0", PYTHONIOENCODING="ascii"))
     project.toedac("recall", "--error", os.fsdecode(b"bad\xff"), "--target", "'; DROP TABLE x; %s")
     assert project.sql("SELECT convert_from(state, 'UTF8')::jsonb FROM toedac.events")
 
@@ -143,7 +143,7 @@ def test_storage_grows_in_step_with_the_work_and_snapshots_are_taken(project, lo
         tables = ("SELECT sum(length(state)) FROM toedac.snapshots", len(project.stored_bytes()))
         sizes.append(project.sql(tables[0])[0][0] + tables[1] - sum(sizes))
     assert 1.8 < sizes[1] / sizes[0] < 2.2
-    assert report_of(log.load(report["id"]).state).model_dump(mode="json") == report
+    assert report_of(log.load(report["id"]).state, ()).model_dump(mode="json") == report
 
 
 def test_a_terminal_gets_a_live_line_and_a_pipe_plain_ones(project):

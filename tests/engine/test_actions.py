@@ -153,7 +153,7 @@ def test_a_function_is_called_with_typed_arguments_in_the_workspace(project):
     )
     report = project.beside("elsewhere").json("run", project.folder / "task.yaml")
     assert project.lines("told") == ["('me', 2, [True, '1', 1.5], None, 'me')"]
-    assert project.evidence(report, "tell") == b"telling me\n"
+    assert project.evidence(report, "tell") == b"telling me\nfrom a child\n"
 
 
 @pytest.mark.parametrize(
@@ -201,3 +201,43 @@ def test_a_command_that_never_stops_printing_can_be_cancelled(project):
     finish(runner, 1)
     assert project.exists("undone")
     assert project.processes("yes") == []
+
+
+def test_a_function_is_loaded_again_after_a_failed_expect(project):
+    project.write("mod.py", "def f(): open('o', 'w').write('bad')")
+    action = {"call": "mod:f", "expect": [{"file": "o", "contains": "yes"}]}
+    action["fixes"] = [{"run": "sed -i s/bad/yes/ mod.py"}]
+    assert attempts(project.run(action, env={"PYTHONDONTWRITEBYTECODE": ""})) == [2]
+
+
+def test_a_service_that_exits_at_once_is_not_up(project):
+    report = project.run({"run": "echo usage", "service": True}, code=3)
+    assert "failed to stay up" in report["requests"][0]["question"]
+
+
+def meet(own, *others):
+    """A command that ends only if the others run at the same time."""
+    waits = " && ".join(f"test -e {name}" for name in others)
+    return {"run": f"touch {own}; until {waits}; do sleep 0.02; done", "needs": [], "timeout": "1m"}
+
+
+def test_independent_actions_run_side_by_side_up_to_parallel(project):
+    last = {"run": "test -e a && test -e b && test -e c", "needs": ["a", "b", "c"]}
+    plan = [meet("a", "b", "c"), meet("b", "a", "c"), meet("c", "a", "b"), last]
+    more = [{"run": "true", "needs": []}] * 6
+    report = project.run(*plan, *more, parallel=3, budget={"attempts": 1})
+    running, most = 0, 0
+    for event in project.json("timeline", report["id"]):
+        running += {"act.started": 1, "act.finished": -1}.get(event["type"], 0)
+        most = max(most, running)
+    assert most == 3
+
+
+def test_parallel_actions_recover_and_are_cancelled_together(project):
+    flaky = {"run": "cat ok", "needs": [], "fixes": [{"run": "touch ok"}]}
+    endless = [{"run": "sleep 9990", "needs": [], "undo": "echo x >> undone"}] * 2
+    runner = project.start("run", project.task(*endless, flaky, "touch begun", parallel=3))
+    eventually(lambda: project.exists("begun"))
+    project.json("cancel", project.latest()["id"])
+    finish(runner, 1)
+    assert (project.lines("undone"), project.processes("sleep 9990")) == (["x", "x"], [])

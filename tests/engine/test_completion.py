@@ -148,3 +148,36 @@ def test_ten_polls_are_no_stall_and_only_the_last_is_evidence(project):
     report = project.run(criteria=[poll])
     assert project.events(report, "failure.recorded") == []
     assert project.evidence(report, "criterion p").strip() == b"10"
+
+
+def test_an_empty_variable_makes_no_check_pass(project):
+    action = {"run": 'printf "A=\\nB=\\n" > "$TOEDAC_OUTPUT"; mkdir out', "outputs": ["A", "B"]}
+    criteria = [
+        {"id": "file", "file": "${A}"},
+        {"id": "inside", "file": "out/${A}"},
+        {"id": "text", "run": "true", "contains": "${B}"},
+        {"id": "environment", "run": "echo v7", "contains": "${VERSION}"},
+    ]
+    report = project.run(action, criteria=criteria, code=3, env={"VERSION": "v7"})
+    assert report["missing_evidence"] == ["file", "inside", "text"]
+
+
+@pytest.mark.parametrize("pattern", ["postgres/**", "${DIR}/**", "{folder}/postgres/*"])
+def test_protect_holds_through_a_secret_a_variable_or_a_full_path(project, pattern):
+    project.write("postgres/schema.sql", "old")
+    target = {"protect": [pattern.replace("{folder}", str(project.folder))]}
+    keys = {"inputs": {"DIR": "postgres"}, "secrets": ["KEY"], "env": {"KEY": "postgres"}}
+    report = project.run("echo new > postgres/schema.sql", target=target, code=4, **keys)
+    assert report["reason"] == "protected_file_changed"
+
+
+def test_a_diff_is_evidence_of_a_change(project):
+    project.write("src/a.txt", "old\n")
+    project.write("docs/b.txt", "same\n")
+    criteria = [
+        {"id": "code", "diff": "src/**", "contains": "+new"},
+        {"id": "docs", "diff": "docs/"},
+    ]
+    report = project.run("echo new > src/a.txt; touch src/c", criteria=criteria, code=4)
+    assert report["missing_evidence"] == ["docs"]
+    assert b"-old\n+new\n--- /dev/null\n+++ src/c\n" in project.evidence(report, "diff of src")

@@ -80,3 +80,31 @@ def test_half_a_secret_does_not_survive_at_a_cut():
     masked = Vault(["KEY"], {"KEY": SECRET}).mask_output(captured)
     assert half[:12] not in masked
     assert half[12:] not in masked
+
+
+def test_encoded_forms_and_a_functions_subprocess_are_masked(project):
+    project.write("hooks.py", "import os\ndef f(): os.system('echo from a child $KEY')")
+    encode = 'for prefix in "" u: us:; do echo "$prefix$KEY" | base64; done'
+    told = project.toedac(
+        "run", project.task(encode, {"call": "hooks:f"}, secrets=["KEY"]), KEY=SECRET
+    )
+    assert project.evidence(project.latest(), "a, attempt").count(b"[masked:KEY.base64") == 3
+    assert project.evidence(project.latest(), "b, attempt") == b"from a child [masked:KEY]\n"
+    assert SECRET not in told.stdout + told.stderr
+
+
+def test_an_undo_waits_for_its_secret(project):
+    action = {"run": "false", "undo": 'echo "$KEY" > undone'}
+    report = project.run(action, secrets=["KEY"], env={"KEY": SECRET}, code=3)
+    assert "KEY" in project.toedac("cancel", report["id"], code=2).stderr
+    assert not project.exists("undone")
+    assert project.resume(report, code=1, KEY=SECRET)["status"] == "cancelled"
+    assert project.lines("undone") == [SECRET]
+
+
+def test_a_lost_token_in_an_output_stops_only_commands_that_use_it(project):
+    action = {"run": 'echo "DB=x://me:$(echo p)w@h" > "$TOEDAC_OUTPUT"', "outputs": ["DB"]}
+    report = project.run(action, "cat ok", "touch free", "echo $DB", code=3)
+    project.answer(report, "--fix", "touch ok")
+    assert "in the variable DB" in project.resume(report, code=3)["requests"][0]["question"]
+    assert project.exists("free")

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from toedac.domain.errors import BadInput
-from toedac.engine.taskfile.load import read_task
+from toedac.engine.taskfile.load import load_file
+from toedac.engine.taskfile.options import Defaults
 from toedac.experience.classify import Classifier
 
 HEAD = "target:\n  goal: 发布 report\n  criteria: [{id: ok, run: true}]\n"
@@ -16,7 +17,7 @@ def read(tmp_path):
     def read(content, name="task.yaml"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_task(path, Classifier().classes)
+        return load_file(path, Defaults(Classifier().classes)).spec
 
     return read
 
@@ -74,13 +75,24 @@ def test_anchors_merges_and_empty_sections(read):
         (ACTION + "    undo: 'open\n", 7, "invalid YAML"),
         (ACTION + "    undo: \x07\n", 7, "control character"),
         (ACTION + "---\nplan: []\n", 8, "second document"),
+        (
+            ACTION + "    stop: {metric: {run: x}, plateau: {rounds: 2}}\n",
+            7,
+            "min_gain: is required",
+        ),
+        (HEAD + "plan:\n  - id: a\n    task: absent.yaml\n", 6, "no such file"),
+        (HEAD + "plan:\n  - id: a\n    task:\n      tagret: {}\n", 7, "plan[0].task.tagret"),
+        (HEAD + "grant: {sandbox: true}\nplan: [{id: a, call: 'm:f'}]\n", 5, "cannot be sandboxed"),
+        (HEAD + "recovery: {explore: 0.1}\n", 4, "not supported"),
+        (HEAD + "  protect: ['${NO}/**']\n", 4, "variables from inputs"),
+        (HEAD.replace("run: true", "judge: good"), 3, "needs a model"),
         (HEAD + "inputs: {A-B: 1}\n", 4, "not a variable name"),
         (HEAD + "budget: {attempts: 1.5}\n", 4, "whole number"),
         (HEAD + "x: !!python/object/apply:os.system [ls]\n", 4, "not supported"),
         (HEAD + "inputs: " + "[" * 60 + "]" * 60, 4, "50 levels"),
         (HEAD + "inputs:\n  k0: &k0 [x]\n" + BOMB, 12, "aliases expanded"),
         (HEAD + "#" * 2**22, 1, "4 MB"),
-        ("target:\n  goal: g\n", 1, "target.criteria: is required"),
+        ("target:\n  goal: g\n", 1, "at least one criterion"),
         ("target:\n  goal: g\n  criteria: []\n", 3, "at least one criterion"),
         ("target:\n  goal: g\n  criteria:\n    - id: c\n", 4, "a check needs one of"),
         ("target:\n  goal: g\n  criteria: [{id: c, run: x, at_least: nan}]\n", 3, "finite"),
@@ -109,21 +121,6 @@ def test_too_many_actions(read):
     task = {"target": {"goal": "g", "criteria": [{"id": "c", "run": "x"}]}, "plan": plan}
     with pytest.raises(BadInput, match="limit is 20,000"):
         read(json.dumps(task), "t.json")
-
-
-@pytest.mark.parametrize(
-    "extra",
-    [
-        "reasoner: m",
-        "parallel: 2",
-        "grant: {sandbox: true}",
-        "budget: {usd: 5}",
-        "recovery: {explore: 0.1}",
-    ],
-)
-def test_a_reserved_key_is_refused_not_ignored(read, extra):
-    with pytest.raises(BadInput, match="not supported"):
-        read(HEAD + extra)
 
 
 def test_a_bad_file_or_option_is_exit_2_and_stores_nothing(project):

@@ -147,3 +147,30 @@ def test_vectors_are_filled_in_once_there_is_a_model(project):
     assert "words only" in recalled.stderr
     assert "mkdir -p out" in recalled.stdout
     assert project.json("recall", "--target", "销售报告")["lookup"] == "vectors"
+
+
+def test_a_fix_that_only_changed_the_failure_is_not_learnt_as_a_cure(project):
+    failing = "cat data && { echo 'ValueError: bad row'; exit 1; }"
+    teacher = project.beside("teacher")
+    for each in (teacher, project):
+        each.write("data")
+    teacher.run({"run": failing, "fixes": [{"run": "rm data"}]}, code=3)
+    project.run(failing, grant={"allow": ["rm *"]}, code=3)
+    assert project.exists("data")
+
+
+@pytest.mark.parametrize(
+    ("learnt", "met"),
+    [
+        ("No module named 'foolib'", "No module named 'barlib'"),
+        ("curl: (22) The URL returned error: 401", "curl: (22) The URL returned error: 404"),
+        ("make: *** [Makefile:2: all] Error 1", "no licence\nmake: *** [Makefile:2: all] Error 3"),
+    ],
+)
+def test_a_look_alike_does_not_get_the_fix_unattended(project, learnt, met):
+    failing = "test -e ok || { cat message; exit 1; }"
+    project.beside("teacher").write("message", learnt)
+    project.beside("teacher").run({"run": failing, "fixes": [{"run": "touch ok"}]})
+    project.write("message", met)
+    project.run(failing, grant={"allow": ["touch *"]}, code=3)
+    assert not project.exists("ok")

@@ -4,7 +4,8 @@ import runpy
 import pytest
 
 from harness import ROOT
-from toedac.engine.taskfile.load import read_task
+from toedac.engine.taskfile.load import load_file
+from toedac.engine.taskfile.options import Defaults
 from toedac.experience.classify import Classifier
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,4 +24,6 @@ def test_a_page_is_fresh_its_links_lead_somewhere_and_its_tasks_are_valid(page, 
     for example in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
         if re.search("^target:", example, re.MULTILINE):
             (tmp_path / "task.yaml").write_text(example)
-            assert read_task(tmp_path / "task.yaml", Classifier().classes).target.criteria
+            assert load_file(
+                tmp_path / "task.yaml", Defaults(Classifier().classes)
+            ).spec.target.criteria

@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from fake_agents import FakeAgents
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fake_agents import FakeAgents
 from harness import eventually
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant

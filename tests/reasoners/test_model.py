@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+
 from scripted import (
     Delay,
     Hangup,
@@ -26,7 +27,6 @@ from scripted import (
     rate_limit,
     target,
 )
-
 from toedac.domain.checks import Check, Criterion
 from toedac.domain.errors import BadInput
 from toedac.domain.failures import Remedy

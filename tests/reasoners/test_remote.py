@@ -5,9 +5,9 @@ import sys
 from datetime import UTC, datetime
 
 import pytest
-from scripted import Delay, Hangup, HttpError, Refusal, ScriptedEndpoint, plan
 
 from harness import ROOT
+from scripted import Delay, Hangup, HttpError, Refusal, ScriptedEndpoint, plan
 from toedac.domain.checks import Check, Criterion
 from toedac.domain.helpers import ReasonerSpec, Usage
 from toedac.domain.plan import Action

@@ -11,6 +11,7 @@ import asyncio
 import os
 
 from acp import PROTOCOL_VERSION, RequestError, run_agent, schema
+
 from fake_agents import Call
 
 KINDS = ("allow_always", "allow_once", "reject_always", "reject_once")

@@ -9,12 +9,12 @@ import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import psycopg
-from typer.testing import CliRunner
 
-from toedac.cli.main import app
+import warm
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(sys.executable).parent
@@ -64,18 +64,10 @@ class Project:
         )
 
     def toedac(self, *arguments, code=0, **env):
-        return finish(self.start(*arguments, **env), code)
+        return _checked(*warm.run(list(map(str, arguments)), self.folder, self.env | env), code)
 
     def json(self, *arguments, code=0, **env):
         return json.loads(self.toedac(*arguments, "--json", code=code, **env).stdout)
-
-    def read(self, *arguments):
-        """A command that only reads, run in this process to save its start-up."""
-        result = CliRunner().invoke(
-            app, list(map(str, arguments)), env=self.env, catch_exceptions=False
-        )
-        assert result.exit_code == 0, result.output
-        return result.stdout_bytes
 
     def run(self, *plan, code=0, env=None, **keys):
         return self.json("run", self.task(*plan, **keys), code=code, **(env or {}))
@@ -87,11 +79,14 @@ class Project:
         return self.toedac("answer", report["requests"][0]["id"], *arguments, code=code)
 
     def latest(self):
-        return json.loads(self.read("list", "--json"))[0]
+        return self.json("list")[0]
 
     def events(self, report, kind):
-        events = json.loads(self.read("timeline", report["id"], "--json"))
+        events = self.json("timeline", report["id"])
         return [event["data"] for event in events if event["type"] == kind]
+
+    def request_for(self, report, step):
+        return next(request["id"] for request in report["requests"] if request["step"] == step)
 
     def choices(self, report):
         """What Decide chose, in order: a fix's command, or else the strategy."""
@@ -100,7 +95,7 @@ class Project:
 
     def evidence(self, report, name):
         """The stored bytes of the last piece whose label holds ``name``."""
-        items = json.loads(self.read("evidence", report["id"], "--json"))
+        items = self.json("evidence", report["id"])
         item = [item for item in items if name in item["name"]][-1]
         return self.toedac("evidence", report["id"], item["hash"][:10]).raw
 
@@ -129,17 +124,14 @@ class Project:
 
 def finish(process, code=0):
     out, err = process.communicate(timeout=300)
-    result = subprocess.CompletedProcess(
-        process.args, process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
-    )
-    result.raw = out
-    assert code is None or result.returncode == code, (
-        result.returncode,
-        result.stdout,
-        result.stderr,
-    )
-    assert "Traceback (most" not in result.stderr, result.stderr
-    return result
+    return _checked(process.returncode, out, err, code)
+
+
+def _checked(returncode, out, err, code):
+    stdout, stderr = out.decode(errors="replace"), err.decode(errors="replace")
+    assert "Traceback (most" not in stderr, stderr
+    assert code is None or returncode == code, f"exit {returncode}\n{stderr}\n{stdout[:3000]}"
+    return SimpleNamespace(returncode=returncode, stdout=stdout, stderr=stderr, raw=out)
 
 
 def eventually(condition):

@@ -1,0 +1,52 @@
+"""Running the command in a process forked from one that has done its imports and nothing else.
+
+That saves half a second a call. ``Project.start`` runs the installed program itself.
+"""
+
+import multiprocessing
+import multiprocessing.forkserver
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+_PRELOADED = ["warm", "toedac.cli.main", "toedac.cli.session", "toedac.app", "toedac.engine.verify"]
+_PRELOADED += ["toedac.reasoners.model", "pydantic_ai.models.openai", "openai.resources.chat"]
+_PRELOADED += ["toedac.projections.views", "toedac.reasoners.agents", "ruamel.yaml"]
+
+
+@cache
+def _context():
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_PRELOADED)
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.getenv("PYTHONPATH")]))
+    with patch.dict(os.environ, PYTHONPATH=path):
+        multiprocessing.forkserver.ensure_running()
+    return context
+
+
+def run(arguments, folder, env):
+    """The exit code, standard output and standard error."""
+    with TemporaryDirectory() as scratch:
+        files = [Path(scratch, name) for name in ("out", "err")]
+        process = _context().Process(target=_main, args=(arguments, folder, env, files))
+        process.start()
+        process.join(300)
+        if process.exitcode is None:
+            process.kill()
+        return process.exitcode, *(file.read_bytes() for file in files)
+
+
+def _main(arguments, folder, env, files):
+    from toedac.cli.main import main
+
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(env)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for descriptor, file in enumerate(files, 1):
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
+    sys.argv = ["toedac", *arguments]
+    main()
