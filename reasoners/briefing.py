@@ -17,7 +17,7 @@ _PHRASES = {
     "contains": "contains '{}'",
 }
 _MEANINGS = {
-    "missing-file": "Such an error means that a path, or its parent directory, is missing.",
+    "missing-file": "Such an error means that a directory or file must be created first.",
     "missing-dependency": "Such an error means that a program or package must be installed first.",
     "permission": "Such an error means that a mode or an owner is wrong.",
     "conflict": "Such an error means that a port, lock or name is taken.",
