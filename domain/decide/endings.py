@@ -99,7 +99,8 @@ def start_undo(state: TaskState, intent: cmd.StartUndo, at: datetime) -> Events:
 @rule(cmd.FinishUndo, while_stopping=True)
 def finish_undo(state: TaskState, intent: cmd.FinishUndo, at: datetime) -> Events:
     step = step_for("action", intent.action)
-    running = step in state.effects and state.progress(step).status != "running"
+    progress = state.progress(step)
+    running = step in state.effects and (progress.status != "running" or progress.child)
     require(state.stopping and running, f"no undo is running for {intent.action}")
     yield ev.UndoFinished(action=intent.action, exit_code=intent.exit_code, log=intent.log)
 

@@ -34,7 +34,7 @@ def consult(
     context.journal.commit()
     call = Background(lambda: reasoner.ask(brief, images))
     context.watch.until(call.finished)
-    reply = _masked(context, call)
+    reply = _within_sight(context, _masked(context, call))
     text = site.keep("reply", _bytes(reply.text))[0].hash if reply.text else None
     event = ReasonerCalled(
         purpose=brief.purpose,
@@ -49,6 +49,19 @@ def consult(
     context.issue(RecordCall(event))
     context.journal.commit()
     return reply, text
+
+
+def _within_sight(context: Context, reply: Reply) -> Reply:
+    """A server that reports no usage would make a budget of tokens or dollars endless."""
+    budget = context.state.budget
+    if (
+        reply.proposal is None
+        or reply.usage.tokens
+        or (budget.tokens is None and budget.usd is None)
+    ):
+        return reply
+    why = "the model's server reports no usage, so a budget of tokens or dollars cannot be kept"
+    return replace(reply, proposal=None, error=why, failure_class="resource")
 
 
 def _bytes(text: str) -> bytes:

@@ -5,6 +5,7 @@ target:
   criteria:
     - {id: sorted, file: sorted.txt, contains: apple}
     - {id: counted, file: count.txt, contains: "3"}
-reasoner: {url: "http://127.0.0.1:8765/decide"}
+inputs: {ENDPOINT: "http://127.0.0.1:8765/decide"}
+reasoner: {url: "${ENDPOINT}"}
 grant:
   allow: ["make *"]

@@ -207,6 +207,12 @@ def test_tokens_are_budgeted_and_an_unmeasurable_limit_is_refused(project, model
     assert "reasoner.price" in project.toedac("run", task, code=2).stderr
 
 
+def test_a_server_that_hides_its_usage_cannot_outrun_a_budget(project):
+    with ScriptedModel(tokens=None, plan=plan(WRITE)) as model:
+        report = think(project, model, budget={"tokens": 1000}, code=3)
+    assert ("reports no usage" in report["requests"][0]["question"], len(model.calls)) == (True, 1)
+
+
 def test_secrets_are_not_sent_to_the_model(project, model):
     model.script(fix=fix(None), plan=plan(WRITE))
     think(project, model, "echo error: $KEY; false", secrets=["KEY"], env={"KEY": "hunter2-xyz"})

@@ -1,7 +1,10 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from toedac.experience.classify import Classifier, Rule
 from toedac.experience.fingerprint import excerpt, fingerprint, headline
+from toedac.experience.resets import reset_time
 from toedac.experience.strategies import wilson
 
 TRACEBACK = """Traceback (most recent call last):
@@ -21,6 +24,7 @@ exit code 1"""
         (TRACEBACK.format("ModuleNotFoundError: No module named 'yaml'"), "missing-dependency"),
         (TRACEBACK.format("KeyError: 'price'"), "unknown"),
         ("sh: 1: cannot create out/a: Directory nonexistent", "missing-file"),
+        ("sh: 1: cd: can't cd to out", "missing-file"),
         ("sh: 1: jq: not found", "missing-dependency"),
         ("curl: (7) Failed to connect to localhost port 80", "network"),
         ("urllib.error.HTTPError: HTTP Error 429: Too Many Requests", "rate-limit"),
@@ -65,6 +69,25 @@ def test_an_excerpt_keeps_an_error_from_far_up():
     assert len(excerpt(output)) < 5000
     assert headline(excerpt(output)) == "error: disk on fire"
     assert fingerprint(excerpt(output)) == fingerprint(output)
+
+
+@pytest.mark.parametrize(
+    ("error", "seconds"),
+    [
+        ("Retry-After: 30", 30),
+        ("Please try again in 1m30s.", 90),
+        ("rate limited, retry in 2 hours", 7200),
+        ("try again in 250ms", 0.25),
+        ("X-RateLimit-Reset: 1893456060", 60),
+        ("limit resets at 2030-01-01T00:05:00Z", 300),
+        ("429 Too Many Requests", None),
+        ("retry 3 of 5", None),
+    ],
+)
+def test_when_a_rate_limit_resets(error, seconds):
+    now = datetime(2030, 1, 1, tzinfo=UTC)
+    reset = reset_time(error, now)
+    assert (reset and (reset - now).total_seconds()) == seconds
 
 
 def test_wilson_interval_matches_published_values():

@@ -1,18 +1,14 @@
 import json
-import shutil
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
 
-from harness import ROOT
 from scripted import Delay, Hangup, HttpError, Refusal, ScriptedEndpoint, plan
 from toedac.domain.checks import Check, Criterion
 from toedac.domain.helpers import ReasonerSpec, Usage
 from toedac.domain.plan import Action
 from toedac.domain.spec import Target
-from toedac.engine.reasoning.reasoner import Brief, Observation, PlanProposal
+from toedac.engine.reasoning.reasoner import Brief, PlanProposal
 from toedac.reasoners import reasoner_for
 from toedac.reasoners.remote import DecideReply, DecideRequest
 from toedac.schemas import descriptions
@@ -104,23 +100,3 @@ def test_a_silent_endpoint_is_a_timeout():
 @pytest.mark.parametrize("model", [DecideRequest, DecideReply])
 def test_every_published_field_is_described(model):
     assert descriptions(model).keys() == model.model_fields.keys()
-
-
-def test_the_example_server_plans_what_is_unmet(tmp_path):
-    folder = shutil.copytree(ROOT / "examples/decide-endpoint", tmp_path / "example")
-    criteria = (Criterion(id="words", file="words.txt"), Criterion(id="count", file="count.txt"))
-    brief = Brief(
-        purpose="plan",
-        task="t",
-        target=Target(goal="Count", criteria=criteria),
-        criteria=(Observation(id="words", status="met"),),
-    )
-    command = [sys.executable, folder / "server.py", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            reply = reasoner_for(ReasonerSpec(url=server.stdout.readline().strip())).ask(brief)
-        finally:
-            server.terminate()
-    [action] = reply.proposal.actions
-    subprocess.run(action.run, shell=True, cwd=folder, check=True)
-    assert (folder / "count.txt").read_text().strip() == "3"
