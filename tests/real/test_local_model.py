@@ -7,7 +7,6 @@ import pytest
 
 pytestmark = pytest.mark.real
 URL = os.environ.get("REAL_MODEL_URL")
-GREETING = [{"id": "greeting", "file": "greeting.txt", "contains": "hello"}]
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +27,7 @@ def test_it_repairs_a_failure(project):
     report = project.run(
         "cd out && echo hello > greeting.txt",
         goal="Write hello into out/greeting.txt",
-        criteria=[GREETING[0] | {"file": "out/greeting.txt"}],
+        criteria=[{"id": "greeting", "file": "out/greeting.txt", "contains": "hello"}],
         reasoner={"model": "smol", "base_url": URL},
         grant={"allow": ["mkdir *"]},
     )
@@ -54,8 +53,8 @@ def test_mini_swe_agent_works_as_an_action_in_the_sandbox(project):
     args = ["--model-class=litellm_textbased", *(f"--config={setting}" for setting in settings)]
     agent = {"name": "mini-swe-agent", "model": "openai/smol", "args": args}
     report = project.run(
-        {"agent": agent, "prompt": "Use echo to write the word hello into the file greeting.txt"},
-        criteria=GREETING,
+        {"agent": agent, "prompt": "Use echo to write the word Hello into the file greeting.txt"},
+        criteria=[{"id": "greeting", "run": "grep -i hello greeting.txt"}],
         inputs={"LITELLM_LOCAL_MODEL_COST_MAP": "True", "MSWEA_GLOBAL_CONFIG_DIR": "/tmp/mini"},
         # A small model's commands are not to be trusted with the machine.
         grant={"sandbox": True, "network": True, "writable": [str(programs.parent)]},
