@@ -10,6 +10,7 @@ import typer.main
 from toedac.cli.main import app
 from toedac.domain.events import EVENTS
 from toedac.domain.phases import TRANSITIONS
+from toedac.engine.guard import CHECKER_FILES
 from toedac.experience.classify import Classifier
 from toedac.schemas import schema
 
@@ -58,6 +59,10 @@ def keys(model: str) -> Iterator[str]:
 
 def events() -> Iterator[str]:
     return table("Type | Meaning", [(f"`{name}`", e.__doc__ or "") for name, e in EVENTS.items()])
+
+
+def checkers() -> Iterator[str]:
+    yield ", ".join(f"`{pattern}`" for pattern in CHECKER_FILES)
 
 
 def classes() -> Iterator[str]:

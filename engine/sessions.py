@@ -86,7 +86,7 @@ class Sessions:
         """Before the session, so that loading the model is not charged to the time budget."""
         state, experience = journal.state, self.services.experience
         with suppress(Interrupted), experience.vectors.embedder.waiting(watch.listen):
-            experience.warm_up(state.spec.target.goal)
+            experience.warm_up(state.spec.target.goal, state.id)
         journal.refresh()
 
     def _run(

@@ -33,16 +33,18 @@ class Experience:
         self.vectors = Vectors(log.database, embedder, notice)
         self._search = Search(log.database, self.vectors)
 
-    def warm_up(self, goal: str) -> None:
+    def warm_up(self, goal: str, task: str) -> None:
         """Load the model now if `forecast` will need it."""
-        if self._other_goals_than(goal):
+        if self._other_goals_than(goal, task):
             self.vectors.of("target", search_text("target", goal))
 
     def forecast(self, goal: str, task: str) -> Forecast:
         """How other tasks with a goal like this went."""
         if not self._any("any_other_task", task):
             return Forecast(lookup="empty")
-        scores, lookup = self._search.similar_goals(goal, self._other_goals_than(goal))
+        scores, lookup = self._search.similar_goals(
+            goal, self.vectors.in_use or self._other_goals_than(goal, task)
+        )
         keys = [key for key, score in scores.items() if score >= SIMILAR]
         rows = self._database.rows(SQL["tasks_with_targets"], [keys, task])
         rows.sort(key=lambda row: -scores[row["target_key"]])
@@ -122,9 +124,10 @@ class Experience:
             raise BadInput(f'"{name}" is not a failure class{suggest(name, known)}')
         return name
 
-    def _other_goals_than(self, goal: str) -> bool:
-        return self._any("any_other_goal", text_key("target", search_text("target", goal)))
+    def _other_goals_than(self, goal: str, task: str) -> bool:
+        """Whether loading the model is worth it. The children of its own thread are no reason."""
+        return self._any("any_other_goal", text_key("target", search_text("target", goal)), task)
 
-    def _any(self, query: str, other_than: str) -> bool:
+    def _any(self, query: str, *other_than: str) -> bool:
         self.follower.catch_up()
-        return bool(self._database.rows(SQL[query], [other_than]))
+        return bool(self._database.rows(SQL[query], other_than))

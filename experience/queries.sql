@@ -48,7 +48,10 @@ WHERE target_key = ANY(%s) AND parent IS NULL ORDER BY position DESC LIMIT 1000;
 SELECT FROM toedac.experience_tasks WHERE task <> %s AND status IS NOT NULL LIMIT 1;
 
 -- name: any_other_goal
-SELECT FROM toedac.experience_tasks WHERE target_key <> %s AND status IS NOT NULL LIMIT 1;
+SELECT FROM toedac.experience_tasks
+WHERE target_key <> %s AND status IS NOT NULL
+  AND NOT (parent IS NOT NULL AND thread IN (SELECT thread FROM toedac.experience_tasks WHERE task = %s))
+LIMIT 1;
 
 -- name: any_other_handling
 SELECT FROM toedac.experience WHERE task <> %s LIMIT 1;

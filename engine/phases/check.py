@@ -1,5 +1,6 @@
 """Check: did the action do what it asserted, and is the target met? Nobody's word is taken."""
 
+import re
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -26,6 +27,7 @@ from toedac.storage.runtime import short_hash
 MAX_ARTIFACTS = 1000
 MAX_ARTIFACT_BYTES = 256 * 2**20
 _CHANGES_NAMED = 50
+_TALLY = re.compile(r"\b(\d+) (?:tests? )?(failed|failing|passed|passing|errors?|problems?)\b")
 _MEASURES = ("value", "percent", "tests", "failures", "errors")
 
 
@@ -176,5 +178,6 @@ def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> 
             )
     # Progress on any criterion, a number that has moved included, is no stall for the others.
     numbers = [[f.observed.get(key) for key in _MEASURES] for f in findings.values()]
-    progress = short_hash(numbers, {name: f.fingerprint for name, f in failures.items()})
+    tallies = [_TALLY.findall(failure.error) for failure in failures.values()]
+    progress = short_hash(numbers, tallies, {name: f.fingerprint for name, f in failures.items()})
     return {name: f.model_copy(update={"measure": progress}) for name, f in failures.items()}

@@ -27,6 +27,6 @@ class Router(SimpleHTTPRequestHandler):
 name, port = sys.argv[1], int(sys.argv[2])
 files = partial(SimpleHTTPRequestHandler, directory=f"releases/{name}")
 server = ThreadingHTTPServer(("127.0.0.1", port), Router if name == "router" else files)
-Path(f"{name}.pid").write_text(str(os.getpid()))
+Path(f"{name}.pid").write_text(f"{os.getpid()}\n")
 Path(os.environ["TOEDAC_OUTPUT"]).write_text(f"URL=http://127.0.0.1:{server.server_port}\n")
 server.serve_forever()

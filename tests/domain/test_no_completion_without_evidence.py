@@ -21,6 +21,7 @@ from stories import (
     MET,
     OWNER,
     PROCESS,
+    SPEC,
     UNMET,
     Story,
     choice,
@@ -29,23 +30,28 @@ from stories import (
     word,
 )
 from toedac.domain import commands as cmd
+from toedac.domain.checks import Criterion
 from toedac.domain.errors import Refused
 from toedac.domain.evolve import fold
-from toedac.domain.failures import Remedy
+from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.phases import may_move
+from toedac.domain.requests import Request
+from toedac.domain.spec import TaskSpec
 
 ACTIONS = st.sampled_from("ab")
 STEPS = st.sampled_from(["action:a", "action:b", "criterion:one", "criterion:two"])
 RESULTS = st.sampled_from([MET, MET, MET, MET, UNMET, CLAIMED])
 ACTORS = st.sampled_from([ENGINE] * 6 + [OWNER, AGENT])
+CRITERIA = [{"id": "one", "run": "x"}, {"id": "two", "run": "y"}]
+EXTRAS = {"reasoner": "m", "target": {"goal": "g", "criteria": CRITERIA}}
 seen = Counter()
 
 
 class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.story = Story()
+        self.story = Story(**EXTRAS)
 
     def send(self, intent, actor=ENGINE, epoch=None):
         with suppress(Refused):
@@ -78,6 +84,8 @@ class Machine(RuleBasedStateMachine):
 
     @rule(name=ACTIONS, stages=st.integers(1, 3), fails=st.booleans())
     def act(self, name, stages, fails):
+        if name not in self.story.state.graph.actions:
+            return
         key = self.story.state.next_key(self.story.state.action(name))
         finish = cmd.FinishAttempt(key, 0.1, int(fails), failure=failure() if fails else None)
         for intent in [cmd.StartAttempt(key, PROCESS), finish, cmd.CheckAction(key)][:stages]:
@@ -107,13 +115,47 @@ class Machine(RuleBasedStateMachine):
     @rule(
         results=st.dictionaries(st.sampled_from(["one", "two"]), RESULTS, min_size=1)
         | st.just({"one": MET, "two": MET}),
-        version=st.sampled_from([1, 1, 1, 0, 2]),
+        offset=st.sampled_from([0, 0, 0, -1, 1]),
         changed=st.sampled_from([(), (), (), ("tests/x",)]),
         actor=ACTORS,
     )
-    def check(self, results, version, changed, actor):
+    def check(self, results, offset, changed, actor):
+        version = self.story.state.target_version + offset
         failures = {name: failure() for name, result in results.items() if not result.proven}
         self.send(cmd.CheckTarget(version, HASH, results, failures, changed), actor)
+
+    @rule(step=STEPS, kept=st.integers(1, 2), added=st.booleans())
+    def replan(self, step, kept, added):
+        step, more = self.likely(step), [Criterion(id="more", file="m")] * added
+        criteria = (*self.story.state.spec.target.criteria[:kept], *more)
+        self.send(cmd.Choose(step, "p", "empty", Candidate(strategy="replan")))
+        self.send(cmd.Replan(step))
+        self.send(cmd.FinishObserving())
+        self.send(cmd.RecordEstimate(Forecast(lookup="empty")))
+        self.send(cmd.AdoptPlan((), criteria))
+
+    @rule(actor=ACTORS, human=st.booleans())
+    def amend(self, actor, human):
+        criteria = [CRITERIA[0] | {"human": "Good?"} if human else CRITERIA[0], CRITERIA[1]]
+        spec = TaskSpec.model_validate(
+            SPEC | EXTRAS | {"target": {"goal": "g", "criteria": criteria}}
+        )
+        self.send(cmd.Pause())
+        self.send(cmd.Amend(spec), OWNER if actor == ENGINE else AGENT)
+        self.take_over()
+        self.open_up(5)
+
+    @rule(actor=st.sampled_from([OWNER, AGENT, ENGINE]))
+    def accept(self, actor):
+        request = Request(
+            id="h", kind="acceptance", reason="approval", step="criterion:one", question="?"
+        )
+        self.send(cmd.Ask(request))
+        self.send(word("approve", "h"), actor)
+
+    @rule()
+    def survey(self):
+        self.send(cmd.Survey({"one": MET, "two": MET}))
 
     @rule(actor=ACTORS, epoch=st.sampled_from([None, None, 1]))
     def claim_done(self, actor, epoch):
@@ -142,8 +184,24 @@ class Machine(RuleBasedStateMachine):
         last = [record for record in story.records if record.type in telling][-1]
         assert last.type == "check.target"
         assert last.actor.role == "engine"
-        assert (last.data.target_version, last.data.protected_changes) == (1, ())
-        assert set(last.data.results) == {"one", "two"}
+        criteria, versions, accepted = {}, 0, False
+        for record in story.records:
+            event = record.data
+            if record.type in ("task.created", "task.amended"):
+                assert record.actor.role == "owner"
+                criteria, accepted = {c.id: c for c in event.spec.target.criteria}, False
+            elif record.type == "decide.planned":
+                criteria |= {criterion.id: criterion for criterion in event.criteria}
+            elif record.type in ("act.started", "fix.started"):
+                accepted = False
+            elif record.type == "request.answered" and event.request == "h":
+                accepted = record.actor.role == "owner"
+            versions += record.type == "target.fixed" or bool(
+                record.type == "decide.planned" and event.criteria
+            )
+        assert (last.data.target_version, last.data.protected_changes) == (versions, ())
+        assert set(last.data.results) == set(criteria)
+        assert accepted or not criteria["one"].human
         assert all(r.verdict == "met" and r.evidence for r in last.data.results.values())
 
     @invariant()
@@ -160,7 +218,8 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_commands_completes_without_evidence():
-    run_state_machine_as_test(Machine, settings=settings(max_examples=250, stateful_step_count=40))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=400, stateful_step_count=40))
     # The search must have got far enough for the invariant to mean something.
     assert seen["provable"] > 50
     assert {"fix.started", "request.answered", "act.lost", "task.ended"} <= set(seen)
+    assert {"decide.replanning", "task.amended", "check.survey"} <= set(seen)

@@ -77,11 +77,18 @@ def test_installed_packages_and_caches_are_no_tampering(project, agents):
     assert one_line(project)["status"] == "completed"
 
 
-def test_a_rising_number_is_progress_even_with_no_changed_file(project, agents, tmp_path):
+@pytest.mark.parametrize(
+    "check",
+    [
+        {"run": "wc -l < $COUNT", "at_least": 5},
+        {"run": "n=$((5 - $(wc -l < $COUNT))); echo $n failed; exit $n"},
+    ],
+)
+def test_a_moving_number_is_progress_even_with_no_changed_file(project, agents, tmp_path, check):
     agents.script({"run": f"echo x >> {tmp_path}/count"})
     (tmp_path / "count").touch()
-    criteria = [{"id": "n", "run": f"wc -l < {tmp_path}/count", "at_least": 5}]
-    assert project.run(criteria=criteria, agent="codex")["spent"]["rounds"] == 5
+    keys = {"criteria": [{"id": "n", **check}], "inputs": {"COUNT": f"{tmp_path}/count"}}
+    assert project.run(agent="codex", **keys)["spent"]["rounds"] == 5
 
 
 @pytest.mark.parametrize(

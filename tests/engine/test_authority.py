@@ -6,7 +6,17 @@ from contextlib import suppress
 
 import pytest
 
-from harness import PROGRAMS, attempts, eventually, finish, free_port, outcome, statuses
+from harness import (
+    PROGRAMS,
+    attempts,
+    eventually,
+    finish,
+    free_port,
+    needs_chromium,
+    needs_sandbox,
+    outcome,
+    statuses,
+)
 from scripted import ScriptedEndpoint
 
 
@@ -121,6 +131,7 @@ def test_a_human_criterion_is_asked_last_with_its_evidence(project, word, code):
     project.resume(report, code=code)
 
 
+@needs_chromium
 def test_a_screenshot_is_shown_to_a_person(project):
     criteria = [{"id": "looks", "screenshot": "page.html", "human": "Readable?"}]
     report = project.run("echo '<h1>Hi</h1>' > page.html", criteria=criteria, code=3)
@@ -172,6 +183,7 @@ def test_on_a_terminal_run_asks_in_place(project):
     }
 
 
+@needs_sandbox
 def test_in_the_sandbox_a_command_cannot_escape_reach_the_database_or_answer(project, tmp_path):
     url, outside = project.env["TOEDAC_DATABASE_URL"], tmp_path / "outside"
     outside.mkdir()
@@ -192,6 +204,7 @@ def test_in_the_sandbox_a_command_cannot_escape_reach_the_database_or_answer(pro
     assert project.lines("codes") == ["write 0", "connect 0", "answer 0"]
 
 
+@needs_sandbox
 def test_a_sandboxed_family_shares_its_services_and_an_acceptance_survives_their_restart(project):
     up = {"http": "http://127.0.0.1:${PORT}/", "within": "1m"}
     serve = {"run": "python -m http.server $PORT --bind 127.0.0.1", "service": True, "expect": [up]}

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 
-from harness import eventually, free_port
+from harness import eventually, free_port, needs_sandbox
 from toedac.domain.checks import Check
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.grant import Grant
@@ -28,6 +28,7 @@ from toedac.engine.watch import Watch
 from toedac.storage.blobs import digest
 from toedac.storage.runtime import runtime_dir
 
+pytestmark = needs_sandbox
 PYTHON = shlex.quote(sys.executable)
 REPORT = "<testsuite><testcase name='private'/></testsuite>"
 RUNNER = """

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from harness import eventually, free_port
+from harness import eventually, free_port, needs_chromium, needs_sandbox
 from toedac.domain.checks import Check
 from toedac.domain.grant import Grant
 from toedac.engine.checks import evaluate
@@ -22,6 +22,7 @@ from toedac.engine.watch import Watch
 from toedac.storage.blobs import digest
 from toedac.storage.ids import new_id
 
+pytestmark = [needs_chromium, needs_sandbox]
 PAGE = """<!doctype html><meta charset=utf-8><body style="margin: 0; height: 2000px"><script>
 alert("hello");
 document.body.append("合计 & " + 6 * 7);
