@@ -25,7 +25,7 @@ def pause(task: TaskId, json: Json = False) -> None:
 
 @commands.command()
 def cancel(task: TaskId, json: Json = False) -> None:
-    """End a task and its children for good: stop their commands and services, and run `undo`."""
+    """End a task and its unfinished children for good: stop their work, and run `undo`."""
     from toedac.cli.session import tell
 
     with application() as app:

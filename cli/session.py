@@ -1,8 +1,7 @@
 """Showing a session as it runs, and on a terminal asking its questions in place."""
 
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from toedac.cli.output import as_json, is_terminal, say
@@ -45,29 +44,40 @@ def drive(app: "App", work: Callable[[Engine], TaskState], json: bool) -> int:
     state = tell(app, work, json)
     task = state.id
     while state.status == "needs_input" and can_ask(json):
-        answered = [_ask(app, request) for request in app.report(state).requests]
-        if not any(answered):
+        try:
+            answered = _ask_all(app, app.report(state).requests)
+        except (EOFError, KeyboardInterrupt):
+            say(f"\n`toedac resume {task[:SHORT_ID]}` goes on.", "dim")
+            break
+        if not answered:
             break
         state = tell(app, lambda engine: engine.resume(task), json)
     return EXIT_CODES.get(state.status, 1)
 
 
-def _ask(app: "App", request: RequestReport) -> bool:
+def _ask_all(app: "App", requests: Sequence[RequestReport]) -> bool:
+    verdicts: list[str | None] = []
+    for request in requests:
+        if verdicts[-1:] == ["reject"]:
+            say("The task will fail, but what you approve still runs first.", "dim")
+        verdicts.append(_ask(app, request))
+    return any(verdicts)
+
+
+def _ask(app: "App", request: RequestReport) -> str | None:
     flags = [flag.split()[0] for flag, _ in choices(dict(request))]
     keys = {_KEYS[flag]: flag.removeprefix("--") for flag in flags}
     menu = ", ".join(f"{key} {verdict}" for key, verdict in keys.items())
-    with suppress(EOFError, KeyboardInterrupt):
-        while typed := input(f"\nRequest {request.id[:SHORT_ID]}: {menu}, or Enter for later: "):
-            word = typed.strip().lower()
-            verdict = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
-            if verdict not in keys.values():
-                continue
-            try:
+    say(f"\nRequest {request.id[:SHORT_ID]}: {request.question.splitlines()[0]}", "yellow")
+    while word := input(f"{menu}, or Enter for later: ").strip().lower():
+        verdict = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
+        try:
+            if verdict in keys.values():
                 app.engine().answer(request.task, request.id, _answer(app, request, verdict))
-                return True
-            except BadInput as error:
-                say(str(error), "red")
-    return False
+                return verdict
+        except BadInput as error:
+            say(str(error), "red")
+    return None
 
 
 def _answer(app: "App", request: RequestReport, verdict: str) -> Answer:

@@ -1,5 +1,7 @@
 """What may run, and what needs a person's word first."""
 
+import re
+
 from toedac.domain.checks import Check
 from toedac.domain.grant import Permission
 from toedac.domain.phases import kind_of, name_of
@@ -55,15 +57,29 @@ def runs_once(state: TaskState, action: Action) -> bool:
 
 def would_repeat(state: TaskState, step: str) -> bool:
     """Whether starting this step would repeat a `once` action without permission."""
-    progress = state.progress(step)
-    if kind_of(step) != "action" or progress.first_start is None or step in state.answered:
+    if kind_of(step) != "action" or state.progress(step).first_start is None:
         return False
-    return not progress.child_waits and runs_once(state, state.action(name_of(step)))
+    return not _has_word(state, step) and runs_once(state, state.action(name_of(step)))
 
 
 def needs_approval(state: TaskState, step: str) -> bool:
-    if kind_of(step) != "action" or step in state.answered or state.progress(step).child_waits:
+    if kind_of(step) != "action" or _has_word(state, step):
         return False
     name = name_of(step)
     ungranted = state.plan is not None and name in state.plan.ungranted
     return state.action(name).approval or (ungranted and name not in state.cleared)
+
+
+def named_variables(state: TaskState, step: str) -> dict[str, str]:
+    """The task's variables that the step's next attempt names, and so an approval covers."""
+    action = state.action(name_of(step))
+    text = " ".join([state.instead(step) or "", *action.commands, str(action.arguments)])
+    names = set(re.findall(r"\$\{?(\w+)", text))
+    return {name: value for name, value in state.variables.items() if name in names}
+
+
+def _has_word(state: TaskState, step: str) -> bool:
+    progress = state.progress(step)
+    if progress.child_waits and state.instead(step) is None:
+        return True  # The same child goes on, so nothing starts again.
+    return step in state.answered and progress.shown in (None, named_variables(state, step))

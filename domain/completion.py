@@ -1,8 +1,9 @@
 """Done means proven: the one rule that lets a task complete."""
 
+from collections.abc import Mapping
 from typing import Literal
 
-from toedac.domain.checks import Criterion
+from toedac.domain.checks import CheckResult, Criterion
 from toedac.domain.phases import RESULT_STEP, step_for
 from toedac.domain.state import TaskState
 
@@ -32,6 +33,25 @@ def awaits_only_people(state: TaskState) -> bool:
     if check is None or check.target_version != state.target_version or check.protected_changes:
         return False
     return all(result.proven for result in check.results.values())
+
+
+def outdated_acceptances(state: TaskState, results: Mapping[str, CheckResult]) -> set[str]:
+    """The steps whose files are no longer those that the owner was shown.
+
+    Logs, and files that a check writes itself, differ from run to run, so they do not count.
+    """
+    earlier = state.survey or {}
+    changed = {
+        step_for("criterion", c.id)
+        for c in state.spec.target.criteria
+        if (c.file or c.diff) and not c.run and c.id in earlier
+        if _files(earlier[c.id]) != _files(results[c.id])
+    }
+    return changed | {RESULT_STEP} if changed else changed
+
+
+def _files(result: CheckResult) -> list[str]:
+    return [item.hash for item in result.evidence if item.name != "judgement"]
 
 
 def obstacle(state: TaskState) -> str | None:

@@ -1,5 +1,6 @@
 """What a child gets from its parent: a share of the budget, and a grant that is no wider."""
 
+from graphlib import TopologicalSorter
 from hashlib import sha256
 
 from toedac.domain.budget import Budget, Limit, Spend
@@ -25,7 +26,9 @@ def spent_limit(state: TaskState, *limits: Limit) -> Limit | None:
     return next((k for k in limits if budget[k] is not None and used[k] >= budget[k]), None)
 
 
-def child_spec(parent: TaskState, written: TaskSpec, inputs: dict[str, str]) -> TaskSpec:
+def child_spec(
+    parent: TaskState, action: str, written: TaskSpec, inputs: dict[str, str]
+) -> TaskSpec:
     own = parent.spec
     waits = own.recovery.escalate == "ask"
     inherited = {
@@ -34,7 +37,7 @@ def child_spec(parent: TaskState, written: TaskSpec, inputs: dict[str, str]) -> 
         "reasoner": written.reasoner or own.reasoner,
         "recovery": written.recovery if waits else own.recovery,
         "grant": _narrowed(written.grant, own.grant),
-        "budget": _share(parent, written.budget),
+        "budget": _share(parent, written.budget, _slots(parent, action)),
     }
     return written.model_copy(update=inherited)
 
@@ -47,9 +50,8 @@ def unspent(budget: Budget, spent: Spend) -> Spend:
     )
 
 
-def _share(parent: TaskState, asked: Budget) -> Budget:
+def _share(parent: TaskState, asked: Budget, slots: int) -> Budget:
     budget, left = parent.budget, unspent(parent.budget, parent.committed)
-    slots = _slots(parent)
     ceiling = budget.model_copy(
         update={
             "time": max(budget.time - parent.seconds, 0.001),
@@ -64,11 +66,16 @@ def _share(parent: TaskState, asked: Budget) -> Budget:
     return ceiling.model_copy(update=lower)
 
 
-def _slots(parent: TaskState) -> int:
+def _slots(parent: TaskState, action: str) -> int:
     """Among how many the rest is split. What one child leaves goes to those that start later."""
     if parent.spec.parallel == 1:
         return 1
-    steps = (step_for("action", a.id) for a in parent.graph.actions.values() if a.task or a.agent)
+    graph, later = parent.graph, set[str]()
+    for name in TopologicalSorter(graph.needs).static_order():
+        if name in graph.actions and any(n == action or n in later for n in graph.needs[name]):
+            later.add(name)
+    spenders = (a.id for a in graph.actions.values() if (a.task or a.agent) and a.id not in later)
+    steps = (step_for("action", name) for name in spenders)
     rivals = sum(not parent.progress(s).done and s not in parent.reserved for s in steps)
     return max(min(parent.spec.parallel - len(parent.reserved), rivals), 1)
 

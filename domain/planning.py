@@ -29,7 +29,9 @@ def written_plan(state: TaskState) -> Plan | None:
     return Plan(
         actions=(*dropped, *actions),
         idle=(*(action.id for action in dropped), *standby),
-        changed=tuple(a.id for a in actions if _work(a) != _work(started.get(a.id, a))),
+        changed=tuple(
+            a.id for a in actions if a.id in started and _differs(state, a, started[a.id])
+        ),
     )
 
 
@@ -115,6 +117,11 @@ def _vetted(state: TaskState, action: Action, started: dict[str, Action]) -> tup
         )
     plain = action.model_copy(update={"fixes": (), "stop": None})
     return plain, verdicts == {"allow"} and not repeated
+
+
+def _differs(state: TaskState, new: Action, old: Action) -> bool:
+    edited_child = new.task in state.rewritten and not _progress_done(state, new.id)
+    return edited_child or _work(new) != _work(old)
 
 
 def _same_work(first: Action, second: Action) -> bool:

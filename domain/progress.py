@@ -39,6 +39,8 @@ class Progress(Model):
     """The process of a service that was started."""
     request: str | None = None
     """The open request that it waits for."""
+    shown: dict[str, str] | None = None
+    """The variables that its latest approval showed."""
     undone: bool = False
     """Whether its undo command has run."""
 

@@ -26,6 +26,8 @@ class Request(Model):
     """The fix that an approval authorises."""
     evidence: tuple[str, ...] = ()
     """Hashes of the evidence to look at."""
+    variables: dict[str, str] | None = None
+    """Those that the command to approve names. If one changes, the approval lapses."""
     limit: Limit | None = None
     """The part of the whole task's budget that is spent."""
     handed_up: bool = False

@@ -117,6 +117,8 @@ class TaskState(Model):
     """0 until a plan is adopted."""
     plan: Plan | None = None
     """Absent while it is the task file's."""
+    rewritten: tuple[str, ...] = ()
+    """Child tasks whose files an amendment has changed, until the plan is adopted again."""
     replanned: str | None = None
     """The step whose failure led to the latest new plan."""
     round: int = 1

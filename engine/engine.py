@@ -89,8 +89,14 @@ class Engine:
             require_free(state, self._leases)
             self._sessions.drive(task, pause=True)
         journal = self._journal(task)
+        old, new = journal.state.spec.target, loaded.spec.target
         journal.issue(cmd.Amend(loaded.spec, loaded.library, loaded.source))
         journal.commit()
+        kept = {criterion.id for criterion in new.criteria}
+        dropped = [f"criterion {c.id}" for c in old.criteria if c.id not in kept]
+        dropped += [f"protect {pattern}" for pattern in old.protect if pattern not in new.protect]
+        if dropped:
+            self.notice(f"warning: the amended target no longer has: {', '.join(dropped)}")
         return journal.state
 
     def pause(self, task: str) -> TaskState:

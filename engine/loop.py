@@ -135,6 +135,7 @@ class Loop:
             self._crew.assign(step, partial(work_on, context))
         elif self._crew.busy:
             self._crew.wait()
+            self._wake_answered_children()
         elif not (self._schedule.finished and self._conclusion.advance()):
             self._woken.clear()
             if not self._wake_answered_children():
@@ -143,7 +144,7 @@ class Loop:
     def _wake_answered_children(self) -> bool:
         log = self._context.services.log
         for step, child in self._context.state.awaited().items():
-            if not is_waiting(log, log.load(child).state):
+            if step not in self._crew and not is_waiting(log, log.load(child).state):
                 self._woken.add(step)
         return bool(self._woken)
 

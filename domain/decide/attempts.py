@@ -5,11 +5,12 @@ from datetime import datetime
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
 from toedac.domain.authority import needs_approval, would_repeat
+from toedac.domain.completion import outdated_acceptances
 from toedac.domain.decide.recovery import finish_handling, require_turn, settle
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
 from toedac.domain.family import child_id, spent_limit
-from toedac.domain.phases import kind_of, step_for
+from toedac.domain.phases import RESULT_STEP, kind_of, step_for
 from toedac.domain.progress import Attempt
 from toedac.domain.state import TaskState
 from toedac.domain.work import AttemptKey
@@ -127,10 +128,16 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
         results={name: intent.results[name] for name in criteria},
         protected_changes=intent.protected_changes,
     )
+    outdated = outdated_acceptances(state, intent.results)
+    if (request := state.progress(RESULT_STEP).request) and (unproven or outdated):
+        yield ev.RequestWithdrawn(request=request)
     for name in criteria:
         step = step_for("criterion", name)
         request = state.progress(step).request
-        if request and (name in unproven) == (state.requests[request].kind == "acceptance"):
+        accepting = request is not None and state.requests[request].kind == "acceptance"
+        if request and (
+            name in unproven or step in outdated if accepting else name not in unproven
+        ):
             yield ev.RequestWithdrawn(request=request)  # What it asks about is no longer so.
             yield from finish_handling(state, step, "abandoned", at)
         elif name in deferred and not request:

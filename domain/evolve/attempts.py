@@ -2,6 +2,7 @@
 
 from toedac.domain import events as ev
 from toedac.domain.budget import Spend
+from toedac.domain.completion import outdated_acceptances
 from toedac.domain.evolve.changes import (
     Changes,
     answer_spent,
@@ -128,6 +129,7 @@ def _(state: TaskState, record: Record[ev.Surveyed]) -> Changes:
 
 @on(ev.TargetChecked)
 def _(state: TaskState, record: Record[ev.TargetChecked]) -> Changes:
+    outdated = outdated_acceptances(state, record.data.results)
     for criterion, result in record.data.results.items():
         if result.proven:
             state = state.model_copy(update=passed(state, step_for("criterion", criterion)))
@@ -137,6 +139,7 @@ def _(state: TaskState, record: Record[ev.TargetChecked]) -> Changes:
         "answered": state.answered,
         "last_check": record.data,
         "survey": record.data.results,
+        "accepted": tuple(step for step in state.accepted if step not in outdated),
         "checked_in": state.epoch,
     }
 

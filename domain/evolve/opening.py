@@ -23,6 +23,7 @@ from toedac.domain.phases import (
 )
 from toedac.domain.plan import Plan
 from toedac.domain.record import Record
+from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
 
 _FACTS_KEPT = 30
@@ -38,11 +39,18 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
             state = then(state, forgetting(state, [step]))
         elif progress.status == "failed" and not progress.child_waits:
             state = then(state, with_step(state, step, status="pending"))
+    edited = {name for name, new in event.library.items() if state.library.get(name, new) != new}
+    rewritten = (
+        name
+        for name, new in event.library.items()
+        if edited & {name, *reachable(new.spec, event.library)}
+    )
     totals = {k: v for k, v in event.spec.budget if v != getattr(old.budget, k)}
     return {
         "spec": event.spec,
         "library": state.library | event.library,
         "source": event.source,
+        "rewritten": (*state.rewritten, *rewritten),
         "budget": state.budget.model_copy(update=totals),
         "plan": Plan(actions=tuple(state.graph.actions.values())) if state.plan_version else None,
         "steps": state.steps,
@@ -121,6 +129,7 @@ def _(state: TaskState, record: Record[ev.Planned]) -> Changes:
         changes["target_version"] = state.target_version + 1
     return changes | {
         "plan": plan,
+        "rewritten": (),
         "plan_version": event.plan_version,
         "stage": "review" if "plan" in state.spec.review else "work",
         "last_check": None,

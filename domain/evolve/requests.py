@@ -16,7 +16,11 @@ _NOTICES_KEPT = 200
 @on(ev.RequestOpened)
 def _(state: TaskState, record: Record[ev.RequestOpened]) -> Changes:
     request = record.data.request
-    waits = with_step(state, request.step, request=request.id) if request.step else {}
+    waits = (
+        with_step(state, request.step, request=request.id, shown=request.variables)
+        if request.step
+        else {}
+    )
     return waits | {"requests": state.requests.set(request.id, request)}
 
 

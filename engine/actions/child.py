@@ -63,12 +63,13 @@ def run_child(context: Context, action: Action, intent: cmd.StartAttempt) -> Out
 def cancel_child(context: Context, action: str) -> None:
     """End an action's child with its whole subtree, unless it is over already."""
     step = step_for("action", action)
-    child = context.state.progress(step).child
+    progress = context.state.progress(step)
+    child = progress.child
     if child is None:
         return
     context.journal.commit()
     journal = _as_parent(context, child)
-    if journal.state.final and step not in context.state.reserved:
+    if journal.state.final and not (step in context.state.reserved or progress.child_waits):
         return
     if not journal.state.final:
         journal.issue(cmd.Cancel())
@@ -112,7 +113,7 @@ def _create(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
             thread=state.thread,
             project=written.spec.project or state.project,
             workspace=written.workspace,
-            spec=child_spec(state, written.spec, inputs),
+            spec=child_spec(state, action.id, written.spec, inputs),
             source=written.source,
             library=state.library,
             parent=state.id,

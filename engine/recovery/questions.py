@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from toedac.domain.authority import would_repeat
+from toedac.domain.authority import named_variables, would_repeat
 from toedac.domain.base import Model, format_duration
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Ask, Fail
@@ -20,6 +20,7 @@ from toedac.domain.plan import Action
 from toedac.domain.requests import Request
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
+from toedac.domain.text import SHORT_ID
 from toedac.engine.context import Context
 from toedac.storage.ids import new_id
 
@@ -32,6 +33,8 @@ def ask_for_more(context: Context, limit: Limit) -> None:
     total = getattr(context.state.budget, limit)
     shown = format_duration(total) if limit == "time" else f"{total:g}"
     question = f"the {limit} budget of {shown} is spent"
+    if context.state.parent:
+        question += f" in child {context.state.id[:SHORT_ID]}, which has a share of its parent's"
     _ask(context, [question], kind="budget", reason="budget_exhausted", limit=limit)
 
 
@@ -48,13 +51,9 @@ def ask_before_starting(context: Context, step: str) -> None:
             f"It runs: {action.command}",
         ]
     lines += _details(action)
-    text = json.dumps([lines, action.arguments])
-    used = [
-        f"{key}={value}"
-        for key, value in state.variables.items()
-        if f"${key}" in text or f"${{{key}" in text
-    ]
-    _ask(context, [*lines, *(f"With {pair}" for pair in used)], kind="approval", step=step)
+    variables = named_variables(state, step)
+    lines += [f"With {key}={value}" for key, value in variables.items()]
+    _ask(context, lines, kind="approval", step=step, variables=variables)
 
 
 def ask_to_confirm_target(context: Context, target: Target) -> None:

@@ -225,3 +225,36 @@ def test_a_missing_sandbox_is_an_error_not_a_fallback(project):
         False,
         [],
     )
+
+
+def test_an_approval_lapses_when_a_variable_that_it_showed_changes(project):
+    pick = approval('echo WHERE=prod > "$TOEDAC_OUTPUT"', outputs=["WHERE"])
+    report = project.run(pick, approval("touch $WHERE"), inputs={"WHERE": "staging"}, code=3)
+    for request in report["requests"]:
+        project.toedac("answer", request["id"], "--approve")
+    report = project.resume(report, code=3)
+    assert ("With WHERE=prod" in report["requests"][0]["question"], project.exists("prod")) == (
+        True,
+        False,
+    )
+    project.answer(report, "--approve")
+    assert project.resume(report)["status"] == "completed"
+
+
+def test_an_acceptance_lapses_when_the_accepted_file_changes(project):
+    report = project.run(
+        "echo good > r", criteria=[{"id": "r", "file": "r", "human": "Good?"}], code=3
+    )
+    project.answer(report, "--approve")
+    project.write("r", "something else")
+    again = project.resume(report, code=3)
+    assert again["requests"][0]["evidence"] != report["requests"][0]["evidence"]
+
+
+def test_amend_names_what_the_target_loses(project):
+    report = project.json(
+        "run", project.task("true"), "--protect", "data", "--check", "false", code=4
+    )
+    assert (
+        "criterion check, protect data" in project.toedac("amend", report["id"], "task.json").stderr
+    )

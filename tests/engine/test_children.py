@@ -208,3 +208,38 @@ def test_kill_9_at_every_point_of_a_child(project, point):
         runs = sorted(len(work.lines(name)) for name in "abcd")
         assert runs in ([1, 1, 1, 1], [1, 1, 1, 1 + (point == "effect-over")]), number
     assert number > 5
+
+
+def test_a_stand_in_for_a_waiting_child_needs_its_own_approval(project):
+    action = child(project, "false") | {"approval": True, "fixes": [{"instead": "touch other"}]}
+    report = project.run(action, code=3)
+    project.answer(report, "--approve")
+    report = project.resume(report, code=3)
+    assert "touch other" in report["requests"][0]["question"]
+    assert not project.exists("other")
+    project.answer(report, "--approve")
+    assert project.resume(report)["descendants"][0]["status"] == "cancelled"
+
+
+def test_amending_replaces_a_waiting_child_whose_file_has_changed(project):
+    middle = child(project, child(project, "tuoch typo"), name="middle.json")
+    report = project.run(middle, code=3)
+    child(project, "touch right")
+    project.toedac("amend", report["id"], "task.json")
+    done = project.resume(report)
+    assert [task["status"] for task in done["descendants"]] == ["cancelled"] * 2 + ["completed"] * 2
+
+
+def test_children_in_a_chain_do_not_split_the_budget(project):
+    link = child(project, "true")
+    report = project.run(link, link, parallel=4, budget={"children": 10})
+    assert family(project, report)[0]["budget"]["children"] == 9
+
+
+def test_an_approved_child_goes_on_while_a_sibling_still_runs(project):
+    asking = child(project, {"run": "touch go", "approval": True})
+    waiting = {"run": "until test -e go; do sleep 0.02; done", "needs": []}
+    runner = project.start("run", project.task(asking, waiting, parallel=2))
+    eventually(lambda: "needs_input" in [task["status"] for task in project.json("list")])
+    project.toedac("answer", project.json("inbox")[0]["id"], "--approve")
+    finish(runner)
