@@ -1,6 +1,7 @@
 """What may run, and what needs a person's word first."""
 
 import re
+from collections.abc import Collection
 
 from toedac.domain.checks import Check
 from toedac.domain.grant import Permission
@@ -24,10 +25,12 @@ def fix_permission(state: TaskState, command: str) -> Permission:
     return "allow" if state.spec.writes_fix(command) else granted(state, command)
 
 
-def check_permission(state: TaskState, check: Check) -> Permission:
+def check_permission(state: TaskState, check: Check, outputs: Collection[str] = ()) -> Permission:
     """For a check that a reasoner proposes. What it reads is sent back to that reasoner."""
     paths = (check.file, check.junit, check.coverage, check.screenshot)
     if any(path and leaves_workspace(path) for path in paths):
+        return "deny"
+    if reads_environment(state, f"{check.contains} {check.http}", outputs):
         return "deny"
     if check.http and not _is_local(check.http):
         return "ask"
@@ -35,6 +38,11 @@ def check_permission(state: TaskState, check: Check) -> Permission:
     if check.run is None or any(check.run == other.run for other in written):
         return "allow"
     return granted(state, check.run)
+
+
+def reads_environment(state: TaskState, text: str, outputs: Collection[str] = ()) -> bool:
+    """Whether text names a variable that is not the task's own, and would be filled in."""
+    return not set(re.findall(r"\$\{?([A-Za-z_]\w*)", text)) <= {*state.variables, *outputs}
 
 
 def leaves_workspace(path: str) -> bool:

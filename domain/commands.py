@@ -47,6 +47,8 @@ class CreateTask(Intent):
     overrides: tuple[str, ...] = ()
     parent: str | None = None
     ceilings: tuple[Grant, ...] = ()
+    suspects: Mapping[str, str] = field(default_factory=dict)
+    predecessor: str | None = None
 
 
 @dataclass(frozen=True)

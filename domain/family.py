@@ -50,6 +50,12 @@ def unspent(budget: Budget, spent: Spend) -> Spend:
     )
 
 
+def turn_share(state: TaskState, action: str) -> Spend:
+    """What one turn of an agent may spend, while others may run beside it."""
+    left, slots = unspent(state.budget, state.committed), _slots(state, action)
+    return Spend(tokens=left.tokens // slots, usd=int(left.usd / slots * 1e9) / 1e9)
+
+
 def _share(parent: TaskState, asked: Budget, slots: int) -> Budget:
     budget, left = parent.budget, unspent(parent.budget, parent.committed)
     ceiling = budget.model_copy(

@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from toedac.domain.authority import check_permission, granted, leaves_workspace, runs_once
+from toedac.domain.authority import (
+    check_permission,
+    granted,
+    leaves_workspace,
+    reads_environment,
+    runs_once,
+)
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import Refused
 from toedac.domain.phases import step_for
@@ -52,6 +58,8 @@ def proposed_plan(state: TaskState, proposal: Sequence[Action]) -> Plan:
     actions, ungranted = [], []
     for action in fresh:
         vetted, allowed = _vetted(state, action, started)
+        if _jumps_the_queue(state, action, fresh):
+            allowed = allowed and action.run is not None and granted(state, action.run) == "allow"
         needs = tuple(renamed.get(need, need) for need in action.needs or ())
         name = renamed.get(action.id, action.id)
         actions.append(vetted.model_copy(update={"id": name, "needs": needs}))
@@ -107,14 +115,15 @@ def _vetted(state: TaskState, action: Action, started: dict[str, Action]) -> tup
     repeated = any(_same_work(a, action) and runs_once(state, a) for a in started.values())
     if own is not None:
         arguments = {key: action.arguments.get(key, value) for key, value in own.arguments.items()}
+        changed = [value for key, value in arguments.items() if value != own.arguments[key]]
+        if reads_environment(state, str(changed)):
+            raise Refused(f"{action.id}: only the task's own variables can be passed")
         prompt = action.prompt if own.agent and action.prompt else own.prompt
         return own.model_copy(update={"arguments": arguments, "prompt": prompt}), not repeated
     verdicts = {granted(state, command) for command in (action.run, action.undo) if command}
-    verdicts |= {check_permission(state, check) for check in action.expect}
+    verdicts |= {check_permission(state, check, action.outputs) for check in action.expect}
     if "deny" in verdicts or any(map(leaves_workspace, action.artifacts)):
-        raise Refused(
-            f"{action.id}: the owner forbids that command, or a path outside the workspace"
-        )
+        raise Refused(f"{action.id}: the owner forbids that command, path or variable")
     plain = action.model_copy(update={"fixes": (), "stop": None})
     return plain, verdicts == {"allow"} and not repeated
 
@@ -122,6 +131,21 @@ def _vetted(state: TaskState, action: Action, started: dict[str, Action]) -> tup
 def _differs(state: TaskState, new: Action, old: Action) -> bool:
     edited_child = new.task in state.rewritten and not _progress_done(state, new.id)
     return edited_child or _work(new) != _work(old)
+
+
+def _jumps_the_queue(state: TaskState, action: Action, proposal: Sequence[Action]) -> bool:
+    """The file authorises a command only after the actions that it needs there."""
+    graph, planned = state.spec.graph, {each.id: each for each in proposal}
+    own = next((other for other in state.spec.plan if _same_work(other, action)), None)
+    earlier = [a for a in state.graph.actions.values() if _progress_done(state, a.id)]
+    unvisited, seen = list(action.needs or ()), set()
+    while unvisited:
+        if (name := unvisited.pop()) in planned and name not in seen:
+            seen.add(name)
+            earlier.append(planned[name])
+            unvisited += planned[name].needs or ()
+    needed = (graph.actions[name] for name in graph.needs[own.id]) if own else ()
+    return not all(any(_same_work(need, other) for other in earlier) for need in needed)
 
 
 def _same_work(first: Action, second: Action) -> bool:

@@ -59,6 +59,10 @@ class TaskState(Model):
     """The child tasks that it can lead to."""
     ceilings: tuple[Grant, ...] = ()
     """Its ancestors' grants."""
+    suspects: dict[str, str] = Field(default_factory=dict)
+    """By child file, an earlier child whose helpers may have changed its protected files."""
+    predecessor: str | None = None
+    """The suspect for this task's own file."""
     overrides: tuple[str, ...] = ()
     """The inputs that were set from outside the file."""
     version: int
@@ -92,7 +96,7 @@ class TaskState(Model):
     spent: Spend = Field(default_factory=Spend)
     """Its own spending, and that of the children that have returned."""
     reserved: dict[str, Spend] = Field(default_factory=dict)
-    """The shares of children that have not, by step."""
+    """The shares of those that have not, and of agents' turns, by step."""
     children: tuple[str, ...] = ()
     """Its child tasks, oldest first."""
     outputs: dict[str, str] = Field(default_factory=dict)
@@ -118,7 +122,7 @@ class TaskState(Model):
     plan: Plan | None = None
     """Absent while it is the task file's."""
     rewritten: tuple[str, ...] = ()
-    """Child tasks whose files an amendment has changed, until the plan is adopted again."""
+    """Child tasks that an amendment has outdated, until the plan is adopted again."""
     replanned: str | None = None
     """The step whose failure led to the latest new plan."""
     round: int = 1

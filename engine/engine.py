@@ -60,7 +60,9 @@ class Engine:
         journal = self._journal(task)
         if note and not journal.state.final:
             require_free(journal.state, self._leases)
-            journal.issue(cmd.Note(vault_for(journal.state).mask(clean(note))))
+            vault = vault_for(journal.state)
+            vault.require_all()
+            journal.issue(cmd.Note(vault.mask(clean(note))))
             journal.commit()
         return self._sessions.drive(task)
 
@@ -73,6 +75,8 @@ class Engine:
             unlimited = [k for k in ("tokens", "usd") if getattr(state.budget, k) is None]
             if any(getattr(answer.budget, key) is not None for key in unlimited):
                 vet(self.services, state.spec, state.library, answer.budget)
+        if (answer.text or answer.fix) and (missing := vault_of(state.spec, state.library).missing):
+            self.notice(f"warning: {', '.join(missing)} is not set here, so it cannot be masked")
         journal.issue(cmd.AnswerRequest(request, _masked(answer, state)))
         journal.commit()
         state = journal.state

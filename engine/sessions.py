@@ -51,6 +51,7 @@ class Sessions:
         watch.signalled = pause
         if not (state.stopping or state.rejection or pause):
             vault.require_all()
+            self._require_unamended(state)
             vet(self.services, state.spec, state.library, state.budget)
             if not Path(unpack_path(state.workspace)).is_dir():
                 raise BadInput(f"the workspace of task {task} is gone: {state.workspace}")
@@ -60,6 +61,12 @@ class Sessions:
             if not journal.state.final:
                 self._run(journal, watch, vault, None, ())
         return journal.state
+
+    def _require_unamended(self, state: TaskState) -> None:
+        while state.parent:
+            state = self.services.log.load(state.parent).state
+            if state.rewritten:
+                raise BadInput(f"its root has been amended since; resume that: {state.id}")
 
     def _drive_child(
         self, path: tuple[str, ...], parent: Context, action: str, child: str, deadline: float

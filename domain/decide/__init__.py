@@ -58,6 +58,8 @@ def _create(command: cmd.Command) -> Record[Event]:
         library=reachable(intent.spec, intent.library),
         parent=intent.parent,
         ceilings=intent.ceilings,
+        suspects=dict(intent.suspects),
+        predecessor=intent.predecessor,
         overrides=intent.overrides,
     )
     return make_record(event, intent.task, 1, command.at, command.id, command.actor, phase="target")

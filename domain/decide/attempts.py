@@ -55,7 +55,7 @@ def finish_attempt(state: TaskState, intent: cmd.FinishAttempt, at: datetime) ->
     attempt = _open(state, intent.key)
     require(attempt.finished is None, "that attempt has finished already")
     require(step in state.effects or attempt.started.child, "that attempt was given up for lost")
-    require(step not in state.reserved, "its child has not returned")
+    require(not (attempt.started.child and step in state.reserved), "its child has not returned")
     require(intent.failure or not intent.exit_code, "an exit code other than 0 is a failure")
     yield ev.AttemptFinished(
         key=intent.key,

@@ -30,7 +30,7 @@ class AttemptStarted(Event, name="act.started", phase="act"):
     child: str | None = None
     """The child task that does the work."""
     share: Spend | None = None
-    """The budget that is reserved for it."""
+    """The budget that is reserved for the child, or for the agent's turn."""
 
     def blobs(self) -> Blobs:
         if self.prompt:

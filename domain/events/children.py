@@ -44,6 +44,8 @@ class ChildReturned(Event, name="child.returned"):
     """The manifest of its workspace."""
     spent: Spend
     """All that it has spent so far."""
+    suspects: dict[str, str] = Field(default_factory=dict)
+    """By child file, it or a descendant if that did not complete after helpers had worked."""
     delegated: bool = False
     """Whether a reasoner or an agent did any of its work."""
 

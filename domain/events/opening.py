@@ -49,6 +49,10 @@ class TaskCreated(Event, name="task.created", phase="target"):
     """The child tasks that it can lead to, by the names that its actions use."""
     ceilings: tuple[Grant, ...] = ()
     """Its ancestors' grants, which its own cannot exceed."""
+    suspects: dict[str, str] = Field(default_factory=dict)
+    """By child file, an earlier child whose helpers may have changed its protected files."""
+    predecessor: str | None = None
+    """The suspect for this task's own file. Protected files are compared with its start."""
     overrides: tuple[str, ...] = ()
     """The inputs that were set from outside the file, which `amend` keeps."""
 

@@ -63,5 +63,8 @@ def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
         budget=event.spec.budget,
         library=event.library,
         ceilings=event.ceilings,
+        suspects=event.suspects,
+        predecessor=event.predecessor,
+        delegated=event.predecessor is not None,
         overrides=event.overrides,
     )

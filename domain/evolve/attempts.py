@@ -44,13 +44,13 @@ def _(state: TaskState, record: Record[ev.AttemptStarted]) -> Changes:
         child_waits=False,
         awaiting=None,
     )
+    if event.share:
+        changes["reserved"] = {**state.reserved, step: event.share}
     if event.child is None:
         changes["effects"] = {**state.effects, step: event.process}
-    else:  # A child has a history of its own, so its outcome is never unknown.
-        changes["reserved"] = {**state.reserved, step: event.share or Spend()}
-        if event.child != before.child:
-            changes["children"] = (*state.children, event.child)
-            changes["spent"] = state.spent.plus(Spend(children=1))
+    elif event.child != before.child:  # It has a history of its own, so it is never "unknown".
+        changes["children"] = (*state.children, event.child)
+        changes["spent"] = state.spent.plus(Spend(children=1))
     # Bringing a service back up changes nothing that the owner has accepted.
     restart = action.service and before.first_start and before.status == "pending"
     proposed = state.plan is not None and action.id in state.plan.proposed
@@ -81,15 +81,18 @@ def _(state: TaskState, record: Record[ev.AttemptFinished]) -> Changes:
 
 def _turn(state: TaskState, action: str, usage: Usage | None, name: str | None) -> Changes:
     """What a coding agent spent, and the conversation that its next turn goes on with."""
+    changes = spending(state, usage)
+    if (step := step_for("action", action)) in state.reserved and step in state.effects:
+        changes["reserved"] = {key: share for key, share in state.reserved.items() if key != step}
     if name is None:
-        return spending(state, usage)
+        return changes
     conversations = dict(state.focus.conversations)
     earlier = conversations.pop(action, None)
     if name:
         before = earlier.usage if earlier and earlier.id == name else Usage()
         conversations[action] = Conversation(id=name, usage=before.plus(usage or Usage()))
     focus = state.focus.model_copy(update={"conversations": conversations})
-    return spending(state, usage) | {"focus": focus}
+    return changes | {"focus": focus}
 
 
 @on(ev.ActionChecked)

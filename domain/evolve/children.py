@@ -18,6 +18,8 @@ def _(state: TaskState, record: Record[ev.ChildContinued]) -> Changes:
 @on(ev.ChildReturned)
 def _(state: TaskState, record: Record[ev.ChildReturned]) -> Changes:
     event, step = record.data, step_for("action", record.data.action)
+    settled = state.action(event.action).task if event.status == "completed" else None
+    cleared = {file: child for file, child in state.suspects.items() if file != settled}
     fresh = event.spent.plus(state.progress(step).charged or Spend(), sign=-1)
     return with_step(
         state, step, charged=event.spent, child_waits=event.status == "needs_input"
@@ -26,6 +28,7 @@ def _(state: TaskState, record: Record[ev.ChildReturned]) -> Changes:
         "reserved": {key: share for key, share in state.reserved.items() if key != step},
         # A person's no to a child is a no to its parent's work too.
         "rejection": state.rejection or (step if event.reason == "rejected" else None),
+        "suspects": cleared | event.suspects,
         "delegated": state.delegated or event.delegated,
     }
 

@@ -39,13 +39,16 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
             state = then(state, forgetting(state, [step]))
         elif progress.status == "failed" and not progress.child_waits:
             state = then(state, with_step(state, step, status="pending"))
+    totals = {k: v for k, v in event.spec.budget if v != getattr(old.budget, k)}
+    # A child's grant, reasoner and share were derived from its parent's when it began.
+    lowered = any(_lower(total, getattr(state.budget, key)) for key, total in totals.items())
+    narrowed = lowered or (old.grant, old.reasoner) != (event.spec.grant, event.spec.reasoner)
     edited = {name for name, new in event.library.items() if state.library.get(name, new) != new}
     rewritten = (
         name
         for name, new in event.library.items()
-        if edited & {name, *reachable(new.spec, event.library)}
+        if narrowed or edited & {name, *reachable(new.spec, event.library)}
     )
-    totals = {k: v for k, v in event.spec.budget if v != getattr(old.budget, k)}
     return {
         "spec": event.spec,
         "library": state.library | event.library,
@@ -121,7 +124,7 @@ def _(state: TaskState, record: Record[ev.Planned]) -> Changes:
         state = then(
             state, forgetting(state, (step_for("action", a.id) for a in state.plan.actions))
         )
-    changes = keeping(state, "steps", "episodes", "open") | {"answered": (), "cleared": ()}
+    changes = keeping(state, "steps", "episodes", "open", "focus") | {"answered": (), "cleared": ()}
     if event.criteria:
         criteria = (*state.spec.target.criteria, *event.criteria)
         target = state.spec.target.model_copy(update={"criteria": criteria})
@@ -137,11 +140,19 @@ def _(state: TaskState, record: Record[ev.Planned]) -> Changes:
     }
 
 
+def _lower(new: float | None, old: float | None) -> bool:
+    return new is not None and (old is None or new < old)
+
+
 def _carried_over(state: TaskState, plan: Plan) -> TaskState:
     unstarted = [
         s for s in state.steps if kind_of(s) == "action" and not state.steps[s].first_start
     ]
     state = then(state, forgetting(state, unstarted))
+    agents = {action.id: action.agent for action in (state.plan or plan).actions}
+    same = {action.id for action in plan.actions if agents.get(action.id) == action.agent}
+    talks = {name: talk for name, talk in state.focus.conversations.items() if name in same}
+    state = then(state, {"focus": state.focus.model_copy(update={"conversations": talks})})
     for name in (*plan.idle, *plan.changed):
         step, again = step_for("action", name), name in plan.changed
         if again or not state.progress(step).done:

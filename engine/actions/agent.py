@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toedac.domain import commands as cmd
 from toedac.domain.errors import Refused
-from toedac.domain.family import spent_limit, unspent
+from toedac.domain.family import spent_limit, turn_share
 from toedac.domain.plan import Action
 from toedac.domain.text import shorten
 from toedac.engine.actions.outcome import Outcome, written_values
@@ -22,9 +22,15 @@ def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Out
     if limit := spent_limit(context.state, "tokens", "usd"):
         raise OverBudget(limit)
     prompt, site = agent_prompt(context, action), context.site(intent.key)
-    turn = replace(_turn(context, action), prompt_file=site.scratch(new_id(), prompt))
+    share = turn_share(context.state, action.id)
+    dollars = None if context.state.budget.usd is None else share.usd
+    turn = replace(
+        _turn(context, action), prompt_file=site.scratch(new_id(), prompt), usd_left=dollars
+    )
     command = site.hold(_driver(context, action).command(turn))
-    started = replace(intent, process=command.process, prompt=context.journal.keep(prompt))
+    started = replace(
+        intent, process=command.process, prompt=context.journal.keep(prompt), share=share
+    )
     context.launch(command, started)
     code, ending = site.wait_for(command, action.timeout)
     output = command.output()
@@ -85,5 +91,4 @@ def _turn(context: Context, action: Action) -> Turn:
         prompt_file=Path(os.devnull),
         grant=grant.model_copy(update={"allow": tuple(allow), **limits}),
         conversation=state.focus.conversations.get(action.id),
-        usd_left=None if state.budget.usd is None else unspent(state.budget, state.committed).usd,
     )

@@ -117,6 +117,8 @@ def _create(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
             source=written.source,
             library=state.library,
             parent=state.id,
+            suspects={k: v for k, v in state.suspects.items() if k != action.task},
+            predecessor=state.suspects.get(action.task or ""),
             ceilings=(*state.ceilings, state.spec.grant),
         )
         born = decide(None, cmd.Command(new_id(), datetime.now(UTC), _actor(context), creation))
@@ -164,6 +166,7 @@ def _result(context: Context, action: str, child: TaskState) -> ChildReturned:
     evidence = (
         [item for result in check.results.values() for item in result.evidence] if check else []
     )
+    file, suspect = context.state.action(action).task, child.delegated and status != "completed"
     failing = [episode.failure.workspace for episode in child.episodes.values()]
     return ChildReturned(
         action=action,
@@ -178,6 +181,7 @@ def _result(context: Context, action: str, child: TaskState) -> ChildReturned:
         checkpoint=check.workspace if check else next(filter(None, failing), None),
         spent=child.spent,
         delegated=child.delegated,
+        suspects=child.suspects | ({file: child.id} if file and suspect else {}),
     )
 
 

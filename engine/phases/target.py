@@ -57,11 +57,14 @@ def _baseline(context: Context, checkers: tuple[str, ...]) -> workspace.Manifest
     state, walker = context.state, context.workspace
     walker.guard(state.spec.target.protect, checkers)
     now = context.manifest()[0]
-    if state.baseline is None:
+    earlier = state.baseline
+    if earlier is None and state.predecessor:
+        earlier = context.services.log.load(state.predecessor).state.baseline
+    if earlier is None:
         return now
-    # Amending a task must not whitewash a change to a file that stays protected.
-    then = workspace.decode(context.journal.blob(state.baseline.workspace))
-    walker.guard(state.baseline.protect, state.baseline.checkers)
+    # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
+    then = workspace.decode(context.journal.blob(earlier.workspace))
+    walker.guard(earlier.protect, earlier.checkers)
     changed = workspace.changes(then, now)
     tainted = [key for key in changed if walker.protects(walker.path(key), state.delegated)]
     walker.guard(state.spec.target.protect, checkers)

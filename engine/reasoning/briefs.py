@@ -26,7 +26,9 @@ def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Bri
         target=state.spec.target,
         files=tuple(shorten(path, 120) for path in paths[:_FILES]),
         variables={name: shorten(value) for name, value in islice(state.variables.items(), 30)},
-        notes=tuple(shorten(note, 2000) for note in state.focus.notes[-_NOTES:]),
+        notes=tuple(
+            shorten(context.vault.mask(note), 2000) for note in state.focus.notes[-_NOTES:]
+        ),
         references=_references(context),
         observations=observations(context, state.facts),
         criteria=observations(context, state.survey or {}, _ERROR),

@@ -16,7 +16,7 @@ from toedac.domain.text import clean, map_text, shorten
 from toedac.engine.context import Context
 from toedac.engine.journal import Overtaken
 from toedac.engine.reasoning.reasoner import Brief, Reply
-from toedac.engine.watch import Background, OverBudget
+from toedac.engine.watch import Background, Interrupted, OverBudget
 
 # Unlike a command's, a model's bad answer may well be better when it is asked again.
 WORTH_ASKING_AGAIN = ("rate-limit", "timeout", "network", "invalid-output", "refusal")
@@ -28,17 +28,27 @@ def consult(
     """The masked reply, and the hash of its text."""
     if limit := spent_limit(context.state, "tokens", "usd"):
         raise OverBudget(limit)
-    reasoner, site, began = context.reasoner, context.site(), time.monotonic()
+    reasoner, began = context.reasoner, time.monotonic()
     if reasoner is None:
         raise Refused("this task has no reasoner")
     context.journal.commit()
     call = Background(lambda: reasoner.ask(brief, images))
-    context.watch.until(call.finished)
+    try:
+        context.watch.until(call.finished)
+    except Interrupted as interruption:
+        lost = Reply(brief.model_dump_json(), error=str(interruption), failure_class="unknown")
+        _record(context, brief, reasoner.name, lost, began)
+        raise
     reply = _within_sight(context, _masked(context, call))
+    return reply, _record(context, brief, reasoner.name, reply, began)
+
+
+def _record(context: Context, brief: Brief, name: str, reply: Reply, began: float) -> str | None:
+    site = context.site()
     text = site.keep("reply", _bytes(reply.text))[0].hash if reply.text else None
     event = ReasonerCalled(
         purpose=brief.purpose,
-        reasoner=site.say(reasoner.name),
+        reasoner=site.say(name),
         prompt=site.keep("prompt", _bytes(reply.prompt))[0].hash,
         reply=text,
         usage=reply.usage,
@@ -48,7 +58,7 @@ def consult(
     )
     context.issue(RecordCall(event))
     context.journal.commit()
-    return reply, text
+    return text
 
 
 def _within_sight(context: Context, reply: Reply) -> Reply:

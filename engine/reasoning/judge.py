@@ -9,6 +9,7 @@ from toedac.engine.context import Context
 from toedac.engine.reasoning.briefs import observations
 from toedac.engine.reasoning.consult import consult
 from toedac.engine.reasoning.reasoner import Brief, Judgement, Observation
+from toedac.storage.runtime import short_hash
 
 _EVIDENCE_LENGTH = 16_000
 _PIECES = 8
@@ -22,6 +23,14 @@ def judge(
     if not pieces:  # With no evidence of its own, it reads that of the other criteria.
         others = (item for other in findings.values() for item in other.evidence)
         pieces = [item for item in others if item.name not in ("question", "judgement")]
+    # Asking again about the same evidence would only roll the dice until they say yes.
+    basis = short_hash(criterion.judge, [item.hash for item in pieces], changed)
+    earlier = (context.state.survey or {}).get(criterion.id)
+    if earlier and earlier.observed.get("judged_on") == basis and earlier.verdict != "deferred":
+        finding.evidence += [item for item in earlier.evidence if item.name == "judgement"]
+        finding.verdict, finding.remarks = earlier.verdict, [earlier.detail]
+        finding.observed["judged_on"], finding.failure_class = basis, "assertion"
+        return
     pictures = [item for item in pieces if item.name.endswith(".png")][:2]
     texts = [item for item in pieces if not item.name.endswith(".png")][:_PIECES]
     evidence = [_exhibit(context, item, _EVIDENCE_LENGTH // len(texts)) for item in texts]
@@ -42,6 +51,7 @@ def judge(
         finding.broken(f"the judge could not be asked: {reply.error}")
         finding.failure_class, finding.retry_at = reply.failure_class, reply.retry_at
         return
+    finding.observed["judged_on"] = basis
     if text:
         finding.evidence.append(Attachment(name="judgement", hash=text, size=len(reply.text)))
     reason = shorten(reply.proposal.reason, 300)

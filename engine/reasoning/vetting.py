@@ -1,11 +1,13 @@
 """Before a task is stored: can its reasoners, agents, budgets and sandbox work at all?"""
 
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from string import Template
 
 from toedac.domain.budget import Budget
 from toedac.domain.errors import BadInput
+from toedac.domain.helpers import AgentSpec
 from toedac.domain.spec import TaskSpec, Written
 from toedac.engine.context import Services
 
@@ -23,6 +25,8 @@ def vet(
             values = {**os.environ, **task.inputs}
             urls = {k: getattr(reasoner, k) for k in ("url", "base_url") if getattr(reasoner, k)}
             urls = {key: Template(url).safe_substitute(values) for key, url in urls.items()}
+            for unset in re.findall(r"\$\{(\w+)\}", " ".join(urls.values())):
+                raise BadInput(f"the reasoner's URL needs the variable {unset}, which is not set")
             made = services.reasoner_for(reasoner.model_copy(update=urls))
             hint = "; give reasoner.price" if reasoner.model else ""
             _require_measured(limited, made.measures, f"the reasoner {made.name}", hint)
@@ -30,10 +34,7 @@ def vet(
             if action.call and sandboxed:
                 raise BadInput(f"{action.id}: a call cannot be sandboxed, as its task is; use run")
             if action.agent:
-                driver = services.driver_for(action.agent)
-                _require_measured(limited, driver.measures, f"the agent {action.agent}")
-                if not driver.takes_grant and not sandboxed:
-                    warnings.append(f"the agent {action.agent} runs commands that no grant limits")
+                warnings += _vet_agent(services, action.agent, task, limited, sandboxed)
             if action.task:
                 child = library[action.task].spec
                 own = {
@@ -52,6 +53,19 @@ def vet(
 
             require_sandbox()
     return list(dict.fromkeys(warnings))
+
+
+def _vet_agent(
+    services: Services, agent: AgentSpec, task: TaskSpec, limits: Collection[str], sandboxed: bool
+) -> Iterator[str]:
+    driver = services.driver_for(agent)
+    _require_measured(limits, driver.measures, f"the agent {agent}")
+    if not driver.takes_grant and not sandboxed:
+        yield f"the agent {agent} runs commands that no grant limits"
+    if task.grant.sandbox and not task.grant.network and not agent.command:
+        yield f"in the sandbox, {agent} cannot reach its model without grant.network"
+    if not task.target.protect:
+        yield "nothing is in `protect`, so the agent may edit the tests"
 
 
 def _require_measured(

@@ -4,6 +4,7 @@ import pytest
 
 from fake_agents import FakeAgents
 from harness import eventually, outcome
+from toedac.engine.guard import scripts_in
 
 TEST = "from calc import add\ndef test_add(): assert add(1, 2) == 3\n"
 SOLVE = "echo 'def add(a, b): return a + b' > calc.py"
@@ -146,3 +147,54 @@ def test_a_template_agent_in_a_plan_and_on_standby(project):
     project.run("true", agent=agent)
     assert project.lines("turns") == ["x"]
     project.run("true", agent={"command": "touch done"}, criteria=DONE)
+
+
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("cd sub && sh check.sh data.txt", ["sub/check.sh"]),
+        ("A=1 timeout 60 ./check.sh > data.txt", ["check.sh"]),
+        ("sh -c '. ./check.sh; uv run python -W ignore check.py'", ["check.sh", "check.py"]),
+        ("python -m pytest -q check.py::test data.txt", ["check.py"]),
+        ("grep x check.py && python -m ruff check check.py | cat data.txt", []),
+    ],
+)
+def test_which_scripts_a_criterion_runs(tmp_path, command, scripts):
+    (tmp_path / "sub").mkdir()
+    for name in ("check.sh", "check.py", "data.txt", "sub/check.sh", "sub/data.txt"):
+        (tmp_path / name).touch()
+    assert list(scripts_in(command, tmp_path)) == scripts
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_second_child_does_not_start_from_tests_that_the_first_has_edited(project, depth):
+    project.write("tests/t.sh", "false")
+    keys = {
+        "criteria": [{"id": "t", "run": "sh tests/t.sh"}],
+        "agent": {"command": "echo true > tests/t.sh"},
+    }
+    name = project.task(name="1.json", **keys)
+    if depth == 2:
+        name = project.task({"task": name}, name="2.json", recovery={"escalate": "fail"})
+    report = project.run({"task": name}, code=3)
+    project.answer(report, "--approve")
+    again = project.resume(report, code=3)
+    assert (len(again["children"]), "tests/t.sh" in again["requests"][0]["question"]) == (2, True)
+
+
+def test_agents_side_by_side_split_the_dollars(project, agents):
+    plan = [{"agent": "claude", "needs": []}] * 2
+    agents.script({"run": "echo x >> met; until test $(wc -l < met) = 2; do sleep 0.02; done"})
+    project.run(*plan, parallel=2, budget={"usd": 1})
+    limits = [word for call in agents.calls for word in call["argv"] if "budget" in word]
+    assert limits == ["--max-budget-usd=0.500000"] * 2
+
+
+def test_another_agent_does_not_get_the_first_ones_conversation(project, agents):
+    report = project.run(criteria=DONE, agent="claude", budget={"attempts": 1}, code=3)
+    agents.script({"run": "touch done"})
+    project.toedac("amend", report["id"], project.task(criteria=DONE, agent="codex"))
+    project.resume(report)
+    assert [(call["program"], bool(call["resumed"])) for call in agents.calls[1:]] == [
+        ("codex", False)
+    ]

@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from harness import attempts, eventually, finish, outcome, statuses
-from scripted import ScriptedModel, plan
+from scripted import ScriptedModel, estimate, plan
 
 HANG = "test -e go || { touch begun; sleep 9988; }"
 
@@ -243,3 +243,18 @@ def test_an_approved_child_goes_on_while_a_sibling_still_runs(project):
     eventually(lambda: "needs_input" in [task["status"] for task in project.json("list")])
     project.toedac("answer", project.json("inbox")[0]["id"], "--approve")
     finish(runner)
+
+
+def test_a_narrower_grant_reaches_a_waiting_child(project):
+    with ScriptedModel(
+        estimate=[estimate("ask", "Sure?"), estimate()], plan=plan("touch x")
+    ) as model:
+        thinker = child(project)
+        report = project.run(thinker, reasoner=model.spec, grant={"allow": ["touch *"]}, code=3)
+        project.answer(report, "--approve")
+        project.toedac("amend", report["id"], project.task(thinker, reasoner=model.spec))
+        assert "amended" in project.toedac("resume", report["children"][0], code=2).stderr
+        assert (project.resume(report, code=3)["reason"], project.exists("x")) == (
+            "approval",
+            False,
+        )

@@ -228,6 +228,8 @@ def test_a_judge_reads_the_diff_only_after_machine_checks_pass_and_cannot_overru
     project.write("go")
     assert "too terse" in project.resume(report, code=4)["criteria"][0]["detail"]
     assert "+hello" in model.prompts("judge")[0]
+    project.resume(report, code=4)  # The same evidence is not judged twice.
+    project.write("out", "hello, please")
     assert project.resume(report)["status"] == "completed"
 
 
@@ -267,3 +269,25 @@ def test_a_plan_may_use_only_what_the_owner_offered(project):
     with ScriptedEndpoint(*({"actions": actions} for actions in calls)) as endpoint:
         think(project, endpoint, offer=offer, grant={})
     assert "not among the offers" in endpoint.calls[1].body["feedback"]
+
+
+def test_a_proposed_check_cannot_read_the_environment(project, model):
+    looks = [
+        check("a", file="task.json", contains="${HIDDEN}"),
+        check("b", http="http://127.0.0.1:9/$HIDDEN"),
+    ]
+    model.script(observe=observe(*looks), plan=plan(WRITE))
+    think(project, model, env={"HIDDEN": "swordfish"})
+    assert b"swordfish" not in project.stored_bytes()
+
+
+def test_a_replan_cannot_run_a_written_command_without_what_it_needs(project, model):
+    model.script(fix=fix(None), plan=plan(WRITE))
+    report = think(project, model, "false", WRITE, grant={}, code=3)
+    assert (report["reason"], project.exists("out")) == ("approval", False)
+
+
+def test_a_call_that_is_cut_short_is_recorded(project, model):
+    model.script(observe=Delay())
+    report = think(project, model, budget={"time": "3s"}, code=3)
+    assert "time budget" in project.events(report, "reasoner.called")[0]["error"]
