@@ -49,7 +49,6 @@ def problems(spec: TaskSpec) -> Iterator[Problem]:
             yield Problem(("offer", index, "run"), "commands are offered by grant.allow")
     yield from _stop(("stop",), spec.stop)
     yield from _helpers(spec)
-    yield from _sandbox(spec)
 
 
 def _target(spec: TaskSpec) -> Iterator[Problem]:
@@ -187,14 +186,6 @@ def _agent(where: Location, agent: AgentSpec | None) -> Iterator[Problem]:
         yield from _filled(where, agent, "name", "acp", "command")
         if agent.command and (agent.model or agent.args):
             yield Problem(where, "model and args do not go with command; write them into it")
-
-
-def _sandbox(spec: TaskSpec) -> Iterator[Problem]:
-    for section, actions in (("plan", spec.plan), ("offer", spec.offer)):
-        for index, action in enumerate(actions if spec.grant.sandbox else ()):
-            if action.call:
-                message = "runs inside toedac's own process, so it cannot be sandboxed; use run"
-                yield Problem((section, index, "call"), message)
 
 
 def _one_of(where: Location, model: object, *keys: str) -> Iterator[Problem]:

@@ -1,4 +1,4 @@
-"""`call`: a Python function, in the runner's own process."""
+"""`call`: a Python function, in the runner's own process unless the task is sandboxed."""
 
 import ctypes
 import importlib
@@ -6,12 +6,13 @@ import inspect
 import io
 import json
 import os
+import shlex
 import sys
 import threading
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
-from functools import reduce
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -23,14 +24,18 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import map_text
 from toedac.domain.work import AttemptKey
 from toedac.engine import faults
+from toedac.engine.actions.command import run_command
 from toedac.engine.actions.outcome import Outcome
 from toedac.engine.context import Context
+from toedac.engine.processes import function
+from toedac.engine.processes.command import refusal
 from toedac.engine.processes.identity import MARKS, end_family
 from toedac.engine.processes.keeper import PIECE
 from toedac.engine.processes.spool import Captured
 from toedac.engine.secrets import Unrevealable
 from toedac.engine.site import Site
 from toedac.engine.watch import Background
+from toedac.storage.ids import new_id
 from toedac.storage.runtime import short_hash
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -42,12 +47,36 @@ class _Abandoned(BaseException):
 
 
 def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+    if context.sandbox:
+        return _run_in_sandbox(context, action, intent)
     # The folder, the variables and the standard streams are the whole process's.
     context.watch.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds))
     try:
         return _run(context, action, intent)
     finally:
         _ONE_AT_A_TIME.release()
+
+
+def _run_in_sandbox(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+    """In a process of its own, since the runner's is outside."""
+    site = context.site(intent.key)
+    try:
+        asked = {
+            "name": action.command,
+            "arguments": _arguments(action, site),
+            "outputs": action.outputs,
+        }
+        request = site.scratch(new_id(), json.dumps(asked).encode())
+        text = shlex.join(
+            ["exec", sys.executable, "-uP", os.path.realpath(function.__file__), str(request)]
+        )
+    except Unrevealable as error:
+        text = refusal(str(error))
+    outcome = run_command(context, action.model_copy(update={"run": text, "call": None}), intent)
+    with suppress(ValueError, AttributeError):
+        written = json.loads(outcome.command.written_outputs()) if outcome.command else {}
+        return replace(outcome, values={name: str(value) for name, value in written.items()})
+    return replace(outcome, values={})
 
 
 def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
@@ -66,7 +95,9 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
             except (OSError, Unrevealable) as error:
                 return Outcome(Captured(), f"cannot start: {error}")
             stack.enter_context(_writing_to(log.fileno()))
-            call = Background(lambda: _call(action, site))
+            call = Background(
+                lambda: function.invoke(action.command, _arguments(action, site), action.outputs)
+            )
             try:
                 finished = context.watch.until(call.finished, action.timeout)
             finally:
@@ -76,7 +107,7 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
         return Outcome(printed, f"timed out after {format_duration(action.timeout or 0)}")
     if call.error and not (isinstance(call.error, SystemExit) and not call.error.code):
         return Outcome(printed, _traceback(call.error))
-    return Outcome(printed, values=_values(None if call.error else call.result, action))
+    return Outcome(printed, values={} if call.error else call.result)
 
 
 @contextmanager
@@ -105,17 +136,8 @@ def _head_and_tail(log: int) -> Captured:
     return Captured(os.pread(log, PIECE, 0), os.pread(log, PIECE, size - PIECE), size)
 
 
-def _call(action: Action, site: Site) -> Any:
-    module, _, name = action.command.partition(":")
-    function: Any = reduce(getattr, name.split("."), importlib.import_module(module))
-    result = function(**map_text(action.arguments, lambda text: site.expand(text, strict=False)))
-    if inspect.iscoroutine(result):
-        import asyncio
-
-        return asyncio.run(result)
-    if inspect.isgenerator(result) or inspect.isasyncgen(result):
-        raise TypeError(f"{action.command} is a generator, so calling it did nothing")
-    return result
+def _arguments(action: Action, site: Site) -> dict[str, Any]:
+    return dict(map_text(action.arguments, lambda text: site.expand(text, strict=False)))
 
 
 @contextmanager
@@ -163,15 +185,6 @@ def _forget_modules_in(folder: Path) -> None:
             with suppress(OSError, KeyError, TypeError):
                 Path(vars(module)["__cached__"]).unlink()
             del sys.modules[name]
-
-
-def _values(result: Any, action: Action) -> dict[str, str]:
-    given = result if isinstance(result, Mapping) else {}
-    return {
-        name: value if isinstance(value := given[name], str) else json.dumps(value, default=str)
-        for name in action.outputs
-        if name in given
-    }
 
 
 def call_mark(state: TaskState, key: AttemptKey) -> str:

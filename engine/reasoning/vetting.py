@@ -31,8 +31,6 @@ def vet(
             hint = "; give reasoner.price" if reasoner.model else ""
             _require_measured(limited, made.measures, f"the reasoner {made.name}", hint)
         for action in task.offers:
-            if action.call and sandboxed:
-                raise BadInput(f"{action.id}: a call cannot be sandboxed, as its task is; use run")
             if action.agent:
                 warnings += _vet_agent(services, action.agent, task, limited, sandboxed)
             if action.task:

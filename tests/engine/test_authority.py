@@ -258,3 +258,13 @@ def test_amend_names_what_the_target_loses(project):
     assert (
         "criterion check, protect data" in project.toedac("amend", report["id"], "task.json").stderr
     )
+
+
+@needs_sandbox
+def test_a_function_of_a_sandboxed_task_runs_inside(project, tmp_path):
+    project.write("hooks.py", "def f(path):\n    open(path, 'w')\n    return {'N': 'a\\nb'}")
+    paths = ("inside", str(tmp_path / "outside"))
+    plan = [{"call": "hooks:f", "with": {"path": path}, "outputs": ["N"]} for path in paths]
+    report = project.run(*plan, grant={"sandbox": True}, code=None)
+    assert (report["variables"], project.exists("inside")) == ({"N": "a\nb"}, True)
+    assert not (tmp_path / "outside").exists()
