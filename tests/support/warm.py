@@ -33,7 +33,7 @@ def run(arguments, folder, env):
         files = [Path(scratch, name) for name in ("out", "err")]
         process = _context().Process(target=_main, args=(arguments, folder, env, files))
         process.start()
-        process.join(300)
+        process.join(120)
         if process.exitcode is None:
             process.kill()
         return process.exitcode, *(file.read_bytes() for file in files)
