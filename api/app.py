@@ -98,6 +98,7 @@ class App:
             home=self.home,
             lease_seconds=self.environment.lease_seconds,
             hidden=tuple(Path(host) for host in hosts if host.startswith("/")),
+            seed=self.environment.seed,
         )
 
     def engine(self, audience: "Audience | None" = None) -> "Engine":

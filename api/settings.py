@@ -22,6 +22,7 @@ class Environment(Model):
     database_url: str | None = None
     embedding_model: str = DEFAULT_MODEL
     lease_seconds: Duration = 20.0
+    seed: str | None = None
 
 
 class Settings(Model):

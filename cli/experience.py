@@ -1,14 +1,14 @@
-"""recall and strategies."""
+"""recall."""
 
 import json as jsonlib
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Json, application, moment
-from toedac.cli.output import as_json, print_json, print_table, say
+from toedac.cli.options import Json, application
+from toedac.cli.output import as_json, say
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import SHORT_ID
 
@@ -104,42 +104,3 @@ def _print_matches(found: "Recall") -> None:
         say(f"      see: toedac show {last.task[:SHORT_ID]} --at {last.version}", "dim")
     if not found.matches:
         say("Nothing similar in experience.")
-
-
-@commands.command()
-def strategies(
-    by: Annotated[
-        Literal["fix", "project", "week"] | None, typer.Option(help="Split each row further.")
-    ] = None,
-    failure_class: Class = None,
-    project: Annotated[str | None, typer.Option(help="Only this project.")] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="A time, or a duration ago such as 7d.")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Measure which recoveries work, from verified and finished handlings."""
-    from toedac.domain.text import clean
-
-    start = None if since is None else moment("--since", since)
-    with application() as app:
-        wanted = failure_class and app.experience.require_class(failure_class)
-        rows = app.experience.strategies(by, wanted, project and clean(project), start)
-    if json:
-        print_json(rows)
-    elif rows:
-        header = ("CLASS", "STRATEGY", "TRIED", "RECOVERED", "TARGET MET", "RATE (95% INTERVAL)")
-        cells = [
-            (
-                *(
-                    r[key]
-                    for key in ("failure_class", "strategy", "tried", "recovered", "target_met")
-                ),
-                f"{r['rate']:.0%} ({r['interval'][0]:.0%}-{r['interval'][1]:.0%})",
-                *([r[by] or "-"] if by else []),
-            )
-            for r in rows
-        ]
-        print_table((*header, *([by.upper()] if by else [])), cells)
-    else:
-        say("No finished handlings.")

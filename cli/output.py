@@ -1,5 +1,7 @@
 """Writing for people and for programs. Stored text is shown as text, never obeyed by a terminal."""
 
+import csv
+import io
 import json
 import os
 import re
@@ -61,6 +63,20 @@ def as_json(data: Any, indent: int | None = 2) -> str:
 
 def print_json(data: Any) -> None:
     print(as_json(data))
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In UTF-8, whatever the locale."""
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *(map(_csv_cell, row) for row in rows)])
+    sys.stdout.buffer.write(text.getvalue().encode())
+
+
+def _csv_cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run it as a formula.
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + safe(value)
 
 
 def _jsonable(value: Any) -> Any:

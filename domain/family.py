@@ -30,12 +30,12 @@ def child_spec(
     parent: TaskState, action: str, written: TaskSpec, inputs: dict[str, str]
 ) -> TaskSpec:
     own = parent.spec
-    waits = own.recovery.escalate == "ask"
+    escalate = written.recovery.escalate if own.recovery.escalate == "ask" else "fail"
     inherited = {
         "inputs": written.inputs | inputs,
         "secrets": tuple(dict.fromkeys((*own.secrets, *written.secrets))),
         "reasoner": written.reasoner or own.reasoner,
-        "recovery": written.recovery if waits else own.recovery,
+        "recovery": written.recovery.model_copy(update={"escalate": escalate}),
         "grant": _narrowed(written.grant, own.grant),
         "budget": _share(parent, written.budget, _slots(parent, action)),
     }

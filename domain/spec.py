@@ -32,6 +32,8 @@ class Target(Model):
 class Recovery(Model):
     """How failures are handled."""
 
+    explore: float = Field(default=0.0, ge=0, le=1)
+    """The share of choices that is drawn at random among the permitted automatic candidates."""
     escalate: Literal["ask", "fail"] = "ask"
     """At a dead end, ask the owner or fail without waiting."""
 

@@ -50,6 +50,8 @@ class Services:
     lease_seconds: float
     hidden: tuple[Path, ...] = ()
     """What a sandbox must not see, beside the home."""
+    seed: str | None = None
+    """Fixes random draws."""
 
 
 class ChildDriver(Protocol):

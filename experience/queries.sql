@@ -115,6 +115,15 @@ ORDER BY tasks DESC, first, fingerprint LIMIT 5;
 SELECT DISTINCT failure_class FROM toedac.experience_failures;
 
 -- name: strategies
+-- An episode's running totals are taken before the filters, which may cut it in two.
+WITH handlings AS (
+    SELECT failure_class, strategy, fix, project, at, position, recovered, target_met, seconds,
+           probability, place = 1 AND probability < 1 AS drawn_first,
+           count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far
+    FROM toedac.experience
+    WHERE source = 'verified'
+    WINDOW so_far AS (PARTITION BY task, episode ORDER BY place)
+)
 SELECT failure_class, strategy,
        CASE %(by)s::text
            WHEN 'fix' THEN coalesce(fix, '')
@@ -122,10 +131,16 @@ SELECT failure_class, strategy,
            WHEN 'week' THEN to_char(at AT TIME ZONE 'UTC', 'IYYY-"W"IW')
        END AS part,
        count(*) AS tried, count(*) FILTER (WHERE recovered) AS recovered,
-       count(*) FILTER (WHERE target_met) AS target_met
-FROM toedac.experience
-WHERE source = 'verified'
-  AND (%(class)s::text IS NULL OR failure_class = %(class)s)
+       count(*) FILTER (WHERE target_met) AS target_met,
+       count(*) FILTER (WHERE tries_so_far = 1) AS episodes,
+       avg(seconds::numeric)::float8 AS seconds_per_try,
+       percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds_so_far)
+           FILTER (WHERE recovered) AS seconds_to_recover,
+       (avg(tries_so_far) FILTER (WHERE recovered))::float8 AS attempts_to_recover,
+       array_agg(probability ORDER BY position) FILTER (WHERE drawn_first) AS probabilities,
+       array_agg(recovered ORDER BY position) FILTER (WHERE drawn_first) AS successes
+FROM handlings
+WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
   AND (%(project)s::text IS NULL OR project = %(project)s)
   AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;

@@ -1,22 +1,22 @@
-"""Which recoveries work, and how sure that is."""
+"""Which recoveries work, what they cost, and how often people are asked."""
 
+from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
-from statistics import NormalDist
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from toedac.experience.queries import SQL
+from toedac.experience.rates import ENOUGH_CASES, weighted, wilson
 from toedac.storage.database import Database
 
 Grouping = Literal["fix", "project", "week"]
-_Z = NormalDist().inv_cdf(0.975)
+Row = dict[str, Any]
 
 
-def wilson(successes: int, tries: int) -> tuple[float, float]:
-    """The 95% Wilson score interval."""
-    rate, z2 = successes / tries, _Z * _Z
-    centre = (rate + z2 / (2 * tries)) / (1 + z2 / tries)
-    half = _Z * (rate * (1 - rate) / tries + z2 / (4 * tries**2)) ** 0.5 / (1 + z2 / tries)
-    return round(max(centre - half, 0.0), 4), round(min(centre + half, 1.0), 4)
+class Week(NamedTuple):
+    name: str
+    episodes: int
+    interruptions: int
 
 
 def strategies(
@@ -25,14 +25,43 @@ def strategies(
     failure_class: str | None = None,
     project: str | None = None,
     since: datetime | None = None,
-) -> list[dict[str, Any]]:
+) -> list[Row]:
     wanted = {"by": by, "class": failure_class, "project": project, "since": since}
-    rows = database.rows(SQL["strategies"], wanted)
+    return [_measured(row, by) for row in database.rows(SQL["strategies"], wanted)]
+
+
+def weeks(rows: Sequence[Row]) -> list[Week]:
+    """Totals of rows that are split by week, oldest first."""
+    episodes, interruptions = Counter[str](), Counter[str]()
     for row in rows:
-        part = row.pop("part")
-        row.update({by: part} if by else {})
-        row["rate"] = round(row["recovered"] / row["tried"], 4)
-        row["interval"] = list(wilson(row["recovered"], row["tried"]))
-        # Weighting needs choices that were drawn at random, and the policy draws none.
-        row["weighted_rate"] = None
-    return rows
+        episodes[row["week"]] += row["episodes"]
+        interruptions[row["week"]] += row["interruptions"]
+    return [Week(name, episodes[name], interruptions[name]) for name in sorted(episodes)]
+
+
+def _measured(row: Row, by: Grouping | None) -> Row:
+    tried, recovered, met = row["tried"], row["recovered"], row["target_met"]
+    draws = zip(row["probabilities"] or (), row["successes"] or (), strict=True)
+    fair = weighted(list(draws))
+    return {
+        "failure_class": row["failure_class"],
+        "strategy": row["strategy"],
+        **({by: row["part"]} if by else {}),
+        "tried": tried,
+        "recovered": recovered,
+        "target_met": met,
+        "rate": round(recovered / tried, 4),
+        "interval": list(wilson(recovered, tried)),
+        "target_rate": round(met / tried, 4),
+        "target_interval": list(wilson(met, tried)),
+        "too_few": tried < ENOUGH_CASES,
+        "weighted_rate": fair.rate,
+        "weighted_interval": fair.interval and list(fair.interval),
+        "effective_size": fair.effective_size,
+        **{
+            name: None if row[name] is None else round(row[name], 3)
+            for name in ("seconds_per_try", "seconds_to_recover", "attempts_to_recover")
+        },
+        "episodes": row["episodes"],
+        "interruptions": tried if row["strategy"] == "human-interrupt" else 0,
+    }

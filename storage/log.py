@@ -94,6 +94,10 @@ class Log:
         [row] = self.database.rows(SQL["version_when"], [task, other, version])
         return int(row["version"] or 1)
 
+    def tasks_before(self, task: str) -> int:
+        [row] = self.database.rows(SQL["tasks_before"], [task])
+        return int(row["tasks"])
+
     def last_version(self, task: str) -> int:
         with reported():
             [last] = self.application.recorder.select_events(task, desc=True, limit=1)

@@ -13,6 +13,12 @@ WHERE originator_id = %s AND notification_id <= (
     SELECT notification_id FROM toedac.events WHERE originator_id = %s AND originator_version = %s
 );
 
+-- name: tasks_before
+SELECT count(*) AS tasks FROM toedac.events
+WHERE originator_version = 1 AND topic = 'task.created' AND notification_id < (
+    SELECT notification_id FROM toedac.events WHERE originator_id = %s AND originator_version = 1
+);
+
 -- name: stored_stream
 SELECT originator_version AS version, topic, state, hash FROM toedac.events
 WHERE originator_id = %s AND originator_version > %s ORDER BY 1 LIMIT 5000;

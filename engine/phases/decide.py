@@ -16,6 +16,7 @@ from toedac.engine.reasoning.reasoner import PlanProposal
 from toedac.engine.recovery.advice import reasoners_fix
 from toedac.engine.recovery.candidates import POLICY, STALL, Options, is_unmet, weigh_options
 from toedac.engine.recovery.escalation import escalate
+from toedac.engine.recovery.exploration import pick
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
 _OTHERS_KEPT = 8
@@ -49,21 +50,25 @@ def decide(context: Context, step: str) -> None:
     if may_go_on and not found.automatic and _repairable(context, step):
         found = reasoners_fix(context, step, found)
     if may_go_on and found.automatic:
-        _choose(context, step, found.automatic[0], found, lookup)
+        _choose(context, step, found.automatic, found.offers, lookup)
     elif may_go_on and found.proposed and state.spec.recovery.escalate == "ask":
         escalate(context, step, "approval", found, lookup)
     elif not repeats and _can_replan(context, step):
-        _choose(context, step, Candidate(strategy="replan"), found, lookup)
+        _choose(
+            context, step, [Candidate(strategy="replan")], found.automatic + found.offers, lookup
+        )
     elif _dispensable(state, step):
         context.issue(cmd.GiveUp(step))
     else:
         escalate(context, step, _dead_end(state, step, found), found, lookup)
 
 
-def _choose(context: Context, step: str, best: Candidate, found: Options, lookup: Lookup) -> None:
-    chosen = best.model_copy(update={"probability": 1.0})
-    others = tuple(c for c in (*found.automatic, *found.offers) if c is not best)[:_OTHERS_KEPT]
-    delay = _delay(best, context.state.episodes[step])
+def _choose(
+    context: Context, step: str, ranked: list[Candidate], barred: list[Candidate], lookup: Lookup
+) -> None:
+    chosen, rest = pick(context, step, ranked)
+    others = tuple(c for n, c in enumerate(rest + barred) if c.probability or n < _OTHERS_KEPT)
+    delay = _delay(chosen, context.state.episodes[step])
     context.issue(cmd.Choose(step, POLICY, lookup, chosen, others, delay))
 
 

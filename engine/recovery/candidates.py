@@ -17,7 +17,7 @@ from toedac.experience.ranking import weigh
 from toedac.experience.search import CLOSE, Memory
 
 # Raise the number with any change to how candidates are found or ordered.
-POLICY = "nearest-recent/1"
+POLICY = "nearest-recent/2"
 _RETRY = Candidate(strategy="agent-simple-retry")
 _AGENTS_TURN = Candidate(strategy="agent-auto-retry", origin="agent")
 STALL = 3

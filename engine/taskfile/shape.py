@@ -11,7 +11,6 @@ from pydantic import BaseModel, JsonValue
 from toedac.domain.errors import suggest
 from toedac.domain.helpers import AgentSpec, ReasonerSpec
 from toedac.domain.plan import Action
-from toedac.domain.spec import Recovery
 from toedac.domain.text import clean
 from toedac.domain.validation import Location, Problem
 from toedac.engine.taskfile.nodes import Node
@@ -66,10 +65,8 @@ class Shaper:
             elif key in fields:
                 if not _left_out(node, _bare(fields[key])):
                     found[key] = self.data(node, fields[key], (*where, key))
-            elif (model, key) != (Recovery, "explore"):
+            else:
                 self._refuse((*where, key), f"unknown key{suggest(key, fields)}")
-            elif _typed(node) != 0:
-                self._refuse((*where, key), "is not supported by this release, except as 0")
         return found
 
     def _scalar(self, node: Node, where: Location) -> str | None:

@@ -34,7 +34,8 @@ def _(event: ev.HandlingStarted) -> Line:
         return name_of(handling.step), f"{chosen.fix}: proposed by the reasoner"
     what = str(chosen.fix) if chosen.fix else f"try again in {format_duration(handling.delay)}"
     untried = "written in the task, and new to this failure" if chosen.fix else "it may pass"
-    return name_of(handling.step), f"{what}: {track_record(chosen) or untried}"
+    drawn = f" (drawn at {chosen.probability:.0%})" if 0 < chosen.probability < 1 else ""
+    return name_of(handling.step), f"{what}: {track_record(chosen) or untried}{drawn}"
 
 
 @tells(ev.FixStarted)

@@ -83,7 +83,7 @@ def test_anchors_merges_and_empty_sections(read):
         (HEAD + "plan:\n  - id: a\n    task: absent.yaml\n", 6, "no such file"),
         (HEAD + "plan:\n  - id: a\n    task:\n      tagret: {}\n", 7, "plan[0].task.tagret"),
         (HEAD + "grant: {sandbox: true}\nplan: [{id: a, call: 'm:f'}]\n", 5, "cannot be sandboxed"),
-        (HEAD + "recovery: {explore: 0.1}\n", 4, "not supported"),
+        (HEAD + "recovery: {explore: 1.1}\n", 4, "recovery.explore"),
         (HEAD + "  protect: ['${NO}/**']\n", 4, "variables from inputs"),
         (HEAD.replace("run: true", "judge: good"), 3, "needs a model"),
         (HEAD + "inputs: {A-B: 1}\n", 4, "not a variable name"),

@@ -4,8 +4,8 @@ import pytest
 
 from toedac.experience.classify import Classifier, Rule
 from toedac.experience.fingerprint import excerpt, fingerprint, headline
+from toedac.experience.rates import wilson
 from toedac.experience.resets import reset_time
-from toedac.experience.strategies import wilson
 
 TRACEBACK = """Traceback (most recent call last):
   File "/srv/app/net.py", line 429, in get

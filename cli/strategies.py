@@ -1,0 +1,122 @@
+"""strategies."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from toedac.cli.experience import Class
+from toedac.cli.options import Json, application, moment
+from toedac.cli.output import notice, print_csv, print_json, print_table, say
+from toedac.domain.errors import BadInput
+
+if TYPE_CHECKING:
+    from toedac.experience.strategies import Row
+
+commands = typer.Typer()
+_CSV_COLUMNS = (
+    *("tried", "recovered", "target_met", "rate", "interval_low", "interval_high"),
+    *("target_rate", "target_interval_low", "target_interval_high", "too_few"),
+    *("weighted_rate", "weighted_interval_low", "weighted_interval_high", "effective_size"),
+    *("seconds_per_try", "seconds_to_recover", "attempts_to_recover", "episodes", "interruptions"),
+)
+_TOO_FEW = "too few cases"
+
+
+@commands.command()
+def strategies(
+    by: Annotated[
+        Literal["fix", "project", "week"] | None, typer.Option(help="Split each row further.")
+    ] = None,
+    failure_class: Class = None,
+    project: Annotated[str | None, typer.Option(help="Only this project.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A time, or a duration ago such as 7d.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw the rates, as .png or .svg.")
+    ] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV alone on standard output.")] = False,
+    json: Json = False,
+) -> None:
+    """Measure which recoveries work, from verified and finished handlings."""
+    from toedac.domain.text import clean
+
+    if csv and json:
+        raise BadInput("give --csv or --json, not both")
+    if plot and plot.suffix.lower() not in (".png", ".svg"):
+        raise BadInput(f'--plot takes a file that ends in .png or .svg, not "{plot}"')
+    start = None if since is None else moment("--since", since)
+    with application() as app:
+        wanted = failure_class and app.experience.require_class(failure_class)
+        rows = app.experience.strategies(by, wanted, project and clean(project), start)
+    if plot:
+        from toedac.cli.plot import save_plot
+
+        save_plot(rows, by, plot)
+        notice(f"wrote {plot}")
+    if json:
+        print_json(rows)
+    elif csv:
+        columns = ("failure_class", "strategy", *([by] if by else []), *_CSV_COLUMNS)
+        print_csv(columns, ([flat[name] for name in columns] for flat in map(_flat, rows)))
+    elif rows:
+        _print_rates(rows, by)
+        if by == "week":
+            _print_interruptions(rows)
+    else:
+        say("No finished handlings.")
+
+
+def _flat(row: "Row") -> "Row":
+    flat = dict(row)
+    for name in ("interval", "target_interval", "weighted_interval"):
+        flat[f"{name}_low"], flat[f"{name}_high"] = flat.pop(name) or (None, None)
+    return flat
+
+
+def _print_rates(rows: Sequence["Row"], by: str | None) -> None:
+    from toedac.domain.base import format_duration
+
+    def cells(row: "Row") -> dict[str, object]:
+        rate = _percent(row["rate"], row["interval"])
+        found = {
+            "CLASS": row["failure_class"],
+            "STRATEGY": row["strategy"],
+            "TRIED": row["tried"],
+            "RECOVERED": row["recovered"],
+            "TARGET MET": row["target_met"],
+            "RATE (95% INTERVAL)": f"{rate} {_TOO_FEW}" if row["too_few"] else rate,
+        }
+        if explored:
+            unknown = _TOO_FEW if row["effective_size"] else "-"
+            interval = row["weighted_interval"]
+            found["WEIGHTED"] = _percent(row["weighted_rate"], interval) if interval else unknown
+        found["TO RECOVER"] = (
+            f"{format_duration(row['seconds_to_recover'])}, {row['attempts_to_recover']:.1f} tries"
+            if row["recovered"]
+            else "-"
+        )
+        return found | ({by.upper(): row[by] or "-"} if by else {})
+
+    explored = any(row["effective_size"] for row in rows)
+    table = [cells(row) for row in rows]
+    print_table(list(table[0]), (list(line.values()) for line in table))
+
+
+def _print_interruptions(rows: Sequence["Row"]) -> None:
+    from toedac.experience.strategies import weeks
+
+    say()
+    print_table(
+        ("WEEK", "EPISODES", "HUMAN INTERRUPTIONS", "PER EPISODE"),
+        (
+            (*week, f"{week.interruptions / week.episodes:.2f}" if week.episodes else "-")
+            for week in weeks(rows)
+        ),
+    )
+
+
+def _percent(rate: float, interval: Sequence[float]) -> str:
+    return f"{rate:.0%} ({interval[0]:.0%}-{interval[1]:.0%})"
