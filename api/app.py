@@ -65,9 +65,11 @@ class App:
 
     @cached_property
     def experience(self) -> "Experience":
+        from toedac.engine.secrets import Vault
         from toedac.experience.base import Experience
 
-        return Experience(self.log, self.embedder, self.classifier, self._notice)
+        scrub = Vault((), {}).scrub
+        return Experience(self.log, self.embedder, self.classifier, self._notice, scrub)
 
     @cached_property
     def defaults(self) -> "Defaults":

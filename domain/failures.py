@@ -71,6 +71,8 @@ class Precedent(Model):
     """How like the present failure its failure was, from 0 to 1."""
     outcome: Outcome
     """How it ended."""
+    report: str | None = None
+    """The id of a reported record, whose `task` is the batch that brought it."""
 
 
 class Candidate(Model):
@@ -80,8 +82,8 @@ class Candidate(Model):
     """The kind of recovery."""
     fix: Remedy | None = None
     """The command, if the strategy has one."""
-    origin: Literal["policy", "file", "experience", "reasoner", "agent"] = "policy"
-    """Who proposed it; "agent" is another turn of the coding agent."""
+    origin: Literal["policy", "file", "experience", "hint", "reasoner", "agent"] = "policy"
+    """Who proposed it; "hint" is an untrusted report, "agent" another turn of the coding agent."""
     probability: float = 0.0
     """The chance that it was to be chosen."""
     promise: float = 0.5

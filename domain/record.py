@@ -18,7 +18,7 @@ class Record(Model, Generic[E]):
     """One entry of a stream."""
 
     stream: str
-    """The id of the task or thread."""
+    """The id of the task, thread or batch of experience."""
     version: int
     """Its place in the stream, from 1."""
     type: str

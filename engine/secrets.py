@@ -17,7 +17,7 @@ from urllib.parse import quote, quote_plus
 from toedac.domain.errors import BadInput
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
-from toedac.domain.text import readable, unpack_path
+from toedac.domain.text import clean, readable, unpack_path
 from toedac.engine.processes.spool import Captured
 
 _PLACEHOLDER = r"\[masked:[\w.-]+\]"
@@ -105,6 +105,10 @@ class Vault:
     def text(self, content: bytes) -> str:
         """Bytes as text for an event. Removing colour codes may join a secret, so mask again."""
         return self.mask(readable(self.mask_bytes(content)))
+
+    def scrub(self, text: str) -> str:
+        """Any string as text for an event."""
+        return self.text(clean(text).encode())
 
     def reveal(self, text: str) -> str:
         return re.sub(_PLACEHOLDER, self._value, text) if "[masked:" in text else text

@@ -1,6 +1,6 @@
 """The experience base: what Estimate, Decide and `recall` ask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -8,12 +8,15 @@ from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Failure, Lookup
 from toedac.domain.forecast import Forecast, LikelyFailure, SimilarTask
 from toedac.domain.text import shorten
+from toedac.domain.work import Actor
 from toedac.experience.classify import Classifier
+from toedac.experience.curation import Curation
 from toedac.experience.embedder import Embedder
 from toedac.experience.fingerprint import fingerprint, salient_lines
 from toedac.experience.projection import ExperienceTables, search_text, text_key
 from toedac.experience.queries import SQL
 from toedac.experience.recall import Recall, group
+from toedac.experience.reports import Row, Scrub
 from toedac.experience.search import CLOSE, SIMILAR, Memory, Query, Search
 from toedac.experience.strategies import Grouping, strategies
 from toedac.experience.vectors import Vectors
@@ -25,13 +28,23 @@ _SIMILAR_TASKS = 5
 
 class Experience:
     def __init__(
-        self, log: Log, embedder: Embedder, classifier: Classifier, notice: Callable[[str], None]
+        self,
+        log: Log,
+        embedder: Embedder,
+        classifier: Classifier,
+        notice: Callable[[str], None],
+        scrub: Scrub,
     ) -> None:
         self._database = log.database
         self.classifier = classifier
         self.follower = Follower(log, ExperienceTables())
         self.vectors = Vectors(log.database, embedder, notice)
         self._search = Search(log.database, self.vectors)
+        self.curation = Curation(log, self.follower, classifier, scrub)
+
+    def store(self, rows: Iterable[Row], actor: Actor, origin: str = "") -> list[str]:
+        """Keep the rows as `reported` records, all or none, and return the id of each."""
+        return self.curation.store(rows, actor, origin).ids
 
     def warm_up(self, goal: str, task: str) -> None:
         """Load the model now if `forecast` will need it."""
@@ -63,16 +76,16 @@ class Experience:
         return Forecast(lookup=lookup, similar=similar, failures=likely)
 
     def remember(self, failure: Failure, goal: str, task: str) -> tuple[list[Memory], Lookup]:
-        """Verified handlings of similar failures, the latest first."""
+        """Records of similar failures, the latest first. Those not `trusted` are only hints."""
         if not self._any("any_other_handling", ""):
             return [], "empty"
         query = Query(goal, failure.error, failure.fingerprint, failure.failure_class)
         memories, lookup = self._search.memories(query, self.vectors.in_use)
         # Loading a model is worth it only if fingerprints give no answer and others might.
-        known = any(m.similarity >= CLOSE and m.helped for m in memories)
+        known = any(m.similarity >= CLOSE and m.helped and m.trusted for m in memories)
         if lookup == "words" and not known and self._any("any_other_handling", task):
             memories, lookup = self._search.memories(query)
-        return [m for m in memories if m.similarity >= SIMILAR and m.source == "verified"], lookup
+        return [m for m in self._unretracted(memories, query) if m.similarity >= SIMILAR], lookup
 
     def recall(
         self,
@@ -92,6 +105,7 @@ class Experience:
             only_class=failure_class,
         )
         memories, lookup = self._search.memories(query)
+        memories = self._unretracted(memories, query)
         least = SIMILAR if min_score is None else min_score
         return Recall(matches=group(memories, limit, least), lookup=lookup)
 
@@ -123,6 +137,11 @@ class Experience:
         if name not in known:
             raise BadInput(f'"{name}" is not a failure class{suggest(name, known)}')
         return name
+
+    def _unretracted(self, memories: list[Memory], query: Query) -> list[Memory]:
+        """A fix that was retracted for this failure must not return by way of a similar one."""
+        retracted = self.curation.retracted_fixes(query.fingerprint)
+        return [m for m in memories if not m.fix or m.fix.command not in retracted]
 
     def _other_goals_than(self, goal: str, task: str) -> bool:
         """Whether loading the model is worth it. The children of its own thread are no reason."""

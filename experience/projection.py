@@ -1,12 +1,13 @@
-"""Tasks, failures and handlings, as rows that can be searched."""
+"""Tasks, failures, handlings and reports, as rows that can be searched."""
 
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import Literal
 
 from toedac.domain import events as ev
-from toedac.experience.fingerprint import particulars, salient_lines
+from toedac.experience.fingerprint import headline, particulars, salient_lines
 from toedac.experience.queries import SQL
+from toedac.experience.reports import record_id
 from toedac.experience.words import words
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
@@ -34,6 +35,9 @@ class ExperienceTables:
             ev.HandlingFinished,
             ev.Suspended,
             ev.Ended,
+            ev.ExperienceReported,
+            ev.ExperienceTrusted,
+            ev.ExperienceRetracted,
         }
     )
 
@@ -44,6 +48,7 @@ class ExperienceTables:
 
     def clear(self, cursor: Cursor) -> None:
         cursor.execute(SQL["clear"], prepare=False)
+        cursor.execute(SQL["clear_curation"], prepare=False)
 
 
 def _apply(cursor: Cursor, logged: Logged) -> None:
@@ -68,12 +73,37 @@ def _apply(cursor: Cursor, logged: Logged) -> None:
         row = handling.model_dump(include={"number", "failure", "episode", "place", "policy"})
         row.update(task=task, position=position, version=record.version, at=record.at)
         row.update(session=record.session, actor=record.actor.name)
+        row.update(id=record_id(task, handling.number))
         row.update(strategy=handling.chosen.strategy, probability=handling.chosen.probability)
         cursor.execute(SQL["start_handling"], row)
     elif isinstance(event, ev.HandlingFinished):
         fix = (event.fix.kind, event.fix.command.strip()) if event.fix else (None, None)
         result = (event.outcome, event.seconds)
         cursor.execute(SQL["finish_handling"], [event.strategy, *fix, *result, task, event.number])
+    elif isinstance(event, ev.ExperienceReported):
+        _add_report(cursor, logged, event)
+    elif isinstance(event, ev.ExperienceTrusted):
+        cursor.execute(SQL["trust_report"], [event.id])
+    elif isinstance(event, ev.ExperienceRetracted):
+        cursor.execute(SQL["retract_record"], [event.id])
+
+
+def _add_report(cursor: Cursor, logged: Logged, event: ev.ExperienceReported) -> None:
+    position, record = logged
+    row = event.model_dump() | {
+        "batch": record.stream,
+        "version": record.version,
+        "position": position,
+        "at": record.at,
+        "actor": record.actor.name,
+        "target_key": _add_text(cursor, position, "target", event.target),
+        "error_key": _add_text(cursor, position, "error", event.error),
+        "headline": headline(event.error),
+        "particulars": particulars(event.error),
+        "fix_kind": event.fix and event.fix.kind,
+        "fix": event.fix and event.fix.command,
+    }
+    cursor.execute(SQL["add_report"], row)
 
 
 def _add_text(cursor: Cursor, position: int, kind: Kind, whole: str) -> str | None:

@@ -17,6 +17,7 @@ INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %
 
 -- name: start_handling
 INSERT INTO toedac.experience_handlings VALUES (
+    %(id)s,
     %(task)s, %(number)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s, 'verified',
     %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s, %(strategy)s
 );
@@ -29,7 +30,8 @@ WHERE task = %s AND number = %s;
 SELECT t.key, t.position, t.text, v.key IS NOT NULL AS embedded
 FROM toedac.experience_texts t
 LEFT JOIN toedac.experience_vectors v ON v.model = %s AND v.key = t.key
-WHERE t.position > %s ORDER BY t.position LIMIT 128;
+-- A report's two texts share a position, so a page must not end between them.
+WHERE t.position > %s ORDER BY t.position FETCH FIRST 128 ROWS WITH TIES;
 
 -- name: add_vector
 INSERT INTO toedac.experience_vectors VALUES (%s, %s, %s::vector) ON CONFLICT DO NOTHING;
@@ -81,7 +83,8 @@ WHERE t.key = ANY(%(keys)s);
 
 -- name: handlings
 SELECT task, version, position, at, project, source, strategy, fix_kind, fix, outcome, helped, target_met,
-       failure_class, fingerprint, headline, error_key, command, particulars, target, target_key
+       failure_class, fingerprint, headline, error_key, command, particulars, target, target_key,
+       id, trusted
 FROM toedac.experience
 WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
   AND (%(all)s OR fingerprint = %(fingerprint)s OR error_key = ANY(%(errors)s)
@@ -95,7 +98,7 @@ WHERE target_key = ANY(%s) AND task <> %s AND status IS NOT NULL ORDER BY positi
 -- name: failures_of_tasks
 WITH met AS (
     SELECT f.*, h.position, h.fix, h.outcome FROM toedac.experience_failures f
-    LEFT JOIN toedac.experience_handlings h ON (h.task, h.failure) = (f.task, f.version)
+    LEFT JOIN toedac.experience h ON (h.task, h.failure) = (f.task, f.version)
     WHERE f.task = ANY(%s)
 ), kinds AS (
     SELECT fingerprint, min(failure_class) AS failure_class, min(headline) AS headline,
@@ -112,7 +115,8 @@ FROM kinds, LATERAL (
 ORDER BY tasks DESC, first, fingerprint LIMIT 5;
 
 -- name: classes
-SELECT DISTINCT failure_class FROM toedac.experience_failures;
+SELECT failure_class FROM toedac.experience_failures
+UNION SELECT failure_class FROM toedac.experience_reports;
 
 -- name: strategies
 SELECT failure_class, strategy,
@@ -129,3 +133,46 @@ WHERE source = 'verified'
   AND (%(project)s::text IS NULL OR project = %(project)s)
   AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
+
+-- name: clear_curation
+DELETE FROM toedac.experience_reports; DELETE FROM toedac.experience_retractions;
+
+-- name: add_report
+INSERT INTO toedac.experience_reports VALUES (
+    %(id)s, %(batch)s, %(version)s, %(position)s, %(at)s, %(actor)s, %(origin)s, %(project)s,
+    %(target)s, %(target_key)s, %(command)s, %(error)s, %(error_key)s, %(headline)s,
+    %(failure_class)s, %(fingerprint)s, %(particulars)s, %(strategy)s, %(fix_kind)s, %(fix)s,
+    %(recovered)s
+) ON CONFLICT DO NOTHING;
+
+-- name: trust_report
+UPDATE toedac.experience_reports SET trusted = true WHERE id = %s;
+
+-- name: retract_record
+INSERT INTO toedac.experience_retractions
+SELECT id, fingerprint, fix FROM toedac.experience_records WHERE id = %s ON CONFLICT DO NOTHING;
+
+-- name: retracted_fixes
+SELECT fix FROM toedac.experience_retractions WHERE fingerprint = %s AND fix IS NOT NULL;
+
+-- name: known_records
+SELECT id, error, fix FROM toedac.experience_records WHERE id = ANY(%s);
+
+-- name: retracted_records
+SELECT id FROM toedac.experience_listing WHERE id = ANY(%s) AND retracted;
+
+-- name: list_records
+SELECT id, source, trusted, retracted, target, error, fix, instead, strategy, recovered,
+       failure_class, command, project, at, origin
+FROM toedac.experience_listing
+WHERE retracted = %(retracted)s
+  AND (%(source)s::text IS NULL OR source = %(source)s)
+  AND (%(class)s::text IS NULL OR failure_class = %(class)s)
+  AND (%(project)s::text IS NULL OR project = %(project)s)
+ORDER BY position DESC LIMIT %(limit)s;
+
+-- name: records_by_prefix
+SELECT id, source, trusted, retracted, target, error, fix, instead, strategy, recovered,
+       failure_class, command, project, at, origin
+FROM toedac.experience_listing WHERE id >= %(prefix)s AND id < %(prefix)s || '~'
+ORDER BY id LIMIT 6;

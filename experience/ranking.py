@@ -24,7 +24,13 @@ def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
         # Only a later try on a like failure makes the earlier ones count for less.
         freshness *= _DECAY**nearness
     precedents = tuple(
-        Precedent(task=m.task, version=m.version, similarity=m.similarity, outcome=m.outcome)
+        Precedent(
+            task=m.task,
+            version=m.version,
+            similarity=m.similarity,
+            outcome=m.outcome,
+            report=m.id if m.source == "reported" else None,
+        )
         for m in memories[:_PRECEDENTS]
     )
     return candidate.model_copy(

@@ -17,6 +17,7 @@ _SPREAD = 0.15
 class Example(Model):
     """One handling, and the point in history at which it was chosen."""
 
+    id: str
     task: str
     version: int
     at: AwareDatetime
@@ -79,6 +80,7 @@ def _match(memories: list[Memory]) -> Match:
 
 def _example(memory: Memory) -> Example:
     return Example(
+        id=memory.id,
         task=memory.task,
         version=memory.version,
         at=memory.at,

@@ -49,6 +49,9 @@ class Memory:
     outcome: Outcome
     helped: bool
     target_met: bool
+    id: str
+    trusted: bool
+    """Verified by the engine, or vouched for by the owner. Any other record is only a hint."""
 
 
 @dataclass(frozen=True)

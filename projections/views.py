@@ -20,7 +20,9 @@ class _TaskTables:
     """The three share one position, so they always agree with each other."""
 
     name = "views"
-    events = frozenset(event for name, event in EVENTS.items() if not name.startswith("thread."))
+    events = frozenset(
+        event for name, event in EVENTS.items() if not name.startswith(("thread.", "experience."))
+    )
 
     def apply(self, cursor: Cursor, batch: Sequence[Logged]) -> None:
         project_tasks(cursor, batch)

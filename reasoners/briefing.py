@@ -44,7 +44,8 @@ def _background(brief: Brief) -> Iterator[str]:
     yield _data(
         "Fixes for similar failures",
         (
-            f"`{lesson.fix}` worked {lesson.recovered} of {lesson.tried} times on: {lesson.error}"
+            f"`{lesson.fix}` {'reportedly ' * (lesson.source == 'reported')}"
+            f"worked {lesson.recovered} of {lesson.tried} times on: {lesson.error}"
             for lesson in brief.experience
         ),
     )

@@ -61,10 +61,21 @@ def ending(text: str, length: int) -> str:
 
 
 def lessons(memories: Sequence[Memory]) -> tuple[Lesson, ...]:
-    matches = group([memory for memory in memories if memory.fix], _LESSONS, SIMILAR * 0.8)
+    """Hints only take the room that trusted records leave."""
+    matches = [
+        match
+        for trusted in (True, False)
+        for match in group(
+            [m for m in memories if m.fix and m.trusted == trusted], _LESSONS, SIMILAR * 0.8
+        )
+    ][:_LESSONS]
     return tuple(
         Lesson(
-            error=m.examples[0].error, fix=shorten(m.fix, 400), tried=m.tried, recovered=m.recovered
+            error=m.examples[0].error,
+            fix=shorten(m.fix, 400),
+            tried=m.tried,
+            recovered=m.recovered,
+            source=m.source,
         )
         for m in matches
     )

@@ -42,6 +42,8 @@ class Lesson(Model):
     """How often."""
     recovered: int
     """How often the step then passed."""
+    source: str = "verified"
+    """`verified` if the engine saw it, `reported` if someone only says so."""
 
 
 class Trouble(Model):

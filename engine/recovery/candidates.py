@@ -13,11 +13,12 @@ from toedac.domain.progress import Episode
 from toedac.domain.state import TaskState
 from toedac.domain.text import readable
 from toedac.engine.context import Context
+from toedac.engine.recovery.hints import hints
 from toedac.experience.ranking import weigh
 from toedac.experience.search import CLOSE, Memory
 
 # Raise the number with any change to how candidates are found or ordered.
-POLICY = "nearest-recent/1"
+POLICY = "nearest-recent/2"
 _RETRY = Candidate(strategy="agent-simple-retry")
 _AGENTS_TURN = Candidate(strategy="agent-auto-retry", origin="agent")
 STALL = 3
@@ -66,7 +67,7 @@ def options(
 ) -> Options:
     history: dict[Remedy | None, list[Memory]] = defaultdict(list)
     for memory in memories:
-        if memory.fix or memory.strategy == _RETRY.strategy:
+        if memory.trusted and (memory.fix or memory.strategy == _RETRY.strategy):
             history[memory.fix].append(memory)
 
     tried = {_normal(t.fix) for t in episode.tries if t.fix and t.outcome != "abandoned"}
@@ -99,7 +100,9 @@ def options(
         weighed = (c if c is _AGENTS_TURN else weigh(c, history.get(c.fix, [])) for c in candidates)
         return sorted(weighed, key=lambda candidate: -candidate.promise)
 
-    return Options(ranked(automatic), ranked(offers))
+    settled = {*tried, *(candidate.fix for candidate in (*automatic, *offers))}
+    usable = [m for m in memories if m.fix not in settled and _transfers(m, episode.failure, step)]
+    return Options(ranked(automatic), [*ranked(offers), *hints(state, usable)])
 
 
 def _normal(fix: Remedy) -> Remedy:

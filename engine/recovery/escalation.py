@@ -16,7 +16,11 @@ from toedac.projections.narrate.phrases import OUTCOMES, track_record, what_was_
 from toedac.storage.ids import new_id
 
 _NAMED = 3
-_ORIGINS = {"file": "written in the task", "reasoner": "proposed by the reasoner"}
+_ORIGINS = {
+    "file": "written in the task",
+    "reasoner": "proposed by the reasoner",
+    "hint": "reported to work, but not verified",
+}
 
 
 def escalate(context: Context, step: str, reason: DeadEnd, found: Options, lookup: Lookup) -> None:

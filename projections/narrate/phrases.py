@@ -26,8 +26,11 @@ def track_record(candidate: Candidate) -> str:
     if not candidate.tried:
         return ""
     text = f"worked {candidate.recovered} of {count(candidate.tried, 'time')} on this failure"
-    last = candidate.precedents[0].task[:SHORT_ID] if candidate.precedents else None
-    return f"{text} (last in task {last})" if last else text
+    if not candidate.precedents:
+        return text
+    last = candidate.precedents[0]
+    where = f"trusted report {last.report[:SHORT_ID]}" if last.report else None
+    return f"{text} (last in {where or f'task {last.task[:SHORT_ID]}'})"
 
 
 def what_was_tried(strategy: str, fix: Remedy | None) -> str:
