@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli import control, experience, history, inbox, tasks, upkeep
+from toedac.cli import control, curation, experience, history, inbox, tasks, upkeep
 from toedac.cli.output import complain
 from toedac.domain.errors import ToedacError, Unavailable
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (tasks, control, inbox, history, experience, upkeep):
+for group in (tasks, control, inbox, history, experience, curation, upkeep):
     app.add_typer(group.commands)
 
 

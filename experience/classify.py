@@ -3,8 +3,9 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
+from itertools import chain
 
 from pydantic import Field, field_validator
 
@@ -34,13 +35,19 @@ class Rule(Model):
                 raise ValueError(f'"{pattern}" is no regular expression: {error}') from None
         return patterns
 
+    @cached_property
+    def _compiled(self) -> list[re.Pattern[str]]:
+        return [re.compile(pattern, re.IGNORECASE) for pattern in self.patterns]
+
     def matches(self, line: str) -> bool:
-        return any(re.search(pattern, line, re.IGNORECASE) for pattern in self.patterns)
+        return any(pattern.search(line) for pattern in self._compiled)
 
 
 class Classifier:
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = tuple(own)
+        # The errors of one import share most of their lines.
+        self._built_in_class = lru_cache(4096)(lambda line: _class_of(line, self._built_in))
 
     @cached_property
     def _built_in(self) -> tuple[Rule, ...]:
@@ -55,15 +62,15 @@ class Classifier:
     def classify(self, error: str) -> str:
         # What ended a program is near the end; a warning further up must not name the class.
         lines = [*salient_lines(error)[::-1], *message_lines(error)[::-1]]
-        for rules in (self._own, self._built_in):
-            for line in lines:
-                for rule in rules:
-                    if rule.matches(line):
-                        return rule.failure_class
-        return UNKNOWN
+        own = (_class_of(line, self._own) for line in lines)
+        return next(filter(None, chain(own, map(self._built_in_class, lines))), UNKNOWN)
 
     def transient(self, name: str) -> bool:
         for rule in (*self._own, *self._built_in):
             if rule.failure_class == name and rule.transient is not None:
                 return rule.transient
         return False
+
+
+def _class_of(line: str, rules: Sequence[Rule]) -> str | None:
+    return next((rule.failure_class for rule in rules if rule.matches(line)), None)

@@ -32,7 +32,7 @@ class Row(Model):
     instead: bool = False
     command: str = ""
     project: str = ""
-    failure_class: str | None = Field(None, pattern=r"^[\w-]+$")
+    failure_class: str | None = Field(default=None, pattern=r"^[\w-]+$")
     id: str | None = None
     """The record that it was exported from."""
 

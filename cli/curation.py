@@ -1,0 +1,235 @@
+"""The `experience` commands: list, add, import, export, trust and retract."""
+
+import json as jsonlib
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from toedac.cli.options import Json, application
+from toedac.cli.output import is_terminal, notice, print_json, print_table, say
+from toedac.domain.errors import BadInput
+from toedac.domain.text import SHORT_ID, clean, count, shorten
+
+if TYPE_CHECKING:
+    from toedac.experience.curation import Listed
+    from toedac.experience.reports import Row
+
+commands = typer.Typer()
+group = typer.Typer(help="Add to the experience base, and curate it.", no_args_is_help=True)
+commands.add_typer(group, name="experience")
+
+RecordId = Annotated[str, typer.Argument(metavar="ID", help="A record's id, or a unique prefix.")]
+Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
+Project = Annotated[str | None, typer.Option(help="Only this project.")]
+Source = Annotated[
+    Literal["verified", "reported"] | None, typer.Option(help="Only `verified` or `reported` ones.")
+]
+_COLUMNS = (
+    "target",
+    "error",
+    "fix",
+    "strategy",
+    "recovered",
+    "instead",
+    "command",
+    "failure_class",
+    "project",
+    "id",
+    "source",
+    "trusted",
+    "at",
+    "origin",
+)
+
+
+@group.command("list")
+def list_records(
+    source: Source = None,
+    failure_class: Class = None,
+    project: Project = None,
+    retracted: Annotated[bool, typer.Option("--retracted", help="The retracted ones.")] = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the records, the latest first."""
+    records = _records(source, failure_class, project, retracted, limit)
+    if json:
+        print_json(records)
+    elif records:
+        header = ("ID", "SOURCE", "CLASS", "WORKED", "FIX", "ERROR")
+        print_table(header, map(_cells, records), crop_last=True)
+    else:
+        say("No records.")
+
+
+@group.command()
+def add(
+    target: Annotated[str, typer.Option(metavar="TEXT", help="What the work was for.")],
+    error: Annotated[str, typer.Option(metavar="TEXT", help="The error message or log.")],
+    fix: Annotated[str, typer.Option(metavar="COMMAND", help="What was tried.")] = "",
+    strategy: Annotated[str, typer.Option(help="`agent-auto-retry` by default.")] = "",
+    recovered: Annotated[
+        bool, typer.Option("--recovered/--failed", help="It worked; `--failed` says it did not.")
+    ] = True,
+    project: Annotated[str, typer.Option(help="The project in which it happened.")] = "",
+    json: Json = False,
+) -> None:
+    """Report one fix. It is a hint until you trust it."""
+    from toedac.engine.engine import owner
+    from toedac.experience.exchange.fields import BadRow, to_row
+
+    fields = {"target": target, "error": error, "fix": fix, "strategy": strategy}
+    try:
+        row = to_row(fields | {"recovered": recovered, "project": project})
+    except BadRow as problem:
+        raise BadInput(f"cannot add this: {problem}") from None
+    with application() as app:
+        stored = app.experience.curation.store([row], owner())
+        record = app.experience.curation.find(stored.ids[0])
+    told = "is added" if stored.added else "is known already"
+    _tell(record, "stays retracted" if record.retracted else told, json)
+
+
+@group.command("import")
+def import_file(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="CSV, JSON Lines, or a Claude Code or ATIF log; - is standard input.",
+        ),
+    ],
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The file's encoding, if it is not Unicode.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Import fixes as hints, all or none."""
+    from toedac.cli.textfile import read_text
+    from toedac.engine.engine import owner
+    from toedac.experience.exchange.reading import read
+
+    found = read(str(file), read_text(file, encoding))
+    if found.ignored:
+        notice(f"{file}: left out {shorten(', '.join(found.ignored))}")
+    with application() as app:
+        stored = app.experience.curation.store(_with_bar(found.rows), owner(), file.name)
+    rows, retracted = len(found.rows), stored.retracted
+    if json:
+        counts = {"rows": rows, "added": stored.added, "known": rows - stored.added}
+        print_json({"format": found.format, **counts, "retracted": retracted, "ids": stored.ids})
+    elif not rows and found.format in ("claude-code", "atif"):
+        say("Nothing to import: no command in this log failed and later passed.")
+    else:
+        rest = f", {rows - stored.added} known already" * (rows > stored.added)
+        rest += f"; {retracted} retracted, and not revived" * bool(retracted)
+        say(f"Imported {count(stored.added, 'record')}{rest}.")
+
+
+@group.command()
+def export(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Standard output by default.")
+    ] = None,
+    csv: Annotated[
+        bool, typer.Option("--csv", help="CSV, as for a FILE named *.csv; else JSON Lines.")
+    ] = False,
+    source: Source = None,
+    failure_class: Class = None,
+    project: Project = None,
+    json: Json = False,
+) -> None:
+    """Write the records, the oldest first, in a form that `import` reads."""
+    from toedac.experience.exchange.tables import write_table
+
+    file = None if str(file) == "-" else file
+    if csv and json and not file:
+        raise BadInput("--csv and --json both want standard output; give a FILE")
+    records = _records(source, failure_class, project)[::-1]
+    rows = [record.model_dump(mode="json", exclude={"retracted"}) for record in records]
+    if csv or (file and file.suffix.lower() == ".csv"):
+        text = write_table(_COLUMNS, rows)
+    else:
+        text = "".join(f"{jsonlib.dumps(row)}\n" for row in rows)
+    if file:
+        try:
+            file.write_bytes(text.encode())
+        except OSError as error:
+            raise BadInput(f"{file}: {error.strerror}") from None
+    if json:
+        print_json({"file": str(file), "rows": len(rows)} if file else rows)
+    elif file:
+        say(f"Exported {count(len(rows), 'record')} to {file}.")
+    elif is_terminal(sys.stdout):
+        say(text.replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        sys.stdout.buffer.write(text.encode())
+
+
+@group.command()
+def trust(record: RecordId, json: Json = False) -> None:
+    """Let a reported fix run unattended, where the failure is close and the grant covers it."""
+    from toedac.engine.engine import owner
+
+    with application() as app:
+        _tell(app.experience.curation.trust(record, owner()), "is trusted", json)
+
+
+@group.command()
+def retract(
+    record: RecordId,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")] = "",
+    json: Json = False,
+) -> None:
+    """Withdraw a record for good, and with it its fix for that failure."""
+    from toedac.engine.engine import owner
+
+    with application() as app:
+        _tell(app.experience.curation.retract(record, owner(), reason), "is retracted", json)
+
+
+def _records(
+    source: Literal["verified", "reported"] | None,
+    failure_class: str | None,
+    project: str | None,
+    retracted: bool = False,
+    limit: int | None = None,
+) -> list["Listed"]:
+    with application() as app:
+        wanted = failure_class and app.experience.require_class(failure_class)
+        named = project and clean(project)
+        return app.experience.curation.records(source, wanted, named, retracted, limit)
+
+
+def _with_bar(rows: Sequence["Row"]) -> Iterator["Row"]:
+    hidden = not rows or not is_terminal(sys.stderr)
+    steps = max(len(rows) // 100, 1)
+    with typer.progressbar(
+        rows, label="Importing", file=sys.stderr, hidden=hidden, update_min_steps=steps
+    ) as bar:
+        yield from bar
+
+
+def _fix(record: "Listed") -> str:
+    return record.fix.replace("\n", " ⏎ ") + " (instead)" * record.instead or f"({record.strategy})"
+
+
+def _cells(record: "Listed") -> tuple[str, ...]:
+    from toedac.experience.fingerprint import headline
+
+    source = "trusted" if record.trusted and record.source == "reported" else record.source
+    what = (shorten(_fix(record), 50), shorten(headline(record.error)))
+    worked = "yes" if record.recovered else "no"
+    return (record.id[:SHORT_ID], source, record.failure_class, worked, *what)
+
+
+def _tell(record: "Listed", what: str, json: bool) -> None:
+    if json:
+        print_json(record)
+    else:
+        say(f"Record {record.id[:SHORT_ID]} {what}: {_fix(record)}")

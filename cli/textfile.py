@@ -1,0 +1,53 @@
+"""Reading a file that a spreadsheet may have saved in a local code page."""
+
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from toedac.cli.output import notice
+from toedac.domain.errors import BadInput
+from toedac.engine.taskfile.document import decode
+from toedac.engine.taskfile.nodes import Unparsable
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Any bytes decode as either, so each is only assumed for text that has its typical shape.
+_CODE_PAGES = {
+    "GBK": re.compile(rb"(?=(?s:.*?)[\xa1-\xfe]{4})(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+"),
+    "Windows-1252": re.compile(rb"(?:[\x80-\xff]{0,3}(?:[\x00-\x7f]++|\Z))*+"),
+}
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """With plain line ends. The path - is standard input."""
+    try:
+        content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    if content.startswith(_WORKBOOKS):
+        raise BadInput(f"{path}: is a workbook or an archive; save the sheet as CSV")
+    try:
+        return decode(content.decode(encoding).encode() if encoding else content)
+    except LookupError:
+        raise BadInput(f'"{encoding}" is not an encoding') from None
+    except UnicodeError:
+        raise BadInput(f"{path}: is not valid {encoding}") from None
+    except Unparsable as error:
+        if (text := _in_code_page(path, content)) is None:
+            raise BadInput(f"{path}:{error.line}: {error}, or give --encoding") from None
+        return decode(text.encode())
+
+
+def _in_code_page(path: Path, content: bytes) -> str | None:
+    # UTF-8 with a few damaged bytes is no code page, and neither is damaged UTF-16.
+    readable = content.decode(errors="replace")
+    damaged = readable.count("\ufffd")
+    if b"\0" in content or len(re.findall(r"[^\0-\x7f]", readable)) - damaged > damaged:
+        return None
+    for encoding, shape in _CODE_PAGES.items():
+        if shape.fullmatch(content):
+            with suppress(UnicodeError):
+                text = content.decode(encoding)
+                notice(f"{path} is not UTF-8, and is read as {encoding}; --encoding names another")
+                return text
+    return None

@@ -1,0 +1,1 @@
+"""Experience in files: tables, JSON Lines and the logs of coding agents."""

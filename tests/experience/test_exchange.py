@@ -1,0 +1,88 @@
+import csv
+import io
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from harness import PROGRAMS
+from toedac.cli.textfile import read_text
+from toedac.domain.errors import BadInput
+from toedac.experience.exchange.reading import read
+from toedac.experience.exchange.tables import write_table
+
+PLAIN = 'target,error,fix,recovered\nCafé,"no, such\nfile",make,false\n'
+OBJECT = {"target": "Café", "error": "no, such\nfile", "fix": "make", "recovered": False}
+SAVED = {
+    "bom and crlf": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16 with tabs": 'target\terror\tfix\trecovered\nCafé\t"no, such\nfile"\tmake\t0'.encode(
+        "utf-16"
+    ),
+    "code page": PLAIN.encode("cp1252"),
+    "semicolons": 'sep=;\nTarget; Error ;FIX;Recovered;;\nCafé;"no, such\nfile";make;FALSCH;;\n;;;;\n'.encode(),
+    "title and notes": f"Our fixes\n\n{PLAIN}\n# checked\ntarget,error,fix,recovered\n".encode(),
+    "json lines": f"\ufeff\r\n{json.dumps(OBJECT | {'note': 1, 'strategy': None})}\r\n".encode(),
+    "json array": json.dumps([OBJECT], indent=2).encode(),
+}
+
+
+def rows_of(tmp_path, content, encoding=None):
+    (tmp_path / "f").write_bytes(content)
+    return read("f", read_text(tmp_path / "f", encoding)).rows
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_row_is_read_however_it_was_saved(tmp_path, form):
+    [row] = rows_of(tmp_path, SAVED[form])
+    assert row.model_dump(include=set(OBJECT)) == OBJECT
+
+
+def test_a_code_page_is_recognised_or_asked_for(tmp_path):
+    table = "target,error,fix\n部署,{},make\n"
+    assert rows_of(tmp_path, table.format("连接超时").encode("gbk"))[0].error == "连接超时"
+    japanese = table.format("接続エラー").encode("shift_jis")
+    with pytest.raises(BadInput, match=r":2: .*--encoding"):
+        rows_of(tmp_path, japanese)
+    assert rows_of(tmp_path, japanese, "shift_jis")[0].error == "接続エラー"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{PLAIN}a,,c\n", "f:4: error is empty"),
+        (f"{PLAIN}a,b,c,true,d\n", "f:4: has 5 cells"),
+        (f'{PLAIN}a,"b,c\nd,e,f\n', "f:4: a quoted cell does not end"),
+        ("target,error\na,b\n", 'f:1: the header has no column "fix"'),
+        ("target,error,fix,Fix\n", "f:1: the column fix is given twice"),
+        ("target,error,fix,recoverd\na,b,c,no\n", 'did you mean "recovered"'),
+        ("target,error,fix,strategy\na,b,c,replna\n", 'f:2: .* did you mean "replan"'),
+        ("a,b,c\n", "f:1: no header"),
+        (f'{json.dumps(OBJECT)}\n{{"target": "a"\n{json.dumps(OBJECT)}', "f:2: invalid JSON"),
+        (f"[{json.dumps(OBJECT)},", "the array does not end"),
+        (json.dumps(OBJECT | {"fix": ["a"]}), "f:1: fix must be text"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line(text, message):
+    with pytest.raises(BadInput, match=message):
+        read("f", text)
+
+
+def test_a_spreadsheet_takes_no_exported_text_for_a_formula_or_a_number():
+    risky = ["=cmd|x", "+1", "-rf", "@a", "007", "1e5", "2026-01-02", "TRUE"]
+    text = write_table(["fix"], [{"fix": each} for each in [*risky, "make all"]])
+    cells = [cell for [cell] in csv.reader(io.StringIO(text))]
+    assert cells == ["\ufefffix", *(f"'{each}" for each in risky), "make all"]
+
+
+def test_only_a_terminal_gets_a_progress_bar(project):
+    project.write("rows.csv", PLAIN)
+    assert project.toedac("experience", "import", "rows.csv").stderr == ""
+    screen, terminal = pty.openpty()
+    command = [PROGRAMS / "toedac", "experience", "import", "rows.csv"]
+    env = project.env | {"TERM": "xterm"}
+    subprocess.run(command, cwd=project.folder, env=env, stderr=terminal, check=True)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"100%" in shown.read(4096)
