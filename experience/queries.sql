@@ -98,7 +98,11 @@ WHERE target_key = ANY(%s) AND task <> %s AND status IS NOT NULL ORDER BY positi
 -- name: failures_of_tasks
 WITH met AS (
     SELECT f.*, h.position, h.fix, h.outcome FROM toedac.experience_failures f
-    LEFT JOIN toedac.experience h ON (h.task, h.failure) = (f.task, f.version)
+    LEFT JOIN toedac.experience_handlings h ON (h.task, h.failure) = (f.task, f.version)
+        AND NOT EXISTS (
+            SELECT FROM toedac.experience_retractions r
+            WHERE (r.fingerprint, r.fix) = (f.fingerprint, h.fix)
+        )
     WHERE f.task = ANY(%s)
 ), kinds AS (
     SELECT fingerprint, min(failure_class) AS failure_class, min(headline) AS headline,

@@ -81,7 +81,7 @@ def _misspelt(name: str) -> str | None:
 def _text(name: str, value: object) -> str:
     if value is not None and not isinstance(value, str):
         raise BadRow(f"{name} must be text, not {_shown(value)}")
-    return value.strip() if value and readable(clean(value).encode()).strip() else ""
+    return value.strip().rstrip("\0") if value and readable(clean(value).encode()).strip() else ""
 
 
 def _strategy(text: str) -> str:

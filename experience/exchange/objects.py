@@ -8,7 +8,7 @@ from typing import Any
 from toedac.experience.exchange.fields import BadFile
 
 # Joined files leave byte order marks in the middle.
-_GAP = re.compile(r"(?:[\s,\ufeff\x1e]+|(?:#|//)[^\n]*)*+")
+_GAP = re.compile(r"(?:[\s,\ufeff\x1e]+|(?:#|//|```)[^\n]*)*+")
 
 
 def looks_like_json(text: str) -> bool:

@@ -68,7 +68,7 @@ def _header(lines: Sequence[str]) -> tuple[int, str, list[str]]:
 def _is_filler(cells: Sequence[str], header: Sequence[str]) -> bool:
     """An empty row, a comment, or the header again where two files were joined."""
     filled = [cell for cell in cells if cell.strip()]
-    if not filled or (len(filled) == 1 and cells[0].startswith("#")):
+    if not filled or (len(filled) == 1 and cells[0].startswith(("#", "```"))):
         return True
     return len(cells) == len(header) and all(
         len(cell) < 80 and field_name(cell) == name

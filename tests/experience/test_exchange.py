@@ -21,7 +21,11 @@ SAVED = {
         "utf-16"
     ),
     "code page": PLAIN.encode("cp1252"),
-    "semicolons": 'sep=;\nTarget; Error ;FIX;Recovered;;\nCafé;"no, such\nfile";make;FALSCH;;\n;;;;\n'.encode(),
+    "semicolons": (
+        'sep=;\nTarget; Error ;FIX;Recovered;;\nCafé;"no, such\nfile";make;FALSCH;;\n;;;;\n'
+    ).encode(),
+    "fenced table": f"```csv\n{PLAIN}```\n".encode(),
+    "fenced json": f"```json\n{json.dumps(OBJECT)}\n```\n".encode(),
     "title and notes": f"Our fixes\n\n{PLAIN}\n# checked\ntarget,error,fix,recovered\n".encode(),
     "json lines": f"\ufeff\r\n{json.dumps(OBJECT | {'note': 1, 'strategy': None})}\r\n".encode(),
     "json array": json.dumps([OBJECT], indent=2).encode(),
@@ -84,5 +88,5 @@ def test_only_a_terminal_gets_a_progress_bar(project):
     env = project.env | {"TERM": "xterm"}
     subprocess.run(command, cwd=project.folder, env=env, stderr=terminal, check=True)
     os.close(terminal)
-    with open(screen, "rb", buffering=0) as shown:
+    with os.fdopen(screen, "rb", buffering=0) as shown:
         assert b"100%" in shown.read(4096)
