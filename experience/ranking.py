@@ -1,8 +1,9 @@
 """Weighing a way to recover by how it did on similar failures."""
 
+import re
 from collections.abc import Sequence
 
-from toedac.domain.failures import Candidate, Precedent
+from toedac.domain.failures import Candidate, Failure, Precedent
 from toedac.experience.search import Memory
 
 NEUTRAL = 0.5
@@ -10,8 +11,21 @@ _PRIOR_WEIGHT = 0.5
 _DECAY = 0.7
 _SHARPNESS = 8
 _PRECEDENTS = 3
+_NAME = re.compile(r"\w[\w.-]+\w")
 # For a fix that led to a different failure, from which the step then recovered.
 _PARTIAL_CREDIT = 0.6
+
+
+def bears_on(memory: Memory, failure: Failure) -> bool:
+    """Whether a try says anything here, if its fix names a thing that only one error names.
+
+    Removing a.lock says nothing about an error on b.lock, though both have one fingerprint.
+    """
+    named = set(_NAME.findall(memory.fix.command.partition(" ")[2])) if memory.fix else set()
+    then = named & set(_NAME.findall(memory.headline))
+    if not then <= set(_NAME.findall(failure.error)):
+        return False
+    return memory.helped or named & set(_NAME.findall(failure.headline)) <= then
 
 
 def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
@@ -24,7 +38,13 @@ def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
         # Only a later try on a like failure makes the earlier ones count for less.
         freshness *= _DECAY**nearness
     precedents = tuple(
-        Precedent(task=m.task, version=m.version, similarity=m.similarity, outcome=m.outcome)
+        Precedent(
+            task=m.task,
+            version=m.version,
+            similarity=m.similarity,
+            outcome=m.outcome,
+            report=m.id if m.source == "reported" else None,
+        )
         for m in memories[:_PRECEDENTS]
     )
     return candidate.model_copy(

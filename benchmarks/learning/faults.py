@@ -31,7 +31,8 @@ def _module(name: str) -> Fault:
 def _cache(path: str) -> Fault:
     setup = f"mkdir .cache; echo junk > {path}"
     reading = _python(
-        "import glob, json; [json.load(open(f)) for f in glob.glob('*.json') + glob.glob('.cache/*')]"
+        "from glob import glob; import json; "
+        "[json.load(open(f)) for f in glob('*.json') + glob('.cache/*')]"
     )
     return Fault("corrupt cache", setup, reading, f"rm -f {path}")
 

@@ -147,9 +147,7 @@ def main() -> None:
     jobs = stream(arguments.seed)
     with ProcessPoolExecutor(len(POLICIES)) as pool:
         results = dict(zip(POLICIES, pool.map(partial(run_policy, jobs), POLICIES), strict=True))
-    print(
-        f"The last {LAST} of {TASKS} tasks: wasted attempts (of those, on never-seen failures), asked"
-    )
+    print(f"The last {LAST} of {TASKS} tasks: wasted attempts (on never-seen failures), asked")
     for policy, rows in results.items():
         last = list(zip(jobs, rows, strict=True))[-LAST:]
         novel = sum(row.wasted for job, row in last if job.fault in NEVER_SEEN)

@@ -174,3 +174,17 @@ def test_a_look_alike_does_not_get_the_fix_unattended(project, learnt, met):
     project.write("message", met)
     project.run(failing, grant={"allow": ["touch *"]}, code=3)
     assert not project.exists("ok")
+
+
+def test_two_failures_with_one_fingerprint_and_different_fixes_are_learnt_apart(project):
+    def choices(number, name):
+        work = project.beside(f"w{number}")
+        work.write(f"run/{name}.lock")
+        fixes = [{"run": f"rm -f run/{other}.lock"} for other in ("build", "export")]
+        return work.choices(work.run({"run": f"mkdir run/{name}.lock", "fixes": fixes}))
+
+    assert [len(choices(n, "export")) for n in range(2)] == [2, 1]
+    assert [choices(2, "build"), choices(3, "export")] == [
+        ["rm -f run/build.lock"],
+        ["rm -f run/export.lock"],
+    ]
