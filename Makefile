@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LAYERS := cli domain engine experience projections reasoners storage
+LAYERS := cli domain engine experience projections reasoners server storage
 # The CPU build of torch is a fifth of the size of the default Linux one. It is taken if pip can
 # see it; TORCH_INDEX can name PyTorch's index of CPU wheels.
 TORCH := torch==2.13.0+cpu

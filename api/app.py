@@ -11,6 +11,7 @@ from toedac.settings import Settings, read_environment, read_settings
 
 if TYPE_CHECKING:
     from toedac.domain.state import TaskState
+    from toedac.domain.work import Actor
     from toedac.engine.context import Services
     from toedac.engine.engine import Engine
     from toedac.engine.sessions import Audience
@@ -103,10 +104,10 @@ class App:
             seed=self.environment.seed,
         )
 
-    def engine(self, audience: "Audience | None" = None) -> "Engine":
+    def engine(self, audience: "Audience | None" = None, actor: "Actor | None" = None) -> "Engine":
         from toedac.engine.engine import Engine
 
-        return Engine(self.services, self._notice, audience)
+        return Engine(self.services, self._notice, audience, actor)
 
     def report(self, state: "TaskState", as_then: bool = False) -> "Report":
         from toedac.projections.family import descendants

@@ -6,7 +6,21 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli import control, curation, experience, history, inbox, strategies, tasks, upkeep
+from toedac.cli import (
+    agents,
+    archive,
+    control,
+    curation,
+    experience,
+    history,
+    inbox,
+    serve,
+    strategies,
+    tasks,
+    timeline,
+    upkeep,
+    workers,
+)
 from toedac.cli.output import complain
 from toedac.domain.errors import ToedacError, Unavailable
 
@@ -19,7 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (tasks, control, inbox, history, experience, curation, strategies, upkeep):
+_GROUPS = (tasks, control, workers, inbox, history, timeline, archive)
+for group in (*_GROUPS, experience, curation, strategies, serve, agents, upkeep):
     app.add_typer(group.commands)
 
 

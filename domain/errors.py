@@ -16,6 +16,10 @@ class Refused(BadInput):
     """The task's state does not allow this command."""
 
 
+class Forbidden(Refused):
+    """The caller's role does not allow this command."""
+
+
 class Superseded(Refused):
     """Another session has taken the task."""
 

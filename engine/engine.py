@@ -38,6 +38,8 @@ class Engine:
     services: Services
     notice: Callable[[str], None]
     audience: Audience | None = None
+    actor: Actor | None = None
+    """Who gives the commands; by default this machine's user, as the owner."""
 
     def start(self, loaded: Loaded, thread: str | None = None) -> TaskState:
         """Store a new task, in a new thread unless one is given, and run its first session."""
@@ -145,7 +147,8 @@ class Engine:
         return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
 
     def _create(self, intent: cmd.CreateTask) -> None:
-        log, command = self.services.log, cmd.Command(new_id(), datetime.now(UTC), owner(), intent)
+        log = self.services.log
+        command = cmd.Command(new_id(), datetime.now(UTC), self.actor or owner(), intent)
         [created] = decide(None, command)
         # After a conflict the task exists if only the acknowledgement was lost.
         while not any(log.entries(intent.task)):
@@ -160,7 +163,8 @@ class Engine:
 
     def _journal(self, task: str) -> Journal:
         log, audience = self.services.log, self.audience
-        return Journal(log, log.load(task), owner(), audience and partial(audience, ()))
+        actor = self.actor or owner()
+        return Journal(log, log.load(task), actor, audience and partial(audience, ()))
 
     @property
     def _sessions(self) -> Sessions:

@@ -1,0 +1,39 @@
+"""Who is calling, and what each role may do. Every door asks here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from toedac.domain.errors import Forbidden
+from toedac.domain.work import Actor
+
+Role = Literal["viewer", "agent", "approver", "owner"]
+Right = Literal["read", "report", "drive", "answer", "control"]
+
+RIGHTS: dict[Role, tuple[Right, ...]] = {
+    "viewer": ("read",),
+    "agent": ("read", "report", "drive"),
+    "approver": ("read", "answer"),
+    "owner": ("read", "report", "drive", "answer", "control"),
+}
+_DEEDS: dict[Right, str] = {
+    "read": "read history",
+    "report": "report a handling",
+    "drive": "drive a task",
+    "answer": "answer a request",
+    "control": "do that; only the owner may",
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: Role
+
+    def may(self, right: Right) -> bool:
+        return right in RIGHTS[self.role]
+
+    def acting(self, right: Right) -> Actor:
+        """The actor that the log records, if the role has that right."""
+        if self.role == "viewer" or not self.may(right):
+            raise Forbidden(f"the {self.role} role may not {_DEEDS[right]}")
+        return Actor(name=self.name, role=self.role)

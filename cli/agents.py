@@ -1,0 +1,5 @@
+"""mcp and hook."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""fork, export and import."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""serve, and its tokens."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""timeline and diff."""
+
+import typer
+
+commands = typer.Typer()

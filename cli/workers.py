@@ -1,0 +1,5 @@
+"""submit and worker."""
+
+import typer
+
+commands = typer.Typer()

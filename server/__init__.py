@@ -1,0 +1,1 @@
+"""The doors beside the command: the HTTP API, the web console, MCP and hooks."""
