@@ -11,6 +11,7 @@ from toedac.cli import (
     archive,
     control,
     curation,
+    evidence,
     experience,
     history,
     inbox,
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_GROUPS = (tasks, control, workers, inbox, history, timeline, archive)
+_GROUPS = (tasks, control, workers, inbox, history, timeline, evidence, archive)
 for group in (*_GROUPS, experience, curation, strategies, serve, agents, upkeep):
     app.add_typer(group.commands)
 
