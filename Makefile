@@ -35,7 +35,7 @@ lint: install tree
 # mypy, import-linter and editors cannot follow the editable install, so they read this tree of links.
 tree:
 	@rm -rf build/tree && mkdir -p build/tree/toedac
-	@for path in api/*.py api/py.typed $(LAYERS); do ln -s ../../../$$path build/tree/toedac/; done
+	@for path in api/*.py api/*.sql api/py.typed $(LAYERS); do ln -s ../../../$$path build/tree/toedac/; done
 
 docs: install
 	$(BIN)/python docs/generate.py

@@ -1,5 +1,103 @@
 """serve, and its tokens."""
 
+import signal
+import sys
+from typing import Annotated
+
 import typer
 
+from toedac.access import Role
+from toedac.cli.options import Json, Many, application
+from toedac.cli.output import as_json, local_time, notice, print_json, print_table, say
+
 commands = typer.Typer()
+group = typer.Typer(help="Give programs and people access to `serve`.", no_args_is_help=True)
+commands.add_typer(group, name="token")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="What the log calls its holder.")]
+
+
+@commands.command()
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="8642 by default; 0 is any free one.")
+    ] = 8642,
+    allow_host: Annotated[
+        Many, typer.Option(metavar="NAME", help="A name under which a proxy offers the server.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Serve the HTTP API and the web console on 127.0.0.1."""
+    from toedac.engine.engine import owner
+    from toedac.server.listening import Server, listen
+    from toedac.server.site import API, Site
+    from toedac.tokens import Tokens
+
+    with listen(port) as listener, application() as app:
+        site = Site(app, Tokens(app.log.database))
+        token = site.tokens.of_owner(app.home, owner().name)
+        # Made now, so that bad settings end the command and no two requests race to make them.
+        _ = app.views, app.services, app.defaults
+        server = Server(site, allow_host or ())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, server.handle_exit)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        link = f"{url}/signin?token={token}"
+        if json:
+            print(as_json({"url": url, "api": url + API, "link": link, "token": token}, None))
+        else:
+            say(f"Console  {link}\nAPI      {url}{API}/openapi.json")
+            say(f"The link holds the owner's token, kept in {app.home / 'serve.token'}.", "dim")
+            say("Ctrl-C stops the server.", "dim")
+        sys.stdout.flush()
+        server.run([listener])
+
+
+@group.command()
+def add(
+    name: Name,
+    role: Annotated[
+        Role, typer.Option(help="`viewer` (the default), `agent`, `approver` or `owner`.")
+    ] = "viewer",
+    json: Json = False,
+) -> None:
+    """Make a token and print it, this once."""
+    from toedac.tokens import Tokens
+
+    with application() as app:
+        secret = Tokens(app.log.database).add(name, role)
+    if json:
+        print_json({"name": name, "role": role, "token": secret})
+    else:
+        notice(f"this is the token of {name}, as {role}; it cannot be shown again")
+        say(secret)
+
+
+@group.command("list")
+def list_tokens(json: Json = False) -> None:
+    """List the tokens that are in force."""
+    from toedac.tokens import Tokens
+
+    with application() as app:
+        tokens = Tokens(app.log.database).all()
+    if json:
+        print_json(tokens)
+    elif tokens:
+        print_table(
+            ("NAME", "ROLE", "CREATED"), [(t.name, t.role, local_time(t.created)) for t in tokens]
+        )
+    else:
+        say("No tokens. `toedac token add NAME --role ROLE` makes one.")
+
+
+@group.command()
+def revoke(name: Name, json: Json = False) -> None:
+    """End a token at once, with the browser sign-ins that were made with it."""
+    from toedac.tokens import Tokens
+
+    with application() as app:
+        token = Tokens(app.log.database).revoke(name)
+    if json:
+        print_json(token)
+    else:
+        say(f"The token of {token.name} is revoked.")

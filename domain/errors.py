@@ -12,6 +12,10 @@ class BadInput(ToedacError):
     """A file, an argument or an id cannot be used."""
 
 
+class NotFound(BadInput):
+    """Nothing has that id."""
+
+
 class Refused(BadInput):
     """The task's state does not allow this command."""
 

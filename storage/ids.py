@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import shortuuid
 
-from toedac.domain.errors import BadInput
+from toedac.domain.errors import BadInput, NotFound
 from toedac.domain.text import clean, shorten
 
 
@@ -20,7 +20,7 @@ def searchable(prefix: str) -> str:
 
 def one_match(kind: str, prefix: str, matches: Sequence[str], hint: str) -> str:
     if not matches:
-        raise BadInput(f'there is no {kind} "{shorten(clean(prefix), 80)}"; {hint}')
+        raise NotFound(f'there is no {kind} "{shorten(clean(prefix), 80)}"; {hint}')
     if len(matches) > 1:
         raise BadInput(f'"{prefix}" is ambiguous: it starts {", ".join(matches[:5])}')
     return matches[0]

@@ -8,7 +8,7 @@ from typing import Any
 from eventsourcing.application import AggregateNotFoundError
 from eventsourcing.persistence import IntegrityError
 
-from toedac.domain.errors import BadInput, Unreadable
+from toedac.domain.errors import NotFound, Unreadable
 from toedac.domain.events import Event
 from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
@@ -75,7 +75,7 @@ class Log:
         except AggregateNotFoundError:
             found = None
         if not isinstance(found, Stream):
-            raise BadInput(f'there is no task "{task}"')
+            raise NotFound(f'there is no task "{task}"')
         return found
 
     def find_task(self, prefix: str) -> str:

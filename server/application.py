@@ -1,0 +1,34 @@
+"""The web application: the API under /api/v1, and the console beside it."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.responses import PlainTextResponse
+
+from toedac.server import auth
+from toedac.server.errors import explain_errors
+from toedac.server.guard import Guard
+from toedac.server.site import API, Site
+
+
+def make_application(site: Site, hosts: Collection[str] = ()) -> FastAPI:
+    # FastAPI's own pages of documentation load their scripts from outside.
+    server = FastAPI(
+        title="toedac",
+        version=version("toedac"),
+        openapi_url=f"{API}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    server.state.site = site
+    server.add_middleware(Guard, hosts=hosts)
+    explain_errors(server)
+    server.include_router(auth.router)
+    # Last, so that a page of the console at this path takes its place.
+    server.add_api_route(auth.LOGIN, _login, include_in_schema=False)
+    return server
+
+
+def _login() -> PlainTextResponse:
+    return PlainTextResponse("To sign in, open the link that `toedac serve` printed.", 401)

@@ -1,0 +1,82 @@
+"""Errors as responses: JSON for programs, and a page for browsers."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from toedac.domain import errors
+from toedac.domain.text import clean, shorten
+from toedac.server.auth import LOGIN, Unauthenticated
+from toedac.server.site import is_api
+
+ErrorPage = Callable[[Request, int, str], Response]
+_KINDS: list[tuple[type[Exception], int]] = [
+    (Unauthenticated, 401),
+    (errors.Forbidden, 403),
+    (errors.NotFound, 404),
+    (errors.Refused, 409),
+    (errors.BadInput, 400),
+]
+_CODES = {
+    400: "bad_input",
+    401: "unauthenticated",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    413: "too_large",
+    422: "invalid",
+    503: "unavailable",
+}
+
+
+class Problem(BaseModel):
+    """Why a request was not carried out."""
+
+    error: str = Field(description=f"One of {', '.join(_CODES.values())}.")
+    message: str = Field(description="The cause, and what to do.")
+
+
+def problem(status: int, message: str) -> Response:
+    code = _CODES.get(status) or HTTPStatus(status).name.lower()
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse(Problem(error=code, message=clean(message)).model_dump(), status, headers)
+
+
+def plain_page(request: Request, status: int, message: str) -> Response:
+    return PlainTextResponse(message, status)
+
+
+def explain_errors(server: FastAPI, page: ErrorPage = plain_page) -> None:
+    def respond(request: Request, error: Exception) -> Response:
+        status, message = _explained(request, error)
+        if is_api(request):
+            response = problem(status, message)
+        elif status == 401:
+            here = request.url.path + f"?{request.url.query}" * bool(request.url.query)
+            back = urlencode({"next": here}) if request.method == "GET" and here != "/" else ""
+            response = RedirectResponse(f"{LOGIN}?{back}".rstrip("?"), 303)
+        else:
+            response = page(request, status, clean(message))
+        response.headers.update(getattr(error, "headers", None) or {})
+        return response
+
+    for kind in (errors.ToedacError, HTTPException, RequestValidationError):
+        server.add_exception_handler(kind, respond)
+
+
+def _explained(request: Request, error: Exception) -> tuple[int, str]:
+    if isinstance(error, RequestValidationError):
+        found = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
+        return 422, "; ".join(shorten(each, 300) for each in found)
+    if isinstance(error, HTTPException):
+        asked = f"{request.method} {shorten(request.url.path)}"
+        known = {404: f"there is no route {asked}", 405: f"there is no route {asked}"}
+        return error.status_code, known.get(error.status_code, error.detail)
+    return next((status for kind, status in _KINDS if isinstance(error, kind)), 503), str(error)
