@@ -117,7 +117,7 @@ class Journal:
         own = [record for each in pending for record in each.records]
         others = [record for each in pending for record in each.others]
         blobs = {key: content for each in pending for key, content in each.blobs.items()}
-        heads = self._log.append([*others, *own], {task: self._stored.head}, blobs)
+        heads = self._log.append([*own, *others], {task: self._stored.head}, blobs)
         before, self._stored = self._stored.state, Stream(self.state, heads[task])
         self._pending = []
         faults.reach("committed")
