@@ -1,16 +1,13 @@
 """list, threads, show and timeline."""
 
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import Annotated, get_args
 
 import typer
 
-from toedac.cli.options import Json, TaskId, application, moment
+from toedac.cli.options import Json, TaskId, application
 from toedac.cli.output import as_json, local_time, print_json, print_table, say
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import SHORT_ID
-
-if TYPE_CHECKING:
-    from toedac.storage.log import Log
 
 commands = typer.Typer()
 
@@ -75,23 +72,14 @@ def show(
 ) -> None:
     """Show a task, now or at any point of its history."""
     from toedac.cli.render import print_report
+    from toedac.projections.points import resolve
 
     with application() as app:
         found = app.log.find_task(task)
-        state = app.log.load(found, None if at is None else _version(app.log, found, at)).state
+        state = app.log.load(
+            found, None if at is None else resolve(app.log, found, at, "--at")
+        ).state
         (print_json if json else print_report)(app.report(state, as_then=at is not None))
-
-
-def _version(log: "Log", task: str, point: str) -> int:
-    if point.isascii() and point.removeprefix("-").isdigit():
-        last = log.last_version(task)
-        if len(point) > 18 or not 1 <= int(point) <= last:
-            raise BadInput(f"task {task} has no event {point[:30]}; its versions are 1 to {last}")
-        return int(point)
-    version = log.version_at(task, moment("--at", point, "a version or "))
-    if not version:
-        raise BadInput(f"task {task} did not exist yet at {point}")
-    return version
 
 
 @commands.command()

@@ -1,9 +1,7 @@
 """Arguments that several commands take."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -39,20 +37,3 @@ def pairs(option: str, values: Sequence[str] | None) -> dict[str, str]:
             raise BadInput(f'{option} takes KEY=VALUE, not "{value}"')
         found[key] = text
     return found
-
-
-def moment(option: str, text: str, also: str = "") -> datetime:
-    """An ISO time, local unless it has a zone; a time of today; or a duration ago, such as 7d."""
-    from toedac.domain.base import parse_duration
-
-    text = text.strip()
-    try:
-        if re.fullmatch(r"[\d.]+ ?[smhd].*", text):
-            seconds = parse_duration(text.removesuffix("ago"))
-            return datetime.now(UTC) - timedelta(seconds=float(str(seconds)))
-        today = f"{datetime.now().astimezone():%F} " if re.match(r"\d\d:\d\d", text) else ""
-        return datetime.fromisoformat(today + text).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise BadInput(
-            f'{option} takes {also}a time, such as 2026-03-01T14:30:00, 14:30 or 2h, not "{text}"'
-        ) from None

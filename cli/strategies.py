@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from toedac.cli.experience import Class
-from toedac.cli.options import Json, application, moment
+from toedac.cli.options import Json, application
 from toedac.cli.output import notice, print_csv, print_json, print_table, say
 from toedac.domain.errors import BadInput
 
@@ -47,6 +47,8 @@ def strategies(
         raise BadInput("give --csv or --json, not both")
     if plot and plot.suffix.lower() not in (".png", ".svg"):
         raise BadInput(f'--plot takes a file that ends in .png or .svg, not "{plot}"')
+    from toedac.projections.points import moment
+
     start = None if since is None else moment("--since", since)
     with application() as app:
         wanted = failure_class and app.experience.require_class(failure_class)

@@ -50,6 +50,60 @@ COPY toedac.timeline FROM STDIN;
 SELECT version, at, type, phase, session, subject, summary FROM toedac.timeline
 WHERE task = %s AND version > %s ORDER BY version LIMIT 5000;
 
+-- name: page
+WITH RECURSIVE family (id, path) AS (
+    SELECT %(task)s::text COLLATE "C", ARRAY[]::text[]
+    UNION ALL
+    SELECT t.id, family.path || coalesce((
+        SELECT subject FROM toedac.timeline WHERE child = t.id AND task = t.parent LIMIT 1
+    ), t.id COLLATE "default")
+    FROM toedac.tasks t JOIN family ON t.parent = family.id WHERE %(descendants)s
+)
+SELECT line.*, cardinality(path) AS depth, path FROM family, LATERAL (
+    SELECT task, version, position, at, type, phase, session, subject, summary, step, failed
+    FROM toedac.timeline
+    WHERE task = family.id AND position > %(after)s::bigint AND position < %(before)s::bigint
+      AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
+      AND (%(until)s::timestamptz IS NULL OR at <= %(until)s)
+      AND (%(phases)s::text[] IS NULL OR phase = ANY(%(phases)s))
+      AND (%(types)s::text[] IS NULL OR type = ANY(%(types)s))
+      AND (failed OR NOT %(failures)s)
+      AND (%(text)s::text IS NULL OR strpos(lower(subject || ' ' || summary), lower(%(text)s)) > 0)
+      AND (%(action)s::text IS NULL OR starts_with(
+          array_to_string(path || substr(step, strpos(step, ':') + 1), '/') || '/', %(action)s || '/'
+      ))
+    ORDER BY position ASC LIMIT %(limit)s
+) line
+ORDER BY position ASC LIMIT %(limit)s;
+
+-- name: position
+SELECT position FROM toedac.timeline WHERE task = %s AND version <= %s::bigint
+ORDER BY version DESC LIMIT 1;
+
+-- name: session_span
+SELECT min(position) FILTER (WHERE session = %(session)s::numeric) AS first,
+       min(position) FILTER (WHERE session > %(session)s::numeric) AS next
+FROM toedac.timeline WHERE task = %(task)s;
+
+-- name: standing
+SELECT status, (SELECT notification_id FROM toedac.tracking WHERE application_name = 'views') AS end
+FROM toedac.tasks WHERE id = %s;
+
+-- name: stored_at
+SELECT notification_id AS position, originator_id, originator_version, topic, state
+FROM toedac.events WHERE notification_id = ANY(%s::bigint[]);
+
+-- name: next_of_type
+SELECT originator_version AS version FROM toedac.events
+WHERE originator_id = %s AND originator_version > %s AND topic = %s ORDER BY 1 LIMIT 1;
+
+-- name: last_of_types
+SELECT originator_version AS version FROM toedac.events
+WHERE originator_id = %s AND originator_version <= %s AND topic = ANY(%s) ORDER BY 1 DESC LIMIT 1;
+
+-- name: listen
+LISTEN toedac_events;
+
 -- name: open_request
 INSERT INTO toedac.requests VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, NULL);
 

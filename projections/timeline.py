@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from toedac.domain import events as ev
+from toedac.domain.phases import step_for
 from toedac.projections.narrate import narrate
 from toedac.projections.queries import SQL
 from toedac.storage.database import Cursor
@@ -10,5 +12,35 @@ from toedac.storage.follower import Logged
 
 def project_timeline(cursor: Cursor, batch: Sequence[Logged]) -> None:
     with cursor.copy(SQL["add_lines"]) as copy:
-        for _, r in batch:
-            copy.write_row((r.stream, r.version, r.at, r.type, r.phase, r.session, *narrate(r)))
+        for position, r in batch:
+            child = r.data.child if isinstance(r.data, ev.AttemptStarted) else None
+            place = (r.stream, r.version, position, r.at, r.type, r.phase, r.session)
+            copy.write_row((*place, *narrate(r), _step(r.data), child, _went_wrong(r.data)))
+
+
+def _step(event: ev.Event) -> str | None:
+    match event:
+        case ev.AttemptStarted() | ev.AttemptFinished() | ev.ActionChecked():
+            return step_for("action", event.key.action)
+        case ev.Probed():
+            return step_for("probe", event.probe)
+        case ev.HandlingStarted():
+            return event.handling.step
+        case ev.RequestOpened():
+            return event.request.step
+    action = getattr(event, "action", None)
+    return step_for("action", action) if action else getattr(event, "step", None)
+
+
+def _went_wrong(event: ev.Event) -> bool:
+    match event:
+        case ev.UndoFinished():
+            return event.exit_code != 0
+        case ev.ReasonerCalled() | ev.Notified():
+            return event.error is not None
+        case ev.TargetChecked():
+            unmet = not all(result.proven for result in event.results.values())
+            return unmet or bool(event.protected_changes)
+        case ev.Stopping() | ev.Ended():
+            return event.status == "failed"
+    return isinstance(event, ev.FailureRecorded | ev.EffectLost | ev.ServiceDown)

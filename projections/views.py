@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from toedac.domain.events import EVENTS
 from toedac.projections.inbox import project_inbox
+from toedac.projections.lines import TASK_EVENTS, Line, Selection
 from toedac.projections.queries import SQL
 from toedac.projections.tasks import project_tasks
 from toedac.projections.timeline import project_timeline
@@ -14,15 +14,16 @@ from toedac.storage.ids import one_match, searchable
 from toedac.storage.log import Log
 
 Row = dict[str, Any]
+PAGE = 2000
+_END = 2**63 - 1
+_BACKWARDS = SQL["page"].replace(b"position ASC", b"position DESC")
 
 
 class _TaskTables:
     """The three share one position, so they always agree with each other."""
 
     name = "views"
-    events = frozenset(
-        event for name, event in EVENTS.items() if not name.startswith(("thread.", "experience."))
-    )
+    events = frozenset(TASK_EVENTS.values())
 
     def apply(self, cursor: Cursor, batch: Sequence[Logged]) -> None:
         project_tasks(cursor, batch)
@@ -35,7 +36,7 @@ class _TaskTables:
 
 class Views:
     def __init__(self, log: Log) -> None:
-        self._database = log.database
+        self.log, self._database = log, log.database
         self.follower = Follower(log, _TaskTables())
 
     def tasks(
@@ -58,6 +59,57 @@ class Views:
             yield from rows
             rows = self._database.rows(SQL["lines"], [task, rows[-1]["version"]])
 
+    def lines(
+        self,
+        task: str,
+        selection: Selection | None = None,
+        after: int = 0,
+        before: int | None = None,
+        limit: int = PAGE,
+        last: bool = False,
+    ) -> list[Line]:
+        """A page of the task's own lines, between two of its versions and without them."""
+        end = None if before is None else self.position(task, before - 1) + 1
+        return self.page(task, selection, self.position(task, after), end, limit, last)
+
+    def page(
+        self,
+        task: str,
+        selection: Selection | None = None,
+        after: int = 0,
+        before: int | None = None,
+        limit: int = PAGE,
+        last: bool = False,
+        descendants: bool = False,
+    ) -> list[Line]:
+        """Lines in log order, between two positions and without them.
+
+        ``last`` takes the last ``limit`` of them instead of the first. ``descendants`` merges in
+        the lines of the tasks below.
+        """
+        wanted = (selection or Selection()).parameters()
+        wanted |= {"task": task, "descendants": descendants, "limit": _bounded(limit)}
+        after, before = _bounded(after), _END if before is None else _bounded(before)
+        self.follower.catch_up()
+        if wanted["session"] is not None:
+            [span] = self._database.rows(SQL["session_span"], wanted)
+            after, before = (
+                max(after, (span["first"] or _END) - 1),
+                min(before, span["next"] or _END),
+            )
+        query = _BACKWARDS if last else SQL["page"]
+        rows = self._database.rows(query, wanted | {"after": after, "before": before})
+        return [Line(**row) for row in (reversed(rows) if last else rows)]
+
+    def position(self, task: str, version: int) -> int:
+        """Where in the log the task got that version, or its last one; 0 before its first."""
+        return next((r["position"] for r in self._read("position", [task, _bounded(version)])), 0)
+
+    def standing(self, task: str) -> tuple[str, int]:
+        """The task's status, and the position up to which the log was read for it."""
+        [row] = self._read("standing", [task])
+        return row["status"], row["end"]
+
     def inbox(self) -> list[Row]:
         return self._read("inbox")
 
@@ -71,3 +123,7 @@ class Views:
     def _read(self, query: str, parameters: Parameters = ()) -> list[Row]:
         self.follower.catch_up()
         return self._database.rows(SQL[query], parameters)
+
+
+def _bounded(number: int) -> int:
+    return min(max(number, 0), _END)

@@ -14,18 +14,25 @@ CREATE TABLE toedac.tasks (
     updated timestamptz NOT NULL
 );
 CREATE INDEX ON toedac.tasks (position);
+CREATE INDEX ON toedac.tasks (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE toedac.timeline (
     task text COLLATE "C" NOT NULL,
     version bigint NOT NULL,
+    position bigint NOT NULL,
     at timestamptz NOT NULL,
     type text NOT NULL,
     phase text,
     session integer,
     subject text NOT NULL,
     summary text NOT NULL,
+    step text,
+    child text COLLATE "C",
+    failed boolean NOT NULL,
     PRIMARY KEY (task, version)
 );
+CREATE INDEX ON toedac.timeline (task, position);
+CREATE INDEX ON toedac.timeline (child) WHERE child IS NOT NULL;
 
 CREATE TABLE toedac.requests (
     id text COLLATE "C" PRIMARY KEY,
