@@ -82,5 +82,5 @@ def filled(text: str) -> str:
 
 
 if __name__ == "__main__":
-    for page in DOCS.glob("*.md"):
+    for page in DOCS.rglob("*.md"):
         page.write_text(filled(page.read_text()))

@@ -8,10 +8,10 @@ from toedac.engine.taskfile.load import load_file
 from toedac.engine.taskfile.options import Defaults
 from toedac.experience.classify import Classifier
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_page_is_fresh_its_links_lead_somewhere_and_its_tasks_are_valid(page, tmp_path):
     text = page.read_text()
     assert runpy.run_path(ROOT / "docs/generate.py")["filled"](text) == text, "run `make docs`"
