@@ -5,10 +5,11 @@ from typing import Any
 
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
-from toedac.domain.phases import ESTIMATE_STEP, kind_of, name_of
+from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
 from toedac.projections.report import ActionReport, Report
+from toedac.projections.verdicts import verdicts
 
 _ACTIONS_SHOWN = 40
 
@@ -122,24 +123,11 @@ def print_request(request: Mapping[str, Any]) -> None:
 
 
 def choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:
-    step, reject = request["step"], ("--reject", "fail the task")
-    if step is None:
-        return [
-            (f"--budget {request['limit']}=TOTAL", "set a new total"),
-            ("--approve", "as much again"),
-            reject,
-        ]
-    skip = [("--skip", "go on without it")] if kind_of(step) in ("action", "probe") else []
-    if request["kind"] in ("approval", "acceptance") and not request["offer"]:
-        return [("--approve", "say yes"), *skip, reject]
-    if step == ESTIMATE_STEP and request["reason"] == "infeasible":
-        return [("--approve --text TEXT", "answer, and go on"), reject]
-    more = [("--budget attempts=N", "set a new total")] if request["kind"] == "budget" else []
-    approve = "try once more" + ", with the offered fix" * bool(request["offer"])
-    return [
-        ("--approve", approve),
-        ("--fix CMD", "run CMD and try once more"),
-        *more,
-        *skip,
-        reject,
-    ]
+    takes = {
+        "fix": " CMD",
+        "text": " --text TEXT",
+        "attempts": " attempts=N",
+        request["limit"]: f" {request['limit']}=TOTAL",
+        None: "",
+    }
+    return [(f"--{each.verdict}{takes[each.takes]}", each.meaning) for each in verdicts(request)]

@@ -1,0 +1,33 @@
+"""The answers that are offered for a request."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from toedac.domain.phases import ESTIMATE_STEP, kind_of
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    meaning: str
+    takes: str | None = None
+    """What comes with it: "fix", "text", or a key of the budget."""
+
+
+def verdicts(request: Mapping[str, Any]) -> list[Verdict]:
+    step, reject = request["step"], Verdict("reject", "fail the task")
+    if step is None:
+        total = Verdict("budget", "set a new total", request["limit"])
+        return [total, Verdict("approve", "as much again"), reject]
+    skip = [Verdict("skip", "go on without it")] if kind_of(step) in ("action", "probe") else []
+    if request["kind"] in ("approval", "acceptance") and not request["offer"]:
+        return [Verdict("approve", "say yes"), *skip, reject]
+    if step == ESTIMATE_STEP and request["reason"] == "infeasible":
+        return [Verdict("approve", "answer, and go on", "text"), reject]
+    more = [Verdict("budget", "set a new total", "attempts")] if request["kind"] == "budget" else []
+    return [
+        Verdict("approve", "try once more" + ", with the offered fix" * bool(request["offer"])),
+        Verdict("fix", "run CMD and try once more", "fix"),
+        *more,
+        *skip,
+        reject,
+    ]
