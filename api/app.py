@@ -1,6 +1,7 @@
 """The one place where the parts are wired together. Each is made when it is first needed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from toedac.domain.work import Actor
     from toedac.engine.context import Services
     from toedac.engine.engine import Engine
+    from toedac.engine.host import Host
     from toedac.engine.sessions import Audience
     from toedac.engine.taskfile.options import Defaults
     from toedac.experience.base import Experience
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
 
 
 class App:
-    def __init__(self, notice: Callable[[str], None] = lambda message: None) -> None:
-        self.environment = read_environment()
+    def __init__(
+        self, notice: Callable[[str], None] = lambda message: None, **environment: object
+    ) -> None:
+        self.environment = read_environment(**environment)
         self.home = self.environment.home
         self._notice = notice
 
@@ -104,10 +108,19 @@ class App:
             seed=self.environment.seed,
         )
 
-    def engine(self, audience: "Audience | None" = None, actor: "Actor | None" = None) -> "Engine":
+    def engine(
+        self,
+        audience: "Audience | None" = None,
+        actor: "Actor | None" = None,
+        host: "Host | None" = None,
+    ) -> "Engine":
         from toedac.engine.engine import Engine
 
-        return Engine(self.services, self._notice, audience, actor)
+        return Engine(replace(self.services, host=host), self._notice, audience, actor)
+
+    def prepare(self) -> None:
+        """Make the parts now, so that threads do not race to."""
+        _ = self.views, self.services, self.defaults
 
     def report(self, state: "TaskState", as_then: bool = False) -> "Report":
         from toedac.projections.family import descendants

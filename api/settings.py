@@ -40,9 +40,10 @@ class Settings(Model):
     """Classification rules, tried before the built-in ones."""
 
 
-def read_environment() -> Environment:
+def read_environment(**overrides: object) -> Environment:
     # Not pydantic-settings: importing it would add a fifth of a second to every command.
     given = {name: os.environ.get(f"TOEDAC_{name.upper()}") for name in Environment.model_fields}
+    given |= {name: str(value) for name, value in overrides.items() if value is not None}
     try:
         found = Environment.model_validate({name: value for name, value in given.items() if value})
     except ValidationError as error:

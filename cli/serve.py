@@ -36,8 +36,7 @@ def serve(
     with listen(port) as listener, application() as app:
         site = Site(app, Tokens(app.log.database))
         token = site.tokens.of_owner(app.home, owner().name)
-        # Made now, so that bad settings end the command and no two requests race to make them.
-        _ = app.views, app.services, app.defaults
+        app.prepare()
         server = Server(site, allow_host or ())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)

@@ -17,6 +17,7 @@ from toedac.domain.text import shorten
 from toedac.domain.work import AttemptKey, Process
 from toedac.engine import faults
 from toedac.engine.checks.finding import Finding
+from toedac.engine.host import Host
 from toedac.engine.journal import Journal
 from toedac.engine.processes.command import HeldCommand
 from toedac.engine.processes.spool import Spool
@@ -52,6 +53,8 @@ class Services:
     """What a sandbox must not see, beside the home."""
     seed: str | None = None
     """Fixes random draws."""
+    host: Host | None = None
+    """The program that runs the engine as a library."""
 
 
 class ChildDriver(Protocol):

@@ -18,6 +18,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import clean, pack_path
 from toedac.domain.thread import decide_thread, evolve_thread
 from toedac.domain.work import Actor
+from toedac.engine.actions.registered import require_registered
 from toedac.engine.context import Services
 from toedac.engine.journal import Journal
 from toedac.engine.ownership import Taken, require_free
@@ -43,6 +44,11 @@ class Engine:
 
     def start(self, loaded: Loaded, thread: str | None = None) -> TaskState:
         """Store a new task, in a new thread unless one is given, and run its first session."""
+        return self._sessions.drive(*self.create(loaded, thread))
+
+    def create(self, loaded: Loaded, thread: str | None = None) -> tuple[str, Vault]:
+        """Store a new task and run nothing. Only the vault knows the tokens masked in it."""
+        require_registered(self.services, loaded.spec, loaded.library)
         loaded, vault = self._fit_to_store(loaded)
         self.services.experience.follower.catch_up()  # Refuses a log of a newer release.
         intent = cmd.CreateTask(
@@ -56,17 +62,21 @@ class Engine:
             overrides=loaded.overrides,
         )
         self._create(intent)
-        return self._sessions.drive(intent.task, vault)
+        return intent.task, vault
 
     def resume(self, task: str, note: str | None = None) -> TaskState:
+        if note:
+            self.note(task, note)
+        return self._sessions.drive(task)
+
+    def note(self, task: str, note: str) -> None:
         journal = self._journal(task)
-        if note and not journal.state.final:
+        if not journal.state.final:
             require_free(journal.state, self._leases)
             vault = vault_for(journal.state)
             vault.require_all()
             journal.issue(cmd.Note(vault.mask(clean(note))))
             journal.commit()
-        return self._sessions.drive(task)
 
     def answer(self, task: str, request: str, answer: Answer) -> TaskState:
         journal = self._journal(task)

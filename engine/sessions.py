@@ -14,6 +14,7 @@ from toedac.domain.record import Record
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
 from toedac.domain.work import Actor
+from toedac.engine.actions.registered import require_registered
 from toedac.engine.context import Context, Services, checks_mark
 from toedac.engine.journal import Journal
 from toedac.engine.loop import Loop
@@ -49,9 +50,12 @@ class Sessions:
         require_free(state, Leases(log.database))
         vault, watch = vault or vault_for(state), Watch(journal)
         watch.signalled = pause
+        if host := self.services.host:
+            host.attend(watch)
         if not (state.stopping or state.rejection or pause):
             vault.require_all()
             self._require_unamended(state)
+            require_registered(self.services, state.spec, state.library)
             vet(self.services, state.spec, state.library, state.budget)
             if not Path(unpack_path(state.workspace)).is_dir():
                 raise BadInput(f"the workspace of task {task} is gone: {state.workspace}")

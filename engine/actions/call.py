@@ -1,4 +1,4 @@
-"""`call`: a Python function, in the runner's own process unless the task is sandboxed."""
+"""`call`: a Python function, in the runner's own process where that is the runner's alone."""
 
 import ctypes
 import importlib
@@ -26,7 +26,9 @@ from toedac.domain.work import AttemptKey
 from toedac.engine import faults
 from toedac.engine.actions.command import run_command
 from toedac.engine.actions.outcome import Outcome
+from toedac.engine.actions.registered import PREFIX, is_registered
 from toedac.engine.context import Context
+from toedac.engine.host import Host
 from toedac.engine.processes import function
 from toedac.engine.processes.command import refusal
 from toedac.engine.processes.identity import MARKS, end_family
@@ -39,6 +41,7 @@ from toedac.storage.ids import new_id
 from toedac.storage.runtime import short_hash
 
 _ONE_AT_A_TIME = threading.Lock()
+_CLEAN_UP_SECONDS = 5
 _imported_from: list[Path | None] = [None]
 
 
@@ -47,8 +50,11 @@ class _Abandoned(BaseException):
 
 
 def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
-    if context.sandbox:
-        return _run_in_sandbox(context, action, intent)
+    host = context.services.host
+    if host and is_registered(action):
+        return _run_registered(context, host, action, intent)
+    if host or context.sandbox:
+        return _run_apart(context, action, intent)
     # The folder, the variables and the standard streams are the whole process's.
     context.watch.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds))
     try:
@@ -57,14 +63,36 @@ def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
         _ONE_AT_A_TIME.release()
 
 
-def _run_in_sandbox(context: Context, action: Action, intent: StartAttempt) -> Outcome:
-    """In a process of its own, since the runner's is outside."""
+def _run_registered(context: Context, host: Host, action: Action, intent: StartAttempt) -> Outcome:
+    """The host's folder, variables and streams stay as they are."""
+    site, name = context.site(intent.key), action.command.removeprefix(PREFIX)
+    context.issue(intent)
+    context.journal.commit()
+    faults.reach("released")
+    hosted = host.prepare(name)
+    call = Background(
+        lambda: function.outputs_of(name, hosted.run(_arguments(action, site)), action.outputs)
+    )
+    try:
+        finished = context.watch.until(call.finished, action.timeout)
+    finally:
+        if call.thread.is_alive() and hosted.cancel():
+            call.finished(_CLEAN_UP_SECONDS)
+        _abandon(call, call_mark(context.state, intent.key))
+    if call.error:
+        context.watch.listen()
+    return _outcome(call, finished, action, Captured())
+
+
+def _run_apart(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+    """In a process of its own, since the runner's is outside the sandbox, or is the host's."""
     site = context.site(intent.key)
     try:
         asked = {
             "name": action.command,
             "arguments": _arguments(action, site),
             "outputs": action.outputs,
+            "path": [] if context.sandbox else [str(Path(p).absolute()) for p in sys.path],
         }
         request = site.scratch(new_id(), json.dumps(asked).encode())
         text = shlex.join(
@@ -102,7 +130,10 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
                 finished = context.watch.until(call.finished, action.timeout)
             finally:
                 _abandon(call, mark)
-        printed = _head_and_tail(log.fileno())
+        return _outcome(call, finished, action, _head_and_tail(log.fileno()))
+
+
+def _outcome(call: Background[Any], finished: bool, action: Action, printed: Captured) -> Outcome:
     if not finished:
         return Outcome(printed, f"timed out after {format_duration(action.timeout or 0)}")
     if call.error and not (isinstance(call.error, SystemExit) and not call.error.code):

@@ -1,4 +1,4 @@
-"""Calling a function by its name. As a script it does so inside a sandbox, from a JSON request."""
+"""Calling a function by its name. As a script it does so apart, from a JSON request."""
 
 import importlib
 import inspect
@@ -12,7 +12,6 @@ from typing import Any
 
 
 def invoke(name: str, arguments: Mapping[str, Any], outputs: Sequence[str]) -> dict[str, str]:
-    """Those of the wanted outputs that the function returns in a dict, as text."""
     module, _, attribute = name.partition(":")
     function: Any = reduce(getattr, attribute.split("."), importlib.import_module(module))
     result = function(**arguments)
@@ -20,6 +19,11 @@ def invoke(name: str, arguments: Mapping[str, Any], outputs: Sequence[str]) -> d
         import asyncio
 
         result = asyncio.run(result)
+    return outputs_of(name, result, outputs)
+
+
+def outputs_of(name: str, result: object, outputs: Sequence[str]) -> dict[str, str]:
+    """Those of the wanted outputs that the function returned in a dict, as text."""
     if inspect.isgenerator(result) or inspect.isasyncgen(result):
         raise TypeError(f"{name} is a generator, so calling it did nothing")
     given = result if isinstance(result, Mapping) else {}
@@ -32,5 +36,6 @@ def invoke(name: str, arguments: Mapping[str, Any], outputs: Sequence[str]) -> d
 
 if __name__ == "__main__":
     answer = Path(os.environ["TOEDAC_OUTPUT"])
-    sys.path.insert(0, str(Path.cwd()))
-    answer.write_text(json.dumps(invoke(**json.loads(Path(sys.argv[1]).read_text()))))
+    request = json.loads(Path(sys.argv[1]).read_text())
+    sys.path[:0] = [str(Path.cwd()), *request.pop("path")]
+    answer.write_text(json.dumps(invoke(**request)))

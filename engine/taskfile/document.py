@@ -1,8 +1,9 @@
 """A YAML or JSON file that is read into a model."""
 
 import codecs
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,6 +39,16 @@ class Document:
             raise BadInput(f"{path}:{error.line}: {shorten(clean(str(error)), 400)}") from None
 
     @classmethod
+    def from_data(cls, name: str, data: Mapping[str, Any]) -> "Document":
+        try:
+            text = json.dumps(dict(data), allow_nan=False, ensure_ascii=False, default=_path_text)
+            if len(text) > MAX_BYTES:
+                raise Unparsable(1, "is larger than the limit of 4 MB")
+            return cls(name, parse(text, is_json=True), lines=False)
+        except (TypeError, ValueError, RecursionError, Unparsable) as error:
+            raise BadInput(f"{name}: {shorten(clean(str(error)), 400)}") from None
+
+    @classmethod
     def from_options(cls, option: str, values: dict[str, str]) -> "Document":
         nodes = {key: Node(value, 0, plain=False) for key, value in values.items()}
         return cls(option, Node(nodes, 0), lines=False)
@@ -47,7 +58,7 @@ class Document:
         data = shaper.data(self.root, model)
         self.refuse(shaper.problems)
         for name, (where, node) in shaper.inline.items():
-            self.inline[name] = Document(self._name, node, at=(*self._at, *where))
+            self.inline[name] = Document(self._name, node, self._lines, at=(*self._at, *where))
         try:
             return model.model_validate(data)
         except ValidationError as error:
@@ -95,6 +106,12 @@ def decode(content: bytes) -> str:
         line = content.count(b"\n", 0, error.start) + 1
         raise Unparsable(line, f"is not valid {encoding.upper()}; save the file as UTF-8") from None
     return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def _path_text(value: object) -> str:
+    if not isinstance(value, Path):
+        raise TypeError(f"holds a {type(value).__name__}, which JSON cannot")
+    return str(value)
 
 
 def _reworded(error: Any) -> str:

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.helpers import ReasonerSpec
@@ -31,7 +31,20 @@ class Loaded(NamedTuple):
 def load_file(
     path: Path, defaults: Defaults, options: Options | None = None, workspace: Path | None = None
 ) -> Loaded:
-    document, options = Document.read(path), options or Options()
+    loaded = _load(Document.read(path), path, defaults, options or Options(), workspace)
+    return loaded._replace(source=pack_path(str(path.resolve())))
+
+
+def load_data(
+    task: Mapping[str, Any], defaults: Defaults, options: Options, workspace: Path
+) -> Loaded:
+    """A task given as data, read as if it were a file in the workspace."""
+    return _load(Document.from_data("task", task), workspace / "(task)", defaults, options, None)
+
+
+def _load(
+    document: Document, path: Path, defaults: Defaults, options: Options, workspace: Path | None
+) -> Loaded:
     if document.root.value is None:
         document.refuse([Problem((), "is empty; a task needs target.goal and target.criteria")])
     spec = with_options(with_defaults(document.to(TaskSpec), defaults), options)
@@ -39,8 +52,7 @@ def load_file(
         path.parent.resolve(), (workspace or path.parent).resolve(), defaults.classes
     )
     spec = files.freeze(spec, document, path, files.name_of(path), None)
-    source = pack_path(str(path.resolve()))
-    return Loaded(spec, files.library, files.workspace, source, tuple(options.inputs))
+    return Loaded(spec, files.library, files.workspace, None, tuple(options.inputs))
 
 
 def load_goal(goal: str, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
