@@ -1,11 +1,11 @@
-"""list, threads, show and timeline."""
+"""list, threads and show."""
 
 from typing import Annotated, get_args
 
 import typer
 
 from toedac.cli.options import Json, TaskId, application
-from toedac.cli.output import as_json, local_time, print_json, print_table, say
+from toedac.cli.output import local_time, print_json, print_table, say
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import SHORT_ID
 
@@ -70,34 +70,18 @@ def show(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show a task, now or at any point of its history."""
+    """Show a task, now or at any point of its history. At a decision, explain it."""
     from toedac.cli.render import print_report
+    from toedac.projections.decision import explain
     from toedac.projections.points import resolve
 
     with application() as app:
         found = app.log.find_task(task)
-        state = app.log.load(
-            found, None if at is None else resolve(app.log, found, at, "--at")
-        ).state
-        (print_json if json else print_report)(app.report(state, as_then=at is not None))
-
-
-@commands.command()
-def timeline(task: TaskId, json: Json = False) -> None:
-    """Tell everything that happened to a task, one event a line."""
-    from toedac.cli.progress import story_line
-
-    with application() as app:
-        found = app.log.find_task(task)
-        lines = app.views.timeline(found)
-        if not json:
-            for line in lines:
-                told = story_line(line["phase"], line["subject"], line["summary"])
-                say(f"{line['version']:>4}  {local_time(line['at'], '%b %d %H:%M:%S')}  {told}")
-            return
-        opening = "["
-        for line, record in zip(lines, app.log.records(found), strict=False):
-            extra = {"actor": record.actor, "command": record.command, "previous": record.previous}
-            print(opening + as_json(line | extra | {"data": record.data}, None))
-            opening = ","
-        print("]")
+        version = None if at is None else resolve(app.log, found, at, "--at")
+        report = app.report(app.log.load(found, version).state, as_then=at is not None)
+        # The JSON of a point never changes, so it holds nothing that came later.
+        decision = explain(app.log, found, version, hindsight=not json) if version else None
+    if json:
+        print_json(report.model_dump(mode="json") | ({"decision": decision} if decision else {}))
+    else:
+        print_report(report, decision)

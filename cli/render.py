@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from toedac.cli.explanation import print_decision
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, count, shorten
+from toedac.projections.decision import Decision
 from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
 from toedac.projections.report import ActionReport, Report
 from toedac.projections.verdicts import verdicts
@@ -14,7 +16,7 @@ from toedac.projections.verdicts import verdicts
 _ACTIONS_SHOWN = 40
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, decision: Decision | None = None) -> None:
     say(shorten(report.goal, 1000), "bold")
     say(_standing(report), colour_of(report.status))
     facts = {
@@ -43,6 +45,9 @@ def print_report(report: Report) -> None:
             say(f"  | {line[:300]}", "dim")
         for tried in failing.tried[-8:]:
             say(f"  {shorten(what_was_tried(tried.strategy, tried.fix))} {OUTCOMES[tried.outcome]}")
+    if decision:
+        say("\nDecision")
+        print_decision(decision)
     _print_next_steps(report)
 
 

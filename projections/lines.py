@@ -1,10 +1,11 @@
 """The lines of a timeline, and how to choose among them."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from datetime import UTC
+from typing import Annotated, Any, get_args
 
 from eventsourcing.persistence import StoredEvent
-from pydantic import AwareDatetime
+from pydantic import AfterValidator, AwareDatetime
 
 from toedac.domain.base import Model
 from toedac.domain.errors import BadInput, suggest
@@ -25,7 +26,7 @@ class Line(Model):
 
     version: int
     """Its place in its task's history, from 1."""
-    at: AwareDatetime
+    at: Annotated[AwareDatetime, AfterValidator(lambda at: at.astimezone(UTC))]
     """When it happened."""
     type: str
     """The event's stable name."""

@@ -101,6 +101,20 @@ class Views:
         rows = self._database.rows(query, wanted | {"after": after, "before": before})
         return [Line(**row) for row in (reversed(rows) if last else rows)]
 
+    def pages(
+        self,
+        task: str,
+        selection: Selection | None = None,
+        after: int = 0,
+        before: int | None = None,
+        descendants: bool = False,
+    ) -> Iterator[list[Line]]:
+        while page := self.page(task, selection, after, before, descendants=descendants):
+            yield page
+            if len(page) < PAGE:
+                return
+            after = page[-1].position
+
     def position(self, task: str, version: int) -> int:
         """Where in the log the task got that version, or its last one; 0 before its first."""
         return next((r["position"] for r in self._read("position", [task, _bounded(version)])), 0)

@@ -1,0 +1,81 @@
+"""What changed between two points, for people."""
+
+import json
+from itertools import groupby
+from typing import Any
+
+from toedac.cli.output import local_time, print_table, say
+from toedac.domain.base import format_duration
+from toedac.domain.text import SHORT_ID, shorten
+from toedac.projections.diff import Change, Difference
+from toedac.projections.files import Files
+
+_SHOWN = 40
+_PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_COMING_AND_GOING = {
+    "failures": ("began", "ended"),
+    "requests": ("opened", "closed"),
+}
+
+
+def print_difference(difference: Difference) -> None:
+    before, after = difference.before, difference.after
+    say(
+        f"Task {difference.task[:SHORT_ID]}, from event {before.version} ({local_time(before.at)}) "
+        f"to event {after.version} ({local_time(after.at)})",
+        "bold",
+    )
+    if not difference.changes:
+        say("Its state is the same.")
+    for part, group in groupby(difference.changes, lambda change: change.part):
+        changes = list(group)
+        say(f"\n{part.capitalize()}")
+        print_table((), [(_name(change), _told(change)) for change in changes[:_SHOWN]], "  ")
+        if len(changes) > _SHOWN:
+            say(f"  and {len(changes) - _SHOWN:,} more; --json lists them all", "dim")
+    if difference.files:
+        _print_files(difference.files)
+
+
+def _name(change: Change) -> str:
+    return change.name[:SHORT_ID] if change.part in ("children", "requests") else change.name
+
+
+def _told(change: Change) -> str:
+    before, after = change.before, change.after
+    if change.part in ("budget", "spent") and change.name in ("time", "seconds"):
+        return f"{format_duration(before)} → {format_duration(after)}"
+    if isinstance(before, dict) and isinstance(after, dict):
+        keys = [key for key in before | after if before.get(key) != after.get(key)]
+        return ", ".join(
+            f"{key} " * (key != "status") + f"{_value(before.get(key))} → {_value(after.get(key))}"
+            for key in keys
+        )
+    if change.part in ("task", "budget") or None not in (before, after):
+        return f"{_value(before)} → {_value(after)}"
+    came, went = _COMING_AND_GOING.get(change.part, ("added", "removed"))
+    return f"{came}: {_value(after)}" if before is None else f"{went}: {_value(before)}"
+
+
+def _value(value: Any) -> str:
+    if value is None:
+        return "none"
+    return shorten(
+        value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False), 160
+    )
+
+
+def _print_files(files: Files) -> None:
+    if files.before is None:
+        say("\nThe task has no checkpoint of its files yet.")
+        return
+    if files.before == files.after:
+        say(f"\nBoth points have the checkpoint of event {files.before}, so no files are compared.")
+        return
+    say(f"\nFiles, from the checkpoint of event {files.before} to that of event {files.after}")
+    rows = [(c.change, c.path + (f" ({c.no_patch})" if c.no_patch else "")) for c in files.changes]
+    print_table((), rows or [("none differ",)], "  ")
+    for patch in filter(None, (change.patch for change in files.changes)):
+        say()
+        for line in patch.removesuffix("\n").split("\n"):
+            say(line, _PATCH_STYLES.get(line[:1]))
