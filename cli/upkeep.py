@@ -72,6 +72,18 @@ def url(json: Json = False) -> None:
 
 
 @db.command()
+def refresh(json: Json = False) -> None:
+    """Bring the SQL views up to date with the log."""
+    with application() as app:
+        app.views.follower.catch_up()
+        app.experience.follower.catch_up()
+    if json:
+        print_json({"refreshed": True})
+    else:
+        say("The views are up to date.")
+
+
+@db.command()
 def stop(json: Json = False) -> None:
     """Stop this home's embedded server, and let go of the embedding model."""
     with application() as app:

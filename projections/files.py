@@ -83,6 +83,7 @@ def _manifest_of(log: Log, task: str, version: int) -> tuple[int, dict[str, str]
 
 
 def _patch(path: str, old: bytes | None, new: bytes | None) -> str | None:
+    path = json.dumps(path, ensure_ascii=False)[1:-1]  # A line break would end the header.
     if b"\0" in (old or b"") or b"\0" in (new or b""):
         return None
     names = (

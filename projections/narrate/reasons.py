@@ -57,9 +57,11 @@ def why_chosen(handling: Handling, request: Request | None) -> str:
             f"Drew {_name(chosen)} at random, with a chance of {chosen.probability:.0%}, "
             f"to explore; the favourite was {_name(rivals[0])}."
         )
-    return (
-        f"Chose {_name(chosen)} because {_merit(chosen)}, and {_standing(chosen, handling.others)}."
-    )
+    standing = _standing(chosen, handling.others)
+    if chosen.tried and not chosen.recovered:
+        failed = count(chosen.tried, "try", "tries")
+        return f"Chose {_name(chosen)} despite {failed} without recovery, because {standing}."
+    return f"Chose {_name(chosen)} because {_merit(chosen)}, and {standing}."
 
 
 def why_estimated(event: ev.Estimated) -> str:
@@ -95,10 +97,12 @@ def _merit(chosen: Candidate) -> str:
 
 def _standing(chosen: Candidate, rivals: tuple[Candidate, ...]) -> str:
     if not rivals:
-        return "nothing else was known"
-    best = max(rivals, key=lambda rival: rival.promise)
+        return "it was the only candidate left"
+    if all(rival.origin == "hint" for rival in rivals):
+        return "the others were only unverified reports"
+    best = max((r for r in rivals if r.origin != "hint"), key=lambda rival: rival.promise)
     if best.promise > chosen.promise:
         return f"the more promising {_name(best)} could not run unattended"
     if best.promise == chosen.promise:
-        return f"it came first among equals, before {_name(best)}"
+        return f"it came before {_name(best)}, which was no more promising"
     return f"its promise of {chosen.promise:.2f} beat the {best.promise:.2f} of {_name(best)}"
