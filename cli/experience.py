@@ -36,20 +36,16 @@ def recall(
     json: Json = False,
 ) -> None:
     """Find what was tried on failures like this one, and whether it worked."""
-    from toedac.engine.secrets import Vault
+    from toedac.reading import Reading
 
     if batch and (target or error):
         raise BadInput("--batch takes the place of --target and --error")
     if not (batch or target.strip() or error.strip() or failure_class):
         raise BadInput("give --error, --target, --class or --batch")
     queries = _read_batch(batch) if batch else [(target, error)]
-    vault = Vault((), {})
     with application() as app:
-        wanted = failure_class and app.experience.require_class(failure_class)
-        for query in queries:
-            # Stored errors went through the same cleaning, so their fingerprints agree.
-            goal, log = (vault.text(text.encode(errors="replace")) for text in query)
-            found = app.experience.recall(goal, log, wanted, limit, min_score)
+        for goal, log in queries:
+            found = Reading(app).recall(goal, log, failure_class, limit, min_score)
             if batch or json:
                 print(as_json(found, None if batch else 2), flush=True)
             else:

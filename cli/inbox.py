@@ -55,9 +55,8 @@ def answer(
     json: Json = False,
 ) -> None:
     """Answer a request. This runs nothing; `resume` goes on."""
-    from toedac.domain.failures import Remedy
-    from toedac.domain.requests import Answer
-    from toedac.engine.taskfile.options import changed_budget
+    from toedac.desk import Desk
+    from toedac.domain.state import FINAL
 
     given = {"approve": approve, "reject": reject, "skip": skip, "fix": fix is not None}
     verdicts: list[Any] = [name for name, chosen in given.items() if chosen]
@@ -66,19 +65,12 @@ def answer(
     if fix is not None and not fix.strip():
         raise BadInput("--fix needs a command")
     with application() as app:
-        found, task = app.views.find_request(request)
-        totals = pairs("--budget", budget)
-        word = Answer(
-            verdict=verdicts[0] if verdicts else "budget",
-            fix=Remedy(command=fix.strip()) if fix else None,
-            budget=changed_budget(app.log.load(task).state.budget, totals) if totals else None,
-            text=text,
-        )
-        state, root = app.engine().answer(task, found, word), app.views.root_of(task)
-        answered = app.report(state)
+        verdict = verdicts[0] if verdicts else "budget"
+        answered = Desk(app).answer(request, verdict, fix, pairs("--budget", budget), text)
+        task, root = answered.id, app.views.root_of(answered.id)
     if json:
         print_json(answered)
-    elif state.final and root == task:
-        say(f"Answered. Task {task[:SHORT_ID]} has {state.status}.")
+    elif answered.status in FINAL and root == task:
+        say(f"Answered. Task {task[:SHORT_ID]} has {answered.status}.")
     else:
         say(f"Answered. `toedac resume {root[:SHORT_ID]}` goes on.")

@@ -19,6 +19,7 @@ SELECT id, thread, parent, project, workspace, goal, status, reason, phase, vers
 FROM toedac.tasks
 WHERE (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(project)s::text IS NULL OR project = %(project)s)
+  AND (%(after)s::text IS NULL OR position < (SELECT position FROM toedac.tasks WHERE id = %(after)s))
 ORDER BY position DESC LIMIT %(limit)s;
 
 -- name: threads
@@ -29,7 +30,10 @@ SELECT thread AS id, (array_agg(goal ORDER BY position))[1] AS title,
        (array_agg(id ORDER BY position DESC)
             FILTER (WHERE status NOT IN ('completed', 'failed', 'cancelled')))[1] AS unfinished
 FROM toedac.tasks WHERE parent IS NULL AND (%(thread)s::text IS NULL OR thread = %(thread)s)
-GROUP BY thread ORDER BY max(position) DESC;
+GROUP BY thread
+HAVING %(after)s::text IS NULL
+    OR max(position) < (SELECT position FROM toedac.tasks WHERE id = %(after)s)
+ORDER BY max(position) DESC LIMIT %(limit)s;
 
 -- name: root
 WITH RECURSIVE line AS (
@@ -114,7 +118,10 @@ UPDATE toedac.requests SET closed = %s WHERE id = %s;
 SELECT r.id, r.task, t.goal, r.kind, r.reason, r.step, r.question, r.offer,
        r.spent_limit AS limit, r.evidence, r.opened
 FROM toedac.requests r JOIN toedac.tasks t ON t.id = r.task
-WHERE r.closed IS NULL ORDER BY r.position;
+WHERE r.closed IS NULL AND (
+    %(after)s::text IS NULL OR r.position > (SELECT position FROM toedac.requests WHERE id = %(after)s)
+)
+ORDER BY r.position LIMIT %(limit)s;
 
 -- name: requests_by_prefix
 SELECT id, task FROM toedac.requests

@@ -40,12 +40,20 @@ class Views:
         self.follower = Follower(log, _TaskTables())
 
     def tasks(
-        self, status: str | None = None, project: str | None = None, limit: int | None = None
+        self,
+        status: str | None = None,
+        project: str | None = None,
+        limit: int | None = None,
+        after: str | None = None,
     ) -> list[Row]:
-        return self._read("tasks", {"status": status, "project": project, "limit": limit})
+        wanted = {"status": status, "project": project, "limit": limit, "after": after}
+        return self._read("tasks", wanted)
 
-    def threads(self, thread: str | None = None) -> list[Row]:
-        return self._read("threads", {"thread": thread})
+    def threads(
+        self, thread: str | None = None, after: str | None = None, limit: int | None = None
+    ) -> list[Row]:
+        """``after`` is the latest task of the thread before."""
+        return self._read("threads", {"thread": thread, "after": after, "limit": limit})
 
     def root_of(self, task: str) -> str:
         return str(self._read("root", [task])[0]["id"])
@@ -124,8 +132,8 @@ class Views:
         [row] = self._read("standing", [task])
         return row["status"], row["end"]
 
-    def inbox(self) -> list[Row]:
-        return self._read("inbox")
+    def inbox(self, after: str | None = None, limit: int | None = None) -> list[Row]:
+        return self._read("inbox", {"after": after, "limit": limit})
 
     def find_request(self, prefix: str) -> tuple[str, str]:
         """A request's id and its task. Closed ones count, so that a prefix never changes hands."""

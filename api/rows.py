@@ -1,0 +1,109 @@
+"""The items of lists, as programs get them."""
+
+from typing import Generic, TypeVar
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from toedac.domain.budget import Limit
+from toedac.domain.failures import Strategy
+from toedac.domain.phases import Phase
+from toedac.domain.state import Status
+
+T = TypeVar("T")
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Page(_Row, Generic[T]):
+    """Part of a list."""
+
+    items: list[T]
+    next: str | None
+    """Give it as `after` to get the next page; null on the last."""
+
+
+class TaskSummary(_Row):
+    """Where a task stands."""
+
+    id: str
+    thread: str
+    parent: str | None
+    project: str
+    workspace: str
+    goal: str
+    status: Status
+    reason: str | None
+    phase: Phase
+    version: int
+    created: AwareDatetime
+    updated: AwareDatetime
+
+
+class ThreadSummary(_Row):
+    """One line of work."""
+
+    id: str
+    title: str
+    project: str
+    status: Status
+    """That of its latest task."""
+    tasks: list[str]
+    """Without their children, the oldest first."""
+    unfinished: str | None
+    updated: AwareDatetime
+
+
+class OpenRequest(_Row):
+    """A question that waits for an answer."""
+
+    id: str
+    task: str
+    goal: str
+    kind: str
+    reason: str
+    step: str | None
+    question: str
+    offer: str | None
+    """The fix that an approval authorises."""
+    limit: Limit | None
+    """The part of the budget that is spent."""
+    evidence: list[str]
+    opened: AwareDatetime
+
+
+class EvidenceItem(_Row):
+    """Stored bytes that an event refers to."""
+
+    hash: str
+    name: str
+    version: int
+    size: int | None
+    """Null if the bytes are gone."""
+
+
+class StrategyRate(_Row):
+    """How one strategy did on one class of failure, in verified and finished handlings."""
+
+    failure_class: str
+    strategy: Strategy
+    fix: str | None = None
+    project: str | None = None
+    week: str | None = None
+    tried: int
+    recovered: int
+    target_met: int
+    rate: float
+    interval: tuple[float, float]
+    target_rate: float
+    target_interval: tuple[float, float]
+    too_few: bool
+    weighted_rate: float | None
+    weighted_interval: tuple[float, float] | None
+    effective_size: float | None
+    seconds_per_try: float | None
+    seconds_to_recover: float | None
+    attempts_to_recover: float | None
+    episodes: int
+    interruptions: int
