@@ -117,7 +117,7 @@ class Views:
         before: int | None = None,
         descendants: bool = False,
     ) -> Iterator[list[Line]]:
-        while page := self.page(task, selection, after, before, descendants=descendants):
+        while page := self.page(task, selection, after, before, PAGE, descendants=descendants):
             yield page
             if len(page) < PAGE:
                 return

@@ -20,7 +20,7 @@ def test_a_page_is_fresh_its_links_lead_somewhere_and_its_tasks_are_valid(page, 
         assert linked.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
-            assert anchor in [heading.replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
     for example in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
         if re.search("^target:", example, re.MULTILINE):
             (tmp_path / "task.yaml").write_text(example)

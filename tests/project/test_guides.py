@@ -2,7 +2,7 @@
 
 Any other block whose first line is `# NAME.EXT` is saved as that file when it is reached. A command
 must exit 0, unless its line ends in `# exit N`. One that ends in `# until Ctrl-C` is interrupted
-once it has printed a URL.
+once it has printed a URL. Every line of an `output` block must have been printed.
 """
 
 import os
@@ -71,6 +71,9 @@ def test_every_command_of_a_guide_works(guide, project):
     assert "```sh\n" in guide.read_text()
     code, told = follow_guide(project, guide.read_text())
     assert (code, "Traceback (most" in told) == (0, False), told[-4000:]
+    for block in re.findall(r"^```output\n(.*?)^```", guide.read_text(), re.DOTALL | re.MULTILINE):
+        for line in block.splitlines():
+            assert " ".join(line.split()) in " ".join(told.split()), told[-4000:]
 
 
 @pytest.mark.parametrize(
