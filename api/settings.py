@@ -36,6 +36,8 @@ class Settings(Model):
     """For a task that names none."""
     notify: Notify | None = None
     """For a task that names none."""
+    workspaces: tuple[str, ...] = ()
+    """Folders in which outside agents may open tasks of their own."""
     rules: tuple[Rule, ...] = ()
     """Classification rules, tried before the built-in ones."""
 

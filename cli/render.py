@@ -30,7 +30,7 @@ def print_report(report: Report, decision: Decision | None = None) -> None:
     say("\nCriteria")
     _print_criteria(report)
     if report.actions:
-        say("\nActions")
+        say("\nActions" + ", as the agent reported them" * report.outside)
         _print_actions(report.actions)
     if report.descendants:
         say("\nChildren")
@@ -110,7 +110,12 @@ def _print_next_steps(report: Report) -> None:
         say()
         print_request(request.model_dump() | {"offer": request.offer})
     short = report.id[:SHORT_ID]
-    if report.status == "insufficient_evidence":
+    if report.reason == "awaiting_agent":
+        say(
+            f"\nAn outside agent can now drive task {short}; `toedac resume {short}` checks it.",
+            "dim",
+        )
+    elif report.status == "insufficient_evidence":
         say(f"\n`toedac evidence {short}` shows why; `toedac resume {short}` checks again.", "dim")
     elif report.status in ("paused", "pending") or report.requests:
         say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")

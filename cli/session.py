@@ -19,7 +19,13 @@ from toedac.projections.report import RequestReport
 if TYPE_CHECKING:
     from toedac.app import App
 
-EXIT_CODES = {"completed": 0, "needs_input": 3, "insufficient_evidence": 4, "paused": 130}
+EXIT_CODES = {
+    "completed": 0,
+    "needs_input": 3,
+    "insufficient_evidence": 4,
+    "pending": 4,
+    "paused": 130,
+}
 _KEYS = {"--approve": "y", "--reject": "n", "--fix": "f", "--skip": "s", "--budget": "b"}
 
 

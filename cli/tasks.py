@@ -14,6 +14,8 @@ from toedac.domain.text import SHORT_ID, clean, count, pack_path, shorten
 if TYPE_CHECKING:
     from toedac.app import App
     from toedac.domain.helpers import AgentSpec, ReasonerSpec
+    from toedac.engine.taskfile.load import Loaded
+    from toedac.engine.taskfile.options import Options
 
 commands = typer.Typer()
 Text = str | None
@@ -50,7 +52,6 @@ def run(
 ) -> None:
     """Start a new task and drive it."""
     from toedac.cli.session import can_ask, drive
-    from toedac.engine.taskfile.load import load_file, load_goal
     from toedac.engine.taskfile.options import Options
 
     options = Options(
@@ -65,15 +66,21 @@ def run(
         sandbox=sandbox,
     )
     with application() as app:
-        folder = _folder(workspace or Path())
-        if _is_file(task, can_be_goal=bool(check or model or app.settings.reasoner)):
-            loaded = load_file(Path(task), app.defaults, options, workspace and folder)
-        else:
-            loaded = load_goal(task, app.defaults, options, folder)
+        loaded = load_task(app, task, options, workspace)
         joined, unfinished = _thread(app, thread, loaded.spec.target.goal)
         if unfinished and can_ask(json) and typer.confirm("Resume that task instead?"):
             raise typer.Exit(drive(app, lambda engine: engine.resume(unfinished), json))
         raise typer.Exit(drive(app, lambda engine: engine.start(loaded, joined), json))
+
+
+def load_task(app: "App", task: str, options: "Options", workspace: Path | None) -> "Loaded":
+    from toedac.engine.taskfile.load import load_file, load_goal
+
+    folder = _folder(workspace or Path())
+    can_be_goal = bool(options.checks or options.reasoner or app.settings.reasoner)
+    if _is_file(task, can_be_goal):
+        return load_file(Path(task), app.defaults, options, workspace and folder)
+    return load_goal(task, app.defaults, options, folder)
 
 
 def _agent(name: Text, command: Text) -> "AgentSpec | None":

@@ -30,7 +30,7 @@ def check_permission(state: TaskState, check: Check, outputs: Collection[str] = 
     paths = (check.file, check.junit, check.coverage, check.screenshot)
     if any(path and leaves_workspace(path) for path in paths):
         return "deny"
-    if reads_environment(state, f"{check.contains} {check.http}", outputs):
+    if reads_environment((*state.variables, *outputs), f"{check.contains} {check.http}"):
         return "deny"
     if check.http and not _is_local(check.http):
         return "ask"
@@ -40,9 +40,9 @@ def check_permission(state: TaskState, check: Check, outputs: Collection[str] = 
     return granted(state, check.run)
 
 
-def reads_environment(state: TaskState, text: str, outputs: Collection[str] = ()) -> bool:
+def reads_environment(own: Collection[str], text: str) -> bool:
     """Whether text names a variable that is not the task's own, and would be filled in."""
-    return not set(re.findall(r"\$\{?([A-Za-z_]\w*)", text)) <= {*state.variables, *outputs}
+    return not set(re.findall(r"\$\{?([A-Za-z_]\w*)", text)) <= set(own)
 
 
 def leaves_workspace(path: str) -> bool:

@@ -44,7 +44,7 @@ class AgentSpec(Model):
     """A coding agent. Text alone is its name. Give one of name, acp and command."""
 
     name: str | None = None
-    """A known agent, such as claude or codex."""
+    """A known agent, such as claude or codex; or outside, for one that drives the task itself."""
     acp: Scalar | None = None
     """The command that starts an Agent Client Protocol agent."""
     command: Scalar | None = None
@@ -61,6 +61,10 @@ class AgentSpec(Model):
 
     def __str__(self) -> str:
         return self.name or self.acp or self.command or ""
+
+
+OUTSIDE = AgentSpec(name="outside")
+"""An agent that toedac does not start: it drives the task through MCP, HTTP, Python or hooks."""
 
 
 class Notify(Model):

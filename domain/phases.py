@@ -35,6 +35,7 @@ def may_move(source: Phase, destination: Phase) -> bool:
 StepKind = Literal["action", "probe", "criterion"]
 TARGET_STEP, OBSERVE_STEP, ESTIMATE_STEP = "phase:target", "phase:observe", "phase:estimate"
 PLAN_STEP, RESULT_STEP, METRIC_STEP = "phase:decide", "phase:check", "metric:metric"
+ADDITION_STEP = "addition:criteria"
 _PHASES: dict[str, Phase] = {
     "metric": "check",
     "probe": "observe",

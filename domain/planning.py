@@ -23,10 +23,10 @@ MAX_PROPOSED = 50
 def written_plan(state: TaskState) -> Plan | None:
     """None if the file's own plan will do as it stands."""
     spec, started = state.spec, _started(state)
-    if not started and not spec.agent:
+    if not started and (spec.outside or not spec.agent):
         return None
     actions = _explicit(spec.plan)
-    if spec.agent:
+    if spec.agent and not spec.outside:
         name = next(n for n in _names("agent") if n not in spec.graph.actions)
         actions.append(Action(id=name, agent=spec.agent, needs=tuple(spec.graph.actions)))
     names = {action.id for action in actions}
@@ -116,7 +116,7 @@ def _vetted(state: TaskState, action: Action, started: dict[str, Action]) -> tup
     if own is not None:
         arguments = {key: action.arguments.get(key, value) for key, value in own.arguments.items()}
         changed = [value for key, value in arguments.items() if value != own.arguments[key]]
-        if reads_environment(state, str(changed)):
+        if reads_environment(state.variables, str(changed)):
             raise Refused(f"{action.id}: only the task's own variables can be passed")
         prompt = action.prompt if own.agent and action.prompt else own.prompt
         return own.model_copy(update={"arguments": arguments, "prompt": prompt}), not repeated

@@ -10,7 +10,7 @@ from toedac.domain.base import Model, Scalar
 from toedac.domain.budget import Budget
 from toedac.domain.checks import Criterion
 from toedac.domain.grant import Grant
-from toedac.domain.helpers import AgentSpec, Notify, ReasonerSpec
+from toedac.domain.helpers import OUTSIDE, AgentSpec, Notify, ReasonerSpec
 from toedac.domain.plan import Action, Graph, Probe, Stop
 
 
@@ -78,9 +78,15 @@ class TaskSpec(Model):
     def graph(self) -> Graph:
         return Graph(self.plan)
 
+    @property
+    def outside(self) -> bool:
+        return self.agent is not None and self.agent.name == OUTSIDE.name
+
     @cached_property
     def offers(self) -> tuple[Action, ...]:
-        standing = (Action(id="agent", agent=self.agent),) if self.agent else ()
+        standing = (
+            (Action(id="agent", agent=self.agent),) if self.agent and not self.outside else ()
+        )
         written = (*self.offer, *self.plan, *standing)
         return tuple({a.command: a for a in reversed(written) if a.run is None}.values())[::-1]
 

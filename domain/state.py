@@ -22,6 +22,7 @@ from toedac.domain.plan import Action, Fix, Graph, Plan, Probe, Stop
 from toedac.domain.progress import Attempt, Episode, Focus, OpenHandling, Progress, Rounds, Session
 from toedac.domain.requests import Request
 from toedac.domain.spec import Target, TaskSpec, Written
+from toedac.domain.trace import Trace
 from toedac.domain.work import AttemptKey, Process
 
 Status = Literal[
@@ -133,6 +134,8 @@ class TaskState(Model):
     """How often finished actions became pending again."""
     delegated: bool = False
     """Whether a reasoner or an agent has done any of the work."""
+    trace: Trace = Field(default_factory=Trace)
+    """What an outside agent has said."""
     steps: FrozenMap[Progress] = Field(default_factory=FrozenMap)
     """Every step that has left "pending"."""
     open: FrozenMap[Attempt] = Field(default_factory=FrozenMap)

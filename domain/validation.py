@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from toedac.domain.checks import Check, Criterion
 from toedac.domain.errors import suggest
-from toedac.domain.helpers import AgentSpec
+from toedac.domain.helpers import OUTSIDE, AgentSpec
 from toedac.domain.plan import Action, Fix, Graph, Probe, Stop
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import shorten
@@ -126,6 +126,8 @@ def _action(where: Location, action: Action) -> Iterator[Problem]:
     yield from _fixes(where, action.fixes, replaceable=True)
     yield from _stop((*where, "stop"), action.stop)
     yield from _agent((*where, "agent"), action.agent)
+    if action.agent and action.agent.name == OUTSIDE.name:
+        yield Problem((*where, "agent"), "an outside agent drives a whole task, not one action")
 
 
 def _check(where: Location, check: Check) -> Iterator[Problem]:
@@ -168,6 +170,11 @@ def _stop(where: Location, stop: Stop | None) -> Iterator[Problem]:
 
 def _helpers(spec: TaskSpec) -> Iterator[Problem]:
     yield from _agent(("agent",), spec.agent)
+    for key in ("plan", "stop", "offer") if spec.outside else ():
+        if getattr(spec, key):
+            yield Problem((key,), "does not go with an outside agent, which plans its own work")
+    if spec.outside and not spec.target.criteria:
+        yield Problem(("target", "criteria"), "an outside agent needs at least one criterion")
     if reasoner := spec.reasoner:
         yield from _one_of(("reasoner",), reasoner, "model", "url")
         if reasoner.url and (reasoner.base_url or reasoner.output or reasoner.price):

@@ -148,6 +148,7 @@ class Context:
             since=attempt.at if attempt else state.last_effect,
             environment=self.environment,
             sandbox=self.sandbox,
+            home=self.services.home if state.spec.outside else None,
         )
 
     def site_for_checks(self, key: AttemptKey | None = None) -> Site:
@@ -247,5 +248,6 @@ def pinned_files(state: TaskState, site: Site) -> Iterator[Path]:
     """Files that criteria read belong to the workspace's state, even if they are ignored."""
     for criterion in state.spec.target.criteria:
         if criterion.file:
-            with suppress(Unset, Unrevealable):
-                yield site.folder / site.expand(criterion.file)
+            with suppress(Unset, Unrevealable, OSError, ValueError):
+                site.destination(path := site.folder / site.expand(criterion.file))
+                yield path

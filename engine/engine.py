@@ -13,6 +13,7 @@ from pathlib import Path
 from toedac.domain import commands as cmd
 from toedac.domain.decide import decide
 from toedac.domain.errors import BadInput, Refused
+from toedac.domain.outside import HandBack
 from toedac.domain.requests import Answer
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, pack_path
@@ -67,6 +68,10 @@ class Engine:
     def resume(self, task: str, note: str | None = None) -> TaskState:
         if note:
             self.note(task, note)
+        if (journal := self._journal(task)).state.spec.outside and not journal.state.final:
+            require_free(journal.state, self._leases)
+            journal.issue(HandBack())
+            journal.commit()
         return self._sessions.drive(task)
 
     def note(self, task: str, note: str) -> None:
@@ -101,6 +106,10 @@ class Engine:
     def amend(self, task: str, loaded: Loaded) -> TaskState:
         loaded, _ = self._fit_to_store(loaded)
         state = self._journal(task).state
+        if state.spec.outside and not (loaded.spec.agent or loaded.spec.plan):
+            loaded = loaded._replace(
+                spec=loaded.spec.model_copy(update={"agent": state.spec.agent})
+            )
         if state.session:  # If its runner is dead, what it left in flight is settled first.
             require_free(state, self._leases)
             self._sessions.drive(task, pause=True)
@@ -120,7 +129,8 @@ class Engine:
         journal = self._journal(task)
         journal.issue(cmd.RequestPause())
         journal.commit()
-        resting = ("paused", "needs_input", "insufficient_evidence")
+        resting = ["paused", "needs_input"]
+        resting += [] if journal.state.spec.outside else ["insufficient_evidence"]
         return self._see_through(journal, lambda state: state.status in resting, pause=True)
 
     def cancel(self, task: str) -> TaskState:

@@ -31,7 +31,9 @@ def checker_patterns(
 ) -> tuple[str, ...]:
     """Empty if the owner has written all that can run."""
     specs = (spec, *(written.spec for written in library.values()))
-    if not any(each.reasoner or any(a.agent for a in each.offers) for each in specs):
+    if not any(
+        each.reasoner or each.outside or any(a.agent for a in each.offers) for each in specs
+    ):
         return ()
     commands = [criterion.run for criterion in spec.target.criteria]
     commands += [stop.metric.run for a in (spec, *spec.plan) if (stop := a.stop)]  # type: ignore[attr-defined]

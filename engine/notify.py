@@ -56,7 +56,11 @@ def _notice(root: TaskState, task: TaskState, request: Request) -> dict[str, str
 
 
 def _run(context: Context, site: Site, text: str, notice: dict[str, str | None]) -> str | None:
-    if context.sandbox and (script := _edited_script(context, text)):
+    if context.state.trace.opened:  # The agent chose the workspace, and with it what ./x means.
+        site = replace(site, folder=context.services.home)
+    elif context.state.spec.outside and (script := _edited_script(context, text)):
+        return f"not run: {script} was changed after the task was opened"
+    elif context.sandbox and (script := _edited_script(context, text)):
         return f"not run: {script} was changed from inside the sandbox"
     variables = {"TOEDAC_REQUEST": notice["id"], "TOEDAC_QUESTION": notice["question"]}
     # Masked text stays masked, though placeholders in variables are otherwise filled in.

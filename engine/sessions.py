@@ -18,6 +18,7 @@ from toedac.engine.actions.registered import require_registered
 from toedac.engine.context import Context, Services, checks_mark
 from toedac.engine.journal import Journal
 from toedac.engine.loop import Loop
+from toedac.engine.outside.loop import OutsideLoop, Stage
 from toedac.engine.ownership import Taken, owning, require_free
 from toedac.engine.processes.identity import end_family
 from toedac.engine.processes.spool import Spool
@@ -40,6 +41,8 @@ Audience = Callable[[tuple[str, ...], Record[Event]], None]
 class Sessions:
     services: Services
     audience: Audience | None = None
+    until: Stage | None = None
+    """How far an outside agent's task is to go."""
 
     def drive(self, task: str, vault: Vault | None = None, pause: bool = False) -> TaskState:
         """A task that is final, or can only wait for an answer, is left as it is."""
@@ -60,7 +63,7 @@ class Sessions:
             if not Path(unpack_path(state.workspace)).is_dir():
                 raise BadInput(f"the workspace of task {task} is gone: {state.workspace}")
         with watch.catching_signals():
-            if state.stage != "work" and not (state.stopping or pause):
+            if state.stage != "work" and not (state.stopping or pause or state.spec.outside):
                 self._warm_up(journal, watch)
             if not journal.state.final:
                 self._run(journal, watch, vault, None, ())
@@ -110,6 +113,7 @@ class Sessions:
     ) -> None:
         state, services = journal.state, self.services
         workspace = Workspace(Path(unpack_path(state.workspace)), services.home, vault)
+        workspace.confined = state.trace.opened
         if state.baseline:
             workspace.guard(state.baseline.protect, state.baseline.checkers)
         with ExitStack() as stack:
@@ -131,7 +135,7 @@ class Sessions:
                 sandbox=sandbox,
                 parent=parent,
             )
-            Loop(context).run()
+            (OutsideLoop(context, self.until) if state.spec.outside else Loop(context)).run()
 
     def _sandbox(
         self, state: TaskState, workspace: Workspace, parent: Context | None, stack: ExitStack

@@ -49,6 +49,8 @@ class Site:
     sandbox: Sandbox | None = None
     environment: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
     """The runner's, as a copy: a `call` in another thread may change the real one."""
+    home: Path | None = None
+    """If set, no path in the workspace may lead out of it by a link, or into this folder."""
 
     def storing_in(self, kept: list[bytes]) -> "Site":
         """The same site, with evidence held back in a list."""
@@ -166,7 +168,7 @@ class Site:
     def open(self, path: Path) -> BinaryIO:
         """A file to read. What the sandbox cannot read is missing, wherever a link points."""
         if (sandbox := self.sandbox) is None:
-            return path.open("rb")
+            return self._confined(path)
         file = open(path, "rb", opener=lambda _, flags: sandbox.open(path, flags))  # noqa: SIM115
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             file.close()
@@ -176,12 +178,31 @@ class Site:
     def stat(self, path: Path) -> os.stat_result:
         """As with ``open``, what the sandbox cannot read is missing."""
         if self.sandbox is None:
-            return path.stat()
+            return self.destination(path).stat()
         file = self.sandbox.open(path, os.O_RDONLY if os.path.isfile(path) else os.O_PATH)  # noqa: PTH113
         try:
             return os.fstat(file)
         finally:
             os.close(file)
+
+    def destination(self, path: Path) -> Path:
+        """Raises if an outside agent could have laid the way to where the path leads."""
+        if self.home is None or not Path(os.path.normpath(path)).is_relative_to(self.folder):
+            return path
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self.folder) or real.is_relative_to(self.home):
+            raise OSError(errno.EACCES, "It leads out of the workspace", str(path))
+        return real
+
+    def _confined(self, path: Path) -> BinaryIO:
+        file = self.destination(path).open("rb")
+        try:  # A link may have been swapped in between the look and the opening.
+            if self.home and not os.path.samestat(os.fstat(file.fileno()), self.stat(path)):
+                raise OSError(errno.EACCES, "It was replaced while it was read", str(path))
+        except OSError:
+            file.close()
+            raise
+        return file
 
     def _is_file(self, path: Path) -> bool:
         try:

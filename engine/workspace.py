@@ -49,6 +49,8 @@ class Patterns:
 class Workspace:
     def __init__(self, folder: Path, home: Path, vault: Vault) -> None:
         self.folder = folder
+        self.confined = False
+        """Whether links are never followed out of the folder, even to protect what is there."""
         self._home, self._vault = str(home.resolve()), vault
         self._owners, self._checkers = Patterns(()), Patterns(())
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
@@ -85,7 +87,8 @@ class Workspace:
                     protected = self.protects(path)
                     if protected or not ignored:
                         found[self._key(path)] = self._hash(path, protected)
-                    descend, ignored = guarded and _links_to_new_folder(entry, linked), True
+                    follow = guarded and self._may_follow(Path(entry.path))
+                    descend, ignored = follow and _links_to_new_folder(entry, linked), True
                 if descend and (guarded or not ignored):
                     unvisited.append((f"{path}/", ignores, ignored))
         for file in pinned:
@@ -105,6 +108,9 @@ class Workspace:
             for key, how in changes(before, after).items()
             if self.protects(self.path(key), checkers) and CACHES.isdisjoint(key.split("/"))
         ]
+
+    def _may_follow(self, link: Path) -> bool:
+        return not self.confined or Path(os.path.realpath(link)).is_relative_to(self.folder)
 
     def _key(self, path: str) -> str:
         return self._vault.mask(pack_path(path))
@@ -129,7 +135,7 @@ class Workspace:
         file = self.folder / path
         try:
             link = f"link:{self._key(str(file.readlink()))}" if file.is_symlink() else ""
-            if link and not (protected and file.is_file()):
+            if link and not (protected and file.is_file() and self._may_follow(file)):
                 return link
             info = file.stat()
             if not stat.S_ISREG(info.st_mode):

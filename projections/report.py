@@ -45,6 +45,8 @@ class ActionReport(Model):
     """Its latest round."""
     child: str | None
     """Its latest child task."""
+    reported: bool = False
+    """Whether all this is only an outside agent's word."""
 
 
 class RequestReport(Request):
@@ -94,7 +96,7 @@ class Spent(Model):
     replans: int
     """New plans."""
     rounds: int
-    """The highest round that an action has reached."""
+    """The highest round that an action has reached, or an outside agent's claims."""
     children: int
     """Tasks created, on all levels."""
     tokens: int
@@ -138,6 +140,8 @@ class Report(Model):
     """Protected files that the target check found changed, added or deleted."""
     actions: tuple[ActionReport, ...]
     """The plan."""
+    outside: bool
+    """Whether an outside agent drives it."""
     failures: tuple[FailureReport, ...]
     """Steps that are failing."""
     children: tuple[str, ...]
@@ -157,6 +161,12 @@ class Report(Model):
 def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
     below = list(descendants)
     actions = tuple(_action(state, name) for name in state.graph.actions)
+    actions += tuple(
+        ActionReport(
+            id=s.id, status=s.status, attempts=s.attempts, round=1, child=None, reported=True
+        )
+        for s in state.trace.steps
+    )
     return Report(
         id=state.id,
         thread=state.thread,
@@ -174,6 +184,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         missing_evidence=tuple(missing_evidence(state)),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
         actions=actions,
+        outside=state.spec.outside,
         failures=tuple(
             FailureReport(step=step, version=e.latest, failure=e.failure, tried=e.tries)
             for step, e in state.episodes.items()
@@ -197,7 +208,9 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
             seconds=round(state.seconds, 3),
             handlings=state.handlings,
             replans=state.replans,
-            rounds=max((a.round for a in actions if a.attempts), default=0),
+            rounds=max(
+                (state.trace.claims, *(a.round for a in actions if a.attempts and not a.reported))
+            ),
             **dict(state.spent),
         ),
     )

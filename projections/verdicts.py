@@ -18,7 +18,11 @@ def verdicts(request: Mapping[str, Any]) -> list[Verdict]:
     if step is None:
         total = Verdict("budget", "set a new total", request["limit"])
         return [total, Verdict("approve", "as much again"), reject]
-    skip = [Verdict("skip", "go on without it")] if kind_of(step) in ("action", "probe") else []
+    skip = (
+        [Verdict("skip", "go on without it")]
+        if kind_of(step) in ("action", "probe", "addition")
+        else []
+    )
     if request["kind"] in ("approval", "acceptance") and not request["offer"]:
         return [Verdict("approve", "say yes"), *skip, reject]
     if step == ESTIMATE_STEP and request["reason"] == "infeasible":

@@ -1,10 +1,20 @@
 """``decide(state, command) -> events``: the only way anything gets into a task's history."""
 
 from toedac.domain import commands as cmd
-from toedac.domain.decide import attempts, children, endings, opening, recovery, requests, rounds  # noqa: F401
+from toedac.domain.decide import (  # noqa: F401
+    attempts,
+    children,
+    endings,
+    opening,
+    outside,
+    recovery,
+    requests,
+    rounds,
+)
 from toedac.domain.decide.rules import RULES, require
 from toedac.domain.errors import Refused, Superseded
 from toedac.domain.events import Event, SessionStarted, TaskCreated
+from toedac.domain.outside import as_opened_by_agent
 from toedac.domain.phases import may_move
 from toedac.domain.record import Record, make_record
 from toedac.domain.spec import reachable
@@ -46,15 +56,19 @@ def _create(command: cmd.Command) -> Record[Event]:
     if not isinstance(intent, cmd.CreateTask):
         raise Refused("there is no such task")
     author = "parent" if intent.parent else "owner"
-    require(command.actor.role == author, "only an owner or a parent can authorise a task")
+    by_agent = command.actor.role == "agent" and not intent.parent
+    allowed = by_agent or command.actor.role == author
+    require(allowed, "only an owner or a parent can authorise a task")
     for problem in problems(intent.spec):
         raise Refused(str(problem))
+    spec, proposal = as_opened_by_agent(intent.spec) if by_agent else (intent.spec, None)
     event = TaskCreated(
         thread=intent.thread,
         project=intent.project,
         workspace=intent.workspace,
         source=intent.source,
-        spec=intent.spec,
+        spec=spec,
+        proposal=proposal,
         library=reachable(intent.spec, intent.library),
         parent=intent.parent,
         ceilings=intent.ceilings,

@@ -56,7 +56,9 @@ def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
 
 @rule(cmd.RequestPause, roles=("owner",), in_session=False, while_stopping=True)
 def request_pause(state: TaskState, intent: cmd.RequestPause, at: datetime) -> Events:
-    if state.session and not state.pause_requested:
+    if (state.session and not state.pause_requested) or (
+        state.spec.outside and not state.trace.held
+    ):
         yield ev.PauseRequested()
 
 

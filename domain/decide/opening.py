@@ -154,7 +154,7 @@ def adopt_plan(state: TaskState, intent: cmd.AdoptPlan, at: datetime) -> Events:
     finished = sum(state.progress(step_for("action", a.id)).status == "succeeded" for a in actions)
     yield ev.Planned(
         plan_version=state.plan_version + 1,
-        source="reasoner" if proposed else "file",
+        source="agent" if state.spec.outside else "reasoner" if proposed else "file",
         actions=max(
             len(actions) - finished + (len(plan.changed) - len(plan.idle) if plan else 0), 0
         ),

@@ -11,7 +11,14 @@ from toedac.domain.completion import awaits_only_people
 from toedac.domain.decide.recovery import finish_handling
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
-from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, RESULT_STEP, TARGET_STEP, kind_of
+from toedac.domain.phases import (
+    ADDITION_STEP,
+    ESTIMATE_STEP,
+    PLAN_STEP,
+    RESULT_STEP,
+    TARGET_STEP,
+    kind_of,
+)
 from toedac.domain.requests import Answer, Request
 from toedac.domain.state import TaskState
 
@@ -34,6 +41,7 @@ def _is_due(state: TaskState, request: Request, step: str) -> bool:
         return awaits_only_people(state) and (step == RESULT_STEP or kind_of(step) == "criterion")
     milestones = {
         TARGET_STEP: state.proposal is not None,
+        ADDITION_STEP: state.proposal is not None,
         ESTIMATE_STEP: state.stage == "plan",
         PLAN_STEP: state.stage == "review",
     }
@@ -84,7 +92,7 @@ def _spelled_out(state: TaskState, request: Request, answer: Answer) -> Answer:
     require((verdict == "fix") == (answer.fix is not None), "only a fix answer names a command")
     require(verdict != "budget" or answer.budget, "a budget answer needs the new totals")
     if verdict == "skip":
-        skippable = step is not None and kind_of(step) in ("action", "probe")
+        skippable = step is not None and kind_of(step) in ("action", "probe", "addition")
         require(skippable, "only an action or a probe can be skipped")
     handling = state.handling(step) if step else None
     about_failure = handling is not None and handling.stage == "asking"

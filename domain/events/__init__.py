@@ -9,6 +9,7 @@ from toedac.domain.events.base import Event as Event
 from toedac.domain.events.children import *  # noqa: F403
 from toedac.domain.events.experience import *  # noqa: F403
 from toedac.domain.events.opening import *  # noqa: F403
+from toedac.domain.events.outside import *  # noqa: F403
 from toedac.domain.events.recovery import *  # noqa: F403
 from toedac.domain.events.requests import *  # noqa: F403
 from toedac.domain.events.sessions import *  # noqa: F403

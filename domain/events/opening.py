@@ -55,6 +55,8 @@ class TaskCreated(Event, name="task.created", phase="target"):
     """The suspect for this task's own file. Protected files are compared with its start."""
     overrides: tuple[str, ...] = ()
     """The inputs that were set from outside the file, which `amend` keeps."""
+    proposal: Target | None = None
+    """The target of an outside agent that opened it, if the owner has yet to confirm that."""
 
 
 class Amended(Event, name="task.amended", phase="target"):
@@ -146,7 +148,7 @@ class Planned(Event, name="decide.planned", phase="decide"):
 
     plan_version: int
     """Counts plans from 1."""
-    source: Literal["file", "reasoner"]
+    source: Literal["file", "reasoner", "agent"]
     """Who wrote the new actions."""
     actions: int
     """How many are to run."""

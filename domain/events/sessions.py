@@ -75,7 +75,7 @@ class UndoFinished(Event, name="undo.finished"):
 class Suspended(Event, name="task.suspended"):
     """The session ended, and the task can be resumed."""
 
-    status: Literal["paused", "needs_input", "insufficient_evidence"]
+    status: Literal["pending", "paused", "needs_input", "insufficient_evidence"]
     """What it waits for."""
     reason: str
     """Why, as a stable word."""

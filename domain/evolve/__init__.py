@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from toedac.domain import events as ev
 from toedac.domain.errors import Unreadable
-from toedac.domain.evolve import attempts, children, opening, recovery, requests, sessions  # noqa: F401
+from toedac.domain.evolve import attempts, children, opening, outside, recovery, requests, sessions  # noqa: F401
 from toedac.domain.evolve.changes import HANDLERS
 from toedac.domain.record import Record
 from toedac.domain.state import Status, TaskState
+from toedac.domain.trace import AWAITING_AGENT, Trace
 
 
 def evolve(state: TaskState | None, record: Record[ev.Event]) -> TaskState:
@@ -44,6 +45,8 @@ def standing(status: Status, reason: str | None, event: ev.Event) -> tuple[Statu
     if isinstance(event, ev.Slept):
         return "sleeping", "rate_limit"
     rests = status not in ("running", "sleeping")
+    if isinstance(event, ev.AgentActed | ev.AgentHandled):
+        return "pending", AWAITING_AGENT
     if rests and isinstance(event, ev.RequestAnswered | ev.Stopping | ev.Amended):
         return "pending", None
     return status, reason
@@ -65,6 +68,9 @@ def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
         ceilings=event.ceilings,
         suspects=event.suspects,
         predecessor=event.predecessor,
-        delegated=event.predecessor is not None,
+        delegated=event.predecessor is not None or event.spec.outside,
+        proposal=event.proposal,
+        trace=Trace(opened=record.actor.role == "agent"),
+        last_effect=record.at if event.spec.outside else None,
         overrides=event.overrides,
     )

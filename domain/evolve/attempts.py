@@ -136,7 +136,11 @@ def _(state: TaskState, record: Record[ev.TargetChecked]) -> Changes:
     for criterion, result in record.data.results.items():
         if result.proven:
             state = state.model_copy(update=passed(state, step_for("criterion", criterion)))
+    refuted = record.data.protected_changes or not all(
+        r.proven for r in record.data.results.values()
+    )
     return {
+        "trace": state.trace.model_copy(update={"claimed": False}) if refuted else state.trace,
         "steps": state.steps,
         "episodes": state.episodes,
         "answered": state.answered,

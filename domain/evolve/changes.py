@@ -11,6 +11,7 @@ from toedac.domain.phases import (
     step_for,
 )
 from toedac.domain.record import Record
+from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
 
 E = TypeVar("E", bound=ev.Event)
@@ -70,6 +71,12 @@ def forgetting(state: TaskState, steps: Iterable[str]) -> Changes:
 def observing_again(state: TaskState) -> Changes:
     probes = (step_for("probe", name) for name in state.probes)
     return forgetting(state, probes) | {"stage": "observe", "chosen_probes": None}
+
+
+def retargeted(state: TaskState, target: Target) -> Changes:
+    """A stricter target is fixed as a new version, on which no evidence has been taken."""
+    spec = state.spec.model_copy(update={"target": target})
+    return {"spec": spec, "stage": "target", "proposal": None, "last_check": None, "accepted": ()}
 
 
 def then(state: TaskState, changes: Changes) -> TaskState:

@@ -1,8 +1,15 @@
 """Between a task and its owner."""
 
 from toedac.domain import events as ev
-from toedac.domain.evolve.changes import Changes, next_stage, on, with_episode, with_step
-from toedac.domain.phases import PLAN_STEP, TARGET_STEP, kind_of, name_of
+from toedac.domain.evolve.changes import (
+    Changes,
+    next_stage,
+    on,
+    retargeted,
+    with_episode,
+    with_step,
+)
+from toedac.domain.phases import ADDITION_STEP, PLAN_STEP, TARGET_STEP, kind_of, name_of
 from toedac.domain.planning import worker
 from toedac.domain.progress import OpenHandling
 from toedac.domain.record import Record
@@ -44,6 +51,9 @@ def _(state: TaskState, record: Record[ev.RequestAnswered]) -> Changes:
         changes["rejection"] = step or f"more {request.limit}"
     if step is None:
         return changes
+    if step == ADDITION_STEP and state.proposal:
+        approved = answer.verdict == "approve"
+        changes |= retargeted(state, state.proposal) if approved else {"proposal": None}
     if answer.verdict == "skip":
         skipped = with_step(state, step, request=None, status="skipped")
         unhandled = {} if state.handling(step) else {"episodes": state.episodes.set(step, None)}

@@ -22,7 +22,10 @@ def _(state: TaskState, record: Record[ev.SessionStarted]) -> Changes:
 
 @on(ev.PauseRequested)
 def _(state: TaskState, record: Record[ev.PauseRequested]) -> Changes:
-    return {"pause_requested": True}
+    return {
+        "pause_requested": True,
+        "trace": state.trace.model_copy(update={"held": state.spec.outside}),
+    }
 
 
 @on(ev.Slept)

@@ -35,6 +35,8 @@ def vet(
                 warnings += _vet_agent(services, action.agent, task, limited, sandboxed)
             if action.task:
                 child = library[action.task].spec
+                if child.outside:
+                    raise BadInput(f"{action.task}: an outside agent cannot drive a child task")
                 own = {
                     name for name in ("tokens", "usd") if getattr(child.budget, name) is not None
                 }

@@ -56,7 +56,11 @@ def _load(
 
 
 def load_goal(goal: str, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
-    spec = with_options(with_defaults(TaskSpec(target=Target(goal=clean(goal))), defaults), options)
+    return load_target(Target(goal=clean(goal)), defaults, options, workspace)
+
+
+def load_target(target: Target, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
+    spec = with_options(with_defaults(TaskSpec(target=target), defaults), options)
     spec = _with_plain_patterns(spec, workspace.resolve())
     for problem in (*problems(spec), *_bad_patterns(spec)):
         raise BadInput(str(problem))

@@ -61,6 +61,8 @@ def _(event: ev.Estimated) -> Line:
 
 @tells(ev.Planned)
 def _(event: ev.Planned) -> Line:
+    if event.source == "agent":
+        return "plan", "the outside agent does the work"
     if not event.actions:
         return "plan", "no actions to run, so the criteria are only checked"
     source = "as written in the task" if event.source == "file" else "from the reasoner"
