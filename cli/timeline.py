@@ -79,7 +79,7 @@ def timeline(
             text=text,
         )
         if last and (tail := views.page(found, selection, after, before, last, True, merged)):
-            after = tail[0].position - 1
+            after, before = tail[0].position - 1, tail[-1].position + 1
         if follow:
             pages = following.follow(views, found, selection, after, merged)
         else:
