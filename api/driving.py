@@ -11,6 +11,7 @@ from toedac.domain.errors import BadInput, Forbidden
 from toedac.domain.helpers import OUTSIDE
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
+from toedac.domain.text import pack_path
 from toedac.engine.outside.advice import Advice
 from toedac.engine.outside.messages import (
     Assessment,
@@ -29,8 +30,19 @@ from toedac.engine.taskfile.load import load_target
 from toedac.engine.taskfile.options import Options
 
 __all__ = [
-    *("Advice", "Assessment", "Claim", "Deed", "Driving", "Facts", "Intention", "Observation"),
-    *("Opening", "Outlook", "Sequel", "Setback", "Standing"),
+    "Advice",
+    "Assessment",
+    "Claim",
+    "Deed",
+    "Driving",
+    "Facts",
+    "Intention",
+    "Observation",
+    "Opening",
+    "Outlook",
+    "Sequel",
+    "Setback",
+    "Standing",
 ]
 
 
@@ -60,6 +72,13 @@ class Driving:
         if not state.spec.outside:
             raise Forbidden(f"the engine runs task {state.id}, so no outside agent can drive it")
         return self._standing(state)
+
+    def open_in(self, folder: Path) -> Standing | None:
+        """The latest unfinished outside task whose workspace is, or holds, this folder."""
+        folder = folder.resolve()
+        places = [pack_path(str(place)) for place in (folder, *folder.parents)]
+        states = (self.app.log.load(task).state for task in self.app.views.unfinished_in(places))
+        return next((self._standing(state) for state in states if state.spec.outside), None)
 
     def observe(self, task: str, observation: Observation) -> Facts:
         """Record what the agent has seen, and run the task's probes and its granted ones."""

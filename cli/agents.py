@@ -1,11 +1,14 @@
 """open, mcp and hook."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from toedac.cli.options import Inputs, Json, Many, application, pairs
+from toedac.domain.errors import BadInput
+from toedac.domain.text import clean
 
 commands = typer.Typer()
 Checks = Annotated[Many, typer.Option(metavar="CMD", help="Add a criterion.")]
@@ -47,3 +50,28 @@ def open_task(
         loaded = load_task(app, task, options, workspace)
         status = tell(app, lambda engine: engine.start(loaded), json).status
         raise typer.Exit(0 if status == "pending" else EXIT_CODES.get(status, 1))
+
+
+@commands.command()
+def mcp(
+    allow: Annotated[
+        Many, typer.Option(metavar="PATTERN", help="Commands that its tasks' checks may run.")
+    ] = None,
+    workspace: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Where it may open tasks; by default, here."),
+    ] = None,
+    name: Annotated[str, typer.Option(metavar="TEXT", help="The agent's name in the log.")] = "mcp",
+    json: Json = False,
+) -> None:
+    """Serve an agent over the Model Context Protocol, on standard input and output."""
+    from toedac.server.mcp.server import build_server
+
+    # Desktop programs start their servers in / or the home, which nobody means to hand over.
+    here = [] if Path.home().resolve().is_relative_to(Path.cwd()) else [Path.cwd()]
+    for folder in workspace or ():
+        if not folder.is_dir():
+            raise BadInput(f"the workspace {folder} is not a folder")
+    folders = [folder.resolve() for folder in workspace or here]
+    with suppress(KeyboardInterrupt):
+        build_server(clean(name), allow or (), folders).run()

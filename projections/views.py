@@ -58,6 +58,9 @@ class Views:
     def root_of(self, task: str) -> str:
         return str(self._read("root", [task])[0]["id"])
 
+    def unfinished_in(self, workspaces: list[str]) -> list[str]:
+        return [row["id"] for row in self._read("unfinished_in", [workspaces])]
+
     def latest_unfinished(self, workspace: str) -> str | None:
         return next((row["id"] for row in self._read("latest_unfinished", [workspace])), None)
 

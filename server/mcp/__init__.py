@@ -1,0 +1,1 @@
+"""`toedac mcp`: the agent role's tools, over standard input and output."""

@@ -1,0 +1,116 @@
+"""Tools for experience and history."""
+
+from typing import Annotated
+
+from mcp.server import MCPServer
+from pydantic import Field
+
+from toedac.domain.state import Status
+from toedac.domain.text import readable
+from toedac.server.mcp.door import Door, TaskId, add_tool
+
+_PIECE = 10_000
+After = Annotated[str, Field(description="The `next` of the page before.")]
+Error = Annotated[str, Field(description="The error exactly as printed; its last lines will do.")]
+Goal = Annotated[str, Field(description="What the work is for, in a sentence.")]
+
+
+def add_experience_tools(server: MCPServer, door: Door) -> None:
+    def recall_fixes(
+        error: Error = "", goal: Goal = "", limit: Annotated[int, Field(ge=1, le=10)] = 5
+    ) -> object:
+        """Find what was tried on similar failures before. Call it when a command fails, before
+        you guess at a fix.
+
+        Matches come best first. `recovered` of `tried` says how often a fix worked, so 0 warns
+        against it. `verified` fixes were checked by toedac; `reported` ones are somebody's word.
+        No match means that nothing similar is known. Read a fix before you run it.
+        """
+        with door.desk() as desk:
+            found = desk.recall(goal, error, limit=limit)
+        shown = {"task", "version", "target", "error"}
+        matches = [
+            match.model_dump(exclude={"examples", "similarity"})
+            | {"examples": [example.model_dump(include=shown) for example in match.examples[:1]]}
+            for match in found.matches
+        ]
+        return {"matches": matches, "lookup": found.lookup}
+
+    def report_fix(
+        goal: Goal,
+        error: Error,
+        fix: Annotated[str, Field(description="The shell command that you tried.")],
+        recovered: Annotated[bool, Field(description="Whether what had failed then passed.")],
+        command: Annotated[str, Field(description="The command that had failed.")] = "",
+    ) -> object:
+        """Remember how a fix went, whether it worked or not, for whoever meets that failure next.
+
+        It is kept as a `reported` hint. For a failure that you sent to report_failure, use
+        report_outcome instead.
+        """
+        with door.desk() as desk:
+            kept = desk.report_handling(
+                target=goal, error=error, fix=fix, recovered=recovered, command=command
+            )
+        return kept.model_dump(include={"id", "source", "failure_class", "retracted"})
+
+    add_tool(server, recall_fixes, reads_only=True)
+    add_tool(server, report_fix)
+
+
+def add_history_tools(server: MCPServer, door: Door) -> None:
+    def list_tasks(
+        status: Status | None = None,
+        project: str | None = None,
+        after: After = "",
+        limit: Annotated[int, Field(ge=1, le=50)] = 20,
+    ) -> object:
+        """List tasks, newest first, with their goal, status and workspace."""
+        with door.desk() as desk:
+            return desk.tasks(status, project, after or None, limit)
+
+    def show_task(
+        task: TaskId,
+        at: Annotated[
+            int | str | None, Field(description="An event's version or an ISO time; now if absent.")
+        ] = None,
+    ) -> object:
+        """Show any task's state, now or at a point of its history: criteria, actions, open
+        failures, requests and spending.
+        """
+        with door.desk() as desk:
+            return desk.show(task, at)
+
+    def read_timeline(
+        task: TaskId, after: After = "", limit: Annotated[int, Field(ge=1, le=50)] = 40
+    ) -> object:
+        """Read what happened in a task, oldest first, one line for each event. A line's `version`
+        is a point for show_task.
+        """
+        with door.desk() as desk:
+            page = desk.timeline(task, after=after or None, limit=limit)
+        shown = {"version", "at", "type", "phase", "subject", "summary"}
+        return {"items": [line.model_dump(include=shown) for line in page.items], "next": page.next}
+
+    def read_evidence(
+        task: TaskId,
+        digest: Annotated[str, Field(description="A hash, or a prefix; none lists them.")] = "",
+        offset: Annotated[
+            int, Field(description="The first character to read; below 0, from the end.")
+        ] = 0,
+        after: After = "",
+    ) -> object:
+        """List what is stored for a task (logs, reports, files), or read one piece as text.
+        Long text comes in parts: pass `next_offset` as `offset`.
+        """
+        with door.desk() as desk:
+            if not digest:
+                return desk.evidence(task, after or None, 50)
+            text = readable(desk.content(task, digest))
+        start = max(len(text) + offset, 0) if offset < 0 else offset
+        end = start + _PIECE
+        following = end if end < len(text) else None
+        return {"text": text[start:end], "characters": len(text), "next_offset": following}
+
+    for tool in (list_tasks, show_task, read_timeline, read_evidence):
+        add_tool(server, tool, reads_only=True)
