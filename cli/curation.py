@@ -2,6 +2,8 @@
 
 import json as jsonlib
 import sys
+from contextlib import suppress
+from toedac.domain.errors import Unavailable
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,6 +16,7 @@ from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 
 if TYPE_CHECKING:
+    from toedac.app import App
     from toedac.experience.curation import Listed
     from toedac.experience.reports import Row
 
@@ -113,12 +116,17 @@ def import_file(
     from toedac.cli.textfile import read_text
     from toedac.engine.engine import owner
     from toedac.experience.exchange.reading import read
+    from toedac.experience.search.vectors import MOST_BEHIND
 
     found = read(str(file), read_text(file, encoding))
     if found.ignored:
         notice(f"{file}: left out {shorten(', '.join(found.ignored))}")
     with application() as app:
         stored = app.experience.curation.store(_with_bar(found.rows), owner(), file.name)
+        if stored.added and app.experience.vectors.backlog(MOST_BEHIND + 1) > MOST_BEHIND:
+            notice("the rows are stored; if you stop now, `toedac experience index` goes on")
+            with suppress(Unavailable):  # Without a model they are found by their words.
+                _embed(app)
     rows, retracted = len(found.rows), stored.retracted
     if json:
         counts = {"rows": rows, "added": stored.added, "known": rows - stored.added}
@@ -129,6 +137,33 @@ def import_file(
         rest = f", {rows - stored.added} known already" * (rows > stored.added)
         rest += f"; {retracted} retracted, and not revived" * bool(retracted)
         say(f"Imported {count(stored.added, 'record')}{rest}.")
+
+
+@group.command()
+def index(json: Json = False) -> None:
+    """Embed every text that has no vector yet, as after a change of model."""
+    with application() as app:
+        embedded = _embed(app)
+    if json:
+        print_json({"embedded": embedded})
+    else:
+        say(f"Embedded {count(embedded, 'text')}.")
+
+
+def _embed(app: "App") -> int:
+    from toedac.experience.embedder import NoModel
+
+    app.experience.follower.catch_up()
+    vectors = app.experience.vectors
+    texts = vectors.backlog()
+    hidden = not texts or not is_terminal(sys.stderr)
+    with typer.progressbar(length=texts, label="Embedding", file=sys.stderr, hidden=hidden) as bar:
+        try:
+            for done in vectors.catch_up():
+                bar.update(done)
+        except NoModel as error:
+            raise Unavailable(f"there is no embedding model: {error}") from None
+    return texts
 
 
 @group.command()

@@ -97,6 +97,7 @@ def _print_matches(found: "Recall") -> None:
         say(f"      {record}, {match.source}, {match.strategy} [{match.failure_class}]")
         last = match.examples[0]
         say(f"      on: {last.error}", "dim")
+        say(f"      why: {match.why}", "dim")
         seen = f", see: toedac show {last.task[:SHORT_ID]} --at {last.version}"
         say(f"      record {last.id[:SHORT_ID]}{seen * (match.source == 'verified')}", "dim")
     if not found.matches:

@@ -19,7 +19,8 @@ _CSV_COLUMNS = (
     *("tried", "recovered", "target_met", "rate", "interval_low", "interval_high"),
     *("target_rate", "target_interval_low", "target_interval_high", "too_few"),
     *("weighted_rate", "weighted_interval_low", "weighted_interval_high", "effective_size"),
-    *("seconds_per_try", "seconds_to_recover", "attempts_to_recover", "episodes", "interruptions"),
+    *("seconds_per_try", "seconds_to_recover", "attempts_to_recover"),
+    *("tokens_to_recover", "usd_to_recover", "episodes", "interruptions"),
 )
 _TOO_FEW = "too few cases"
 
@@ -100,6 +101,9 @@ def _print_rates(rows: Sequence["Row"], by: str | None) -> None:
             if row["recovered"]
             else "-"
         )
+        if any(each["tokens_to_recover"] for each in rows):
+            tokens, usd = row["tokens_to_recover"], row["usd_to_recover"]
+            found["COST"] = f"{tokens:,.0f} tokens" + f", ${usd:.4f}" * bool(usd) if tokens else "-"
         return found | ({by.upper(): row[by] or "-"} if by else {})
 
     explored = any(row["effective_size"] for row in rows)

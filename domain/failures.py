@@ -94,6 +94,17 @@ class Candidate(Model):
     """How often the step then passed."""
     precedents: tuple[Precedent, ...] = ()
     """The most recent of those handlings."""
+    class_tried: int = 0
+    """How often it was tried on other failures of this class, which count for less."""
+    class_recovered: int = 0
+    """How often the step then passed."""
+    seconds: int = 0
+    """How long a try took on similar failures: the median, in whole seconds."""
+
+    @property
+    def worth(self) -> float:
+        """What candidates are ordered by: the promise, less up to a quarter for being slow."""
+        return self.promise * (1 - 0.25 * self.seconds / (self.seconds + 10))
 
 
 class Handling(Model):

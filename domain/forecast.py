@@ -45,3 +45,13 @@ class Forecast(Model):
     """The nearest tasks, nearest first."""
     failures: tuple[LikelyFailure, ...] = ()
     """What went wrong in them, commonest first."""
+    tasks: int = 0
+    """How many similar tasks the figures below rest on."""
+    chance: float | None = None
+    """The chance of completing: their share, weighted by similarity and drawn towards a half."""
+    seconds: float | None = None
+    """The median running time of those that completed, or of all if none did."""
+    tokens: int | None = None
+    """The median of their tokens."""
+    usd: float | None = None
+    """The median of their cost."""

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field
 from toedac.domain.base import Model
 from toedac.domain.budget import Spend
 from toedac.domain.events import AttemptFinished, AttemptStarted
+from toedac.domain.budget import Spend
 from toedac.domain.failures import Failure, Outcome, Remedy, Strategy
 from toedac.domain.helpers import Conversation
 from toedac.domain.work import Process
@@ -115,6 +116,8 @@ class Episode(Model):
     """What has been tried."""
     handling: OpenHandling | None = None
     """What is being tried."""
+    spent: Spend = Spend()
+    """What the task had spent when this began, or when the last try ended."""
 
     @property
     def attempts(self) -> int:

@@ -1,6 +1,7 @@
 """The experience base: what Estimate, Decide and `recall` ask."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -9,21 +10,24 @@ from toedac.domain.failures import Failure, Lookup
 from toedac.domain.forecast import Forecast, LikelyFailure, SimilarTask
 from toedac.domain.text import shorten
 from toedac.domain.work import Actor
-from toedac.experience.classify import Classifier
+from toedac.experience.classify import UNKNOWN, Classifier
 from toedac.experience.curation import Curation
 from toedac.experience.embedder import Embedder
 from toedac.experience.fingerprint import fingerprint, salient_lines
-from toedac.experience.projection import ExperienceTables, search_text, text_key
+from toedac.experience.projection import ExperienceTables
 from toedac.experience.queries import SQL
 from toedac.experience.recall import Recall, group
 from toedac.experience.reports import Row, Scrub
-from toedac.experience.search import CLOSE, SIMILAR, Memory, Query, Search
+from toedac.experience.forecast import forecast
+from toedac.experience.ranking import closeness
+from toedac.experience.search.memories import DEPTH, MOST, Memory, Query, Search
+from toedac.experience.search.similarity import CLOSE, SIMILAR
+from toedac.experience.search.terms import goal_text
 from toedac.experience.strategies import Grouping, strategies
-from toedac.experience.vectors import Vectors
+from toedac.experience.search.vectors import Vectors
 from toedac.storage.follower import Follower
 from toedac.storage.log import Log
 
-_SIMILAR_TASKS = 5
 
 
 class Experience:
@@ -48,8 +52,8 @@ class Experience:
 
     def warm_up(self, goal: str, task: str) -> None:
         """Load the model now if `forecast` will need it."""
-        if self._other_goals_than(goal, task):
-            self.vectors.of("target", search_text("target", goal))
+        if (text := goal_text(goal)) and self._other_goals_than(goal, task):
+            self.vectors.of([text])
 
     def forecast(self, goal: str, task: str) -> Forecast:
         """How other tasks with a goal like this went."""
@@ -58,34 +62,23 @@ class Experience:
         scores, lookup = self._search.similar_goals(
             goal, self.vectors.in_use or self._other_goals_than(goal, task)
         )
-        keys = [key for key, score in scores.items() if score >= SIMILAR]
-        rows = self._database.rows(SQL["tasks_with_targets"], [keys, task])
-        rows.sort(key=lambda row: -scores[row["target_key"]])
-        similar = tuple(
-            SimilarTask(
-                task=row["task"],
-                goal=shorten(row["target"]),
-                similarity=round(scores[row["target_key"]], 3),
-                status=row["status"],
-                seconds=round(row["seconds"], 3),
-            )
-            for row in rows[:_SIMILAR_TASKS]
-        )
-        failures = self._database.rows(SQL["failures_of_tasks"], [[s.task for s in similar]])
-        likely = tuple(map(LikelyFailure.model_validate, failures))
-        return Forecast(lookup=lookup, similar=similar, failures=likely)
+        return forecast(self._database, scores, task, lookup)
 
     def remember(self, failure: Failure, goal: str, task: str) -> tuple[list[Memory], Lookup]:
-        """Records of similar failures, the latest first. Those not `trusted` are only hints."""
+        """Records of similar failures, the latest first; then, with a similarity of 0, those of
+        other failures in the class. Those not `trusted` are only hints."""
         if not self._any("any_other_handling", ""):
             return [], "empty"
-        query = Query(goal, failure.error, failure.fingerprint, failure.failure_class)
-        memories, lookup = self._search.memories(query, self.vectors.in_use)
+        query = Query(goal, failure.error, failure.fingerprint, failure.failure_class, thorough=True)
+        memories, lookup = self._for_deciding(query, self.vectors.in_use)
         # Loading a model is worth it only if fingerprints give no answer and others might.
         known = any(m.similarity >= CLOSE and m.helped and m.trusted for m in memories)
         if lookup == "words" and not known and self._any("any_other_handling", task):
-            memories, lookup = self._search.memories(query)
-        return [m for m in self._unretracted(memories, query) if m.similarity >= SIMILAR], lookup
+            memories, lookup = self._for_deciding(query, use_model=True)
+        if failure.failure_class != UNKNOWN:
+            near = {memory.id for memory in memories}
+            memories += [m for m in self._search.of_class(query, [True], 0) if m.id not in near]
+        return self._unretracted(memories, query), lookup
 
     def recall(
         self,
@@ -95,19 +88,21 @@ class Experience:
         limit: int = 5,
         min_score: float | None = None,
     ) -> Recall:
-        if not self._any("any_other_handling", ""):
-            return Recall(matches=(), lookup="empty")
+        least = SIMILAR if min_score is None else min_score
         query = Query(
             target=target.strip(),
             error=error.strip(),
             fingerprint=fingerprint(error) if salient_lines(error) else None,
             failure_class=self.classifier.classify(error),
             only_class=failure_class,
+            least=least,
+            depth=max(DEPTH, min(2 * limit, MOST)),
         )
-        memories, lookup = self._search.memories(query)
-        memories = self._unretracted(memories, query)
-        least = SIMILAR if min_score is None else min_score
-        return Recall(matches=group(memories, limit, least), lookup=lookup)
+        if not self._any("any_other_handling", ""):
+            return Recall(matches=(), lookup="empty")
+        memories, lookup, weights = self._search.memories(query)
+        matches = group(self._unretracted(memories, query), limit, least, weights)
+        return Recall(matches=matches, lookup=lookup)
 
     def similar_threads(self, goal: str) -> tuple[list[tuple[float, str]], Lookup]:
         """Threads with the similarity of their nearest goal, the nearest and latest first."""
@@ -138,6 +133,10 @@ class Experience:
             raise BadInput(f'"{name}" is not a failure class{suggest(name, known)}')
         return name
 
+    def _for_deciding(self, query: Query, use_model: bool) -> tuple[list[Memory], Lookup]:
+        memories, lookup, _ = self._search.memories(query, use_model)
+        return [replace(memory, similarity=closeness(memory)) for memory in memories], lookup
+
     def _unretracted(self, memories: list[Memory], query: Query) -> list[Memory]:
         """A fix that was retracted for this failure must not return by way of a similar one."""
         retracted = self.curation.retracted_fixes(query.fingerprint)
@@ -145,8 +144,9 @@ class Experience:
 
     def _other_goals_than(self, goal: str, task: str) -> bool:
         """Whether loading the model is worth it. The children of its own thread are no reason."""
-        return self._any("any_other_goal", text_key("target", search_text("target", goal)), task)
+        text = goal_text(goal)
+        return self._any("any_other_goal", text.key if text else 0, task)
 
-    def _any(self, query: str, *other_than: str) -> bool:
+    def _any(self, query: str, *other_than: object) -> bool:
         self.follower.catch_up()
         return bool(self._database.rows(SQL[query], other_than))

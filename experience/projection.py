@@ -1,28 +1,15 @@
 """Tasks, failures, handlings and reports, as rows that can be searched."""
 
 from collections.abc import Sequence
-from hashlib import sha256
-from typing import Literal
 
 from toedac.domain import events as ev
-from toedac.experience.fingerprint import headline, particulars, salient_lines
+from toedac.experience.fingerprint import headline, particulars
 from toedac.experience.queries import SQL
 from toedac.experience.reports import record_id
-from toedac.experience.words import words
+from toedac.experience.search.index import index
+from toedac.experience.search.terms import goal_text
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
-
-Kind = Literal["target", "error"]
-_TARGET_LENGTH = 1000
-
-
-def search_text(kind: Kind, text: str) -> str:
-    """The part that is indexed. The model reads only 128 tokens, so the last line goes first."""
-    return text[:_TARGET_LENGTH] if kind == "target" else "\n".join(salient_lines(text)[::-1])
-
-
-def text_key(kind: Kind, text: str) -> str:
-    return sha256(f"{kind}:{text}".encode()).hexdigest()
 
 
 class ExperienceTables:
@@ -45,10 +32,19 @@ class ExperienceTables:
         with cursor.connection.pipeline():
             for logged in batch:
                 _apply(cursor, logged)
+        goals, records = [], []
+        for _, record in batch:
+            if isinstance(event := record.data, ev.TaskCreated):
+                goals.append(event.spec.target.goal)
+            elif isinstance(event, ev.HandlingFinished):
+                records.append(record_id(record.stream, event.number))
+            elif isinstance(event, ev.ExperienceReported):
+                records.append(event.id)
+        if goals or records:
+            index(cursor, goals, records, batch[-1].position)
 
     def clear(self, cursor: Cursor) -> None:
         cursor.execute(SQL["clear"], prepare=False)
-        cursor.execute(SQL["clear_curation"], prepare=False)
 
 
 def _apply(cursor: Cursor, logged: Logged) -> None:
@@ -56,30 +52,30 @@ def _apply(cursor: Cursor, logged: Logged) -> None:
     task, event = record.stream, record.data
     if isinstance(event, ev.TaskCreated):
         goal = event.spec.target.goal
-        key = _add_text(cursor, position, "target", goal)
         origin = (event.thread, event.parent, event.project, record.actor.name)
-        cursor.execute(SQL["add_task"], [task, position, *origin, goal, key])
+        cursor.execute(SQL["add_task"], [task, position, *origin, goal, _goal_key(goal)])
     elif isinstance(event, ev.Suspended | ev.Ended):
-        cursor.execute(SQL["end_task"], [event.status, event.seconds, task])
+        ending = {"task": task, "status": event.status, "seconds": event.seconds}
+        cursor.execute(SQL["end_task"], ending | event.spent.model_dump())
     elif isinstance(event, ev.FailureRecorded) and not event.of_fix:
         f = event.failure
-        key = _add_text(cursor, position, "error", f.error)
-        what = (f.phase, f.failure_class, f.fingerprint, f.headline, f.error, key, f.command)
+        what = (f.phase, f.failure_class, f.fingerprint, f.headline, f.error, f.command)
         cursor.execute(
             SQL["add_failure"], [task, record.version, event.step, *what, particulars(f.error)]
         )
     elif isinstance(event, ev.HandlingStarted):
         handling = event.handling
-        row = handling.model_dump(include={"number", "failure", "episode", "place", "policy"})
+        row = handling.model_dump(include={"failure", "episode", "place", "policy"})
         row.update(task=task, position=position, version=record.version, at=record.at)
         row.update(session=record.session, actor=record.actor.name)
         row.update(id=record_id(task, handling.number))
-        row.update(strategy=handling.chosen.strategy, probability=handling.chosen.probability)
+        row.update(probability=handling.chosen.probability)
         cursor.execute(SQL["start_handling"], row)
     elif isinstance(event, ev.HandlingFinished):
-        fix = (event.fix.kind, event.fix.command.strip()) if event.fix else (None, None)
-        result = (event.outcome, event.seconds)
-        cursor.execute(SQL["finish_handling"], [event.strategy, *fix, *result, task, event.number])
+        row = event.model_dump() | {"id": record_id(task, event.number)}
+        row.update(fix_kind=event.fix and event.fix.kind)
+        row.update(fix=event.fix and event.fix.command.strip())
+        cursor.execute(SQL["finish_handling"], row)
     elif isinstance(event, ev.ExperienceReported):
         _add_report(cursor, logged, event)
     elif isinstance(event, ev.ExperienceTrusted):
@@ -96,8 +92,7 @@ def _add_report(cursor: Cursor, logged: Logged, event: ev.ExperienceReported) ->
         "position": position,
         "at": record.at,
         "actor": record.actor.name,
-        "target_key": _add_text(cursor, position, "target", event.target),
-        "error_key": _add_text(cursor, position, "error", event.error),
+        "target_key": _goal_key(event.target),
         "headline": headline(event.error),
         "particulars": particulars(event.error),
         "fix_kind": event.fix and event.fix.kind,
@@ -106,9 +101,6 @@ def _add_report(cursor: Cursor, logged: Logged, event: ev.ExperienceReported) ->
     cursor.execute(SQL["add_report"], row)
 
 
-def _add_text(cursor: Cursor, position: int, kind: Kind, whole: str) -> str | None:
-    text = search_text(kind, whole)
-    if not text:
-        return None
-    cursor.execute(SQL["add_text"], [text_key(kind, text), position, kind, text, words(text)])
-    return text_key(kind, text)
+def _goal_key(target: str) -> int:
+    text = goal_text(target)
+    return text.key if text else 0

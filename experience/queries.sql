@@ -1,43 +1,56 @@
 -- name: clear
 DELETE FROM toedac.experience_handlings; DELETE FROM toedac.experience_failures;
-DELETE FROM toedac.experience_tasks; DELETE FROM toedac.experience_texts;
+DELETE FROM toedac.experience_tasks; DELETE FROM toedac.experience_records;
+DELETE FROM toedac.experience_retractions; DELETE FROM toedac.experience_texts;
+DELETE FROM toedac.experience_documents; DELETE FROM toedac.experience_terms;
 DELETE FROM toedac.tracking WHERE starts_with(application_name, 'vectors:');
-
--- name: add_text
-INSERT INTO toedac.experience_texts VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING;
 
 -- name: add_task
 INSERT INTO toedac.experience_tasks VALUES (%s, %s, %s, %s, %s, %s, %s, %s);
 
 -- name: end_task
-UPDATE toedac.experience_tasks SET status = %s, seconds = %s WHERE task = %s;
+WITH records AS (
+    UPDATE toedac.experience_records SET status = %(status)s
+    WHERE task = %(task)s AND thread IS NOT NULL
+)
+UPDATE toedac.experience_tasks
+SET status = %(status)s, seconds = %(seconds)s, tokens = %(tokens)s, usd = %(usd)s
+WHERE task = %(task)s;
 
 -- name: add_failure
-INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
+INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
 
 -- name: start_handling
 INSERT INTO toedac.experience_handlings VALUES (
-    %(id)s,
-    %(task)s, %(number)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s, 'verified',
-    %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s, %(strategy)s
+    %(id)s, %(task)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s, 'verified',
+    %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s
 );
 
 -- name: finish_handling
-UPDATE toedac.experience_handlings SET strategy = %s, fix_kind = %s, fix = %s, outcome = %s, seconds = %s
-WHERE task = %s AND number = %s;
-
--- name: texts_after
-SELECT t.key, t.position, t.text, v.key IS NOT NULL AS embedded
-FROM toedac.experience_texts t
-LEFT JOIN toedac.experience_vectors v ON v.model = %s AND v.key = t.key
--- A report's two texts share a position, so a page must not end between them.
-WHERE t.position > %s ORDER BY t.position FETCH FIRST 128 ROWS WITH TIES;
-
--- name: add_vector
-INSERT INTO toedac.experience_vectors VALUES (%s, %s, %s::vector) ON CONFLICT DO NOTHING;
-
--- name: vector
-SELECT embedding::text FROM toedac.experience_vectors WHERE model = %s AND key = %s;
+WITH h AS (
+    DELETE FROM toedac.experience_handlings WHERE id = %(id)s RETURNING *
+), steps_forward AS (
+    -- A different failure may be a step forward or fresh damage; only the episode's end tells.
+    UPDATE toedac.experience_records r SET helped = true FROM h
+    WHERE (r.task, r.episode, r.outcome) = (h.task, h.episode, 'changed') AND r.thread IS NOT NULL
+      AND %(outcome)s = 'recovered' AND %(strategy)s = 'agent-auto-retry'
+)
+INSERT INTO toedac.experience_records (
+    id, task, position, version, at, session, actor, source, trusted, origin, thread, parent,
+    project, failure, episode, place, policy, probability, step, phase, failure_class, fingerprint,
+    target_key, strategy, fix_kind, outcome, helped, seconds, tokens, usd, fix, headline,
+    particulars, command, target, error
+)
+SELECT h.id, h.task, h.position, h.version, h.at, h.session, h.actor, h.source,
+       h.source = 'verified', h.task, t.thread, t.parent, t.project, h.failure, h.episode, h.place,
+       h.policy, h.probability, f.step, f.phase, f.failure_class, f.fingerprint, t.target_key,
+       %(strategy)s, %(fix_kind)s, %(outcome)s, %(outcome)s = 'recovered', %(seconds)s, %(tokens)s,
+       %(usd)s, %(fix)s, f.headline, f.particulars, f.command, t.target, f.error
+FROM h
+JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)
+JOIN toedac.experience_tasks t ON t.task = h.task
+-- An abandoned handling says nothing about its fix.
+WHERE %(outcome)s <> 'abandoned';
 
 -- name: any_task
 SELECT FROM toedac.experience_tasks LIMIT 1;
@@ -58,51 +71,18 @@ LIMIT 1;
 -- name: any_other_handling
 SELECT FROM toedac.experience WHERE task <> %s LIMIT 1;
 
--- name: nearest_texts
--- The best by words and the best by vector, among the texts that the caller can use.
-WITH usable AS (
-    SELECT t.key, t.words, 1 - (v.embedding <=> %(vector)s::vector) AS cosine,
-           (SELECT count(*) FROM unnest(t.words) w WHERE w = ANY(%(words)s))
-               / sqrt(greatest(cardinality(t.words), 1)) AS shared
-    FROM toedac.experience_texts t
-    LEFT JOIN toedac.experience_vectors v ON v.model = %(model)s AND v.key = t.key
-    WHERE t.kind = %(kind)s AND (%(unhandled)s OR t.key IN (
-        SELECT CASE %(kind)s WHEN 'error' THEN error_key ELSE target_key END
-        FROM toedac.experience WHERE %(class)s::text IS NULL OR failure_class = %(class)s
-    ))
-)
-(SELECT key, words, cosine FROM usable ORDER BY shared DESC, key LIMIT %(limit)s)
-UNION
-(SELECT key, words, cosine FROM usable ORDER BY cosine DESC NULLS LAST, key LIMIT %(limit)s);
-
--- name: these_texts
-SELECT t.key, t.words, 1 - (v.embedding <=> %(vector)s::vector) AS cosine
-FROM toedac.experience_texts t
-LEFT JOIN toedac.experience_vectors v ON v.model = %(model)s AND v.key = t.key
-WHERE t.key = ANY(%(keys)s);
-
--- name: handlings
-SELECT task, version, position, at, project, source, strategy, fix_kind, fix, outcome, helped, target_met,
-       failure_class, fingerprint, headline, error_key, command, particulars, target, target_key,
-       id, trusted
-FROM toedac.experience
-WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
-  AND (%(all)s OR fingerprint = %(fingerprint)s OR error_key = ANY(%(errors)s)
-       OR target_key = ANY(%(targets)s))
-ORDER BY position DESC LIMIT 20000;
-
 -- name: tasks_with_targets
-SELECT task, target, target_key, status, seconds FROM toedac.experience_tasks
-WHERE target_key = ANY(%s) AND task <> %s AND status IS NOT NULL ORDER BY position DESC LIMIT 1000;
+SELECT t.* FROM unnest(%s::bigint[]) AS goal, LATERAL (
+    SELECT task, position, target, target_key, status, seconds, tokens, usd
+    FROM toedac.experience_tasks WHERE target_key = goal AND task <> %s AND status IS NOT NULL
+    ORDER BY position DESC LIMIT 50
+) t ORDER BY position DESC;
 
 -- name: failures_of_tasks
 WITH met AS (
     SELECT f.*, h.position, h.fix, h.outcome FROM toedac.experience_failures f
-    LEFT JOIN toedac.experience_handlings h ON (h.task, h.failure) = (f.task, f.version)
-        AND NOT EXISTS (
-            SELECT FROM toedac.experience_retractions r
-            WHERE (r.fingerprint, r.fix) = (f.fingerprint, h.fix)
-        )
+    LEFT JOIN toedac.experience h
+        ON (h.task, h.failure) = (f.task, f.version) AND h.thread IS NOT NULL AND h.trusted
     WHERE f.task = ANY(%s)
 ), kinds AS (
     SELECT fingerprint, min(failure_class) AS failure_class, min(headline) AS headline,
@@ -120,14 +100,15 @@ ORDER BY tasks DESC, first, fingerprint LIMIT 5;
 
 -- name: classes
 SELECT failure_class FROM toedac.experience_failures
-UNION SELECT failure_class FROM toedac.experience_reports;
+UNION SELECT failure_class FROM toedac.experience_records;
 
 -- name: strategies
 -- An episode's running totals are taken before the filters, which may cut it in two.
 WITH handlings AS (
     SELECT failure_class, strategy, fix, project, at, position, recovered, target_met, seconds,
            probability, place = 1 AND probability < 1 AS drawn_first,
-           count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far
+           count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far,
+           sum(tokens) OVER so_far AS tokens_so_far, sum(usd::numeric) OVER so_far AS usd_so_far
     FROM toedac.experience
     WHERE source = 'verified'
     WINDOW so_far AS (PARTITION BY task, episode ORDER BY place)
@@ -145,6 +126,8 @@ SELECT failure_class, strategy,
        percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds_so_far)
            FILTER (WHERE recovered) AS seconds_to_recover,
        (avg(tries_so_far) FILTER (WHERE recovered))::float8 AS attempts_to_recover,
+       (avg(tokens_so_far) FILTER (WHERE recovered))::float8 AS tokens_to_recover,
+       (avg(usd_so_far) FILTER (WHERE recovered))::float8 AS usd_to_recover,
        array_agg(probability ORDER BY position) FILTER (WHERE drawn_first) AS probabilities,
        array_agg(recovered ORDER BY position) FILTER (WHERE drawn_first) AS successes
 FROM handlings
@@ -153,19 +136,20 @@ WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
   AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
 
--- name: clear_curation
-DELETE FROM toedac.experience_reports; DELETE FROM toedac.experience_retractions;
-
 -- name: add_report
-INSERT INTO toedac.experience_reports VALUES (
-    %(id)s, %(batch)s, %(version)s, %(position)s, %(at)s, %(actor)s, %(origin)s, %(project)s,
-    %(target)s, %(target_key)s, %(command)s, %(error)s, %(error_key)s, %(headline)s,
-    %(failure_class)s, %(fingerprint)s, %(particulars)s, %(strategy)s, %(fix_kind)s, %(fix)s,
-    %(recovered)s
+INSERT INTO toedac.experience_records (
+    id, task, position, version, at, actor, source, trusted, origin, project, failure, episode,
+    failure_class, fingerprint, target_key, strategy, fix_kind, outcome, helped, fix, headline,
+    particulars, command, target, error
+) VALUES (
+    %(id)s, %(batch)s, %(position)s, %(version)s, %(at)s, %(actor)s, 'reported', false, %(origin)s,
+    %(project)s, %(version)s, %(version)s, %(failure_class)s, %(fingerprint)s, %(target_key)s,
+    %(strategy)s, %(fix_kind)s, CASE WHEN %(recovered)s THEN 'recovered' ELSE 'unchanged' END,
+    %(recovered)s, %(fix)s, %(headline)s, %(particulars)s, %(command)s, %(target)s, %(error)s
 ) ON CONFLICT DO NOTHING;
 
 -- name: trust_report
-UPDATE toedac.experience_reports SET trusted = true WHERE id = %s;
+UPDATE toedac.experience_records SET trusted = true WHERE id = %s;
 
 -- name: retract_record
 INSERT INTO toedac.experience_retractions

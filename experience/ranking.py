@@ -2,18 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from statistics import median
 
 from toedac.domain.failures import Candidate, Failure, Precedent
-from toedac.experience.search import Memory
+from toedac.experience.search.memories import Memory
+from toedac.experience.search.similarity import LOOK_ALIKE
 
 NEUTRAL = 0.5
 _PRIOR_WEIGHT = 0.5
 _DECAY = 0.7
 _SHARPNESS = 8
-_PRECEDENTS = 3
+_PRECEDENTS, _TIMED = 3, 9
+_ENOUGH_IN_CLASS, _CLASS_DOUBT = 3, 10
 _NAME = re.compile(r"\w[\w.-]+\w")
 # For a fix that led to a different failure, from which the step then recovered.
 _PARTIAL_CREDIT = 0.6
+
+
+def closeness(memory: Memory) -> float:
+    """Similarity as Decide takes it. To act on a record, the error counts more than its setting."""
+    similarity = 0.9 + 0.1 * memory.similarity if memory.same_fingerprint else memory.similarity
+    return round(min(similarity, LOOK_ALIKE) if memory.look_alike else similarity, 3)
 
 
 def bears_on(memory: Memory, failure: Failure) -> bool:
@@ -28,9 +37,18 @@ def bears_on(memory: Memory, failure: Failure) -> bool:
     return memory.helped or named & set(_NAME.findall(failure.headline)) <= then
 
 
-def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
-    """The candidate with its record. ``memories`` are its own past tries, the latest first."""
-    credit, weight, freshness = NEUTRAL * _PRIOR_WEIGHT, _PRIOR_WEIGHT, 1.0
+def weigh(candidate: Candidate, tries: Sequence[Memory]) -> Candidate:
+    """The candidate with its record. ``tries`` are its own, the latest first.
+
+    Those on other failures of the class set where its promise starts; similar ones move it.
+    """
+    memories = [memory for memory in tries if memory.similarity]
+    in_class = [memory for memory in tries if not memory.similarity]
+    in_class = in_class if len(in_class) >= _ENOUGH_IN_CLASS else []
+    class_recovered = sum(memory.outcome == "recovered" for memory in in_class)
+    start = (class_recovered + NEUTRAL * _CLASS_DOUBT) / (len(in_class) + _CLASS_DOUBT)
+    seconds = [memory.seconds for memory in memories[:_TIMED] if memory.seconds is not None]
+    credit, weight, freshness = start * _PRIOR_WEIGHT, _PRIOR_WEIGHT, 1.0
     for memory in memories:
         nearness = memory.similarity**_SHARPNESS
         credit += nearness * freshness * _credit(memory)
@@ -53,6 +71,9 @@ def weigh(candidate: Candidate, memories: Sequence[Memory]) -> Candidate:
             "tried": len(memories),
             "recovered": sum(memory.outcome == "recovered" for memory in memories),
             "precedents": precedents,
+            "class_tried": len(in_class),
+            "class_recovered": class_recovered,
+            "seconds": int(median(seconds or [0])),
         }
     )
 

@@ -58,11 +58,8 @@ class Resident:
         self._leave_at = monotonic() + IDLE_SECONDS
         if self._model is None:
             return {"loading": True}
-        # One at a time: padding in a batch would make a vector depend on its neighbours.
-        encode = self._model.encode
-        return {
-            "vectors": [encode(t, normalize_embeddings=True).tolist() for t in request["texts"]]
-        }
+        vectors = self._model.encode(request["texts"], batch_size=16, normalize_embeddings=True)
+        return {"vectors": vectors.tolist()}
 
 
 def main(name: str, path: Path) -> None:

@@ -11,6 +11,8 @@ from toedac.storage.database import Database
 
 Grouping = Literal["fix", "project", "week"]
 Row = dict[str, Any]
+_COSTS = {"seconds_per_try": 3, "seconds_to_recover": 3, "attempts_to_recover": 3}
+_COSTS |= {"tokens_to_recover": 1, "usd_to_recover": 6}
 
 
 class Week(NamedTuple):
@@ -59,8 +61,8 @@ def _measured(row: Row, by: Grouping | None) -> Row:
         "weighted_interval": fair.interval and list(fair.interval),
         "effective_size": fair.effective_size,
         **{
-            name: None if row[name] is None else round(row[name], 3)
-            for name in ("seconds_per_try", "seconds_to_recover", "attempts_to_recover")
+            name: None if row[name] is None else round(row[name], digits)
+            for name, digits in _COSTS.items()
         },
         "episodes": row["episodes"],
         "interruptions": tried if row["strategy"] == "human-interrupt" else 0,

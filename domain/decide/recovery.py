@@ -43,6 +43,7 @@ def finish_handling(
     if handling := state.handling(step):
         # A fix that never ran earns neither credit nor blame.
         untried = handling.stage in ("fix", "replan", "round") and outcome != "fix_failed"
+        cost = state.spent.plus(state.episodes[step].spent, -1)
         yield ev.HandlingFinished(
             step=step,
             number=handling.number,
@@ -50,6 +51,8 @@ def finish_handling(
             fix=handling.fix,
             outcome="abandoned" if untried else outcome,
             seconds=round(max((state.seconds_at(at) if at else 0) - handling.since, 0), 3),
+            tokens=cost.tokens,
+            usd=cost.usd,
         )
 
 

@@ -86,6 +86,10 @@ class HandlingFinished(Event, name="handling.finished"):
     """How it ended; `changed` means that the step went on to fail in another way."""
     seconds: float
     """The running time that it cost."""
+    tokens: int = 0
+    """What the task spent on models and agents since the failure, or since the try before."""
+    usd: float = 0.0
+    """Their cost."""
 
 
 class GaveUp(Event, name="decide.gave_up", phase="decide"):

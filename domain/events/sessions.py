@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from toedac.domain.base import Digest
+from toedac.domain.budget import Spend
 from toedac.domain.events.base import Blobs, Event
 from toedac.domain.work import Process
 
@@ -83,6 +84,8 @@ class Suspended(Event, name="task.suspended"):
     """With insufficient evidence, the criteria that are not proven."""
     seconds: float
     """The task's running time so far."""
+    spent: Spend = Spend()
+    """What else it has spent."""
 
 
 class Ended(Event, name="task.ended"):
@@ -94,3 +97,5 @@ class Ended(Event, name="task.ended"):
     """Why, as a stable word."""
     seconds: float
     """The task's running time."""
+    spent: Spend = Spend()
+    """What else it spent."""

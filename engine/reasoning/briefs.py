@@ -10,7 +10,8 @@ from toedac.domain.text import readable, shorten
 from toedac.engine.context import Context
 from toedac.engine.reasoning.reasoner import Brief, Estimate, Lesson, Observation, Purpose, Trouble
 from toedac.experience.recall import group
-from toedac.experience.search import SIMILAR, Memory
+from toedac.experience.search.memories import Memory
+from toedac.experience.search.similarity import SIMILAR
 
 _FILES, _ITEMS, _LESSONS, _NOTES = 60, 15, 5, 5
 _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000

@@ -15,10 +15,11 @@ from toedac.domain.text import readable
 from toedac.engine.context import Context
 from toedac.engine.recovery.hints import hints
 from toedac.experience.ranking import bears_on, weigh
-from toedac.experience.search import CLOSE, Memory
+from toedac.experience.search.memories import Memory
+from toedac.experience.search.similarity import CLOSE
 
 # Raise the number with any change to how candidates are found or ordered.
-POLICY = "nearest-recent/3"
+POLICY = "nearest-recent/4"
 _RETRY = Candidate(strategy="agent-simple-retry")
 _AGENTS_TURN = Candidate(strategy="agent-auto-retry", origin="agent")
 STALL = 3
@@ -78,7 +79,8 @@ def options(
 
     offers = []
     for fix, past in history.items():
-        successes = [m for m in past if m.helped and _transfers(m, episode.failure, step)]
+        helpful = (m for m in past if m.helped and m.similarity)
+        successes = [m for m in helpful if _transfers(m, episode.failure, step)]
         if fix is None or not successes or fix in tried or fix in written:
             continue
         candidate = Candidate(strategy="agent-auto-retry", fix=fix, origin="experience")
@@ -99,7 +101,7 @@ def options(
 
     def ranked(candidates: list[Candidate]) -> list[Candidate]:
         weighed = (c if c is _AGENTS_TURN else weigh(c, history.get(c.fix, [])) for c in candidates)
-        return sorted(weighed, key=lambda candidate: -candidate.promise)
+        return sorted(weighed, key=lambda candidate: -candidate.worth)
 
     settled = {*tried, *(candidate.fix for candidate in (*automatic, *offers))}
     usable = [m for m in memories if m.fix not in settled and _transfers(m, episode.failure, step)]

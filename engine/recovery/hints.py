@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from toedac.domain.authority import fix_permission
 from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.state import TaskState
-from toedac.experience.search import Memory
+from toedac.experience.search.memories import Memory
 
 _MOST = 3
 

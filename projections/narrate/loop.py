@@ -3,6 +3,7 @@
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, count, shorten
+from toedac.projections.narrate.phrases import outlook
 from toedac.projections.narrate.phrases import (
     Line,
     cost,
@@ -52,10 +53,7 @@ def _(event: ev.Observed) -> Line:
 
 @tells(ev.Estimated)
 def _(event: ev.Estimated) -> Line:
-    similar = event.forecast.similar
-    completed = sum(task.status == "completed" for task in similar)
-    seen = f"{completed} of {count(len(similar), 'similar task')} completed"
-    first = f"{event.verdict}: {seen if similar else 'no similar task in experience'}"
+    first = f"{event.verdict}: {outlook(event.forecast)}"
     return "task", "; ".join(filter(None, (first, event.question, *event.risks)))
 
 

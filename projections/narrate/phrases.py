@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 from toedac.domain import events as ev
 from toedac.domain.failures import Candidate, Remedy
+from toedac.domain.base import format_duration
+from toedac.domain.forecast import Forecast
 from toedac.domain.helpers import Usage
 from toedac.domain.text import SHORT_ID, count
 
@@ -24,13 +26,26 @@ OUTCOMES = {
 def track_record(candidate: Candidate) -> str:
     """How a candidate did before, or nothing if it is new."""
     if not candidate.tried:
-        return ""
+        tries = count(candidate.class_tried, "time")
+        elsewhere = f"worked {candidate.class_recovered} of {tries} on other failures of this class"
+        return elsewhere if candidate.class_tried else ""
     text = f"worked {candidate.recovered} of {count(candidate.tried, 'time')} on this failure"
     if not candidate.precedents:
         return text
     last = candidate.precedents[0]
     where = f"trusted report {last.report[:SHORT_ID]}" if last.report else None
     return f"{text} (last in {where or f'task {last.task[:SHORT_ID]}'})"
+
+
+def outlook(forecast: Forecast) -> str:
+    if forecast.chance is None:
+        return "no similar task in experience"
+    tokens = f", {forecast.tokens:,} tokens" if forecast.tokens else ""
+    usd = f", ${forecast.usd:.4f}" if forecast.usd else ""
+    return (
+        f"by {count(forecast.tasks, 'similar task')}, a {forecast.chance:.0%} chance to complete "
+        f"in about {format_duration(forecast.seconds or 0)}{tokens}{usd}"
+    )
 
 
 def what_was_tried(strategy: str, fix: Remedy | None) -> str:

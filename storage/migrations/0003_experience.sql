@@ -1,21 +1,65 @@
--- Goals and errors' salient lines, each stored once under its SHA-256.
+-- What the model reads: goals, and errors' salient lines. The key is a hash of kind and text.
 CREATE TABLE toedac.experience_texts (
-    key text COLLATE "C" PRIMARY KEY,
+    key bigint PRIMARY KEY,
     position bigint NOT NULL,
     kind text NOT NULL CHECK (kind IN ('target', 'error')),
-    text text NOT NULL,
-    words text[] NOT NULL
+    text text NOT NULL
 );
 CREATE INDEX ON toedac.experience_texts (position);
-CREATE INDEX ON toedac.experience_texts USING gin (words);
 
--- A cache, which `rebuild` keeps. Vectors of different models are never compared.
+-- A cache, which `rebuild` keeps. Vectors of different models are never compared, and each model
+-- gets HNSW indexes of its own once its dimension is known.
 CREATE TABLE toedac.experience_vectors (
     model text COLLATE "C" NOT NULL,
-    key text COLLATE "C" NOT NULL,
+    key bigint NOT NULL,
+    kind text NOT NULL,
     embedding vector NOT NULL,
     PRIMARY KEY (model, key)
 );
+
+CREATE FUNCTION toedac.index_vectors(wanted text) RETURNS void LANGUAGE plpgsql
+SET maintenance_work_mem = '512MB' SET max_parallel_maintenance_workers = 0 AS $$
+DECLARE
+    kind text;
+    dimensions integer := (
+        SELECT vector_dims(embedding) FROM toedac.experience_vectors WHERE model = wanted LIMIT 1
+    );
+BEGIN
+    FOREACH kind IN ARRAY ARRAY['target', 'error'] LOOP
+        -- Above 2,000 dimensions there can be no index, and a search reads every vector.
+        IF dimensions <= 2000 AND to_regclass(format('toedac.hnsw_%s_%s', kind, wanted)) IS NULL THEN
+            EXECUTE format(
+                'CREATE INDEX %I ON toedac.experience_vectors USING hnsw '
+                '((embedding::vector(%s)) vector_ip_ops) WHERE model = %L AND kind = %L',
+                format('hnsw_%s_%s', kind, wanted), dimensions, wanted, kind
+            );
+        END IF;
+    END LOOP;
+END $$;
+
+-- What a search compares: a goal alone, whose id is its key, or a case, which is a goal with an error.
+CREATE TABLE toedac.experience_documents (
+    id bigint PRIMARY KEY,
+    number bigserial NOT NULL,
+    target_key bigint,
+    error_key bigint,
+    -- Sets of hashed terms: those of the salient lines, and those of the whole text.
+    lines sparsevec NOT NULL,
+    words sparsevec NOT NULL
+);
+ALTER TABLE toedac.experience_documents ALTER lines SET STORAGE MAIN, ALTER words SET STORAGE MAIN;
+CREATE INDEX ON toedac.experience_documents (error_key, number) WHERE error_key IS NOT NULL;
+
+CREATE FUNCTION toedac.case_id(target text, error text) RETURNS bigint
+LANGUAGE sql IMMUTABLE RETURN hashtextextended(target || chr(31) || error, 0);
+
+-- An inverted index that keeps only a term's latest documents, so that a search costs the same in
+-- a base of any size. For a rare term, which is the kind that matters, those are all of them.
+CREATE TABLE toedac.experience_terms (
+    term integer PRIMARY KEY,
+    documents integer NOT NULL,
+    latest bigint[] NOT NULL
+) WITH (fillfactor = 80);
 
 CREATE TABLE toedac.experience_tasks (
     task text COLLATE "C" PRIMARY KEY,
@@ -25,11 +69,14 @@ CREATE TABLE toedac.experience_tasks (
     project text NOT NULL,
     owner text NOT NULL,
     target text NOT NULL,
-    target_key text COLLATE "C" NOT NULL,
+    target_key bigint NOT NULL,
     status text,
-    seconds double precision NOT NULL DEFAULT 0
+    seconds double precision NOT NULL DEFAULT 0,
+    tokens bigint NOT NULL DEFAULT 0,
+    usd double precision NOT NULL DEFAULT 0
 );
-CREATE INDEX ON toedac.experience_tasks (target_key);
+CREATE INDEX ON toedac.experience_tasks (target_key, position);
+CREATE INDEX ON toedac.experience_tasks (position);
 
 CREATE TABLE toedac.experience_failures (
     task text COLLATE "C" NOT NULL,
@@ -40,68 +87,81 @@ CREATE TABLE toedac.experience_failures (
     fingerprint text COLLATE "C" NOT NULL,
     headline text NOT NULL,
     error text NOT NULL,
-    -- NULL for a failure with no message, which only its fingerprint can find.
-    error_key text COLLATE "C",
     command text NOT NULL,
     -- Names and codes in the error that a fix may depend on.
     particulars text[] NOT NULL,
     PRIMARY KEY (task, version)
 );
-CREATE INDEX ON toedac.experience_failures (fingerprint);
-CREATE INDEX ON toedac.experience_failures (error_key);
 
+-- Handlings that are under way.
 CREATE TABLE toedac.experience_handlings (
-    id text COLLATE "C" NOT NULL UNIQUE,
+    id text COLLATE "C" PRIMARY KEY,
     task text COLLATE "C" NOT NULL,
-    number integer NOT NULL,
+    position bigint NOT NULL,
+    version bigint NOT NULL,
+    at timestamptz NOT NULL,
+    session integer,
+    actor text NOT NULL,
+    source text NOT NULL,
+    failure bigint NOT NULL,
+    episode bigint NOT NULL,
+    place integer NOT NULL,
+    policy text NOT NULL,
+    probability double precision NOT NULL
+);
+
+-- Finished handlings with their failure and task, and reports, whose batch stands for the task.
+CREATE TABLE toedac.experience_records (
+    id text COLLATE "C" PRIMARY KEY,
+    task text COLLATE "C" NOT NULL,
     position bigint NOT NULL,
     version bigint NOT NULL,
     at timestamptz NOT NULL,
     session integer,
     actor text NOT NULL,
     source text NOT NULL CHECK (source IN ('verified', 'reported')),
+    trusted boolean NOT NULL,
+    origin text NOT NULL,
+    thread text,
+    parent text,
+    project text NOT NULL,
+    status text,
     failure bigint NOT NULL,
     episode bigint NOT NULL,
-    place integer NOT NULL,
-    policy text NOT NULL,
-    probability double precision NOT NULL,
-    strategy text NOT NULL,
-    fix_kind text,
-    fix text,
-    outcome text,
-    seconds double precision,
-    PRIMARY KEY (task, number)
-);
-CREATE INDEX ON toedac.experience_handlings (task, failure);
-
--- What imports and outside agents say. The engine has checked none of it.
-CREATE TABLE toedac.experience_reports (
-    id text COLLATE "C" PRIMARY KEY,
-    batch text COLLATE "C" NOT NULL,
-    version bigint NOT NULL,
-    position bigint NOT NULL,
-    at timestamptz NOT NULL,
-    actor text NOT NULL,
-    origin text NOT NULL,
-    project text NOT NULL,
-    target text NOT NULL,
-    target_key text COLLATE "C",
-    command text NOT NULL,
-    error text NOT NULL,
-    error_key text COLLATE "C",
-    headline text NOT NULL,
+    place integer NOT NULL DEFAULT 1,
+    policy text NOT NULL DEFAULT '',
+    probability double precision NOT NULL DEFAULT 1,
+    step text NOT NULL DEFAULT '',
+    phase text NOT NULL DEFAULT 'act-fail',
     failure_class text NOT NULL,
     fingerprint text COLLATE "C" NOT NULL,
-    particulars text[] NOT NULL,
+    target_key bigint,
+    case_id bigint GENERATED ALWAYS AS (toedac.case_id(target, error)) STORED,
     strategy text NOT NULL,
     fix_kind text,
+    outcome text NOT NULL,
+    recovered boolean GENERATED ALWAYS AS (outcome = 'recovered') STORED,
+    helped boolean NOT NULL,
+    target_met boolean GENERATED ALWAYS AS (
+        outcome = 'recovered' AND status IS NOT DISTINCT FROM 'completed'
+    ) STORED,
+    seconds double precision,
+    tokens bigint,
+    usd double precision,
     fix text,
-    recovered boolean NOT NULL,
-    trusted boolean NOT NULL DEFAULT false
+    headline text NOT NULL,
+    particulars text[] NOT NULL,
+    command text NOT NULL,
+    target text NOT NULL,
+    error text NOT NULL
 );
-CREATE INDEX ON toedac.experience_reports (fingerprint);
-CREATE INDEX ON toedac.experience_reports (error_key);
-CREATE INDEX ON toedac.experience_reports (target_key);
+CREATE INDEX ON toedac.experience_records (task, episode) WHERE thread IS NOT NULL;
+-- Trusted records are read apart from hints, so that no import can crowd them out.
+CREATE INDEX ON toedac.experience_records (trusted, position);
+CREATE INDEX ON toedac.experience_records (case_id, trusted, position);
+CREATE INDEX ON toedac.experience_records (fingerprint, trusted, position);
+CREATE INDEX ON toedac.experience_records (target_key, trusted, position);
+CREATE INDEX ON toedac.experience_records (failure_class, trusted, position);
 
 -- Each hides its record, and every other record of that fix for that fingerprint.
 CREATE TABLE toedac.experience_retractions (
@@ -110,33 +170,6 @@ CREATE TABLE toedac.experience_retractions (
     fix text
 );
 CREATE INDEX ON toedac.experience_retractions (fingerprint);
-
--- Finished handlings with their failure and task, and reports, whose batch stands for the task.
--- An abandoned handling says nothing about its fix.
-CREATE VIEW toedac.experience_records AS
-SELECT h.*, f.step, f.phase, f.failure_class, f.fingerprint, f.headline, f.error, f.error_key,
-       f.command, f.particulars, t.thread, t.parent, t.project, t.target, t.target_key, t.status,
-       h.outcome = 'recovered' AS recovered,
-       -- A different failure may be a step forward or fresh damage; only the episode's end tells.
-       h.outcome = 'recovered' OR h.outcome = 'changed' AND EXISTS (
-           SELECT FROM toedac.experience_handlings later
-           WHERE (later.task, later.episode, later.outcome) = (h.task, h.episode, 'recovered')
-             AND later.strategy = 'agent-auto-retry'
-       ) AS helped,
-       h.outcome = 'recovered' AND t.status IS NOT DISTINCT FROM 'completed' AS target_met,
-       true AS trusted, h.task AS origin
-FROM toedac.experience_handlings h
-JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)
-JOIN toedac.experience_tasks t ON t.task = h.task
-WHERE h.outcome <> 'abandoned'
-UNION ALL
-SELECT id, batch, version::integer, position, version, at, NULL::integer, actor, 'reported',
-       version, version, 1, '', 1::double precision, strategy, fix_kind, fix,
-       CASE WHEN recovered THEN 'recovered' ELSE 'unchanged' END, NULL::double precision,
-       '', 'act-fail', failure_class, fingerprint, headline, error, error_key,
-       command, particulars, NULL, NULL, project, target, target_key, NULL,
-       recovered, recovered, false, trusted, origin
-FROM toedac.experience_reports;
 
 -- The records in use. Whatever recalls, offers or counts reads this view.
 CREATE VIEW toedac.experience AS

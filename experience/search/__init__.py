@@ -1,0 +1,1 @@
+"""Finding past handlings of failures like a given one, and goals like a given one."""

@@ -1,0 +1,159 @@
+"""The records of failures like a given one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from toedac.domain.failures import Lookup, Outcome, Remedy, Strategy
+from toedac.experience.classify import UNKNOWN
+from toedac.experience.fingerprint import particulars
+from toedac.experience.search import similarity, terms
+from toedac.experience.search.neighbours import Neighbours, neighbours
+from toedac.experience.search.queries import SQL
+from toedac.experience.search.similarity import Likeness
+from toedac.experience.search.vectors import Vectors
+from toedac.storage.database import Database
+
+DEPTH = 16
+# Of trusted records and of hints, each; and as many again with the query's fingerprint.
+MOST = 200
+_SCANNED = 1000
+
+
+@dataclass(frozen=True)
+class Query:
+    target: str = ""
+    error: str = ""
+    fingerprint: str | None = None
+    failure_class: str | None = None
+    """Cannot hide a record: either side may be misclassified."""
+    only_class: str | None = None
+    least: float = similarity.SIMILAR
+    depth: int = DEPTH
+    thorough: bool = False
+    """Whether to compare with all the latest trusted records too, whatever hints are nearer."""
+
+
+@dataclass(slots=True)
+class Memory:
+    """A finished handling, and how like the query its failure was."""
+
+    similarity: float
+    likeness: Likeness
+    same_fingerprint: bool
+    look_alike: bool
+    """Whether its class differs, or it and the query each name something that the other lacks."""
+    fix: Remedy | None
+    id: str
+    task: str
+    version: int
+    position: int
+    at: datetime
+    project: str
+    source: str
+    trusted: bool
+    """Verified by the engine, or vouched for by the owner. Any other record is only a hint."""
+    target: str
+    command: str
+    headline: str
+    failure_class: str
+    strategy: Strategy
+    outcome: Outcome
+    helped: bool
+    seconds: float | None
+
+
+class Found(NamedTuple):
+    memories: list[Memory]
+    """The most recent first."""
+    lookup: Lookup
+    weights: dict[int, float]
+
+
+class Search:
+    def __init__(self, database: Database, vectors: Vectors) -> None:
+        self._database, self._vectors = database, vectors
+
+    def memories(self, query: Query, use_model: bool = True) -> Found:
+        if not (query.error or query.fingerprint or query.target):
+            return Found(self.of_class(query, [True, False], 1.0), "words", {})
+        by_error = bool(query.error or query.fingerprint)
+        near = self._near(query, by_error, use_model)
+        measure = similarity.of_failures if by_error else similarity.of_goals
+        scores = {key: measure(likeness) for key, likeness in near.likeness.items()}
+        keys = [key for key in scores if scores[key] >= query.least]
+        wanted = {
+            "keys": sorted(keys, key=lambda key: (-scores[key], key)),
+            "fingerprint": query.fingerprint,
+            "class": query.only_class,
+            "most": MOST,
+        }
+        column = b"case_id" if by_error else b"target_key"
+        rows = self._database.rows(SQL["records"].replace(b"{key}", column), wanted)
+        names, nothing = set(particulars(query.error)), Likeness()
+        memories = [
+            _memory(row, query, names, scores.get(row["key"], 0.0), near.likeness.get(row["key"], nothing))
+            for row in {row["id"]: row for row in rows}.values()
+        ]
+        memories.sort(key=lambda memory: -memory.position)
+        return Found(memories, "vectors" if near.embedded else "words", near.weights)
+
+    def of_class(self, query: Query, trusted: list[bool], score: float) -> list[Memory]:
+        """The latest records of the query's class, all with that score."""
+        wanted = {"class": query.only_class or query.failure_class, "trusted": trusted}
+        rows = self._database.rows(SQL["records_of_class"], wanted | {"most": MOST})
+        return [_memory(row, Query(), set(), score, Likeness()) for row in rows]
+
+    def similar_goals(self, goal: str, use_model: bool) -> tuple[dict[int, float], Lookup]:
+        """The similarity of stored goals, by their key."""
+        query, vectors = terms.goal(goal), self._vectors if use_model else None
+        tasks = [row["key"] for row in self._database.rows(SQL["goals_of_tasks"], [_SCANNED])]
+        own = [query.target.key] if query.target else []
+        near = neighbours(self._database, vectors, query, 2 * DEPTH, [*own, *tasks])
+        scores = {key: similarity.of_goals(likeness) for key, likeness in near.likeness.items()}
+        return scores, "vectors" if near.embedded else "words"
+
+    def _near(self, query: Query, by_error: bool, use_model: bool) -> Neighbours:
+        document = terms.case(query.target, query.error) if by_error else terms.goal(query.target)
+        if by_error and document.error is None:  # A silent failure has only its fingerprint.
+            return Neighbours({}, {}, False)
+        # The indexes know no class, and find goals that have no records too.
+        wide = bool(query.only_class) or query.depth > DEPTH or not by_error
+        wanted = {
+            "target": query.target,
+            "error": query.error,
+            "fingerprint": query.fingerprint,
+            "class": query.only_class,
+            "trusted": [True, False] if wide else [True],
+            "most": _SCANNED,
+        }
+        also = self._database.rows(SQL["known_cases"], wanted) if by_error else []
+        if wide or query.thorough:
+            latest = SQL["latest_of_class" if query.only_class else "latest"]
+            column = b"case_id" if by_error else b"target_key"
+            also += self._database.rows(latest.replace(b"{key}", column), wanted)
+        vectors, keys = self._vectors if use_model else None, [row["key"] for row in also]
+        return neighbours(self._database, vectors, document, query.depth, keys)
+
+
+@lru_cache(maxsize=4096)
+def _remedy(kind: Any, command: str) -> Remedy:
+    return Remedy(kind=kind, command=command)
+
+
+def _memory(
+    row: dict[str, Any], query: Query, names: set[str], score: float, likeness: Likeness
+) -> Memory:
+    same = row.pop("fingerprint") == query.fingerprint
+    theirs, classes = set(row.pop("particulars")), {row["failure_class"], query.failure_class}
+    other_class = len(classes) == 2 and classes.isdisjoint((UNKNOWN, None))
+    kind, command, _ = row.pop("fix_kind"), row.pop("fix"), row.pop("key")
+    return Memory(
+        round(similarity.with_equal_fingerprint(score) if same else score, 3),
+        likeness,
+        same,
+        other_class or bool(names - theirs and theirs - names),
+        _remedy(kind, command) if command else None,
+        **row,
+    )

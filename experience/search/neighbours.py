@@ -1,0 +1,83 @@
+"""The stored documents nearest to a query, by rare words and by vectors."""
+
+from collections.abc import Sequence
+from math import log
+from typing import Any, NamedTuple
+
+from toedac.experience.search.queries import SQL
+from toedac.experience.search.similarity import Likeness, term_cosine
+from toedac.experience.search.terms import Document, Kind, sparse
+from toedac.experience.search.vectors import Vectors
+from toedac.storage.database import Database
+
+
+class Neighbours(NamedTuple):
+    likeness: dict[int, Likeness]
+    """By the document's id."""
+    weights: dict[int, float]
+    """How much each of the query's terms counts."""
+    embedded: bool
+
+
+def neighbours(
+    database: Database,
+    vectors: Vectors | None,
+    query: Document,
+    depth: int,
+    also: Sequence[int] = (),
+) -> Neighbours:
+    """About ``depth`` by words and as many by vector, and those in ``also``, all compared in full."""
+    embeddings = vectors.of([t for t in (query.target, query.error) if t]) if vectors else {}
+    terms = {"terms": _array(query.terms), "lines": _array(query.lines), "every": query.every}
+    [known] = database.rows(SQL["by_terms"], terms | {"depth": depth})
+    counts = dict(zip(known["terms"] or (), known["counts"] or (), strict=True))
+    total = counts.get(query.every, 0) + 1
+    weights = {term: (1 + log(total / (counts.get(term, 0) + 1))) ** 1.5 for term in query.terms}
+
+    found = [*known["documents"], *also]
+    kind: Kind = "error" if query.error else "target"
+    if vectors and kind in embeddings:
+        nearest = vectors.nearest_query(kind, embeddings[kind])
+        rows = database.rows(nearest, {"vector": embeddings[kind], "depth": depth})
+        found += [row["id"] for row in rows]
+
+    wanted = {
+        "ids": _array(list(set(found))),
+        "model": vectors and vectors.model,
+        "error": embeddings.get("error"),
+        "target": embeddings.get("target"),
+    }
+    for name, part in (("lines", query.lines), ("words", query.words)):
+        wanted[name] = sparse(dict.fromkeys(part, 1))
+        wanted[f"weighted_{name}"] = sparse({term: weights[term] for term in part})
+    rows = database.rows(SQL["compare"], wanted)
+    if vectors and (lacking := _unembedded(rows, embeddings)):
+        vectors.fill_in(lacking)
+        rows = database.rows(SQL["compare"], wanted)
+
+    lines, words = ((sum(weights[t] for t in part), len(part)) for part in (query.lines, query.words))
+    likeness = {
+        row["id"]: Likeness(
+            term_cosine(*lines, row["lines_weight"], row["lines_shared"], row["lines"]),
+            term_cosine(*words, row["words_weight"], row["words_shared"], row["words"]),
+            row["error"],
+            row["target"],
+        )
+        for row in rows
+    }
+    return Neighbours(likeness, weights, bool(embeddings))
+
+
+def _unembedded(rows: list[dict[str, Any]], embeddings: dict[Kind, str]) -> list[int]:
+    """Scores with and without a vector could not be compared, so the best by words get theirs."""
+    lacking = [
+        (row["lines_weight"] + row["words_weight"], row[f"{kind}_key"])
+        for kind in embeddings
+        for row in rows
+        if row[kind] is None and row[f"{kind}_key"]
+    ]
+    return [key for _, key in sorted(lacking, reverse=True)[:100]]
+
+
+def _array(numbers: Sequence[int]) -> str:
+    return f"{{{','.join(map(str, numbers))}}}"
