@@ -2,9 +2,8 @@
 
 import json as jsonlib
 import sys
-from contextlib import suppress
-from toedac.domain.errors import Unavailable
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,7 +11,7 @@ import typer
 
 from toedac.cli.options import Json, application
 from toedac.cli.output import is_terminal, notice, print_json, print_table, say
-from toedac.domain.errors import BadInput
+from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from pydantic import AwareDatetime, Field
 from toedac.domain.base import Model
 from toedac.domain.budget import Spend
 from toedac.domain.events import AttemptFinished, AttemptStarted
-from toedac.domain.budget import Spend
 from toedac.domain.failures import Failure, Outcome, Remedy, Strategy
 from toedac.domain.helpers import Conversation
 from toedac.domain.work import Process

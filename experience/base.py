@@ -7,27 +7,25 @@ from typing import Any
 
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Failure, Lookup
-from toedac.domain.forecast import Forecast, LikelyFailure, SimilarTask
-from toedac.domain.text import shorten
+from toedac.domain.forecast import Forecast
 from toedac.domain.work import Actor
 from toedac.experience.classify import UNKNOWN, Classifier
 from toedac.experience.curation import Curation
 from toedac.experience.embedder import Embedder
 from toedac.experience.fingerprint import fingerprint, salient_lines
+from toedac.experience.forecast import forecast
 from toedac.experience.projection import ExperienceTables
 from toedac.experience.queries import SQL
+from toedac.experience.ranking import closeness
 from toedac.experience.recall import Recall, group
 from toedac.experience.reports import Row, Scrub
-from toedac.experience.forecast import forecast
-from toedac.experience.ranking import closeness
 from toedac.experience.search.memories import DEPTH, MOST, Memory, Query, Search
 from toedac.experience.search.similarity import CLOSE, SIMILAR
 from toedac.experience.search.terms import goal_text
-from toedac.experience.strategies import Grouping, strategies
 from toedac.experience.search.vectors import Vectors
+from toedac.experience.strategies import Grouping, strategies
 from toedac.storage.follower import Follower
 from toedac.storage.log import Log
-
 
 
 class Experience:
@@ -69,7 +67,9 @@ class Experience:
         other failures in the class. Those not `trusted` are only hints."""
         if not self._any("any_other_handling", ""):
             return [], "empty"
-        query = Query(goal, failure.error, failure.fingerprint, failure.failure_class, thorough=True)
+        query = Query(
+            goal, failure.error, failure.fingerprint, failure.failure_class, thorough=True
+        )
         memories, lookup = self._for_deciding(query, self.vectors.in_use)
         # Loading a model is worth it only if fingerprints give no answer and others might.
         known = any(m.similarity >= CLOSE and m.helped and m.trusted for m in memories)

@@ -14,7 +14,9 @@ _NAMED, _COUNTED = 5, 50
 _SHARPNESS = 4
 
 
-def forecast(database: Database, scores: Mapping[int, float], task: str, lookup: Lookup) -> Forecast:
+def forecast(
+    database: Database, scores: Mapping[int, float], task: str, lookup: Lookup
+) -> Forecast:
     """``scores`` are the similarities of stored goals."""
     keys = [key for key, score in scores.items() if score >= SIMILAR]
     rows = database.rows(SQL["tasks_with_targets"], [keys, task])
@@ -34,7 +36,9 @@ def forecast(database: Database, scores: Mapping[int, float], task: str, lookup:
     failures = database.rows(SQL["failures_of_tasks"], [[each.task for each in similar]])
     ended = [row for row in rows if row["status"] != "paused"]
     completed = [row for row in rows if row["status"] == "completed"]
-    won, all_ = (sum(scores[r["target_key"]] ** _SHARPNESS for r in rs) for rs in (completed, ended))
+    won, all_ = (
+        sum(scores[r["target_key"]] ** _SHARPNESS for r in rs) for rs in (completed, ended)
+    )
     seconds, tokens, usd = (
         median(row[name] for row in completed or rows) for name in ("seconds", "tokens", "usd")
     )

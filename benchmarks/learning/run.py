@@ -75,7 +75,9 @@ def restrict(app: App, policy: str) -> None:
 
     def nearest(*arguments: Any) -> Any:
         memories, lookup = remember(*arguments)
-        successes = [memory for memory in memories if memory.similarity and memory.outcome == "recovered"]
+        successes = [
+            memory for memory in memories if memory.similarity and memory.outcome == "recovered"
+        ]
         best = max(successes, key=lambda memory: memory.similarity, default=None)
         return [replace(best, similarity=1.0)] if best else [], lookup
 

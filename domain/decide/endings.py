@@ -17,7 +17,9 @@ def complete(state: TaskState, intent: cmd.Complete, at: datetime) -> Events:
     if why := obstacle(state):
         raise Refused(f"task {state.id} is not complete: {why}")
     yield from drop_open_business(state)
-    yield ev.Ended(status="completed", reason="criteria_met", seconds=state.seconds_at(at), spent=state.spent)
+    yield ev.Ended(
+        status="completed", reason="criteria_met", seconds=state.seconds_at(at), spent=state.spent
+    )
 
 
 @rule(cmd.LeaveUnproven)
@@ -32,7 +34,8 @@ def leave_unproven(state: TaskState, intent: cmd.LeaveUnproven, at: datetime) ->
         status="insufficient_evidence",
         reason="protected_file_changed" if check.protected_changes else unproven,
         missing=tuple(missing),
-        seconds=state.seconds_at(at), spent=state.spent,
+        seconds=state.seconds_at(at),
+        spent=state.spent,
     )
 
 
@@ -45,13 +48,17 @@ def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
     requests = list(state.requests.values())
     whole_task = [request for request in requests if request.step is None]
     reason = (whole_task or requests)[0].reason if requests else awaited[0]
-    yield ev.Suspended(status="needs_input", reason=reason, seconds=state.seconds_at(at), spent=state.spent)
+    yield ev.Suspended(
+        status="needs_input", reason=reason, seconds=state.seconds_at(at), spent=state.spent
+    )
 
 
 @rule(cmd.Pause, while_stopping=True)
 def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
     require(not state.effects, "an action or a fix is still running")
-    yield ev.Suspended(status="paused", reason=intent.reason, seconds=state.seconds_at(at), spent=state.spent)
+    yield ev.Suspended(
+        status="paused", reason=intent.reason, seconds=state.seconds_at(at), spent=state.spent
+    )
 
 
 @rule(cmd.RequestPause, roles=("owner",), in_session=False, while_stopping=True)
@@ -114,7 +121,10 @@ def finish_stopping(state: TaskState, intent: cmd.FinishStopping, at: datetime) 
     require(not state.effects, "an action or a fix is still running")
     require(not any(action.undo for action in state.to_wind_up()), "an undo has yet to run")
     yield ev.Ended(
-        status=state.stopping.status, reason=state.stopping.reason, seconds=state.seconds_at(at), spent=state.spent
+        status=state.stopping.status,
+        reason=state.stopping.reason,
+        seconds=state.seconds_at(at),
+        spent=state.spent,
     )
 
 

@@ -27,7 +27,9 @@ def _(state: TaskState, record: Record[ev.FailureRecorded]) -> Changes:
     changes = with_step(state, step, status="failed") | answer_spent(state, step)
     episode = state.episodes.get(step)
     if episode is None:
-        begun = Episode(first=record.version, latest=record.version, failure=failure, spent=state.spent)
+        begun = Episode(
+            first=record.version, latest=record.version, failure=failure, spent=state.spent
+        )
         return changes | {"episodes": state.episodes.set(step, begun)}
     if record.data.of_fix:
         return changes
@@ -105,7 +107,9 @@ def _(state: TaskState, record: Record[ev.HandlingFinished]) -> Changes:
         outcome=event.outcome,
         slept=episode.handling.until is not None,
     )
-    return with_episode(state, event.step, handling=None, tries=(*episode.tries, tried), spent=state.spent)
+    return with_episode(
+        state, event.step, handling=None, tries=(*episode.tries, tried), spent=state.spent
+    )
 
 
 @on(ev.GaveUp)

@@ -43,6 +43,8 @@ def _add(cursor: Cursor, documents: dict[int, terms.Document], position: int) ->
     columns = {
         "terms": ",".join(map(str, postings)),
         "counts": ",".join([str(len(keys)) for keys in postings.values()]),
-        "latest": ";".join([",".join(map(str, keys[::-1][:_LATEST])) for keys in postings.values()]),
+        "latest": ";".join(
+            [",".join(map(str, keys[::-1][:_LATEST])) for keys in postings.values()]
+        ),
     }
     cursor.execute(SQL["add_terms"], columns | {"most": _LATEST})

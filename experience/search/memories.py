@@ -93,7 +93,13 @@ class Search:
         rows = self._database.rows(SQL["records"].replace(b"{key}", column), wanted)
         names, nothing = set(particulars(query.error)), Likeness()
         memories = [
-            _memory(row, query, names, scores.get(row["key"], 0.0), near.likeness.get(row["key"], nothing))
+            _memory(
+                row,
+                query,
+                names,
+                scores.get(row["key"], 0.0),
+                near.likeness.get(row["key"], nothing),
+            )
             for row in {row["id"]: row for row in rows}.values()
         ]
         memories.sort(key=lambda memory: -memory.position)

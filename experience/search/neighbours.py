@@ -26,7 +26,7 @@ def neighbours(
     depth: int,
     also: Sequence[int] = (),
 ) -> Neighbours:
-    """About ``depth`` by words and as many by vector, and those in ``also``, all compared in full."""
+    """About ``depth`` by words, as many by vector, and those in ``also``, compared in full."""
     embeddings = vectors.of([t for t in (query.target, query.error) if t]) if vectors else {}
     terms = {"terms": _array(query.terms), "lines": _array(query.lines), "every": query.every}
     [known] = database.rows(SQL["by_terms"], terms | {"depth": depth})
@@ -55,7 +55,9 @@ def neighbours(
         vectors.fill_in(lacking)
         rows = database.rows(SQL["compare"], wanted)
 
-    lines, words = ((sum(weights[t] for t in part), len(part)) for part in (query.lines, query.words))
+    lines, words = (
+        (sum(weights[t] for t in part), len(part)) for part in (query.lines, query.words)
+    )
     likeness = {
         row["id"]: Likeness(
             term_cosine(*lines, row["lines_weight"], row["lines_shared"], row["lines"]),

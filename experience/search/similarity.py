@@ -38,7 +38,9 @@ def term_cosine(
 def of_failures(likeness: Likeness) -> float:
     lines, words, meaning, goal = likeness
     parts = (lines and lines**0.5, words and words**0.5, meaning, goal)
-    known = [(weight, part) for weight, part in zip(_WEIGHTS, parts, strict=True) if part is not None]
+    known = [
+        (weight, part) for weight, part in zip(_WEIGHTS, parts, strict=True) if part is not None
+    ]
     total = sum(weight for weight, _ in known)
     mixed = (sum(weight * part for weight, part in known) / total) ** _CURVE if known else 0.0
     # With no word in common, as between two languages, the model alone must be sure.

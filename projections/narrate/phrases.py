@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from toedac.domain import events as ev
-from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.base import format_duration
+from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.helpers import Usage
 from toedac.domain.text import SHORT_ID, count

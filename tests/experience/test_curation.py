@@ -188,7 +188,6 @@ def test_bad_rows_are_named_and_nothing_is_imported(project):
 
 
 def test_an_import_embeds_nothing_and_the_next_search_embeds_all_of_it(learner):
-    # The second row brings one new text and the others two, so a page would end inside a row.
     rows = [
         {"target": f"Goal {max(n, 1)}", "error": f"error {n}", "fix": "make"} for n in range(70)
     ]
@@ -196,4 +195,4 @@ def test_an_import_embeds_nothing_and_the_next_search_embeds_all_of_it(learner):
     vectors = "SELECT count(*) FROM toedac.experience_vectors"
     assert learner.sql(vectors) == [(0,)]
     assert learner.json("recall", "--error", "error 7")["lookup"] == "vectors"
-    assert learner.sql(vectors) == [(139,)]
+    assert learner.sql(vectors) == [(70,)]

@@ -62,7 +62,7 @@ def test_interruptions_are_totalled_by_week(project):
     project.answer(report, "--fix", "touch x")
     project.resume(report)
     project.json("strategies")
-    project.sql("UPDATE toedac.experience_handlings SET at = '2021-01-03T23:00:00Z'")
+    project.sql("UPDATE toedac.experience_records SET at = '2021-01-03T23:00:00Z'")
     table = project.toedac("strategies", "--by", "week", "--plot", "weeks.svg").stdout
     assert table.splitlines()[-1].split() == ["2020-W53", "2", "1", "0.50"]
     assert "Human interruptions by week" in "".join(project.lines("weeks.svg"))
