@@ -4,9 +4,8 @@ from collections.abc import Collection
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from fastapi.responses import PlainTextResponse
 
-from toedac.server import auth
+from toedac.server import auth, console
 from toedac.server.errors import explain_errors
 from toedac.server.guard import Guard
 from toedac.server.site import API, Site
@@ -23,12 +22,7 @@ def make_application(site: Site, hosts: Collection[str] = ()) -> FastAPI:
     )
     server.state.site = site
     server.add_middleware(Guard, hosts=hosts)
-    explain_errors(server)
+    explain_errors(server, console.error_page)
     server.include_router(auth.router)
-    # Last, so that a page of the console at this path takes its place.
-    server.add_api_route(auth.LOGIN, _login, include_in_schema=False)
+    server.include_router(console.router)
     return server
-
-
-def _login() -> PlainTextResponse:
-    return PlainTextResponse("To sign in, open the link that `toedac serve` printed.", 401)

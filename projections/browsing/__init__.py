@@ -1,0 +1,65 @@
+"""Finding one's way: pages of threads with their tasks, and the landmarks of one history."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from toedac.projections.decision import DECISIONS
+from toedac.projections.views import Row, Views
+from toedac.storage.queries import load_queries
+
+_SQL = load_queries("toedac.projections.browsing")
+
+
+class Mark(NamedTuple):
+    version: int
+    kind: str
+    """A failure, a decision or a request."""
+
+
+@dataclass(frozen=True)
+class Browser:
+    views: Views
+
+    def threads(
+        self, status: str, project: str, text: str, limit: int, offset: int
+    ) -> list[dict[str, Any]]:
+        """Those with a task that meets every condition that is not empty, the latest first.
+
+        Each has the `total` that match, and `tasks`: trees of those tasks and their ancestors.
+        """
+        wanted = {"status": status, "project": project, "text": text}
+        threads = self._read("threads", wanted | {"limit": limit, "offset": offset})
+        below: dict[str, list[Row]] = defaultdict(list)
+        # The latest first, so a task comes after its children.
+        for task in self._read("tasks", wanted | {"threads": [row["id"] for row in threads]}):
+            children = below.pop(task["id"], [])[::-1]
+            if task["matches"] or children:
+                below[task["parent"] or task["thread"]].append(task | {"children": children})
+        return [thread | {"tasks": below[thread["id"]]} for thread in threads]
+
+    def projects(self) -> list[str]:
+        return [row["project"] for row in self._read("projects", {})]
+
+    def lineage(self, task: str) -> list[Row]:
+        """The task and its ancestors as they stand now, the root first."""
+        return self._read("lineage", {"task": task})
+
+    def marks(self, task: str) -> list[Mark]:
+        rows = self._read("marks", {"task": task, "decisions": list(DECISIONS)})
+        return [Mark(**row) for row in rows]
+
+    def open_requests(self, task: str) -> list[str]:
+        """The ids of its own and its descendants', the oldest first."""
+        return [row["id"] for row in self._read("open_requests", {"task": task})]
+
+    def waiting(self) -> int:
+        return int(self._read("waiting", {})[0]["count"])
+
+    def position(self) -> int:
+        """How far the whole log has come."""
+        return int(self.views.log.database.rows(_SQL["position"])[0]["position"])
+
+    def _read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
+        self.views.follower.catch_up()
+        return self.views.log.database.rows(_SQL[query], parameters)

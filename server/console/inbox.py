@@ -1,0 +1,74 @@
+"""Open requests, and answering them."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form
+from fastapi.responses import RedirectResponse, Response
+from pydantic import BaseModel
+
+from toedac.domain.errors import BadInput, Forbidden
+from toedac.domain.state import FINAL
+from toedac.projections.family import is_waiting
+from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit, link
+from toedac.server.console.previews import Previews
+
+router = APIRouter(prefix="/inbox")
+_PAGE = 20
+
+
+class Word(BaseModel):
+    """The form under a request."""
+
+    verdict: Literal["approve", "reject", "fix", "budget", "skip"]
+    fix: Text = ""
+    limit: Text = ""
+    total: Text = ""
+    text: Text = ""
+    back: Text = ""
+    """The task on whose page it was filled in."""
+
+
+@router.get("")
+def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Response:
+    app = visit.desk.app
+    requests = app.views.inbox()
+    task = answered and app.log.find_task(answered)
+    return _page(
+        visit,
+        200,
+        requests=requests[(page - 1) * _PAGE : page * _PAGE],
+        total=len(requests),
+        page=page,
+        answered=task and visit.browser.lineage(task)[0],
+        resumable=task and could_go_on(visit, task),
+    )
+
+
+@router.post("/{request}")
+def answer(visit: ThisVisit, request: Text, word: Annotated[Word, Form()]) -> Response:
+    total, fix, text = (given.strip() or None for given in (word.total, word.fix, word.text))
+    try:
+        budget = {word.limit: total} if total else None
+        task = visit.desk.answer(request, word.verdict, fix, budget, text).id
+    except BadInput as error:
+        asked = [each for each in visit.desk.app.views.inbox() if each["id"] == request]
+        if not asked:
+            raise
+        status = 403 if isinstance(error, Forbidden) else 400
+        return _page(visit, status, requests=asked, total=1, page=1, typed=word, problem=str(error))
+    if word.back.isalnum():
+        return RedirectResponse(link(f"/tasks/{word.back}", answered=task), 303)
+    return RedirectResponse(link("/inbox", answered=task), 303)
+
+
+def could_go_on(visit: Visit, task: str) -> bool:
+    """Whether resuming the root of this task's family would have something to do."""
+    log, root = visit.desk.app.log, visit.browser.lineage(task)[0]
+    if root["status"] in (*FINAL, "running", "sleeping"):
+        return False
+    return not is_waiting(log, visit.replays.of(root["id"]).state(root["version"]))
+
+
+def _page(visit: Visit, status: int, **values: Any) -> Response:
+    preview = Previews(visit.desk.app.log.blobs)
+    return visit.page("inbox.html", status, per_page=_PAGE, preview=preview, **values)

@@ -1,0 +1,98 @@
+"""What every page is made with."""
+
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, Query, Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import AfterValidator
+
+from toedac.desk import Desk
+from toedac.domain.base import format_duration
+from toedac.domain.phases import name_of
+from toedac.domain.text import SHORT_ID, clean, count, shorten
+from toedac.projections.browsing import Browser
+from toedac.projections.narrate.phrases import OUTCOMES, in_words, what_was_tried
+from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
+from toedac.projections.replay import Replays
+from toedac.projections.verdicts import verdicts
+from toedac.server.auth import CallersDesk
+from toedac.server.console import wording
+
+Text = Annotated[str, AfterValidator(clean)]
+PageNumber = Annotated[int, Query(ge=1, le=10**9)]
+
+_templates = Environment(
+    loader=PackageLoader("toedac.server.console"),
+    autoescape=True,
+    finalize=wording.visible,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(
+    short=lambda name: name[:SHORT_ID],
+    utc=lambda moment: moment.astimezone(UTC),
+    duration=format_duration,
+    words=in_words,
+    step=name_of,
+    shorten=shorten,
+    counted=count,
+    fit=wording.fit,
+    with_code=wording.with_code,
+    percent=wording.percent,
+    number=wording.number,
+    size=wording.size,
+)
+
+
+def link(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+_templates.globals.update(
+    link=link,
+    tried=what_was_tried,
+    verdicts=verdicts,
+    OUTCOMES=OUTCOMES,
+    ORIGINS=ORIGINS,
+    SEARCHES=SEARCHES,
+)
+
+
+def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_templates.get_template(template).render(values), status)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A request of someone who is signed in."""
+
+    request: Request
+    desk: Desk
+    browser: Browser
+    replays: Replays
+    position: int
+    """Taken before anything is read, so that a page never seems newer than it is."""
+
+    def here(self, **changes: object) -> str:
+        """This page's address with other parameters; None drops one."""
+        query = {**self.request.query_params, "answered": None, **changes}
+        return link(self.request.url.path, **query)
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+        return render(template, status, visit=self, user=self.desk.caller, **values)
+
+
+def _visit(request: Request, desk: CallersDesk) -> Visit:
+    shared, browser = request.app.state, Browser(desk.app.views)
+    if not hasattr(shared, "replays"):
+        shared.replays = Replays(desk.app.log)
+    return Visit(request, desk, browser, shared.replays, browser.position())
+
+
+ThisVisit = Annotated[Visit, Depends(_visit)]

@@ -1,0 +1,64 @@
+"""Stored bytes as a page may show them: as text, as a raster picture, or not at all."""
+
+import re
+from typing import NamedTuple
+
+from toedac.domain.errors import Unreadable
+from toedac.domain.text import readable
+from toedac.storage.blobs import Blobs
+
+_PICTURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+_TAIL_LINES, _TAIL_LENGTH = 12, 1500
+_BYTES_PER_PAGE, _PER_PAGE = 16 * 2**20, 100
+
+
+class Preview(NamedTuple):
+    kind: str
+    """A picture, text, binary, missing, or unread if the page has enough already."""
+    text: str = ""
+    cut: bool = False
+
+
+def picture_type(content: bytes) -> str | None:
+    return next((name for name, start in _PICTURES.items() if re.match(start, content, re.S)), None)
+
+
+def kind_of(content: bytes) -> str:
+    if picture_type(content):
+        return "picture"
+    start = content[:4096]
+    unprintable = len(re.findall(rb"[\x00-\x07\x0e-\x1a]", start))
+    return "binary" if unprintable > max(8, len(start) / 20) else "text"
+
+
+class Previews:
+    """The ends of the blobs that one page mentions."""
+
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs, self._read = blobs, 0
+        self._made: dict[str, Preview] = {}
+
+    def __call__(self, key: str) -> Preview:
+        if key not in self._made:
+            if len(self._made) >= _PER_PAGE or self._read > _BYTES_PER_PAGE:
+                return Preview("unread")
+            self._made[key] = self._make(key)
+        return self._made[key]
+
+    def _make(self, key: str) -> Preview:
+        try:
+            content = self._blobs.get(key)
+        except Unreadable as error:
+            return Preview("missing", str(error))
+        self._read += len(content)
+        if (kind := kind_of(content)) != "text":
+            return Preview(kind)
+        # Cut as text, so that no character is halved.
+        whole = readable(content[-8 * _TAIL_LENGTH :]).rstrip()
+        tail = "\n".join(whole[-_TAIL_LENGTH:].split("\n")[-_TAIL_LINES:])
+        return Preview(kind, tail, cut=len(tail) < len(whole))

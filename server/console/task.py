@@ -1,0 +1,112 @@
+"""A task at any point of its history."""
+
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, Query
+from fastapi.responses import RedirectResponse, Response
+
+from toedac.domain import events as ev
+from toedac.domain.checks import CheckResult
+from toedac.domain.phases import Phase, kind_of, name_of
+from toedac.domain.state import TaskState
+from toedac.projections.decision import explain, record_at
+from toedac.projections.lines import Line
+from toedac.projections.points import resolve
+from toedac.projections.report import Descendant, Report, report
+from toedac.server.console import graph, timeline
+from toedac.server.console.inbox import could_go_on
+from toedac.server.console.pages import Text, ThisVisit, link
+from toedac.server.console.previews import Previews
+from toedac.server.console.slider import Slider
+
+router = APIRouter(prefix="/tasks/{task}")
+
+
+@router.get("")
+def show_task(
+    visit: ThisVisit,
+    task: Text,
+    at: Text = "",
+    action: Text = "",
+    near: Text = "",
+    show: timeline.Show = "all",
+    q: Text = "",
+    lines: Annotated[int | None, Query(ge=1, le=10**15)] = None,
+) -> Response:
+    """``near`` moves the graph to an action, and ``lines`` the timeline to a version."""
+    app = visit.desk.app
+    task = app.log.find_task(task)
+    lineage = visit.browser.lineage(task)
+    version = resolve(app.log, task, at, "at") if at else lineage[-1]["version"]
+    replay = visit.replays.of(task)
+    state = replay.state(version)
+    below = list(visit.replays.descendants(state, as_then=bool(at)))
+    found = report(state, below)
+    versions = {child.id: child.version for child in below} if at else {}
+    [line] = app.views.lines(task, after=version - 1, limit=1)
+    event = record_at(app.log, task, version)
+    followed = near or action or _focus(found, line)
+    statuses = {each.id: each.status for each in found.actions}
+    return visit.page(
+        "task.html",
+        lineage=lineage,
+        pinned=bool(at),
+        state=state,
+        report=found,
+        phases=get_args(Phase),
+        slider=Slider(version, max(version, lineage[-1]["version"]), visit.browser.marks(task)),
+        line=line,
+        record=event,
+        recorded=event.data.model_dump_json(indent=2, exclude_none=True),
+        failure=event.data.failure if isinstance(event.data, ev.FailureRecorded) else None,
+        decision=explain(app.log, task, version),
+        graph=graph,
+        drawing=graph.draw(state.graph.needs, statuses, followed),
+        followed=followed,
+        children=_by_parent(found),
+        child_link=lambda child: link(f"/tasks/{child}", at=versions.get(child)),
+        results=_results(state),
+        artifacts=replay.artifacts(version),
+        stretch=timeline.around(
+            app.views, task, timeline.selection(show, action, q), lines or version
+        ),
+        wanted={"action": action, "near": near, "show": show, "q": q, "lines": lines},
+        requests=_requests(found),
+        still_open=visit.browser.open_requests(task),
+        resumable=could_go_on(visit, task),
+        preview=Previews(app.log.blobs),
+    )
+
+
+@router.post("/resume")
+def resume(visit: ThisVisit, task: Text) -> Response:
+    found = visit.desk.app.log.find_task(task)
+    visit.desk.resume(found)
+    return RedirectResponse(f"/tasks/{found}", 303)
+
+
+def _focus(found: Report, line: Line) -> str | None:
+    """The action that the event is about, or else the one at which the plan stands."""
+    if line.step and kind_of(line.step) == "action":
+        return name_of(line.step)
+    unfinished = (a.id for a in found.actions if a.status not in ("succeeded", "skipped"))
+    return next(unfinished, found.actions[-1].id if found.actions else None)
+
+
+def _by_parent(found: Report) -> dict[str | None, list[Descendant]]:
+    children: dict[str | None, list[Descendant]] = {}
+    for child in found.descendants:
+        children.setdefault(child.parent, []).append(child)
+    return children
+
+
+def _results(state: TaskState) -> dict[str, CheckResult]:
+    return state.last_check.results if state.last_check else {}
+
+
+def _requests(found: Report) -> list[dict[str, Any]]:
+    """In the shape of the inbox's rows."""
+    return [
+        dict(request) | {"offer": request.offer and str(request.offer)}
+        for request in found.requests
+    ]
