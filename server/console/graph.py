@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 WINDOW = 24
-WIDTH, HEIGHT = 148, 58
+WIDTH, HEIGHT = 146, 58
 _COLUMN, _GAP, _LANE, _MARGIN = WIDTH + 34, 14, 4, 16
 _CELLS = 100
 _MOST_TELLING = ("failed", "unknown", "running", "pending", "succeeded", "skipped")

@@ -7,8 +7,10 @@ from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 
 from toedac.domain.errors import BadInput, Forbidden
-from toedac.domain.state import FINAL
+from toedac.domain.phases import kind_of, name_of
+from toedac.domain.state import FINAL, TaskState
 from toedac.projections.family import is_waiting
+from toedac.projections.views import Row
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit, link
 from toedac.server.console.previews import Previews
 
@@ -69,6 +71,19 @@ def could_go_on(visit: Visit, task: str) -> bool:
     return not is_waiting(log, visit.replays.of(root["id"]).state(root["version"]))
 
 
-def _page(visit: Visit, status: int, **values: Any) -> Response:
-    preview = Previews(visit.desk.app.log.blobs)
-    return visit.page("inbox.html", status, per_page=_PAGE, preview=preview, **values)
+def failed_command(state: TaskState, step: str | None) -> str | None:
+    """What "once more" refers to. A question about a failure does not repeat it."""
+    if step is None or step not in state.episodes:
+        return None
+    if kind_of(step) == "action":
+        return state.action(name_of(step)).command
+    return state.episodes[step].failure.command
+
+
+def _page(visit: Visit, status: int, requests: list[Row], **values: Any) -> Response:
+    log = visit.desk.app.log
+    for request in requests:
+        state = visit.replays.of(request["task"]).state(log.last_version(request["task"]))
+        request["command"] = failed_command(state, request["step"])
+    values |= {"requests": requests, "per_page": _PAGE, "preview": Previews(log.blobs)}
+    return visit.page("inbox.html", status, **values)

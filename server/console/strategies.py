@@ -14,7 +14,7 @@ from toedac.projections.points import moment
 from toedac.server.console.pages import PageNumber, Text, ThisVisit
 
 router = APIRouter()
-_ROWS, _HANDLINGS, _WEEKS = 100, 50, 16
+_ROWS, _HANDLINGS, _WEEKS = 100, 50, 13
 
 
 @router.get("/strategies")
@@ -80,4 +80,4 @@ def _without_gaps(known: Sequence[Week]) -> list[Week]:
         return []
     named, last = {week.name: week for week in known}, date.fromisoformat(known[-1].name)
     names = (f"{last - timedelta(weeks=back):%G-W%V}" for back in reversed(range(_WEEKS)))
-    return [named.get(name, Week(name, 0, 0)) for name in names if name >= known[0].name]
+    return [named.get(name, Week(name, 0, 0)) for name in names]

@@ -14,7 +14,7 @@ from toedac.projections.lines import Line
 from toedac.projections.points import resolve
 from toedac.projections.report import Descendant, Report, report
 from toedac.server.console import graph, timeline
-from toedac.server.console.inbox import could_go_on
+from toedac.server.console.inbox import could_go_on, failed_command
 from toedac.server.console.pages import Text, ThisVisit, link
 from toedac.server.console.previews import Previews
 from toedac.server.console.slider import Slider
@@ -71,11 +71,20 @@ def show_task(
             app.views, task, timeline.selection(show, action, q), lines or version
         ),
         wanted={"action": action, "near": near, "show": show, "q": q, "lines": lines},
-        requests=_requests(found),
+        requests=_requests(found, {each.id: each for each in (state, *below)}),
         still_open=visit.browser.open_requests(task),
         resumable=could_go_on(visit, task),
         preview=Previews(app.log.blobs),
     )
+
+
+@router.get("/compare")
+def compare(
+    visit: ThisVisit, task: Text, before: Annotated[Text, Query(alias="from")], to: Text
+) -> Response:
+    difference = visit.desk.diff(task, before, to, files=True)
+    lineage = visit.browser.lineage(difference.task)
+    return visit.page("compare.html", lineage=lineage, difference=difference)
 
 
 @router.post("/resume")
@@ -104,9 +113,13 @@ def _results(state: TaskState) -> dict[str, CheckResult]:
     return state.last_check.results if state.last_check else {}
 
 
-def _requests(found: Report) -> list[dict[str, Any]]:
+def _requests(found: Report, states: dict[str, TaskState]) -> list[dict[str, Any]]:
     """In the shape of the inbox's rows."""
     return [
-        dict(request) | {"offer": request.offer and str(request.offer)}
+        dict(request)
+        | {
+            "offer": request.offer and str(request.offer),
+            "command": failed_command(states[request.task], request.step),
+        }
         for request in found.requests
     ]

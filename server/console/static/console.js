@@ -108,11 +108,17 @@ async function work() {
   }
 }
 
+// A half-written answer outlasts a look at a point at which its request is not shown.
+const drafts = new Map();
+
 function adopt(page, live) {
   const point = $("#slider")?.getAttribute("value");
   localiseTimes(page);
   document.title = page.title;
   morph($("#page"), page.querySelector("#page"), live);
+  for (const field of document.querySelectorAll("[data-draft]")) {
+    if (!field.value && drafts.get(field.id)) field.value = drafts.get(field.id);
+  }
   $("#offline").hidden = true;
   const slider = $("#slider");
   if (slider && !wish && !dragging) slider.value = slider.getAttribute("value");
@@ -137,6 +143,7 @@ function pointUrl(version) {
 let entered = false;
 
 document.addEventListener("input", ({ target }) => {
+  if (target.matches("[data-draft]")) drafts.set(target.id, target.value);
   if (target.id !== "slider") return;
   $("#point").textContent = Number(target.value).toLocaleString("en");
   if (dragging) show(pointUrl(target.value));

@@ -1,0 +1,118 @@
+"""The console's pages and forms, over HTTP."""
+
+import html
+import re
+
+from serving import serving
+
+ASKS = {"id": "publish", "run": "touch published", "approval": True}
+
+
+def signed_in(served, role=None):
+    client = served.client(headers={"Origin": served.url}, follow_redirects=True)
+    client.get(served.link_for(role) if role else served.link)
+    return client
+
+
+def said(response, status=200):
+    assert response.status_code == status, response.text
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
+def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(project):
+    spent = project.run("cat notes", budget={"attempts": 1}, goal="Read the notes", code=3)
+    asks = project.run(ASKS, code=3)
+    told = project.toedac("inbox").stdout
+    with serving(project) as served:
+        owner, approver, viewer = (signed_in(served, r) for r in (None, "approver", "viewer"))
+        buttons = re.findall(r'name="verdict" value="(\w+)"', owner.get("/inbox").text)
+        assert buttons == re.findall(r"toedac answer \w+ --(\w+)", told) and len(buttons) >= 7
+
+        asking, failing = (f"/inbox/{report['requests'][0]['id']}" for report in (asks, spent))
+        seen = viewer.get("/inbox")
+        assert "viewer role, which may not answer" in said(seen) and "verdict" not in seen.text
+        assert "The step that failed cat notes" in said(seen)
+        assert "may not answer" in said(viewer.post(asking, data={"verdict": "approve"}), 403)
+
+        word = {"verdict": "fix", "fix": "touch notes", "text": "it moved"}
+        refused = approver.post(failing, data=word)
+        assert "Not answered: only the owner" in said(refused, 403)
+        assert 'value="touch notes"' in refused.text and 'value="it moved"' in refused.text
+        assert "Not answered" in said(owner.post(failing, data=word | {"verdict": "approve"}), 400)
+        total = {"verdict": "budget", "limit": "attempts"}
+        assert "Not answered" in said(owner.post(failing, data=total | {"total": "lots"}), 400)
+        assert "Let it go on" in said(owner.post(failing, data=total | {"total": "4"}))
+
+        answered = approver.post(asking, data={"verdict": "skip"})
+        assert "Only the owner may let it go on" in said(answered)
+        assert "only the owner" in said(approver.post(f"/tasks/{asks['id']}/resume"), 403)
+        assert "is closed" in said(owner.post(asking, data={"verdict": "approve"}), 409)
+    assert project.json("show", spent["id"])["budget"]["attempts"] == 4
+    assert project.resume(asks)["actions"][0]["status"] == "skipped"
+
+
+def test_every_point_of_a_family_has_a_page_and_bad_addresses_are_explained(project):
+    project.task("true", ASKS, goal="Ship the part", name="child.json")
+    first = {"run": "cat made", "fixes": [{"run": "touch made"}], "artifacts": ["made"]}
+    report = project.run(first, {"task": "child.json"}, project="shop", code=3)
+    project.run("true", goal="Something else", project="other")
+    [child], task = report["children"], f"/tasks/{report['id'][:10]}"
+    with serving(project) as served:
+        assert served.client().get(task).headers["location"].startswith("/login?next=")
+        assert "unknown or revoked" in said(served.client().get("/login?failed=1"))
+        client = signed_in(served)
+        pages = [client.get(f"{task}?at={n}") for n in range(1, report["version"] + 1)]
+        assert all(f"Event {n} of" in said(page) for n, page in enumerate(pages, 1))
+        assert "Artifacts None" in said(pages[6]) and "Artifacts made" in said(pages[-1])
+        assert "Ship the part" not in said(pages[6]) and f"/tasks/{child}?at=" in pages[-1].text
+        assert f"in child {child[:8]}" in said(client.get(task))
+        assert "Do the job" in said(client.get(f"/tasks/{child}"))
+        failures = client.get(f"{task}?show=failures").text
+        assert len(re.findall('id="line-', failures)) == 1
+        changed = said(client.get(f"{task}/compare?from=1&to={report['version']}"))
+        assert "a pending attempts 0 succeeded attempts 2" in changed
+
+        found = said(client.get("/?q=ship+THE"))
+        assert "Do the job" in found and "Ship the part" in found and "Something" not in found
+        assert "Do the job" not in said(client.get("/?status=completed"))
+        for path, status, cause in [
+            ("/?project=other&status=failed&q=%00", 200, "No task matches"),
+            ("/?page=2", 200, "The list ends before page 2"),
+            ("/?page=0", 422, "greater than or equal to 1"),
+            ("/tasks/nope%00", 404, "there is no task"),
+            (f"{task}?at=9999", 400, f"its versions are 1 to {report['version']}"),
+            (f"{task}?at=soon", 400, "a version or a time"),
+            (f"{task}?action=%00&near=x&q=%00&lines=99999", 200, "the plan has no action"),
+            (f"{task}/evidence/abc/raw", 404, "has no evidence"),
+            ("/strategies?since=lately", 400, "since takes a time"),
+            ("/strategies?project=other", 200, "No finished handlings match"),
+            ("/handlings?fix=touch+made&recovered=true&since=1d", 200, "1 handling "),
+            ("/handlings?recovered=false", 200, "No handling matches"),
+            ("/handlings?week=2001-W01", 200, "No handling matches"),
+            ("/experience?error=the+kettle+exploded", 200, "Nothing similar"),
+            ("/experience?failure_class=netwrok", 400, 'did you mean "network"'),
+            ("/static/..%2Fframe.py", 404, "Not Found"),
+        ]:
+            assert cause in said(client.get(path), status), path
+
+
+def test_a_long_plan_is_drawn_in_parts_and_its_lists_are_paged(project):
+    plan = [{"id": f"n{number}", "call": "os:getpid"} for number in range(200)]
+    report = project.run(*plan, goal="The long one")
+    task = f"/tasks/{report['id']}"
+    with serving(project) as served:
+        client = signed_in(served)
+        assert "Actions 193 to 200 of 200" in said(client.get(task))
+        assert "Actions 97 to 120 of 200" in said(client.get(f"{task}?action=n100"))
+        # Backwards and across the points at which states are kept.
+        for version in (501, 500, 499, 250, 9):
+            shown = project.json("show", report["id"], "--at", version)["actions"]
+            done = sum(action["status"] == "succeeded" for action in shown)
+            assert f"Actions {done} succeeded" in said(client.get(f"{task}?at={version}"))
+        seen, path = set(), task
+        while path:
+            page = client.get(path).text
+            seen |= set(map(int, re.findall(r'id="line-(\d+)"', page)))
+            earlier = re.search(r'href="([^"]+)">Earlier events', page)
+            path = earlier and html.unescape(earlier[1])
+        assert seen == set(range(1, report["version"] + 1))
