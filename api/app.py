@@ -82,7 +82,12 @@ class App:
 
         given = self.settings
         return Defaults(
-            self.classifier.classes, given.budget, given.grant, given.reasoner, given.notify
+            self.classifier.classes,
+            given.budget,
+            given.grant,
+            given.reasoner,
+            given.notify,
+            given.checkpoints,
         )
 
     @cached_property
@@ -106,6 +111,7 @@ class App:
             lease_seconds=self.environment.lease_seconds,
             hidden=tuple(Path(host) for host in hosts if host.startswith("/")),
             seed=self.environment.seed,
+            notice=self._notice,
         )
 
     def engine(

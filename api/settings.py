@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from toedac.domain.base import Duration, Model
 from toedac.domain.budget import Budget
+from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Notify, ReasonerSpec
@@ -38,6 +39,8 @@ class Settings(Model):
     """For a task that names none."""
     workspaces: tuple[str, ...] = ()
     """Folders in which outside agents may open tasks of their own."""
+    checkpoints: CheckpointLimits | None = None
+    """For a task that sets none."""
     rules: tuple[Rule, ...] = ()
     """Classification rules, tried before the built-in ones."""
 

@@ -10,6 +10,7 @@ import typer.main
 from toedac.cli.main import app
 from toedac.domain.events import EVENTS
 from toedac.domain.phases import TRANSITIONS
+from toedac.engine.checkpoints import SECRET_FILES
 from toedac.engine.guard import CHECKER_FILES
 from toedac.experience.classify import Classifier
 from toedac.schemas import schema
@@ -63,6 +64,10 @@ def events() -> Iterator[str]:
 
 def checkers() -> Iterator[str]:
     yield ", ".join(f"`{pattern}`" for pattern in CHECKER_FILES)
+
+
+def secret_files() -> Iterator[str]:
+    yield ", ".join(f"`{pattern}`" for pattern in SECRET_FILES)
 
 
 def classes() -> Iterator[str]:

@@ -35,6 +35,7 @@ def child_spec(
         "inputs": written.inputs | inputs,
         "secrets": tuple(dict.fromkeys((*own.secrets, *written.secrets))),
         "reasoner": written.reasoner or own.reasoner,
+        "checkpoints": written.checkpoints or own.checkpoints,
         "recovery": written.recovery.model_copy(update={"escalate": escalate}),
         "grant": _narrowed(written.grant, own.grant),
         "budget": _share(parent, written.budget, _slots(parent, action)),

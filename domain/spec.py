@@ -8,6 +8,7 @@ from pydantic import Field
 
 from toedac.domain.base import Model, Scalar
 from toedac.domain.budget import Budget
+from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.checks import Criterion
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import OUTSIDE, AgentSpec, Notify, ReasonerSpec
@@ -73,6 +74,8 @@ class TaskSpec(Model):
     """What may run beyond the commands in this file, and in what sandbox."""
     recovery: Recovery = Field(default_factory=Recovery)
     """How failures are handled."""
+    checkpoints: CheckpointLimits | None = None
+    """Which of the workspace's files are stored, so that the task can be forked."""
 
     @cached_property
     def graph(self) -> Graph:

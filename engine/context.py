@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from toedac.domain import commands as cmd
+from toedac.domain.checkpoint import Checkpoint, CheckpointLimits
 from toedac.domain.failures import Failure, FailurePhase
 from toedac.domain.helpers import AgentSpec, ReasonerSpec
 from toedac.domain.phases import kind_of, name_of
@@ -16,6 +17,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import shorten
 from toedac.domain.work import AttemptKey, Process
 from toedac.engine import faults
+from toedac.engine.checkpoints import Checkpointer
 from toedac.engine.checks.finding import Finding
 from toedac.engine.host import Host
 from toedac.engine.journal import Journal
@@ -26,7 +28,7 @@ from toedac.engine.reasoning.reasoner import Purpose, Reasoner
 from toedac.engine.secrets import Unrevealable, Vault
 from toedac.engine.site import Site, Unset
 from toedac.engine.watch import Watch
-from toedac.engine.workspace import Manifest, Workspace, encode
+from toedac.engine.workspace import Manifest, Workspace
 from toedac.experience.base import Experience
 from toedac.experience.classify import UNKNOWN
 from toedac.experience.fingerprint import fingerprint, headline
@@ -55,6 +57,7 @@ class Services:
     """Fixes random draws."""
     host: Host | None = None
     """The program that runs the engine as a library."""
+    notice: Callable[[str], None] = lambda message: None
 
 
 class ChildDriver(Protocol):
@@ -191,10 +194,25 @@ class Context:
                 context.issue(cmd.Wake())
                 context.journal.commit()
 
+    @cached_property
+    def checkpointer(self) -> Checkpointer:
+        services = self.services
+        return (
+            self.parent.checkpointer
+            if self.parent
+            else Checkpointer(services.log.blobs, services.notice)
+        )
+
+    def checkpoint(self) -> Checkpoint:
+        """The workspace as it is now. Its files are stored at once."""
+        site, limits = self.site(), self.state.spec.checkpoints or CheckpointLimits()
+        walk = self.workspace.walk(pinned_files(self.state, site))
+        return self.checkpointer.take(self.workspace, walk, site, limits)
+
     def manifest(self) -> tuple[Manifest, str]:
-        """The workspace as it is now, and the hash under which that is stored."""
-        manifest = self.workspace.manifest(pinned_files(self.state, self.site()))
-        return manifest, self.journal.keep(encode(manifest))
+        """A checkpoint's manifest, and the hash under which the checkpoint is stored."""
+        checkpoint = self.checkpoint()
+        return checkpoint.files, self.journal.keep(checkpoint.encode())
 
     def failure(
         self,

@@ -84,7 +84,7 @@ class Journal:
         with self._lock:
             held = (self._kept.blobs, *(pending.blobs for pending in self._pending))
             found = next((blobs[key] for blobs in held if key in blobs), None)
-        return self._log.blobs.get(key) if found is None else found
+        return self._log.blobs.get_or_note(key) if found is None else found
 
     def after_commit(self, tidy: Callable[[], None]) -> None:
         with self._lock:

@@ -33,6 +33,12 @@ _SHAPES: tuple[str, ...] = (
 _URL_PASSWORD = r"(?P<keep>://[^\s:/@]{0,100}:)(?P<password>[^\s/@$\[\]{}<>\"']{1,200})(?=@)"
 # Colour codes often stand right before a token, and their closing "m" would hide its start.
 _SHAPES += (r"(?<=\dm)" + _SHAPES[1].removeprefix("(?<![A-Za-z0-9])"),)
+# How a token of each shape begins. Looking for these is far faster than trying every position.
+_OPENINGS = (
+    *(b"-----BEGIN ", b"ghp_", b"gho_", b"ghu_", b"ghs_", b"ghr_", b"github_pat_", b"glpat-"),
+    *(b"hf_", b"sk-", b"sk_", b"rk_", b"AKIA", b"ASIA", b"AIza", b"xox", b"npm_", b"pypi-AgE"),
+    *(b"eyJ", b"Bearer ", b"://"),
+)
 _SHORTEST_VARIANT = 8
 # Keys of a task whose values are names. A secret such as "test" must not rename an action.
 _NAMES = (
@@ -88,6 +94,15 @@ class Vault:
 
     def mask_bytes(self, content: bytes) -> bytes:
         return self._pattern.sub(self._placeholder, content)
+
+    def finds_secret(self, content: bytes) -> bool:
+        """Whether masking would change it."""
+        for opening in _OPENINGS:
+            place, skip = -1, len(opening) if opening == b"Bearer " else 0
+            while (place := content.find(opening, place + 1)) >= 0:
+                if (found := self._pattern.match(content, place + skip)) and found[0][:1] != b"[":
+                    return True
+        return any(value in content for value in self._placeholders)
 
     def mask(self, text: str) -> str:
         masked = self.mask_bytes(text.encode(errors="surrogatepass"))

@@ -112,10 +112,7 @@ class Sessions:
         path: tuple[str, ...],
     ) -> None:
         state, services = journal.state, self.services
-        workspace = Workspace(Path(unpack_path(state.workspace)), services.home, vault)
-        workspace.confined = state.trace.opened
-        if state.baseline:
-            workspace.guard(state.baseline.protect, state.baseline.checkers)
+        workspace = Workspace.of(state, services.home, vault)
         with ExitStack() as stack:
             sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)
             leases = Leases(services.log.database)

@@ -51,9 +51,7 @@ def verify(services: Services, task: str, rerun: bool) -> Verification:
     folder, vault = Path(unpack_path(state.workspace)), vault_for(state)
     variables = task_variables(state)
     site = Site(folder, variables, vault, Spool(), Watch(), digest, since=state.last_effect)
-    walker = workspace.Workspace(folder, home, vault)
-    if state.baseline:
-        walker.guard(state.baseline.protect, state.baseline.checkers)
+    walker = workspace.Workspace.of(state, home, vault)
     result.workspace = _differences(log, state, site, walker)
     if rerun:
         vault.require_all()

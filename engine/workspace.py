@@ -1,17 +1,20 @@
 """The state of a workspace: a manifest of paths and hashes."""
 
 import hashlib
-import json
 import os
 import re
 import stat
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import PathSpec
 
+from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.secrets import Unrevealable, Vault
 
@@ -46,6 +49,27 @@ class Patterns:
         return any(root.startswith(folder) or folder.startswith(root) for root in self._roots)
 
 
+class Found(NamedTuple):
+    path: str
+    hash: str
+    ignored: bool
+    size: int = 0
+    mode: int = 0
+    link: str | None = None
+
+
+@dataclass
+class Walk:
+    """What a workspace holds, by the keys of its manifest."""
+
+    files: dict[str, Found] = field(default_factory=dict)
+    folders: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def manifest(self) -> Manifest:
+        return {key: self.files[key].hash for key in sorted(self.files)}
+
+
 class Workspace:
     def __init__(self, folder: Path, home: Path, vault: Vault) -> None:
         self.folder = folder
@@ -54,6 +78,17 @@ class Workspace:
         self._home, self._vault = str(home.resolve()), vault
         self._owners, self._checkers = Patterns(()), Patterns(())
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
+        self._largest: float = MAX_UNPROTECTED_BYTES
+
+    @classmethod
+    def of(cls, state: TaskState, home: Path, vault: Vault) -> "Workspace":
+        workspace = cls(Path(unpack_path(state.workspace)), home, vault)
+        workspace.confined = state.trace.opened
+        if limits := state.spec.checkpoints:
+            workspace._largest = max(MAX_UNPROTECTED_BYTES, limits.file_mb * 2**20)
+        if state.baseline:
+            workspace.guard(state.baseline.protect, state.baseline.checkers)
+        return workspace
 
     def guard(self, protect: Sequence[str], checkers: Sequence[str]) -> None:
         self._owners, self._checkers = self.patterns(protect), self.patterns(checkers)
@@ -68,8 +103,12 @@ class Workspace:
         return unpack_path(key)
 
     def manifest(self, pinned: Iterable[Path] = ()) -> Manifest:
+        return self.walk(pinned).manifest
+
+    def walk(self, pinned: Iterable[Path] = ()) -> Walk:
         """Ignore files are honoured, except for protected files and the ``pinned`` ones."""
-        found: Manifest = {}
+        walk = Walk()
+        found = walk.files
         unvisited: list[tuple[str, Ignores, bool]] = [("", (), False)]
         linked: set[Path] = set()
         while unvisited:
@@ -83,10 +122,13 @@ class Workspace:
                 guarded = self._owners.may_match_under(f"{path}/")
                 if descend:
                     guarded |= _is_own(path) and self._checkers.may_match_under(f"{path}/")
+                    if not ignored and (key := self._key(path)) == pack_path(path):
+                        with suppress(OSError):
+                            walk.folders[key] = entry.stat().st_mode & 0o777
                 else:
                     protected = self.protects(path)
                     if protected or not ignored:
-                        found[self._key(path)] = self._hash(path, protected)
+                        found[self._key(path)] = self._look(path, protected, ignored)
                     follow = guarded and self._may_follow(Path(entry.path))
                     descend, ignored = follow and _links_to_new_folder(entry, linked), True
                 if descend and (guarded or not ignored):
@@ -94,8 +136,8 @@ class Workspace:
         for file in pinned:
             if file.is_relative_to(self.folder) and file.is_file():
                 path = str(file.relative_to(self.folder))
-                found.setdefault(self._key(path), self._hash(path, self.protects(path)))
-        return dict(sorted(found.items()))
+                found.setdefault(self._key(path), self._look(path, self.protects(path), True))
+        return walk
 
     def protects(self, path: str, checkers: bool = True) -> bool:
         return self._owners.match(path) or (
@@ -131,24 +173,30 @@ class Workspace:
         except (OSError, ValueError):
             return ()
 
-    def _hash(self, path: str, protected: bool) -> str:
-        file = self.folder / path
+    def _look(self, path: str, protected: bool, ignored: bool) -> Found:
+        file, link = self.folder / path, None
         try:
-            link = f"link:{self._key(str(file.readlink()))}" if file.is_symlink() else ""
-            if link and not (protected and file.is_file() and self._may_follow(file)):
-                return link
-            info = file.stat()
-            if not stat.S_ISREG(info.st_mode):
-                return "special"
-            if info.st_size > MAX_UNPROTECTED_BYTES and not protected:
-                return f"large:{info.st_size}:{info.st_mtime_ns}"
-            stamp = (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
-            if (known := self._hashes.get(path)) and known[0] == stamp:
-                return known[1]
-            with file.open("rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            info = file.lstat()
+            if stat.S_ISLNK(info.st_mode):
+                link = str(file.readlink())
+                if not (protected and file.is_file() and self._may_follow(file)):
+                    return Found(path, f"link:{self._key(link)}", ignored, link=link)
+                info = file.stat()
+            digest = self._hash(path, info, protected)
         except OSError:
-            return "unreadable"
+            return Found(path, "unreadable", ignored, link=link)
+        return Found(path, digest, ignored, info.st_size, info.st_mode & 0o777, link)
+
+    def _hash(self, path: str, info: os.stat_result, protected: bool) -> str:
+        if not stat.S_ISREG(info.st_mode):
+            return "special"
+        if info.st_size > self._largest and not protected:
+            return f"large:{info.st_size}:{info.st_mtime_ns}"
+        stamp = (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+        if (known := self._hashes.get(path)) and known[0] == stamp:
+            return known[1]
+        with (self.folder / path).open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
         # A file written just now could change again within the same tick of the clock.
         if time.time_ns() - info.st_ctime_ns > _SETTLED_NS:
             self._hashes[path] = (stamp, digest)
@@ -183,9 +231,6 @@ def changes(before: Manifest, after: Manifest) -> dict[str, str]:
     }
 
 
-def encode(manifest: Manifest) -> bytes:
-    return json.dumps(manifest, ensure_ascii=False, indent=0).encode()
-
-
 def decode(content: bytes) -> Manifest:
-    return dict(json.loads(content))
+    """The manifest in a stored checkpoint."""
+    return Checkpoint.model_validate_json(content).manifest

@@ -35,6 +35,18 @@ DELETE FROM toedac.snapshots;
 -- name: blob
 SELECT content FROM toedac.blobs WHERE hash = %s;
 
+-- name: blobs
+SELECT hash, content FROM toedac.blobs WHERE hash = ANY(%s);
+
+-- name: keep_blobs
+SELECT toedac.keep_blobs(%b::text[], %b::bytea[]);
+
+-- name: tombstones
+SELECT DISTINCT ON (hash) hash, at, actor, reason FROM toedac.tombstones t
+WHERE hash = ANY(%s) AND (local OR NOT %s)
+  AND NOT EXISTS (SELECT FROM toedac.blobs WHERE hash = t.hash)
+ORDER BY hash, local DESC, at;
+
 -- name: blob_sizes
 SELECT hash, octet_length(content) AS size FROM toedac.blobs WHERE hash = ANY(%s);
 

@@ -1,5 +1,6 @@
 """Target: fix what success is, and the state of the workspace that it starts from."""
 
+from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.checks import Attachment
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.phases import TARGET_STEP
@@ -33,14 +34,14 @@ def _fix(context: Context) -> None:
     try:
         site.folder.stat()
         references = [a for name in state.spec.target.references for a in _store(name, site)]
-        manifest = _baseline(context, checkers)
+        checkpoint = _baseline(context, checkers)
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
         failure = context.failure("target-fail", site.say(why), "read references")
         context.issue(FailPhase(TARGET_STEP, failure))
         return
-    digest = context.journal.keep(workspace.encode(manifest))
+    digest = context.journal.keep(checkpoint.encode())
     context.issue(FixTarget(digest, tuple(references), checkers, originals))
 
 
@@ -53,10 +54,10 @@ def _store(reference: str, site: Site) -> list[Attachment]:
     return [site.keep_file(path) for path in files]
 
 
-def _baseline(context: Context, checkers: tuple[str, ...]) -> workspace.Manifest:
+def _baseline(context: Context, checkers: tuple[str, ...]) -> Checkpoint:
     state, walker = context.state, context.workspace
     walker.guard(state.spec.target.protect, checkers)
-    now = context.manifest()[0]
+    now = context.checkpoint()
     earlier = state.baseline
     if earlier is None and state.predecessor:
         earlier = context.services.log.load(state.predecessor).state.baseline
@@ -65,11 +66,10 @@ def _baseline(context: Context, checkers: tuple[str, ...]) -> workspace.Manifest
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
     then = workspace.decode(context.journal.blob(earlier.workspace))
     walker.guard(earlier.protect, earlier.checkers)
-    changed = workspace.changes(then, now)
+    changed = workspace.changes(then, now.files)
     tainted = [key for key in changed if walker.protects(walker.path(key), state.delegated)]
     walker.guard(state.spec.target.protect, checkers)
-    kept = {key: digest for key, digest in now.items() if key not in tainted}
-    return kept | {key: then[key] for key in tainted if key in then}
+    return now.model_copy(update={"guarded": {key: then.get(key, "") for key in tainted}})
 
 
 def _originals(context: Context) -> str | None:

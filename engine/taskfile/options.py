@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from toedac.domain.budget import Budget
+from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
@@ -38,6 +39,7 @@ class Defaults:
     grant: Grant = field(default_factory=Grant)
     reasoner: ReasonerSpec | None = None
     notify: Notify | None = None
+    checkpoints: CheckpointLimits | None = None
 
 
 def with_defaults(spec: TaskSpec, defaults: Defaults) -> TaskSpec:
@@ -49,6 +51,7 @@ def with_defaults(spec: TaskSpec, defaults: Defaults) -> TaskSpec:
         "grant": grant.model_copy(update=own),
         "reasoner": spec.reasoner or defaults.reasoner,
         "notify": spec.notify or defaults.notify,
+        "checkpoints": spec.checkpoints or defaults.checkpoints,
     }
     return spec.model_copy(update=merged)
 

@@ -12,10 +12,28 @@ CREATE TABLE toedac.events (
 );
 CREATE INDEX events_streams ON toedac.events (originator_id) WHERE originator_version = 1;
 
+-- Tasks whose events another installation wrote. Each has a second stream, which says so.
+CREATE VIEW toedac.imported AS
+SELECT originator_id AS task FROM toedac.events task
+WHERE originator_version = 1 AND EXISTS (
+    SELECT FROM toedac.events
+    WHERE originator_id = 'import:' || task.originator_id AND originator_version = 1
+);
+
 CREATE TABLE toedac.blobs (
     hash text COLLATE "C" PRIMARY KEY,
     content bytea NOT NULL
 );
+
+-- Blobs that were erased on purpose. One that is not local only explains a gap in an import.
+CREATE TABLE toedac.tombstones (
+    hash text COLLATE "C" NOT NULL,
+    at timestamptz NOT NULL,
+    actor text NOT NULL,
+    reason text NOT NULL,
+    local boolean NOT NULL
+);
+CREATE INDEX ON toedac.tombstones (hash);
 
 CREATE FUNCTION toedac.refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -24,17 +42,39 @@ END $$;
 
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON toedac.events
     FOR EACH STATEMENT EXECUTE FUNCTION toedac.refuse_change();
-CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON toedac.blobs
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON toedac.tombstones
     FOR EACH STATEMENT EXECUTE FUNCTION toedac.refuse_change();
+-- Only the trigger below gets past this one, so no blob goes without a tombstone.
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON toedac.blobs
+    FOR EACH STATEMENT WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION toedac.refuse_change();
+
+CREATE FUNCTION toedac.erase_blob() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM toedac.blobs WHERE hash = NEW.hash;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER erase AFTER INSERT ON toedac.tombstones
+    FOR EACH ROW WHEN (NEW.local) EXECUTE FUNCTION toedac.erase_blob();
+
+-- What was purged here stays erased when the same bytes come again.
+CREATE FUNCTION toedac.keep_blobs(hashes text[], contents bytea[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO toedac.blobs
+    SELECT * FROM unnest(hashes, contents) AS new (hash, content)
+    WHERE NOT EXISTS (SELECT FROM toedac.tombstones t WHERE t.hash = new.hash AND t.local)
+    ORDER BY 1
+    ON CONFLICT DO NOTHING;
+END $$;
 
 -- An append is one statement, so a frozen client can never hold the lock.
 CREATE FUNCTION toedac.append(
     streams text[], versions bigint[], topics text[], states bytea[], hashes text[], contents bytea[]
 ) RETURNS void LANGUAGE plpgsql SET lock_timeout = '30s' AS $$
 BEGIN
-    INSERT INTO toedac.blobs
-    SELECT * FROM unnest(hashes, contents) ORDER BY 1
-    ON CONFLICT DO NOTHING;
+    IF cardinality(hashes) > 0 THEN
+        PERFORM toedac.keep_blobs(hashes, contents);
+    END IF;
 
     -- Positions must become visible in order, or a follower would miss events. An advisory lock
     -- ensures that without making autovacuum give way, as a table lock would.

@@ -1,0 +1,54 @@
+"""A workspace at one moment: its manifest, and what it takes to put its files back."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from toedac.domain.base import Model
+
+Omission = Literal["secret", "too large", "over the total", "ignored", "unreadable", "purged"]
+FILE_MODE = 0o644
+
+
+class CheckpointLimits(Model):
+    """Which of the workspace's files are stored, so that the task can be forked."""
+
+    enabled: bool = True
+    """Whether files are stored at all. Their paths and hashes always are."""
+    file_mb: float = Field(default=8, gt=0, le=256)
+    """Larger files are left out."""
+    total_mb: float = Field(default=128, gt=0, le=2**20)
+    """What one checkpoint may hold. The largest files are left out first."""
+
+
+class Checkpoint(Model):
+    """It is stored as a blob, and so is each of its files, under the hash in the manifest."""
+
+    files: dict[str, str]
+    """The manifest: by path, a hash, or a word for what has none."""
+    stored: bool = False
+    """Whether the files' contents were stored."""
+    modes: dict[str, int] = Field(default_factory=dict)
+    """Permissions other than 644."""
+    links: dict[str, str] = Field(default_factory=dict)
+    """Symbolic links, with what they point to."""
+    folders: dict[str, int] = Field(default_factory=dict)
+    """Folders with their permissions, the empty ones too."""
+    left_out: dict[str, Omission] = Field(default_factory=dict)
+    """Files of the manifest that were not stored, and why."""
+    guarded: dict[str, str] = Field(default_factory=dict)
+    """Protected files that had changed already, with their first hash; empty for an added one."""
+
+    @property
+    def manifest(self) -> dict[str, str]:
+        """What later states are compared with."""
+        return {path: found for path, found in (self.files | self.guarded).items() if found}
+
+    @property
+    def contents(self) -> dict[str, str]:
+        """The blob of each stored file."""
+        files = self.files.items() if self.stored else ()
+        return {p: key for p, key in files if p not in self.left_out and p not in self.links}
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude_defaults=True).encode()
