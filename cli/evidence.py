@@ -1,15 +1,21 @@
 """evidence and verify."""
 
 import sys
-from typing import Annotated, Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from toedac.cli.options import Json, TaskId, application
 from toedac.cli.output import print_json, print_table, say
-from toedac.domain.text import SHORT_ID
+from toedac.domain.errors import BadInput
+from toedac.domain.text import SHORT_ID, count
+
+if TYPE_CHECKING:
+    from toedac.storage.log import Log
 
 commands = typer.Typer()
+_SHORTEST_TO_PURGE = 6
 
 
 @commands.command()
@@ -18,26 +24,67 @@ def evidence(
     digest: Annotated[
         str | None, typer.Argument(metavar="[HASH]", help="Print this piece; a prefix will do.")
     ] = None,
+    files: Annotated[
+        bool, typer.Option("--files", help="List the files of its checkpoints.")
+    ] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Erase HASH for good, for every task that has it.")
+    ] = False,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Why it is purged, for the record.")
+    ] = None,
     json: Json = False,
 ) -> None:
-    """List a task's evidence and artifacts, or print one as it was stored."""
-    from toedac.projections.evidence import list_evidence
-    from toedac.storage.ids import one_match, searchable
+    """List a task's evidence and artifacts, print one as it was stored, or erase one."""
+    from toedac.projections.evidence import find_blob, list_evidence, list_files
 
+    if purge and len((digest or "").strip().removeprefix("sha256:")) < _SHORTEST_TO_PURGE:
+        raise BadInput(
+            f"--purge needs a HASH, or at least its first {_SHORTEST_TO_PURGE} characters"
+        )
+    if reason is not None and not purge:
+        raise BadInput("--reason goes with --purge")
     with application() as app:
         found = app.log.find_task(task)
-        items = list_evidence(app.log, found)
-        if digest is not None:
-            prefix = searchable(digest).lower().removeprefix("sha256:")
-            matches = {item["hash"]: item for item in items if item["hash"].startswith(prefix)}
-            hint = f"`toedac evidence {found[:SHORT_ID]}` lists what there is"
-            key = one_match("evidence", digest, list(matches), hint)
-            _print_blob(matches[key], app.log.blobs.get(key), json)
-        elif json:
-            print_json(items)
+        if digest is None:
+            _print_list((list_files if files else list_evidence)(app.log, found), json)
+            return
+        item = find_blob(app.log, found, digest)
+        if purge:
+            _purge(app.log, found, item, reason or "", json)
         else:
-            rows = [(i["hash"][:12], i["version"], i["size"], i["name"]) for i in items]
-            print_table(("HASH", "EVENT", "BYTES", "WHAT"), rows)
+            _print_blob(item, app.log.blobs.get(item["hash"]), json)
+
+
+def _print_list(items: list[dict[str, Any]], json: bool) -> None:
+    if json:
+        print_json(items)
+        return
+    sizes = (
+        "purged" if i["purged"] else "missing" if i["size"] is None else i["size"] for i in items
+    )
+    rows = [
+        (i["hash"][:12], i["version"], size, i["name"])
+        for i, size in zip(items, sizes, strict=True)
+    ]
+    print_table(("HASH", "EVENT", "BYTES", "WHAT"), rows)
+
+
+def _purge(log: "Log", task: str, item: dict[str, Any], reason: str, json: bool) -> None:
+    from toedac.engine.archive.purge import purge
+    from toedac.engine.engine import owner
+
+    key = item["hash"]
+    others = purge(log, task, key, owner(), reason)
+    tombstone = log.blobs.tombstones([key])[key]
+    if json:
+        print_json(item | {"size": None, "purged": asdict(tombstone), "shared_with": others})
+        return
+    say(f"Blob {key[:12]} ({item['name']}) was {'already ' * bool(item['purged'])}{tombstone}")
+    if others:
+        named = ", ".join(other[:SHORT_ID] for other in others[:10]) + ", …" * (len(others) > 10)
+        say(f"{count(len(others), 'other task')} had the same bytes, and lost them too: {named}")
+    say("Text that events quote from it stays, and so do exports and backups.", "dim")
 
 
 def _print_blob(item: dict[str, Any], content: bytes, json: bool) -> None:
@@ -60,8 +107,6 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check the hash chain, the blobs and the workspace again. Exit 1 if any has changed."""
-    from dataclasses import asdict
-
     from toedac.engine.verify import verify as run_verification
 
     with application() as app:
@@ -72,6 +117,7 @@ def verify(
         rows = [
             *_verdict("chain", found.chain, f"{found.events} events, unbroken"),
             *_verdict("blobs", found.evidence, f"{found.blobs} match their hashes"),
+            *(("purged", "blobs", line) for line in found.purged),
             *_verdict("workspace", found.workspace, "as it was at the target check"),
             *((c["status"], c["id"], c["detail"]) for c in found.criteria),
         ]
@@ -81,6 +127,6 @@ def verify(
 
 def _verdict(what: str, problems: list[str] | None, sound: str) -> list[tuple[str, str, str]]:
     if problems is None:
-        return [("skipped", what, "there is no target check to compare it with")]
+        return [("skipped", what, "it has had no target check, or is on another machine")]
     more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
     return [("failed", what, problem) for problem in problems[:20] + more] or [("ok", what, sound)]

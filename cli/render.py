@@ -9,6 +9,7 @@ from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.decision import Decision
+from toedac.projections.narrate.archive import forked_from
 from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
 from toedac.projections.report import ActionReport, Report
 from toedac.projections.verdicts import verdicts
@@ -21,6 +22,7 @@ def print_report(report: Report, decision: Decision | None = None) -> None:
     say(_standing(report), colour_of(report.status))
     facts = {
         "task": f"{report.id} in project {report.project}",
+        "forked": forked_from(report.origin) if report.origin else "",
         "workspace": report.workspace,
         "at": f"event {report.version}, {local_time(report.at)}, in {report.phase}",
         "spent": _spending(report),

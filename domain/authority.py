@@ -65,7 +65,9 @@ def runs_once(state: TaskState, action: Action) -> bool:
 
 def would_repeat(state: TaskState, step: str) -> bool:
     """Whether starting this step would repeat a `once` action without permission."""
-    if kind_of(step) != "action" or state.progress(step).first_start is None:
+    # A fork cannot know that its original has not started it, or will not.
+    elsewhere = state.origin is not None or step in state.started_in_forks
+    if kind_of(step) != "action" or not (state.progress(step).first_start or elsewhere):
         return False
     return not _has_word(state, step) and runs_once(state, state.action(name_of(step)))
 

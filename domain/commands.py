@@ -7,7 +7,7 @@ from typing import Literal
 
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult, Criterion
-from toedac.domain.events import ChildReturned, ReasonerCalled
+from toedac.domain.events import ChildReturned, EvidencePurged, Forked, ReasonerCalled
 from toedac.domain.failures import Candidate, Failure, Lookup
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
@@ -49,6 +49,23 @@ class CreateTask(Intent):
     ceilings: tuple[Grant, ...] = ()
     suspects: Mapping[str, str] = field(default_factory=dict)
     predecessor: str | None = None
+    origin: str | None = None
+
+
+@dataclass(frozen=True)
+class Fork(Intent):
+    inheritance: Forked
+
+
+@dataclass(frozen=True)
+class NoteStartInFork(Intent):
+    action: str
+    fork: str
+
+
+@dataclass(frozen=True)
+class Purge(Intent):
+    purged: EvidencePurged
 
 
 @dataclass(frozen=True)

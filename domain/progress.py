@@ -42,7 +42,7 @@ class Progress(Model):
     shown: dict[str, str] | None = None
     """The variables that its latest approval showed."""
     undone: bool = False
-    """Whether its undo command has run."""
+    """Whether its undo command has run, or is a forked task's to run."""
 
     @property
     def next_round(self) -> int:

@@ -11,6 +11,7 @@ from toedac.domain.budget import Budget, Spend
 from toedac.domain.checks import CheckResult
 from toedac.domain.events import (
     Estimated,
+    Origin,
     Stopping,
     TargetChecked,
     TargetFixed,
@@ -66,6 +67,10 @@ class TaskState(Model):
     """The suspect for this task's own file."""
     overrides: tuple[str, ...] = ()
     """The inputs that were set from outside the file."""
+    origin: Origin | None = None
+    """Where it was forked from."""
+    started_in_forks: dict[str, str] = Field(default_factory=dict)
+    """By step, a fork that is known to have started that `once` action."""
     version: int
     """The last event's version."""
     at: AwareDatetime

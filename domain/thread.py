@@ -20,7 +20,7 @@ def decide_thread(state: ThreadState | None, command: Command) -> list[Record[Ev
     intent = command.intent
     if not isinstance(intent, CreateTask):
         raise Refused("a thread only takes new tasks")
-    events: list[Event] = [TaskJoined(task=intent.task)]
+    events: list[Event] = [TaskJoined(task=intent.task, origin=intent.origin)]
     if state is None:
         title = shorten(intent.spec.target.goal)
         events.insert(0, ThreadOpened(title=title, project=intent.project))

@@ -22,13 +22,15 @@ def examine(
     state: TaskState, site: Site, workspace: Workspace, blob: Callable[[str], bytes], poll: bool
 ) -> dict[str, Finding]:
     archived = state.baseline.originals if state.baseline else None
-    originals = unarchive(blob(archived))[1] if archived else {}
+    patterns, originals = unarchive(blob(archived)) if archived else ([], {})
     findings = {}
     for criterion in state.spec.target.criteria:
         check = criterion.model_copy(update={"contains": None}) if criterion.diff else criterion
         runs = any(getattr(check, key) for key in ("run", *SOURCES) if key != "diff")
         finding = findings[criterion.id] = evaluate(check, site, poll) if runs else Finding()
-        if criterion.diff and finding.verdict == "met":
+        if criterion.diff and archived and not patterns:
+            finding.broken("the files at the start were purged; `amend` takes them anew")
+        elif criterion.diff and finding.verdict == "met":
             try:
                 read_diff(criterion, site, workspace, originals, finding)
             except (OSError, Unset, Unrevealable) as error:

@@ -44,6 +44,8 @@ class _Kept(threading.local):
 
 class Journal:
     def __init__(self, log: Log, stream: Stream, actor: Actor, listener: Listener | None = None):
+        if not stream.state.final:
+            log.require_own(stream.state.id)
         self.state: TaskState = stream.state
         """Includes what has been issued and not yet committed."""
         self.epoch: int | None = None

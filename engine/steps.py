@@ -12,6 +12,7 @@ from toedac.domain.phases import (
     kind_of,
     name_of,
 )
+from toedac.engine.archive.once import notice_start_in_fork
 from toedac.engine.context import Context
 from toedac.engine.phases.act import act
 from toedac.engine.phases.check import check_action, check_target, measure_plan
@@ -43,7 +44,11 @@ def work_on(context: Context, step: str) -> None:
         decide(context, step)
     elif handling and handling.fix and handling.stage == "fix":
         run_fix(context, step, handling.fix.command)
-    elif would_repeat(state, step) or needs_approval(state, step):
+    elif (
+        notice_start_in_fork(context, step)
+        or would_repeat(state, step)
+        or needs_approval(state, step)
+    ):
         ask_before_starting(context, step)
     else:
         if handling and handling.until:

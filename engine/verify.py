@@ -28,8 +28,10 @@ class Verification:
     chain: list[str]
     """Like the other lists, what is wrong; empty if nothing is."""
     evidence: list[str]
+    purged: list[str]
+    """Blobs that were erased on purpose, which is no damage."""
     workspace: list[str] | None = None
-    """None if there is no target check to compare with."""
+    """None if there is no target check to compare with, or the workspace is another machine's."""
     criteria: list[dict[str, str]] = field(default_factory=list)
 
     @property
@@ -41,9 +43,11 @@ class Verification:
 def verify(services: Services, task: str, rerun: bool) -> Verification:
     """Stores nothing."""
     log, home = services.log, services.home
+    if rerun:
+        log.require_own(task)
     found = audit(log, task)
     result = Verification(
-        task, found.events, found.blobs, found.chain_problems, found.blob_problems
+        task, found.events, found.blobs, found.chain_problems, found.blob_problems, found.purged
     )
     if result.chain:
         return result
@@ -66,7 +70,7 @@ def _rerun(
     """The machine's part of each criterion. No judge and no person is asked again."""
     with ExitStack() as stack:
         site = replace(site, sandbox=open_sandbox(services, state, site.folder, stack))
-        findings = examine(state, site, walker, services.log.blobs.get, poll=True)
+        findings = examine(state, site, walker, services.log.blobs.get_or_note, poll=True)
     return [
         {"id": name, "status": f.verdict.replace("broken", "unchecked"), "detail": f.detail}
         for name, f in findings.items()
@@ -79,7 +83,7 @@ def _differences(
     if state.last_check is None:
         return None
     if not site.folder.is_dir():
-        return [f"{site.say(str(site.folder))} is gone"]
+        return None if log.is_imported(state.id) else [f"{site.say(str(site.folder))} is gone"]
     try:
         then = workspace.decode(log.blobs.get(state.last_check.workspace))
     except Unreadable as error:

@@ -7,11 +7,13 @@ from typing import Literal
 
 from toedac.domain import events as ev
 from toedac.domain.base import Model
+from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.forking import WITH_CHECKPOINT
 from toedac.projections.decision import record_at
 from toedac.projections.queries import SQL
 from toedac.storage.log import Log
 
-_WITH_MANIFEST = [ev.TargetFixed.name, ev.FailureRecorded.name, ev.TargetChecked.name]
+_WITH_MANIFEST = [event.name for event in WITH_CHECKPOINT]
 _LARGEST_TEXT, _MOST_TEXT = 2**19, 2**23
 
 
@@ -79,7 +81,7 @@ def _manifest_of(log: Log, task: str, version: int) -> tuple[int, dict[str, str]
     event = record_at(log, task, version).data
     holder = event.failure if isinstance(event, ev.FailureRecorded) else event
     key = getattr(holder, "workspace", None)
-    return (version, json.loads(log.blobs.get(key))) if key else None
+    return (version, Checkpoint.model_validate_json(log.blobs.get(key)).files) if key else None
 
 
 def _patch(path: str, old: bytes | None, new: bytes | None) -> str | None:

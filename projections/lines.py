@@ -17,7 +17,9 @@ from toedac.projections.queries import SQL
 from toedac.storage.log import Log
 
 TASK_EVENTS = {
-    name: event for name, event in EVENTS.items() if not name.startswith(("thread.", "experience."))
+    name: event
+    for name, event in EVENTS.items()
+    if not name.startswith(("thread.", "experience.", "archive."))
 }
 
 

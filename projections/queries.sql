@@ -50,6 +50,7 @@ ORDER BY length(workspace) DESC, position DESC LIMIT 100;
 -- name: latest_unfinished
 SELECT id FROM toedac.tasks
 WHERE workspace = %s AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
+  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
 ORDER BY position DESC LIMIT 1;
 
 -- name: add_lines
@@ -123,7 +124,8 @@ UPDATE toedac.requests SET closed = %s WHERE id = %s;
 SELECT r.id, r.task, t.goal, r.kind, r.reason, r.step, r.question, r.offer,
        r.spent_limit AS limit, r.evidence, r.opened
 FROM toedac.requests r JOIN toedac.tasks t ON t.id = r.task
-WHERE r.closed IS NULL AND (
+WHERE r.closed IS NULL AND NOT EXISTS (SELECT FROM toedac.imported i WHERE i.task = r.task)
+AND (
     %(after)s::text IS NULL OR r.position > (SELECT position FROM toedac.requests WHERE id = %(after)s)
 )
 ORDER BY r.position LIMIT %(limit)s;

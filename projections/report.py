@@ -9,6 +9,7 @@ from toedac.domain.base import Model
 from toedac.domain.budget import Budget
 from toedac.domain.checks import Criterion
 from toedac.domain.completion import criterion_status, missing_evidence
+from toedac.domain.events import Origin
 from toedac.domain.failures import Failure
 from toedac.domain.phases import Phase, step_for
 from toedac.domain.progress import StepStatus, Try
@@ -114,6 +115,8 @@ class Report(Model):
     """Its thread."""
     parent: str | None
     """The task that it works for."""
+    origin: Origin | None
+    """Where it was forked from."""
     project: str
     """Its project."""
     workspace: str
@@ -171,6 +174,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         id=state.id,
         thread=state.thread,
         parent=state.parent,
+        origin=state.origin,
         project=state.project,
         workspace=unpack_path(state.workspace).encode(errors="replace").decode(),
         goal=state.spec.target.goal,

@@ -1,6 +1,7 @@
 """Checking a stream's stored bytes and blobs, without folding it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,8 @@ from eventsourcing.persistence import StoredEvent
 
 from toedac.domain.errors import Unreadable
 from toedac.storage.blobs import digest
-from toedac.storage.codec import event_class
+from toedac.storage.codec import Entry, event_class
+from toedac.storage.holdings import Holdings
 from toedac.storage.log import Log
 from toedac.storage.queries import SQL
 
@@ -19,11 +21,12 @@ class Audit:
     blobs: int = 0
     chain_problems: list[str] = field(default_factory=list)
     blob_problems: list[str] = field(default_factory=list)
+    purged: list[str] = field(default_factory=list)
 
 
-def audit(log: Log, stream: str) -> Audit:
+def audit(log: Log, stream: str, blobs: bool = True) -> Audit:
     found = Audit()
-    labels: dict[str, str] = {}
+    holdings = Holdings()
     head, last = None, 0
     for row in _rows(log, stream):
         version, stored = row["version"], StoredEvent(stream, *list(row.values())[:3])
@@ -31,7 +34,7 @@ def audit(log: Log, stream: str) -> Audit:
         problem = None
         try:
             record = log.mapper.decode(stored)
-            labels.update((key, label) for label, key in record.data.blobs())
+            holdings.add(Entry(stream, version, record, stored.state))
             if version != last + 1:
                 problem = f"event {last + 1} is missing"
             elif digest(stored.state) != (row["hash"] or b"").hex():
@@ -42,12 +45,24 @@ def audit(log: Log, stream: str) -> Audit:
             problem = str(error)
         found.chain_problems += [problem] if problem else []
         found.events, head, last = found.events + 1, digest(stored.state), version
-    found.blobs = len(labels)
-    found.blob_problems = [
-        f"blob {key[:12]} ({labels[key]}) is missing or altered"
-        for key in sorted(log.blobs.unsound(set(labels)))
-    ]
+    if blobs:
+        _audit_blobs(log, holdings, found)
     return found
+
+
+def _audit_blobs(log: Log, holdings: Holdings, found: Audit) -> None:
+    labels = holdings.labels
+    with suppress(Unreadable):  # That checkpoint is reported below.
+        files = holdings.files(log.blobs.get)
+        labels = {key: f"file: {path}" for key, (path, _) in files.items()} | labels
+    unsound = log.blobs.unsound(set(labels))
+    tombstones = log.blobs.tombstones(unsound)
+    found.blobs = len(labels) - len(tombstones)
+    for key in sorted(unsound):
+        if key in tombstones:
+            found.purged.append(f"blob {key[:12]} ({labels[key]}) was {tombstones[key]}")
+        else:
+            found.blob_problems.append(f"blob {key[:12]} ({labels[key]}) is missing or altered")
 
 
 def _rows(log: Log, stream: str) -> Iterator[dict[str, Any]]:

@@ -10,6 +10,7 @@ from toedac.domain.errors import Unreadable
 from toedac.storage.database import Cursor, Database
 from toedac.storage.queries import SQL
 
+PURGED_NOTE = b"[purged]\n"
 _BATCH_BYTES = 4 * 2**20
 
 
@@ -53,7 +54,7 @@ class Blobs:
         try:
             return self.get(key)
         except Purged:
-            return b"[purged]\n"
+            return PURGED_NOTE
 
     def each(self, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """A few megabytes at a time. Those that are purged are passed over."""

@@ -5,9 +5,10 @@ An event is stored as the JSON of its ``Record``. If that is large, ``data`` is 
 """
 
 import json
+import re
 import zlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from eventsourcing.persistence import Mapper, StoredEvent
 from pydantic import ValidationError
@@ -18,7 +19,7 @@ from toedac.domain.events import EVENTS, Event
 from toedac.domain.record import Record, record_type
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, map_text, shorten
-from toedac.storage.blobs import Blobs, digest
+from toedac.storage.blobs import digest
 
 MAX_EVENT_BYTES = 16_384
 # Raise the number whenever TaskState or evolve changes: other snapshots are then ignored.
@@ -72,14 +73,24 @@ def seal(record: Record[Event], previous: str | None, blobs: dict[str, bytes]) -
     return Entry(record.stream, record.version, record, stored)
 
 
+def data_blob(stored: bytes) -> str | None:
+    """The blob that holds the data of a large event."""
+    found = re.fullmatch(rb',"data_blob":"([0-9a-f]{64})"}', stored[-80:])
+    return found[1].decode() if found else None
+
+
 def event_class(stored: StoredEvent) -> type[Event]:
     if stored.topic not in EVENTS:
         raise _from_newer_release(stored, f'has the unknown type "{stored.topic}"')
     return EVENTS[stored.topic]
 
 
+class BlobSource(Protocol):
+    def get(self, key: str) -> bytes: ...
+
+
 class RecordMapper(Mapper[str]):
-    def __init__(self, blobs: Blobs) -> None:
+    def __init__(self, blobs: BlobSource) -> None:
         self._blobs = blobs
 
     def to_stored_event(self, domain_event: Any) -> StoredEvent:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from eventsourcing.persistence import Tracking
 from eventsourcing.postgres import PostgresTrackingRecorder
+from psycopg.errors import DataError, IntegrityError, ProgramLimitExceeded
 
 from toedac.domain.events import Event
 from toedac.domain.record import Record
@@ -84,6 +85,25 @@ class Follower:
                 total += read
                 if read < BATCH:
                     return total
+
+    def rehearse(self, cursor: Cursor, records: Sequence[Record[Event]]) -> str | None:
+        """Why these events, if they came next, could not be applied. Nothing is changed."""
+        self.catch_up()
+        # Far beyond any real position, since other events may be stored meanwhile.
+        logged = [
+            Logged(2**62 + n, r)
+            for n, r in enumerate(records)
+            if type(r.data) in self._projection.events
+        ]
+        cursor.execute(SQL["rehearse"])
+        try:
+            for start in range(0, len(logged), BATCH):
+                self._projection.apply(cursor, logged[start : start + BATCH])
+        except (DataError, IntegrityError, ProgramLimitExceeded, LookupError, ValueError) as error:
+            return str(error).partition("\n")[0]
+        finally:
+            cursor.execute(SQL["end_rehearsal"])
+        return None
 
     def _end(self) -> int:
         with reported():

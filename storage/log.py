@@ -1,14 +1,14 @@
 """Appending to streams, and folding them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
 from eventsourcing.application import AggregateNotFoundError
 from eventsourcing.persistence import IntegrityError
 
-from toedac.domain.errors import NotFound, Unreadable
+from toedac.domain.errors import NotFound, Refused, Unreadable
 from toedac.domain.events import Event
 from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
@@ -16,7 +16,7 @@ from toedac.domain.state import TaskState
 from toedac.storage.application import BATCH, TaskApplication
 from toedac.storage.blobs import Blobs, digest
 from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, Stream, seal
-from toedac.storage.database import Database, reported
+from toedac.storage.database import Cursor, Database, reported
 from toedac.storage.ids import one_match, searchable
 from toedac.storage.queries import SQL
 
@@ -52,6 +52,32 @@ class Log:
             except IntegrityError as error:
                 raise Conflict from error
         return heads
+
+    @contextmanager
+    def appending(self, entries: Sequence[Entry]) -> Iterator[Cursor]:
+        """Store what is done with the cursor and then the entries, or nothing."""
+        with reported():
+            try:
+                with self.database.datastore.transaction(commit=True) as cursor:
+                    yield cursor
+                    rows = [
+                        (e.record.stream, e.record.version, e.record.type, e.stored)
+                        for e in entries
+                    ]
+                    if rows:
+                        cursor.execute(SQL["append"], [*map(list, zip(*rows, strict=True)), [], []])
+            except IntegrityError as error:
+                raise Conflict from error
+
+    def is_imported(self, task: str) -> bool:
+        return bool(self.database.rows(SQL["imported"], [task]))
+
+    def require_own(self, task: str) -> None:
+        if self.is_imported(task):
+            raise Refused(
+                f"task {task} was imported, so it can be read here but not run or changed; "
+                "`toedac fork` with --trust makes a task of your own from it"
+            )
 
     def entries(self, stream: str, after: int = 0, until: int | None = None) -> Iterator[Entry]:
         while True:
@@ -127,6 +153,11 @@ class Log:
             for entry in self.entries(row["id"], after=1):
                 before, stream = stream.state, advance(stream, entry)
                 self.snapshot_if_due(before, stream)
+
+
+def import_stream(task: str) -> str:
+    """What this installation has to say about a task that it imported."""
+    return f"import:{task}"
 
 
 def advance(stream: Stream | None, entry: Entry) -> Stream:

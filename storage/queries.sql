@@ -69,3 +69,57 @@ SELECT pg_advisory_xact_lock(hashtext('toedac.' || %s));
 
 -- name: rewind
 DELETE FROM toedac.tracking WHERE starts_with(application_name, %s);
+
+-- name: rehearse
+SAVEPOINT rehearsal;
+
+-- name: end_rehearsal
+ROLLBACK TO SAVEPOINT rehearsal;
+
+-- name: imported
+SELECT FROM toedac.imported WHERE task = %s;
+
+-- name: add_tombstone
+INSERT INTO toedac.tombstones VALUES (%s, %s, %s, %s, %s);
+
+-- name: tasks_mentioning
+-- In an event itself, or in a large event's data or a checkpoint, or in a checkpoint in such data.
+WITH RECURSIVE mentioned (hash) AS (
+    SELECT %(hash)s::text COLLATE "C"
+    UNION
+    SELECT b.hash FROM mentioned m, toedac.blobs b
+    WHERE CASE WHEN substr(b.content, 1, 2) = '{"' THEN position(m.hash::bytea IN b.content) > 0 END
+), texts AS (
+    SELECT DISTINCT originator_id, found[1] AS hash
+    FROM toedac.events, regexp_matches(encode(state, 'escape'), '"([0-9a-f]{64})"', 'g') found
+)
+SELECT originator_id AS id FROM toedac.events
+WHERE originator_version = 1 AND topic = 'task.created'
+  AND originator_id IN (SELECT originator_id FROM texts JOIN mentioned USING (hash))
+ORDER BY notification_id;
+
+-- name: nearest_of_topics
+-- Backwards from that version, and then forwards.
+SELECT originator_version AS version FROM toedac.events
+WHERE originator_id = %(task)s AND topic = ANY(%(topics)s)
+ORDER BY originator_version > %(version)s, abs(originator_version - %(version)s);
+
+-- name: last_position
+SELECT coalesce(max(notification_id), 0) AS position FROM toedac.events;
+
+-- name: version_by_position
+SELECT max(originator_version) AS version FROM toedac.events
+WHERE originator_id = %s AND notification_id <= %s;
+
+-- name: last_versions
+SELECT originator_id AS id, max(originator_version) AS version FROM toedac.events
+WHERE originator_id = ANY(%s) GROUP BY 1;
+
+-- name: interleaving
+-- The last event of each run that one of these streams has to itself.
+SELECT id, version FROM (
+    SELECT originator_id AS id, originator_version AS version, notification_id,
+           lead(originator_id) OVER (ORDER BY notification_id) AS next
+    FROM toedac.events WHERE originator_id = ANY(%s) AND notification_id <= %s
+) AS events
+WHERE next IS DISTINCT FROM id ORDER BY notification_id;

@@ -2,6 +2,7 @@
 
 from toedac.domain import commands as cmd
 from toedac.domain.decide import (  # noqa: F401
+    archive,
     attempts,
     children,
     endings,
@@ -34,7 +35,9 @@ def decide(state: TaskState | None, command: cmd.Command) -> list[Record[Event]]
         raise Superseded(
             f"session {command.epoch} no longer has task {state.id}; the latest is {state.epoch}"
         )
-    require(not state.final, f"task {state.id} is {state.status}, which is final")
+    require(
+        rule.when_final or not state.final, f"task {state.id} is {state.status}, which is final"
+    )
     require(rule.while_stopping or state.stopping is None, f"task {state.id} is stopping")
 
     at = max(command.at, state.at)

@@ -20,6 +20,7 @@ class Rule:
     roles: tuple[str, ...]
     in_session: bool
     while_stopping: bool
+    when_final: bool
 
 
 RULES: dict[type[Intent], Rule] = {}
@@ -30,9 +31,10 @@ def rule(
     roles: tuple[str, ...] = ("engine",),
     in_session: bool = True,
     while_stopping: bool = False,
+    when_final: bool = False,
 ) -> Callable[[Callable[[TaskState, T, datetime], Events]], None]:
     def register(apply: Callable[[TaskState, T, datetime], Events]) -> None:
-        RULES[intent] = Rule(apply, roles, in_session, while_stopping)
+        RULES[intent] = Rule(apply, roles, in_session, while_stopping, when_final)
 
     return register
 

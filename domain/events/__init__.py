@@ -3,6 +3,7 @@
 To change an event's shape, raise its ``schema_version`` and extend its ``upcast``.
 """
 
+from toedac.domain.events.archive import *  # noqa: F403
 from toedac.domain.events.attempts import *  # noqa: F403
 from toedac.domain.events.base import EVENTS as EVENTS
 from toedac.domain.events.base import Event as Event

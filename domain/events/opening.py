@@ -28,6 +28,8 @@ class TaskJoined(Event, name="thread.task_joined"):
 
     task: str
     """Its id."""
+    origin: str | None = None
+    """The task of which it is a fork."""
 
 
 class TaskCreated(Event, name="task.created", phase="target"):

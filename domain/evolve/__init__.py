@@ -4,7 +4,16 @@ from collections.abc import Iterable
 
 from toedac.domain import events as ev
 from toedac.domain.errors import Unreadable
-from toedac.domain.evolve import attempts, children, opening, outside, recovery, requests, sessions  # noqa: F401
+from toedac.domain.evolve import (  # noqa: F401
+    archive,
+    attempts,
+    children,
+    opening,
+    outside,
+    recovery,
+    requests,
+    sessions,
+)
 from toedac.domain.evolve.changes import HANDLERS
 from toedac.domain.record import Record
 from toedac.domain.state import Status, TaskState
@@ -42,6 +51,8 @@ def standing(status: Status, reason: str | None, event: ev.Event) -> tuple[Statu
         return event.status, event.reason
     if isinstance(event, ev.SessionStarted | ev.Woke):
         return "running", None
+    if isinstance(event, ev.Forked):
+        return "paused", "forked"
     if isinstance(event, ev.Slept):
         return "sleeping", "rate_limit"
     rests = status not in ("running", "sleeping")

@@ -10,6 +10,7 @@ from toedac.engine.checks.content import judge_text, wanted_text
 from toedac.engine.checks.finding import Finding
 from toedac.engine.site import Site
 from toedac.engine.workspace import Manifest, Workspace, changes
+from toedac.storage.blobs import PURGED_NOTE
 
 _MAX_FILE_BYTES = 2**20
 _MAX_TOTAL_BYTES = 32 * 2**20
@@ -39,7 +40,8 @@ def archive(patterns: Sequence[str], texts: Texts) -> bytes:
 
 
 def unarchive(content: bytes) -> tuple[list[str], Texts]:
-    stored = json.loads(content)
+    """No patterns, if it was purged."""
+    stored = {"patterns": [], "texts": {}} if content == PURGED_NOTE else json.loads(content)
     return stored["patterns"], stored["texts"]
 
 

@@ -8,6 +8,7 @@ from toedac.domain.authority import named_variables, would_repeat
 from toedac.domain.base import Model, format_duration
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Ask, Fail
+from toedac.domain.forking import INHERITED_START
 from toedac.domain.phases import (
     ESTIMATE_STEP,
     PLAN_STEP,
@@ -46,6 +47,10 @@ def ask_before_starting(context: Context, step: str) -> None:
     if would_repeat(state, step):
         lost = state.progress(step).status == "unknown"
         why = "was cut short, and may or may not have had its effect" if lost else "has run before"
+        if fork := state.started_in_forks.get(step):
+            why = f"was started by fork {fork[:SHORT_ID]}"
+        elif state.origin and (state.progress(step).first_start or 0) <= INHERITED_START:
+            why = f"may be run, or have been, by the original, {state.origin.task[:SHORT_ID]}"
         lines = [
             f"{name} is marked `once` and {why}; start it again?",
             f"It runs: {action.command}",
