@@ -117,7 +117,8 @@ def _events(views: "Views", page: list["Line"], why: bool, hindsight: bool) -> l
 
     events = []
     for line in in_full(views.log, page) if page else ():
-        event = line.model_dump(mode="json")
+        # A position is this database's own, and would differ after an import.
+        event = line.model_dump(mode="json", exclude={"position"})
         if why and line.type in DECISIONS:
             event["decision"] = explain(views.log, line.task, line.version, hindsight)
         events.append(as_json(event, None))

@@ -15,7 +15,11 @@ WITH_CHECKPOINT = (ev.TargetFixed, ev.FailureRecorded, ev.TargetChecked, ev.Fork
 def checkpoint_in(event: ev.Event) -> str | None:
     if isinstance(event, ev.FailureRecorded):
         return event.failure.workspace
-    return event.workspace if isinstance(event, ev.TargetFixed | ev.TargetChecked | ev.Forked) else None
+    return (
+        event.workspace
+        if isinstance(event, ev.TargetFixed | ev.TargetChecked | ev.Forked)
+        else None
+    )
 
 
 def inheritance(state: TaskState, files_at: int, checkpoint: str) -> ev.Forked:

@@ -22,7 +22,8 @@ INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %
 
 -- name: start_handling
 INSERT INTO toedac.experience_handlings VALUES (
-    %(id)s, %(task)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s, 'verified',
+    %(id)s, %(task)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s,
+    CASE WHEN EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s) THEN 'reported' ELSE 'verified' END,
     %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s
 );
 

@@ -112,7 +112,12 @@ def _markers(
     states = [contents.states[task] for task in changed]
     creations = [
         cmd.CreateTask(
-            s.id, s.thread, s.project, s.workspace, s.spec, origin=s.origin.task if s.origin else None
+            s.id,
+            s.thread,
+            s.project,
+            s.workspace,
+            s.spec,
+            origin=s.origin.task if s.origin else None,
         )
         for s in states
         if not known[s.id] and not s.parent

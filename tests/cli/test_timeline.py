@@ -38,7 +38,8 @@ def test_filters_and_points_choose_lines(project, family):
     assert [e["version"] for e in own] == list(range(1, family["version"] + 1))
     assert [e for e in merged if not e["depth"]] == own
     assert {tuple(e["path"]) for e in merged} == {(), ("deploy",), ("deploy", "ship")}
-    assert sorted(merged, key=lambda e: e["position"]) == merged
+    stored = "SELECT stream, version FROM toedac.v_events WHERE phase NOTNULL ORDER BY position"
+    assert [(e["task"], e["version"]) for e in merged] == project.sql(stored)
     for before, event in itertools.pairwise(merged):
         if event["type"] == "task.created":
             assert before["data"]["child"] == event["task"]

@@ -255,7 +255,7 @@ def test_what_replay_needs_cannot_be_purged_and_damage_is_not_taken_for_a_purge(
     task = project.run("true", criteria=changed, inputs={"LONG": "x" * 20_000}, code=4)
     blobs = {item["name"]: item["hash"] for item in project.json("evidence", task["id"])}
     [(data,)] = project.sql(
-        "SELECT hash FROM toedac.blobs WHERE length(content) > 20000 AND position('thread' IN content) > 0"
+        "SELECT hash FROM toedac.blobs WHERE position('{\"thread' IN content) = 1"
     )
     for key, why in ((data, "to be replayed"), (blobs["workspace at the start"], "only paths")):
         assert why in project.toedac("evidence", task["id"], key, "--purge", code=2).stderr
