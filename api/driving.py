@@ -11,7 +11,7 @@ from toedac.domain.errors import BadInput, Forbidden
 from toedac.domain.helpers import OUTSIDE
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
-from toedac.domain.text import pack_path
+from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.outside.advice import Advice
 from toedac.engine.outside.messages import (
     Assessment,
@@ -25,8 +25,9 @@ from toedac.engine.outside.messages import (
 )
 from toedac.engine.outside.moves import Moves, scrubbed
 from toedac.engine.outside.standing import Facts, Outlook, Standing, facts, standing
-from toedac.engine.secrets import Vault
-from toedac.engine.taskfile.load import load_target
+from toedac.engine.secrets import Vault, mask_task, vault_of
+from toedac.engine.sessions import Sessions
+from toedac.engine.taskfile.load import Loaded, load_target
 from toedac.engine.taskfile.options import Options
 
 __all__ = [
@@ -73,12 +74,21 @@ class Driving:
             raise Forbidden(f"the engine runs task {state.id}, so no outside agent can drive it")
         return self._standing(state)
 
-    def open_in(self, folder: Path) -> Standing | None:
-        """The latest unfinished outside task whose workspace is, or holds, this folder."""
-        folder = folder.resolve()
-        places = [pack_path(str(place)) for place in (folder, *folder.parents)]
-        states = (self.app.log.load(task).state for task in self.app.views.unfinished_in(places))
-        return next((self._standing(state) for state in states if state.spec.outside), None)
+    def open_in(self, folders: Sequence[Path]) -> list[Standing]:
+        """Unfinished outside tasks whose workspace is or holds one of these, the owner's first."""
+        return [self._standing(state) for state in self._unfinished(folders)]
+
+    def keep_open(self, loaded: Loaded) -> None:
+        """Fix the target of a task that the owner wrote, unless one like it is unfinished."""
+        engine = self.app.engine(actor=self.caller.acting("control"))
+        wanted = mask_task(loaded.spec, vault_of(loaded.spec, loaded.library)).target
+        for state in self._unfinished([loaded.workspace]):
+            target, here = state.spec.target, unpack_path(state.workspace) == str(loaded.workspace)
+            covers = {*wanted.criteria, *wanted.protect} <= {*target.criteria, *target.protect}
+            if covers and here and not state.trace.opened:
+                return
+        task, vault = engine.create(loaded)
+        Sessions(self.app.services, until="target").drive(task, vault)
 
     def observe(self, task: str, observation: Observation) -> Facts:
         """Record what the agent has seen, and run the task's probes and its granted ones."""
@@ -112,6 +122,12 @@ class Driving:
     def claim(self, task: str, claim: Claim) -> Standing:
         """Have the engine check the target. It completes the task, or says what is missing."""
         return self._standing(self._moves(task).claim(claim))
+
+    def _unfinished(self, folders: Sequence[Path]) -> list[TaskState]:
+        real = [folder.resolve() for folder in folders]
+        places = [pack_path(str(place)) for folder in real for place in (folder, *folder.parents)]
+        states = (self.app.log.load(task).state for task in self.app.views.unfinished_in(places))
+        return sorted((s for s in states if s.spec.outside), key=lambda state: state.trace.opened)
 
     def _moves(self, task: str) -> Moves:
         actor = self.caller.acting("drive")

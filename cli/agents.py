@@ -1,14 +1,19 @@
 """open, mcp and hook."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from toedac.cli.options import Inputs, Json, Many, application, pairs
+from toedac.cli.output import print_json
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean
+
+if TYPE_CHECKING:
+    from toedac.server.hooks.setup import Setup
 
 commands = typer.Typer()
 Checks = Annotated[Many, typer.Option(metavar="CMD", help="Add a criterion.")]
@@ -75,3 +80,52 @@ def mcp(
     folders = [folder.resolve() for folder in workspace or here]
     with suppress(KeyboardInterrupt):
         build_server(clean(name), allow or (), folders).run()
+
+
+@commands.command()
+def hook(
+    agent: Annotated[
+        str | None,
+        typer.Option("--print", metavar="claude|codex", help="Print that agent's configuration."),
+    ] = None,
+    check: Annotated[
+        Many, typer.Option(metavar="CMD", help="What must pass before the agent may stop.")
+    ] = None,
+    protect: Protect = None,
+    task: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The same, as a task file.")
+    ] = None,
+    budget: Budget = None,
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The workspace, if not the agent's project.")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Let the agent go if the checks take longer.")
+    ] = 600,
+    learn: Annotated[
+        bool, typer.Option(help="Keep commands that failed and later passed as hints.")
+    ] = True,
+    json: Json = False,
+) -> None:
+    """Answer a Claude Code or Codex hook: past fixes on a failure, and no stop without evidence."""
+    from toedac.server.hooks.run import run_hook
+    from toedac.server.hooks.setup import Setup, configuration
+
+    def setup() -> Setup:
+        totals = pairs("--budget", budget)
+        return Setup(check or (), protect or (), totals, task, workspace, timeout, learn)
+
+    if agent is not None:
+        _vet(setup())
+        print_json(configuration(agent, setup()))
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise BadInput("an agent calls this; `toedac hook --print claude` shows how to set that up")
+    else:
+        run_hook(setup)
+
+
+def _vet(setup: "Setup") -> None:
+    """A mistake shows now, and not as a hook that lets everything through."""
+    with application() as app:
+        if setup.task or setup.checks:
+            setup.load(app.defaults, Path.cwd())

@@ -45,7 +45,7 @@ SELECT id FROM line WHERE parent IS NULL;
 -- name: unfinished_in
 SELECT id FROM toedac.tasks
 WHERE workspace = ANY(%s) AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
-ORDER BY length(workspace) DESC, position DESC LIMIT 100;
+ORDER BY position DESC LIMIT 100;
 
 -- name: latest_unfinished
 SELECT id FROM toedac.tasks

@@ -17,8 +17,8 @@ from toedac.engine.phases.check import check_target, survey
 from toedac.engine.recovery.questions import ask_for_acceptance, ask_for_more
 from toedac.storage.ids import new_id
 
-Stage = Literal["observe", "plan", "work"]
-"""A session ends once the facts are in, once the estimate is made, or once the plan stands."""
+Stage = Literal["target", "observe", "plan", "work"]
+"""Where a session ends: with the target fixed, the facts in, the estimate made, or a plan."""
 
 
 class OutsideLoop(Loop):
@@ -39,7 +39,9 @@ class OutsideLoop(Loop):
             self._stop_working()
         elif state.proposal:
             self._ask_about(state.proposal)
-        elif state.stage == "observe" and probed and state.survey is None:
+        elif until == "target" and state.stage != "target":
+            context.issue(AwaitAgent())
+        elif state.stage == "observe" and probed and state.survey is None and not checking:
             survey(context)
         elif state.stage == "target" or (state.stage == "observe" and not probed):
             super()._advance()

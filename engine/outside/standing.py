@@ -187,7 +187,10 @@ def _next(state: TaskState) -> str:
     if state.status == "paused":
         return "The engine was interrupted. Make the same call again."
     if state.last_check and state.last_check.protected_changes:
-        return f"Not done. Put the protected files back as they were, then claim again. {left}"
+        return (
+            "Not done: protected files have changed. Undo your changes to them, then claim again; "
+            f"if somebody else made them, leave them and tell the owner. {left}"
+        )
     if state.status == "insufficient_evidence":
         return f"Not done. Make {', '.join(missing_evidence(state))} pass, then claim again. {left}"
     return f"Do the work, and claim when the criteria should pass. {left}"

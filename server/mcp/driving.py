@@ -80,8 +80,8 @@ def add_gate_tools(server: MCPServer, door: Door) -> None:
         with door.driving() as driving:
             if task:
                 return driving.status(task)
-            if found := next(filter(None, map(driving.open_in, door.folders)), None):
-                return found
+            if found := driving.open_in(door.folders):
+                return found[0]
         raise NotFound("no task is open for an agent here; open_task opens one")
 
     def claim_done(

@@ -22,6 +22,7 @@ class Isolation:
         self.home, self.work = folder / "home", folder / "work"
         self.home.mkdir()
         self.work.mkdir()
+        self.shared = []
         self.env = {
             "HOME": "/home/user",  # Codex does not work with a home under /tmp.
             "PATH": ":".join([*(str(programs / folder) for folder in BINS), SYSTEM_PATH]),
@@ -36,7 +37,7 @@ class Isolation:
         script, log = self.folder / "replies.json", self.folder / "requests.jsonl"
         script.write_text(json.dumps(replies))
         log.write_text("")
-        visible = [*SYSTEM, sys.base_prefix, sys.prefix, self.programs, ROOT]
+        visible = [*SYSTEM, sys.base_prefix, sys.prefix, self.programs, ROOT, *self.shared]
         done = subprocess.run(
             [
                 *("bwrap", "--unshare-all", "--die-with-parent", "--clearenv"),

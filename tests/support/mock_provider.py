@@ -49,6 +49,7 @@ def responses(reply, request):
     if "tool" in reply:
         item = {"type": "function_call", "call_id": new_id("call"), "name": reply["tool"]}
         item["arguments"] = json.dumps(reply["input"])
+        item |= {"namespace": reply["namespace"]} if "namespace" in reply else {}
     else:
         item = {"type": "message", "id": new_id("msg"), "role": "assistant"}
         item["content"] = [{"type": "output_text", "text": reply["say"]}]

@@ -27,11 +27,13 @@ def _context():
     return context
 
 
-def run(arguments, folder, env):
+def run(arguments, folder, env, given=None):
     """The exit code, standard output and standard error."""
     with TemporaryDirectory() as scratch:
         files = [Path(scratch, name) for name in ("out", "err")]
-        process = _context().Process(target=_main, args=(arguments, folder, env, files))
+        source = os.devnull if given is None else Path(scratch, "in")
+        Path(source).write_bytes(given or b"")
+        process = _context().Process(target=_main, args=(arguments, folder, env, source, files))
         process.start()
         process.join(120)
         if process.exitcode is None:
@@ -39,13 +41,14 @@ def run(arguments, folder, env):
         return process.exitcode, *(file.read_bytes() for file in files)
 
 
-def _main(arguments, folder, env, files):
+def _main(arguments, folder, env, source, files):
     from toedac.cli.main import main
 
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(os.open(source, os.O_RDONLY), 0)
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
     for descriptor, file in enumerate(files, 1):
         os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
     sys.argv = ["toedac", *arguments]

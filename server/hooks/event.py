@@ -1,0 +1,51 @@
+"""What an agent's program sends to a hook."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from toedac.server.hooks.transcripts import codex_exit_code
+
+
+class HookEvent(BaseModel):
+    """The fields that are used. Both programs send more."""
+
+    hook_event_name: str
+    cwd: Path
+    transcript_path: Path | None = None
+    turn_id: str | None = None
+    prompt: str = ""
+    stop_hook_active: bool = False
+    last_assistant_message: str | None = None
+    tool_name: str = ""
+    tool_use_id: str = ""
+    tool_response: Any = None
+    error: str = ""
+    is_interrupt: bool = False
+
+    @property
+    def agent(self) -> str:
+        return "codex" if self.turn_id else "claude"
+
+    @property
+    def project(self) -> Path:
+        """Claude Code's `cwd` follows the agent's `cd`."""
+        named = os.environ.get("CLAUDE_PROJECT_DIR") if self.agent == "claude" else None
+        return Path(named) if named else self.cwd
+
+    def failure(self) -> str | None:
+        """The error of a shell command that failed, ending as the engine's own errors do."""
+        if self.tool_name != "Bash" or self.is_interrupt:
+            return None
+        if self.hook_event_name == "PostToolUseFailure":
+            told = re.match(r"Exit code (\d+)\s*", self.error)
+            return (
+                f"{self.error[told.end() :].rstrip()}\nexit code {told[1]}" if told else self.error
+            )
+        if self.agent == "codex" and self.transcript_path and isinstance(self.tool_response, str):
+            code = codex_exit_code(self.transcript_path, self.tool_use_id)
+            return f"{self.tool_response.rstrip()}\nexit code {code}" if code else None
+        return None

@@ -1,0 +1,77 @@
+"""What is done for each event."""
+
+from toedac.access import Caller
+from toedac.app import App
+from toedac.desk import Desk
+from toedac.domain.errors import Refused
+from toedac.domain.text import clean, shorten
+from toedac.driving import Claim, Driving, Standing
+from toedac.engine.taskfile.load import Loaded
+from toedac.experience.fingerprint import excerpt
+from toedac.server.hooks import wording
+from toedac.server.hooks.event import HookEvent
+from toedac.server.hooks.setup import Setup
+from toedac.server.hooks.transcripts import lessons
+
+Reply = dict[str, object]
+_FIXES, _TASKS = 3, 3
+
+
+class Handlers:
+    def __init__(self, app: App, setup: Setup, event: HookEvent) -> None:
+        self._app, self._setup, self._event = app, setup, event
+        self._agent = Caller(event.agent, "agent")
+
+    def failed(self, error: str) -> Reply:
+        found = Desk(self._app, self._agent).recall(error=excerpt(error)).matches
+        useful = [m for m in found if m.fix or m.strategy == "agent-simple-retry"][:_FIXES]
+        return self._context(wording.past_fixes(useful)) if useful else {}
+
+    def prompted(self) -> Reply:
+        """The target is fixed before the agent works, so that `protect` has a start to go by."""
+        self._open_written()
+        tasks = [task for task in self._open_tasks() if not task.requests]
+        return self._context("\n\n".join(map(wording.target, tasks))) if tasks else {}
+
+    def stopping(self) -> Reply:
+        # After a block nothing is opened, or a spent budget would be followed by a fresh one.
+        if not self._event.stop_hook_active:
+            self._open_written()
+        claim, remarks = (
+            Claim(summary=shorten(clean(self._event.last_assistant_message or ""), 9000)),
+            [],
+        )
+        for task in self._open_tasks():
+            try:
+                answer = Driving(self._app, self._agent).claim(task.id, claim)
+            except Refused as refusal:
+                remarks.append(f"toedac did not check the work: {refusal}")
+                continue
+            if answer.status == "insufficient_evidence" and answer.claims_left:
+                return {"decision": "block", "reason": wording.refusal(answer)}
+            remarks.append(wording.verdict(answer))
+        return {"systemMessage": "\n".join(remarks)} if remarks else {}
+
+    def learn(self) -> None:
+        if self._event.transcript_path and (rows := lessons(self._event.transcript_path)):
+            named = [row.model_copy(update={"project": self._event.project.name}) for row in rows]
+            self._app.experience.store(named, self._agent.acting("report"))
+
+    def _open_tasks(self) -> list[Standing]:
+        event, driving = self._event, Driving(self._app, self._agent)
+        folders = [self._setup.workspace] if self._setup.workspace else [event.project, event.cwd]
+        folders += [self._written().workspace] if self._setup.task else []
+        return driving.open_in(folders)[:_TASKS]
+
+    def _open_written(self) -> None:
+        """The hook's command line is the owner's word."""
+        if self._setup.task or self._setup.checks:
+            owner = Desk(self._app).caller
+            Driving(self._app, owner).keep_open(self._written())
+
+    def _written(self) -> Loaded:
+        return self._setup.load(self._app.defaults, self._event.project, self._event.prompt)
+
+    def _context(self, text: str) -> Reply:
+        name = self._event.hook_event_name
+        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}

@@ -1,0 +1,82 @@
+"""What the owner wrote on the hook's command line, and the configuration that holds it."""
+
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toedac.domain.errors import BadInput, suggest
+from toedac.domain.text import shorten
+
+if TYPE_CHECKING:
+    from toedac.engine.taskfile.load import Loaded
+    from toedac.engine.taskfile.options import Defaults
+
+QUICK, CHECKS = 20.0, 600.0
+"""Seconds to reach the database and answer from it, and by default to run the checks."""
+_ON_FAILURE = {"claude": "PostToolUseFailure", "codex": "PostToolUse"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    checks: Sequence[str]
+    protect: Sequence[str]
+    budget: Mapping[str, str]
+    task: Path | None
+    workspace: Path | None
+    timeout: float
+    learn: bool
+
+    def __post_init__(self) -> None:
+        if (self.protect or self.budget) and not (self.checks or self.task):
+            raise BadInput("--protect and --budget need --check or --task")
+        if not 0 < self.timeout <= 86400:
+            raise BadInput("--timeout takes seconds, up to a day")
+        if self.workspace and not self.workspace.is_dir():
+            raise BadInput(f"the workspace {self.workspace} is not a folder")
+
+    def load(self, defaults: "Defaults", project: Path, prompt: str = "") -> "Loaded":
+        """The task that the file or the checks describe."""
+        from toedac.domain.helpers import OUTSIDE
+        from toedac.domain.spec import Recovery
+        from toedac.engine.taskfile.load import load_file, load_goal
+        from toedac.engine.taskfile.options import Options
+
+        options = Options(
+            checks=self.checks, protect=self.protect, budget=self.budget, agent=OUTSIDE
+        )
+        if self.task:
+            return load_file(project / self.task, defaults, options, self.workspace)
+        goal = shorten(prompt, 2000) or f"Pass {', '.join(self.checks)}"
+        loaded = load_goal(goal, defaults, options, self.workspace or project)
+        # A request would outlast the prompt, and leave every later one unchecked.
+        ends = loaded.spec.model_copy(update={"recovery": Recovery(escalate="fail")})
+        return loaded._replace(spec=ends)
+
+    def arguments(self) -> list[str]:
+        words = [f"--check={check}" for check in self.checks]
+        words += [f"--protect={pattern}" for pattern in self.protect]
+        words += [f"--budget={key}={value}" for key, value in self.budget.items()]
+        words += [f"--task={self.task.resolve()}"] if self.task else []
+        words += [f"--workspace={self.workspace.resolve()}"] if self.workspace else []
+        words += [f"--timeout={self.timeout:g}"] if self.timeout != CHECKS else []
+        return words + ([] if self.learn else ["--no-learn"])
+
+
+def configuration(agent: str, setup: Setup) -> dict[str, object]:
+    """For .claude/settings.json or .codex/hooks.json."""
+    if agent not in _ON_FAILURE:
+        raise BadInput(f'there are no hooks for "{agent}"{suggest(agent, _ON_FAILURE)}')
+    # With -P, a folder named toedac in the agent's workspace is not taken for the package.
+    words = [sys.executable, "-P", "-m", "toedac.cli", "hook", *setup.arguments()]
+    # To both programs, exit code 2 means "block", and it is what a mistyped option gives.
+    command = f"{shlex.join(words)} || true"
+
+    def group(seconds: float, **matching: str) -> list[object]:
+        hook = {"type": "command", "command": command, "timeout": int(seconds + 2 * QUICK)}
+        return [{**matching, "hooks": [hook]}]
+
+    hooks = {"UserPromptSubmit": group(setup.timeout), "Stop": group(setup.timeout)}
+    return {"hooks": hooks | {_ON_FAILURE[agent]: group(0, matcher="Bash")}}
