@@ -1,5 +1,6 @@
 """A new, paused task from a point of another's history, in a folder of its own."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ from toedac.storage.log import Conflict, Log
 from toedac.storage.queries import SQL
 
 _NAMED = 5
+_NEVER_STORED = (".git", ".venv", "venv", "node_modules")
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,8 @@ def _about_work(original: TaskState, behind: TaskState) -> Iterator[str]:
 
 
 def _about_places(state: TaskState, old: Path, new: Path) -> Iterator[str]:
+    if never := [name for name in _NEVER_STORED if os.path.lexists(old / name)]:
+        yield f"checkpoints never hold {_some(never)}; make that again if the task needs it"
     if new != old and new.is_relative_to(old):
         yield "the fork lies in the original's workspace, whose checks will see its files"
     outside = [

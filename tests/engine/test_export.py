@@ -162,12 +162,12 @@ def test_a_forged_export_can_neither_stop_the_projections_nor_write_outside_a_fo
     done = project.run(FIXED | {"fixes": [{"run": "true"}, *FIXED["fixes"]]})
     good = exported(project, done["id"])
 
-    def same_number_twice(events):
+    def beyond_an_integer(events):
         for event in events:
-            event["data"].get("handling", {}).update(number=1)
+            event["data"].get("handling", {}).update(place=2**40)
         return events
 
-    resealed(forged := shutil.copytree(good, tmp_path / "forged"), same_number_twice)
+    resealed(forged := shutil.copytree(good, tmp_path / "forged"), beyond_an_integer)
     assert "do not fit" in elsewhere.toedac("import", forged, code=2).stderr
     assert sizes(elsewhere) == (0, 0)
 
