@@ -187,7 +187,7 @@ def test_bad_rows_are_named_and_nothing_is_imported(project):
     assert "no record" in project.toedac("experience", "retract", "nope", code=2).stderr
 
 
-def test_an_import_embeds_nothing_and_the_next_search_embeds_all_of_it(learner):
+def test_a_small_import_embeds_nothing_and_the_next_search_embeds_all_of_it(learner):
     rows = [
         {"target": f"Goal {max(n, 1)}", "error": f"error {n}", "fix": "make"} for n in range(70)
     ]
