@@ -47,12 +47,21 @@ class Classifier:
     def __init__(self, own: Sequence[Rule] = ()) -> None:
         self._own = tuple(own)
         # The errors of one import share most of their lines.
-        self._built_in_class = lru_cache(4096)(lambda line: _class_of(line, self._built_in))
+        self._built_in_class = lru_cache(4096)(lambda line: self._match_built_in(line.lower()))
 
     @cached_property
     def _built_in(self) -> tuple[Rule, ...]:
         text = (files("toedac.experience") / "rules.toml").read_text(encoding="utf-8")
         return tuple(map(Rule.model_validate, tomllib.loads(text)["rules"]))
+
+    @cached_property
+    def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
+        return [
+            (re.compile(p), rule.failure_class) for rule in self._built_in for p in rule.patterns
+        ]
+
+    def _match_built_in(self, line: str) -> str | None:
+        return next((name for pattern, name in self._patterns if pattern.search(line)), None)
 
     @property
     def classes(self) -> list[str]:
@@ -62,7 +71,7 @@ class Classifier:
     def classify(self, error: str) -> str:
         # What ended a program is near the end; a warning further up must not name the class.
         lines = [*salient_lines(error)[::-1], *message_lines(error)[::-1]]
-        own = (_class_of(line, self._own) for line in lines)
+        own = (_class_of(line, self._own) for line in lines if self._own)
         return next(filter(None, chain(own, map(self._built_in_class, lines))), UNKNOWN)
 
     def transient(self, name: str) -> bool:

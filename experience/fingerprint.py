@@ -1,16 +1,18 @@
 """Reducing an error to the lines that say what went wrong, and those to a fingerprint."""
 
 import re
+from functools import lru_cache
 from hashlib import sha256
+from itertools import islice
 
 _LINES_KEPT = 5
 _LINE_LENGTH = 300
 _EXCERPT_LENGTH = 3000
+_CACHED = 100_000
 _ERROR_LOOKING = re.compile(
     r"error|exception|fail|fatal|panic|denied|refused|cannot|can't|could not|couldn't|unable"
     r"|not found|no such|not permitted|nonexistent|missing|invalid|timed out|already|conflict"
-    r"|locked|expired|assert|^E\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在",
-    re.IGNORECASE,
+    r"|locked|expired|assert|^e\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在"
 )
 # Stack frames, quoted source and tallies of zero look like errors and say nothing.
 _NOISE = re.compile(
@@ -45,9 +47,20 @@ _MASKS = [
 
 def salient_lines(error: str) -> list[str]:
     """The last few error-looking lines; or else the last lines; none for a silent failure."""
+    return list(
+        _salient_lines(error) if len(error) < _CACHED else _salient_lines.__wrapped__(error)
+    )
+
+
+@lru_cache(16)  # Class, fingerprint, headline and search each ask about the same error.
+def _salient_lines(error: str) -> list[str]:
     lines = [line for line in message_lines(error) if not _BARE.fullmatch(line)]
-    telling = [line for line in lines if _ERROR_LOOKING.search(line)]
-    return list(dict.fromkeys(telling[::-1]))[:_LINES_KEPT][::-1] or lines[-3:]
+    telling = filter(_looks_like_error, dict.fromkeys(lines[::-1]))
+    return list(islice(telling, _LINES_KEPT))[::-1] or lines[-3:]
+
+
+def _looks_like_error(line: str) -> bool:
+    return _ERROR_LOOKING.search(line.lower()) is not None
 
 
 def message_lines(error: str) -> list[str]:
@@ -65,7 +78,7 @@ def particulars(error: str) -> list[str]:
     """What tells look-alikes apart: quoted names, status codes, or else the exit code."""
     lines = salient_lines(error)
     found = ["".join(groups) for line in lines for groups in _PARTICULAR.findall(line)]
-    if not any(map(_ERROR_LOOKING.search, lines)):
+    if not any(map(_looks_like_error, lines)):
         found += re.findall(r"exit code \d+$", error.strip())
     return sorted(set(found))
 
@@ -76,6 +89,7 @@ def headline(error: str) -> str:
     return lines[-1] if lines and not last.startswith("timed out after") else last
 
 
+@lru_cache(64)
 def mask_particulars(line: str) -> str:
     for pattern, placeholder in _MASKS:
         line = re.sub(pattern, placeholder, line)

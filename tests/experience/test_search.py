@@ -46,9 +46,7 @@ def test_a_rare_word_outweighs_boilerplate_and_the_match_is_explained(project):
 
 
 def test_a_class_with_a_hundredth_of_the_records_still_fills_the_limit(learner):
-    rare = [
-        {"error": f"{word}: Permission denied"} for word in "abcdefgh"]
-    ]
+    rare = [{"error": f"{word}: Permission denied"} for word in "abcdefgh"]
     common = [{"error": f"connection refused by port {n} of {'xyz'[n % 3]}"} for n in range(792)]
     load(learner, rare + common)
     asked = ("--error", "connection refused", "--class", "permission", "--min-score", 0)
