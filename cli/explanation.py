@@ -38,6 +38,12 @@ def _candidate(candidate: Candidate) -> str:
     if candidate.strategy.endswith("interrupt"):
         return name
     record = f"worked {candidate.recovered} of {candidate.tried}" if candidate.tried else "untried"
+    if candidate.class_tried:
+        record += (
+            f" ({candidate.class_recovered} of {candidate.class_tried} elsewhere in its class)"
+        )
+    if candidate.seconds:
+        record += f", takes {format_duration(candidate.seconds)}"
     odds = f"promise {candidate.promise:.2f}, chance {candidate.probability:.0%}"
     return f"{name}: {ORIGINS.get(candidate.origin, candidate.origin)}, {record}, {odds}"
 

@@ -64,7 +64,7 @@ class Decision(Model):
     candidates: tuple[Candidate, ...] = ()
     """The chosen one, then the others, best first."""
     explored: bool = False
-    """Whether a random draw passed over the favourite."""
+    """Whether a random draw passed over the favourite, or there was none."""
     request: Request | None = None
     """An escalation's question."""
     forecast: Forecast | None = None

@@ -8,13 +8,13 @@ from typing import Literal
 from toedac.domain import events as ev
 from toedac.domain.base import Model
 from toedac.domain.checkpoint import Checkpoint
-from toedac.domain.forking import WITH_CHECKPOINT
+from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in
 from toedac.projections.decision import record_at
 from toedac.projections.queries import SQL
 from toedac.storage.log import Log
 
 _WITH_MANIFEST = [event.name for event in WITH_CHECKPOINT]
-_LARGEST_TEXT, _MOST_TEXT = 2**19, 2**23
+_LARGEST_TEXT, _MOST_TEXT = 2**20, 2**23
 
 
 class FileChange(Model):
@@ -55,7 +55,7 @@ def compare_files(log: Log, task: str, before: int, after: int) -> Files:
         told: dict[str, str | None]
         if any(key and key not in sizes for key in keys):
             told = {"no_patch": "not stored"}
-        elif (size := sum(sizes[key] for key in keys if key)) > min(2 * _LARGEST_TEXT, room):
+        elif (size := sum(sizes[key] for key in keys if key)) > min(_LARGEST_TEXT, room):
             told = {"no_patch": "too large"}
         else:
             room -= size
@@ -73,14 +73,14 @@ def _manifest(log: Log, task: str, version: int) -> tuple[int | None, dict[str, 
         if found := _manifest_of(log, task, rows[0]["version"]):
             return found
         version = rows[0]["version"] - 1
-    rows = log.database.rows(SQL["next_of_type"], [task, version, ev.TargetFixed.name])
-    return (_manifest_of(log, task, rows[0]["version"]) if rows else None) or (None, {})
+    for first in (ev.Forked, ev.TargetFixed):
+        if rows := log.database.rows(SQL["next_of_type"], [task, version, first.name]):
+            return _manifest_of(log, task, rows[0]["version"]) or (None, {})
+    return None, {}
 
 
 def _manifest_of(log: Log, task: str, version: int) -> tuple[int, dict[str, str]] | None:
-    event = record_at(log, task, version).data
-    holder = event.failure if isinstance(event, ev.FailureRecorded) else event
-    key = getattr(holder, "workspace", None)
+    key = checkpoint_in(record_at(log, task, version).data)
     return (version, Checkpoint.model_validate_json(log.blobs.get(key)).files) if key else None
 
 

@@ -56,10 +56,6 @@ ORDER BY position DESC LIMIT 1;
 -- name: add_lines
 COPY toedac.timeline FROM STDIN;
 
--- name: lines
-SELECT version, at, type, phase, session, subject, summary FROM toedac.timeline
-WHERE task = %s AND version > %s ORDER BY version LIMIT 5000;
-
 -- name: page
 WITH RECURSIVE family (id, path) AS (
     SELECT %(task)s::text COLLATE "C", ARRAY[]::text[]

@@ -64,12 +64,6 @@ class Views:
     def latest_unfinished(self, workspace: str) -> str | None:
         return next((row["id"] for row in self._read("latest_unfinished", [workspace])), None)
 
-    def timeline(self, task: str) -> Iterator[Row]:
-        rows = self._read("lines", [task, 0])
-        while rows:
-            yield from rows
-            rows = self._database.rows(SQL["lines"], [task, rows[-1]["version"]])
-
     def lines(
         self,
         task: str,

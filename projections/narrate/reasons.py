@@ -1,10 +1,11 @@
 """Telling why a decision went as it did."""
 
 from toedac.domain import events as ev
+from toedac.domain.base import format_duration
 from toedac.domain.failures import Candidate, Handling
 from toedac.domain.requests import Request
 from toedac.domain.text import count, shorten
-from toedac.projections.narrate.phrases import what_was_tried
+from toedac.projections.narrate.phrases import outlook, track_record, what_was_tried
 
 SEARCHES = {
     "vectors": "searched by meaning and by words",
@@ -30,33 +31,30 @@ _VERDICTS = {"go": "Went ahead", "observe": "Chose to observe more", "ask": "Ask
 
 
 def was_explored(handling: Handling) -> bool:
-    chosen = handling.chosen
+    # With `explore: 1` all chances are equal, but for rounding.
     return any(
-        (rival.probability, rival.promise) > (chosen.probability, chosen.promise)
-        for rival in _rivals(handling)
+        o.probability > handling.chosen.probability - 1e-9 for o in handling.others if o.probability
     )
 
 
 def why_chosen(handling: Handling, request: Request | None) -> str:
-    chosen, rivals = handling.chosen, _rivals(handling)
+    chosen = handling.chosen
     if chosen.strategy.endswith("interrupt"):
         whom = "parent" if chosen.strategy == "agent-interrupt" else "owner"
         cause = _DEAD_ENDS[request.reason if request else "no_recovery"]
-        offer = (
-            f", and offered `{shorten(str(request.offer), 80)}`"
-            if request and request.offer
-            else ""
-        )
-        return f"Asked the {whom} because {cause}{offer}."
+        offer = request and request.offer
+        offered = f", and offered `{shorten(str(offer), 80)}`" if offer else ""
+        return f"Asked the {whom} because {cause}{offered}."
     if handling.until:
         return "Waited because the rate limit named the time at which it resets."
     if chosen.strategy == "replan":
         return "Chose a new plan because no retry or fix could still be tried unattended."
     if was_explored(handling):
-        return (
-            f"Drew {_name(chosen)} at random, with a chance of {chosen.probability:.0%}, "
-            f"to explore; the favourite was {_name(rivals[0])}."
-        )
+        first = handling.others[0]
+        favoured = first.probability > chosen.probability + 1e-9
+        favourite = f"; the favourite was {_name(first)}" if favoured else ""
+        chance = f"with a chance of {chosen.probability:.0%}"
+        return f"Drew {_name(chosen)} at random, {chance}, to explore{favourite}."
     standing = _standing(chosen, handling.others)
     if chosen.tried and not chosen.recovered:
         failed = count(chosen.tried, "try", "tries")
@@ -65,18 +63,8 @@ def why_chosen(handling: Handling, request: Request | None) -> str:
 
 
 def why_estimated(event: ev.Estimated) -> str:
-    similar = event.forecast.similar
-    completed = sum(task.status == "completed" for task in similar)
-    known = f"{completed} of {count(len(similar), 'similar task')} had completed"
-    question = f", and this was open: {shorten(event.question)}" if event.question else "."
-    return (
-        f"{_VERDICTS[event.verdict]}; {known if similar else 'no similar task was known'}{question}"
-    )
-
-
-def _rivals(handling: Handling) -> list[Candidate]:
-    """Those that a draw could have fallen on."""
-    return [other for other in handling.others if other.probability]
+    question = f"; this was open: {shorten(event.question)}" if event.question else "."
+    return f"{_VERDICTS[event.verdict]}: {outlook(event.forecast)}{question}"
 
 
 def _name(candidate: Candidate) -> str:
@@ -87,6 +75,8 @@ def _name(candidate: Candidate) -> str:
 def _merit(chosen: Candidate) -> str:
     if chosen.tried:
         return f"it had worked {chosen.recovered} of {count(chosen.tried, 'time')} on like failures"
+    if chosen.class_recovered:
+        return f"it had {track_record(chosen)}"
     return {
         "policy": "failures of this class may pass by themselves",
         "file": "the task names it for this failure",
@@ -95,14 +85,19 @@ def _merit(chosen: Candidate) -> str:
     }.get(chosen.origin, "experience suggested it")
 
 
-def _standing(chosen: Candidate, rivals: tuple[Candidate, ...]) -> str:
+def _standing(chosen: Candidate, others: tuple[Candidate, ...]) -> str:
+    rivals = [other for other in others if other.origin != "hint"]
     if not rivals:
-        return "it was the only candidate left"
-    if all(rival.origin == "hint" for rival in rivals):
-        return "the others were only unverified reports"
-    best = max((r for r in rivals if r.origin != "hint"), key=lambda rival: rival.promise)
-    if best.promise > chosen.promise:
-        return f"the more promising {_name(best)} could not run unattended"
-    if best.promise == chosen.promise:
-        return f"it came before {_name(best)}, which was no more promising"
-    return f"its promise of {chosen.promise:.2f} beat the {best.promise:.2f} of {_name(best)}"
+        return (
+            "the others were only unverified reports"
+            if others
+            else "it was the only candidate left"
+        )
+    best = max(rivals, key=lambda rival: rival.worth)
+    if best.worth > chosen.worth:
+        return f"{_name(best)}, which ranked higher, could not run unattended"
+    if best.promise < chosen.promise:
+        return f"its promise of {chosen.promise:.2f} beat the {best.promise:.2f} of {_name(best)}"
+    if best.seconds > chosen.seconds:
+        return f"it was quicker than {_name(best)}, which took {format_duration(best.seconds)}"
+    return f"it came before {_name(best)}, which was no more promising"

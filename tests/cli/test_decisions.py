@@ -1,3 +1,8 @@
+import pytest
+
+from toedac.domain.failures import Candidate, Handling, Remedy
+from toedac.projections.narrate.reasons import why_chosen
+
 FLAKY = {"run": "cat ok", "fixes": [{"run": "true"}, {"run": "touch ok"}]}
 
 
@@ -30,7 +35,7 @@ def test_a_choice_shows_what_experience_knew_then_and_leads_to_its_precedents(pr
         ("true", 0, [(first["id"], wrong["version"])]),
     ]
     [estimate] = decisions(project, second, "estimate")
-    assert estimate["why"] == "Went ahead; 1 of 1 similar task had completed."
+    assert estimate["why"].startswith("Went ahead: by 1 similar task, a ")
     assert estimate["forecast"]["similar"][0]["task"] == first["id"]
     shown = project.toedac("show", second["id"], "--at", learnt["version"]).stdout
     assert f"toedac show {first['id'][:8]} --at {right['version']}" in shown
@@ -74,3 +79,25 @@ def test_a_draw_counts_as_exploring_only_if_it_passed_over_the_favourite(project
         (d["explored"], round(d["candidates"][0]["probability"], 3), d["why"].split()[0])
         for d in decisions(project, report)
     } == {(True, 0.4, "Drew"), (False, 0.6, "Chose")}
+
+
+@pytest.mark.parametrize(
+    ("chosen", "other", "reason"),
+    [
+        ({"promise": 0.8}, {"promise": 0.9, "seconds": 90}, "quicker than `b`, which took 1m30s"),
+        ({}, {"promise": 0.9}, "`b`, which ranked higher, could not run unattended"),
+        ({}, {"origin": "hint"}, "the others were only unverified reports"),
+        ({"tried": 2, "promise": 0.2}, {"promise": 0.1}, "despite 2 tries without recovery"),
+        ({"class_tried": 4, "class_recovered": 3}, {}, "3 of 4 times on other failures"),
+        ({"probability": 1 - 2 / 3}, {"probability": 1 / 3}, "chance of 33%, to explore."),
+        ({"probability": 0.1}, {"probability": 0.9}, "the favourite was `b`"),
+    ],
+)
+def test_the_reason_names_what_settled_it(chosen, other, reason):
+    def candidate(command, fields):
+        return Candidate(strategy="agent-auto-retry", fix=Remedy(command=command), **fields)
+
+    handling = Handling.model_construct(
+        chosen=candidate("a", {"probability": 1} | chosen), others=(candidate("b", other),)
+    )
+    assert reason in why_chosen(handling, None)

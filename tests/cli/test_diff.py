@@ -1,3 +1,6 @@
+import subprocess
+
+
 def changes(project, task, *points):
     found = project.json("diff", task, *points)["changes"]
     return {(c["part"], c["name"]): (c["before"], c["after"]) for c in found}
@@ -36,3 +39,43 @@ def test_diff_shows_an_amended_plan_and_target(project):
     assert [side["run"] for side in found["plan", "a"]] == ["false", "true"]
     assert (found["plan", "b"][0], found["target", "criterion:ok"][1]) == (None, None)
     assert found["target", "goal"] == ("Do the job", "New")
+
+
+def test_diff_of_files_is_a_patch_that_applies(project, tmp_path):
+    originals = {"text": "one\ntwo\x0c\nthree", "gone": "bye\n", "same": "x\n"}
+    copy = project.beside("copy")
+    for name, content in originals.items():
+        project.write(name, content.encode())
+        copy.write(name, content.encode())
+    work = (
+        "printf 'one\\n2\\033[2J\\nthree' > text; rm gone; echo hi > new; printf 'a\\0' > binary; "
+        "ln -s text link; seq 200000 > big"
+    )
+    report = project.run(work)
+    files = project.json("diff", report["id"], 1, report["version"], "--files")["files"]
+    big, *rest = files["changes"]
+    assert (big["path"], big["patch"]) == ("big", None)
+    assert [(c["path"], c["change"], c["no_patch"]) for c in rest] == [
+        ("binary", "added", "binary"),
+        ("gone", "deleted", None),
+        ("link", "added", "not stored"),
+        ("new", "added", None),
+        ("text", "changed", None),
+    ]
+    patch = "".join(c["patch"] or "" for c in rest)
+    subprocess.run(["git", "apply"], input=patch.encode(), cwd=copy.folder, check=True)
+    assert {file.name: file.read_bytes() for file in copy.folder.iterdir()} == {
+        name: (project.folder / name).read_bytes() for name in ("text", "new", "same")
+    }
+    told = project.toedac("diff", report["id"], 1, report["version"], "--files").stdout
+    assert "\n+2\\x1b[2J\n" in told
+    assert "Both points have" in project.toedac("diff", report["id"], 4, 7, "--files").stdout
+
+
+def test_a_fork_is_compared_from_the_files_that_it_was_given(project):
+    project.write("given", "x")
+    done = project.run("echo made > made")
+    fork = project.json("fork", done["id"], "--at", 6, "--into", project.folder.parent / "fork")
+    last = project.resume(fork)["version"]
+    files = project.json("diff", fork["id"], 1, last, "--files")["files"]
+    assert [(c["path"], c["change"]) for c in files["changes"]] == [("made", "added")]

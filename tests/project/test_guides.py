@@ -63,6 +63,9 @@ def follow_guide(project, text):
             timeout=600,
             check=False,
         )
+    for running in list(project.folder.parent.glob("**/postgres/**/postmaster.pid")):
+        home = next(folder.parent for folder in running.parents if folder.name == "postgres")
+        project.toedac("db", "stop", TOEDAC_HOME=str(home))
     return done.returncode, told.read_text(errors="replace")
 
 

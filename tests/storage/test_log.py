@@ -152,7 +152,7 @@ def test_a_follower_misses_nothing_among_concurrent_writers(log, database_url):
         assert not any(writer.exception() for writer in writers)
 
     def everything():
-        return [(task, list(views.timeline(task["id"]))) for task in views.tasks()]
+        return [(task, views.lines(task["id"])) for task in views.tasks()]
 
     live = everything()
     assert [len(lines) for _, lines in live] == [len(story.records) for story in stories]
