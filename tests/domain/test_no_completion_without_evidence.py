@@ -30,14 +30,17 @@ from stories import (
     word,
 )
 from toedac.domain import commands as cmd
+from toedac.domain import outside
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import Refused
+from toedac.domain.events import EVENTS
 from toedac.domain.evolve import fold
 from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.forecast import Forecast
-from toedac.domain.phases import may_move
+from toedac.domain.phases import ADDITION_STEP, may_move
 from toedac.domain.requests import Request
 from toedac.domain.spec import TaskSpec
+from toedac.domain.trace import Step, Tried
 
 ACTIONS = st.sampled_from("ab")
 STEPS = st.sampled_from(["action:a", "action:b", "criterion:one", "criterion:two"])
@@ -45,13 +48,23 @@ RESULTS = st.sampled_from([MET, MET, MET, MET, UNMET, CLAIMED])
 ACTORS = st.sampled_from([ENGINE] * 6 + [OWNER, AGENT])
 CRITERIA = [{"id": "one", "run": "x"}, {"id": "two", "run": "y"}]
 EXTRAS = {"reasoner": "m", "target": {"goal": "g", "criteria": CRITERIA}}
+SAID = [
+    outside.ReportFacts(("all is well",)),
+    outside.ReportRisks(),
+    outside.ReportPlan((Step(id="a"),)),
+    outside.ReportAction("a", "every test passes"),
+    outside.Claim("done"),
+]
+ADDED = [Criterion(id="two", file="."), Criterion(id="f", file="f"), Criterion(id="r", run="r")]
 seen = Counter()
 
 
 class Machine(RuleBasedStateMachine):
+    extras = EXTRAS
+
     def __init__(self):
         super().__init__()
-        self.story = Story(**EXTRAS)
+        self.story = Story(**self.extras)
 
     def send(self, intent, actor=ENGINE, epoch=None):
         with suppress(Refused):
@@ -138,7 +151,7 @@ class Machine(RuleBasedStateMachine):
     def amend(self, actor, human):
         criteria = [CRITERIA[0] | {"human": "Good?"} if human else CRITERIA[0], CRITERIA[1]]
         spec = TaskSpec.model_validate(
-            SPEC | EXTRAS | {"target": {"goal": "g", "criteria": criteria}}
+            SPEC | self.extras | {"target": {"goal": "g", "criteria": criteria}}
         )
         self.send(cmd.Pause())
         self.send(cmd.Amend(spec), OWNER if actor == ENGINE else AGENT)
@@ -181,10 +194,11 @@ class Machine(RuleBasedStateMachine):
             return
         seen["provable"] += 1
         telling = ("act.started", "fix.started", "undo.started", "session.started", "check.target")
+        telling += ("outside.acted", "outside.handled")
         last = [record for record in story.records if record.type in telling][-1]
         assert last.type == "check.target"
         assert last.actor.role == "engine"
-        criteria, versions, accepted = {}, 0, False
+        criteria, versions, accepted, asked = {}, 0, False, ()
         for record in story.records:
             event = record.data
             if record.type in ("task.created", "task.amended"):
@@ -192,7 +206,16 @@ class Machine(RuleBasedStateMachine):
                 criteria, accepted = {c.id: c for c in event.spec.target.criteria}, False
             elif record.type == "decide.planned":
                 criteria |= {criterion.id: criterion for criterion in event.criteria}
-            elif record.type in ("act.started", "fix.started"):
+            elif record.type == "outside.criteria_added":
+                assert not any(
+                    c.id in criteria or (event.granted and c.run) for c in event.criteria
+                )
+                criteria |= {c.id: c for c in event.criteria if event.granted}
+                asked = event.criteria
+            elif record.type == "request.answered" and event.request == "add":
+                assert record.actor.role == "owner"
+                criteria |= {c.id: c for c in asked if event.answer.verdict == "approve"}
+            elif record.type in ("act.started", "fix.started", "outside.acted", "outside.handled"):
                 accepted = False
             elif record.type == "request.answered" and event.request == "h":
                 accepted = record.actor.role == "owner"
@@ -217,7 +240,69 @@ class Machine(RuleBasedStateMachine):
         assert all(may_move(a.phase, b.phase) for a, b in zip(records, records[1:], strict=False))  # noqa: RUF007
 
 
+class OutsideMachine(Machine):
+    """The same, with an outside agent's commands among them."""
+
+    extras = EXTRAS | {"agent": "outside", "plan": [], "budget": {"rounds": 2}}
+
+    def between_sessions(self, intent, actor):
+        self.send(outside.AwaitAgent())
+        self.send(intent, actor)
+
+    @rule(intent=st.sampled_from(SAID), actor=st.sampled_from([AGENT] * 4 + [OWNER, ENGINE]))
+    def say(self, intent, actor):
+        self.send(intent, actor)
+        self.between_sessions(intent, actor)
+
+    @rule(
+        criterion=st.sampled_from(ADDED),
+        verdict=st.sampled_from(["approve", "skip", "reject"]),
+        actor=st.sampled_from([OWNER, AGENT]),
+    )
+    def add(self, criterion, verdict, actor):
+        self.between_sessions(outside.AddCriteria((criterion,)), AGENT)
+        self.take_over()
+        fields = {"kind": "approval", "reason": "approval", "question": "?"}
+        self.send(cmd.Ask(Request(id="add", step=ADDITION_STEP, **fields)))
+        self.send(word(verdict, "add"), actor)
+
+    @rule(recovered=st.booleans())
+    def stumble(self, recovered):
+        self.between_sessions(outside.ReportAction("a", failure=failure()), AGENT)
+        tried = Tried(strategy="agent-simple-retry", recovered=recovered)
+        self.send(outside.ReportHandling(self.story.state.trace.failures, tried), AGENT)
+
+    @rule(actor=st.sampled_from([OWNER, AGENT]), paused=st.booleans())
+    def hand_back(self, actor, paused):
+        if paused:
+            self.send(cmd.RequestPause(), OWNER)
+        self.send(outside.HandBack(), actor)
+
+    @rule(result=RESULTS, actor=ACTORS)
+    def claim_and_check(self, result, actor):
+        self.between_sessions(outside.Claim("done"), AGENT)
+        self.take_over()
+        self.open_up(5)
+        results = {c.id: MET for c in self.story.state.spec.target.criteria} | {"two": result}
+        self.check(results, 0, (), actor)
+
+    @invariant()
+    def an_agent_only_ever_speaks_and_claims_within_the_budget(self):
+        said = [record.type for record in self.story.records if record.actor.role == "agent"]
+        assert all(name.startswith("outside.") and name != "outside.resumed" for name in said)
+        assert said.count("outside.claimed") <= 2
+
+
+def test_no_sequence_of_an_outside_agents_commands_completes_without_evidence():
+    seen.clear()
+    few = settings(max_examples=150, stateful_step_count=40)
+    run_state_machine_as_test(OutsideMachine, settings=few)
+    assert seen["provable"] > 50
+    assert {name for name in EVENTS if name.startswith("outside.")} <= set(seen)
+
+
 def test_no_sequence_of_commands_completes_without_evidence():
+    seen.clear()
     run_state_machine_as_test(Machine, settings=settings(max_examples=400, stateful_step_count=40))
     # The search must have got far enough for the invariant to mean something.
     assert seen["provable"] > 50
