@@ -167,8 +167,18 @@ class Site:
 
     def open(self, path: Path) -> BinaryIO:
         """A file to read. What the sandbox cannot read is missing, wherever a link points."""
+        file = self._open(self.destination(path))
+        try:  # A link may have been swapped in between the look and the opening.
+            if self.home and not os.path.samestat(os.fstat(file.fileno()), self.stat(path)):
+                raise OSError(errno.EACCES, "It was replaced while it was read", str(path))
+        except OSError:
+            file.close()
+            raise
+        return file
+
+    def _open(self, path: Path) -> BinaryIO:
         if (sandbox := self.sandbox) is None:
-            return self._confined(path)
+            return path.open("rb")
         file = open(path, "rb", opener=lambda _, flags: sandbox.open(path, flags))  # noqa: SIM115
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             file.close()
@@ -177,8 +187,9 @@ class Site:
 
     def stat(self, path: Path) -> os.stat_result:
         """As with ``open``, what the sandbox cannot read is missing."""
+        path = self.destination(path)
         if self.sandbox is None:
-            return self.destination(path).stat()
+            return path.stat()
         file = self.sandbox.open(path, os.O_RDONLY if os.path.isfile(path) else os.O_PATH)  # noqa: PTH113
         try:
             return os.fstat(file)
@@ -190,19 +201,10 @@ class Site:
         if self.home is None or not Path(os.path.normpath(path)).is_relative_to(self.folder):
             return path
         real = Path(os.path.realpath(path))
-        if not real.is_relative_to(self.folder) or real.is_relative_to(self.home):
+        private = real.is_relative_to(self.home) and self.home.is_relative_to(self.folder)
+        if private or not real.is_relative_to(self.folder):
             raise OSError(errno.EACCES, "It leads out of the workspace", str(path))
         return real
-
-    def _confined(self, path: Path) -> BinaryIO:
-        file = self.destination(path).open("rb")
-        try:  # A link may have been swapped in between the look and the opening.
-            if self.home and not os.path.samestat(os.fstat(file.fileno()), self.stat(path)):
-                raise OSError(errno.EACCES, "It was replaced while it was read", str(path))
-        except OSError:
-            file.close()
-            raise
-        return file
 
     def _is_file(self, path: Path) -> bool:
         try:

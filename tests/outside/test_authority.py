@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from harness import needs_sandbox
 from stories import AGENT, SPEC, Story
 from toedac.access import Caller
 from toedac.desk import Desk
@@ -98,12 +99,15 @@ def test_some_checks_cannot_even_be_asked_for(project, door):
     assert len(project.json("list")) == 1
 
 
-def test_a_link_does_not_lead_a_check_out_of_the_workspace(project, door):
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_sandbox)])
+def test_a_link_does_not_lead_a_check_out_of_the_workspace(project, door, sandbox):
+    settings(project, f"grant: {{sandbox: {sandbox}}}")
+    project.write("own", "text")
     outside = project.beside("elsewhere")
     outside.write("unlisted.txt", PRIVATE)
     (project.folder / "file").symlink_to(outside.write("private", PRIVATE))
     (project.folder / "folder").symlink_to(outside.folder)
-    checks = [{"file": "file"}, {"junit": "folder/*"}, {"coverage": "file"}]
+    checks = [{"file": "file"}, {"junit": "folder/*"}, {"coverage": "file"}, {"file": "own"}]
     agent = door()
     task = agent.open(opening(*checks, protect=["folder/**"])).id
     answer = agent.claim(task, Claim())

@@ -102,6 +102,12 @@ class Codex(Agent):
             self.configure(f'[hooks.state."{hook["key"]}"]')
             self.configure(f'trusted_hash = "{hook["currentHash"]}"')
 
+    def serve(self, *arguments):
+        super().serve(*arguments)
+        # Or Codex does not wait for the server, and a scripted model answers at once.
+        file, table = self.settings / "config.toml", "[mcp_servers.toedac]\n"
+        file.write_text(file.read_text().replace(table, f"{table}required = true\n"))
+
     def work(self, *replies):
         flags = "-m mock --sandbox workspace-write --skip-git-repo-check"
         self.run(f"codex exec {flags} 'Publish the sales report'", *replies)
