@@ -1,4 +1,63 @@
-"""toedac: long agent tasks, run to proven completion.
+"""toedac: long agent tasks, run to proven completion. What `__all__` names is the public API.
 
-This file runs on every ``toedac.*`` import, so it imports nothing.
+This file runs on every ``toedac.*`` import, so each name is imported when it is first used.
 """
+
+_HOMES = {
+    "async_client": ("AsyncClient",),
+    "client": ("Client",),
+    "domain.errors": ("BadInput", "NotFound", "Refused", "ToedacError", "Unavailable"),
+    "engine.outside.advice": ("Advice",),
+    "engine.outside.standing": ("Facts", "Outlook", "Standing"),
+    "experience.curation": ("ExperienceRecord",),
+    "experience.recall": ("Recall",),
+    "projections.lines": ("TimelineEntry",),
+    "projections.report": ("Report",),
+    "rows": ("OpenRequest", "StrategyRate", "TaskSummary"),
+}
+_KNOWN_THERE_AS = {"ExperienceRecord": "Listed", "TimelineEntry": "FullLine"}
+__all__ = [
+    "Advice",
+    "AsyncClient",
+    "BadInput",
+    "Client",
+    "ExperienceRecord",
+    "Facts",
+    "NotFound",
+    "OpenRequest",
+    "Outlook",
+    "Recall",
+    "Refused",
+    "Report",
+    "Standing",
+    "StrategyRate",
+    "TaskSummary",
+    "TimelineEntry",
+    "ToedacError",
+    "Unavailable",
+]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from toedac.async_client import AsyncClient
+    from toedac.client import Client
+    from toedac.domain.errors import BadInput, NotFound, Refused, ToedacError, Unavailable
+    from toedac.engine.outside.advice import Advice
+    from toedac.engine.outside.standing import Facts, Outlook, Standing
+    from toedac.experience.curation import Listed as ExperienceRecord
+    from toedac.experience.recall import Recall
+    from toedac.projections.lines import FullLine as TimelineEntry
+    from toedac.projections.report import Report
+    from toedac.rows import OpenRequest, StrategyRate, TaskSummary
+else:  # Hidden from type checkers, which would otherwise accept any name.
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"toedac.{module}"), _KNOWN_THERE_AS.get(name, name))
+        raise AttributeError(f"module 'toedac' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,6 +1,7 @@
 """The one place where the parts are wired together. Each is made when it is first needed."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -114,15 +115,16 @@ class App:
             notice=self._notice,
         )
 
-    def engine(
-        self,
-        audience: "Audience | None" = None,
-        actor: "Actor | None" = None,
-        host: "Host | None" = None,
-    ) -> "Engine":
+    def engine(self, audience: "Audience | None" = None, actor: "Actor | None" = None) -> "Engine":
         from toedac.engine.engine import Engine
 
-        return Engine(replace(self.services, host=host), self._notice, audience, actor)
+        return Engine(self.services, self._notice, audience, actor)
+
+    def hosted(self, host: "Host") -> "App":
+        """The same parts, for one call by a program that runs the engine as a library."""
+        services, twin = replace(self.services, host=host), copy(self)
+        twin.services = services
+        return twin
 
     def prepare(self) -> None:
         """Make the parts now, so that threads do not race to."""
