@@ -43,7 +43,7 @@ def run_in_background(app: App, task: str) -> None:
             ended = runner.returncode is not None
             if any((r.session or 0) > state.epoch for r in log.records(task, state.version)):
                 return
-        if ended and runner.returncode not in (0, 3):
+        if ended and runner.returncode not in (0, 3, 4):
             said = readable(os.pread(complaints.fileno(), 2**16, 0)).strip().rpartition("\n")[2]
             kind = Refused if runner.returncode == 2 else Unavailable
             raise kind(f"task {task} was not started: {said or 'its runner died'}")

@@ -12,12 +12,11 @@ from toedac.experience.recall import Recall
 from toedac.experience.strategies import Grouping
 from toedac.projections.decision import Decision, explain
 from toedac.projections.diff import Difference, compare
-from toedac.projections.evidence import list_evidence
+from toedac.projections.evidence import find_blob, list_evidence
 from toedac.projections.lines import FullLine, Selection, in_full
 from toedac.projections.points import moment, resolve
 from toedac.projections.report import Report
 from toedac.rows import EvidenceItem, OpenRequest, Page, StrategyRate, TaskSummary, ThreadSummary
-from toedac.storage.ids import one_match, searchable
 
 T = TypeVar("T")
 Point = int | str | datetime
@@ -89,10 +88,8 @@ class Reading:
 
     def content(self, task: str, digest: str) -> bytes:
         """One piece of this task's evidence, as it was stored."""
-        prefix = searchable(digest).lower().removeprefix("sha256:")
-        keys = {item.hash for item in self.evidence(task).items if item.hash.startswith(prefix)}
-        key = one_match("evidence", digest, sorted(keys), "the task's list shows what there is")
-        return self.app.log.blobs.get(key)
+        log = self.app.log
+        return log.blobs.get(find_blob(log, log.find_task(task), digest)["hash"])
 
     def inbox(self, after: str | None = None, limit: int = EVERYTHING) -> Page[OpenRequest]:
         rows = self.app.views.inbox(after and clean(after), limit + 1)

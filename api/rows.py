@@ -73,6 +73,14 @@ class OpenRequest(_Row):
     opened: AwareDatetime
 
 
+class Purge(_Row):
+    """Who erased a piece of evidence, when and why."""
+
+    at: AwareDatetime
+    actor: str
+    reason: str
+
+
 class EvidenceItem(_Row):
     """Stored bytes that an event refers to."""
 
@@ -81,6 +89,7 @@ class EvidenceItem(_Row):
     version: int
     size: int | None
     """Null if the bytes are gone."""
+    purged: Purge | None
 
 
 class StrategyRate(_Row):
@@ -105,5 +114,7 @@ class StrategyRate(_Row):
     seconds_per_try: float | None
     seconds_to_recover: float | None
     attempts_to_recover: float | None
+    tokens_to_recover: float | None
+    usd_to_recover: float | None
     episodes: int
     interruptions: int

@@ -1,10 +1,7 @@
 """Writing for people and for programs. Stored text is shown as text, never obeyed by a terminal."""
 
-import csv
-import io
 import json
 import os
-import re
 import shutil
 import sys
 import unicodedata
@@ -13,8 +10,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TextIO
 
-# Control characters, and those that reorder the text around them.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from toedac.domain.text import safe as safe
+from toedac.projections.spreadsheet import as_csv
+
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _COLOURS = {
     "green": ("completed", "met", "succeeded", "ok"),
@@ -22,10 +20,6 @@ _COLOURS = {
     "yellow": ("needs_input", "insufficient_evidence", "paused", "unknown", "warning"),
     "cyan": ("running",),
 }
-
-
-def safe(text: str) -> str:
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -67,16 +61,7 @@ def print_json(data: Any) -> None:
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """In UTF-8, whatever the locale."""
-    text = io.StringIO()
-    csv.writer(text).writerows([header, *(map(_csv_cell, row) for row in rows)])
-    sys.stdout.buffer.write(text.getvalue().encode())
-
-
-def _csv_cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    # A spreadsheet would run it as a formula.
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + safe(value)
+    sys.stdout.buffer.write(as_csv(header, rows))
 
 
 def _jsonable(value: Any) -> Any:

@@ -15,13 +15,6 @@ if TYPE_CHECKING:
     from toedac.experience.strategies import Row
 
 commands = typer.Typer()
-_CSV_COLUMNS = (
-    *("tried", "recovered", "target_met", "rate", "interval_low", "interval_high"),
-    *("target_rate", "target_interval_low", "target_interval_high", "too_few"),
-    *("weighted_rate", "weighted_interval_low", "weighted_interval_high", "effective_size"),
-    *("seconds_per_try", "seconds_to_recover", "attempts_to_recover"),
-    *("tokens_to_recover", "usd_to_recover", "episodes", "interruptions"),
-)
 _TOO_FEW = "too few cases"
 
 
@@ -43,6 +36,7 @@ def strategies(
 ) -> None:
     """Measure which recoveries work, from verified and finished handlings."""
     from toedac.domain.text import clean
+    from toedac.experience.strategies import as_table
 
     if csv and json:
         raise BadInput("give --csv or --json, not both")
@@ -62,21 +56,13 @@ def strategies(
     if json:
         print_json(rows)
     elif csv:
-        columns = ("failure_class", "strategy", *([by] if by else []), *_CSV_COLUMNS)
-        print_csv(columns, ([flat[name] for name in columns] for flat in map(_flat, rows)))
+        print_csv(*as_table(rows, by))
     elif rows:
         _print_rates(rows, by)
         if by == "week":
             _print_interruptions(rows)
     else:
         say("No finished handlings.")
-
-
-def _flat(row: "Row") -> "Row":
-    flat = dict(row)
-    for name in ("interval", "target_interval", "weighted_interval"):
-        flat[f"{name}_low"], flat[f"{name}_high"] = flat.pop(name) or (None, None)
-    return flat
 
 
 def _print_rates(rows: Sequence["Row"], by: str | None) -> None:

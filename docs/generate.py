@@ -14,6 +14,7 @@ from toedac.engine.checkpoints import SECRET_FILES
 from toedac.engine.guard import CHECKER_FILES
 from toedac.experience.classify import Classifier
 from toedac.schemas import schema
+from toedac.server.routes import ROUTERS
 
 DOCS = Path(__file__).parent
 _BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -60,6 +61,15 @@ def keys(model: str) -> Iterator[str]:
 
 def events() -> Iterator[str]:
     return table("Type | Meaning", [(f"`{name}`", e.__doc__ or "") for name, e in EVENTS.items()])
+
+
+def routes() -> Iterator[str]:
+    rows = [
+        (f"`{' '.join(route.methods)} {route.path.removeprefix(router.prefix)}`", route.description)
+        for router in ROUTERS
+        for route in router.routes
+    ]
+    return table("Route | Does", rows)
 
 
 def checkers() -> Iterator[str]:

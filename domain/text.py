@@ -8,6 +8,8 @@ from urllib.parse import unquote
 SHORT_ID = 8
 """How much of an id is shown to people."""
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Control characters, and those that reorder the text around them.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]")
 _GB2312_LINE = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+")
 
@@ -20,6 +22,11 @@ def clean(text: str) -> str:
 def _spell(match: re.Match[str]) -> str:
     code = ord(match[0])
     return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+
+
+def safe(text: str) -> str:
+    """Spell out what a terminal or a spreadsheet would obey."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def map_text(value: Any, change: Callable[[str], str]) -> Any:

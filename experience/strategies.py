@@ -13,6 +13,12 @@ Grouping = Literal["fix", "project", "week"]
 Row = dict[str, Any]
 _COSTS = {"seconds_per_try": 3, "seconds_to_recover": 3, "attempts_to_recover": 3}
 _COSTS |= {"tokens_to_recover": 1, "usd_to_recover": 6}
+_COLUMNS = (
+    *("tried", "recovered", "target_met", "rate", "interval_low", "interval_high"),
+    *("target_rate", "target_interval_low", "target_interval_high", "too_few"),
+    *("weighted_rate", "weighted_interval_low", "weighted_interval_high", "effective_size"),
+    *(*_COSTS, "episodes", "interruptions"),
+)
 
 
 class Week(NamedTuple):
@@ -39,6 +45,18 @@ def weeks(rows: Sequence[Row]) -> list[Week]:
         episodes[row["week"]] += row["episodes"]
         interruptions[row["week"]] += row["interruptions"]
     return [Week(name, episodes[name], interruptions[name]) for name in sorted(episodes)]
+
+
+def as_table(rows: Sequence[Row], by: Grouping | None) -> tuple[list[str], list[list[object]]]:
+    columns = ["failure_class", "strategy", *([by] if by else []), *_COLUMNS]
+    return columns, [[flat[name] for name in columns] for flat in map(_flat, rows)]
+
+
+def _flat(row: Row) -> Row:
+    flat = dict(row)
+    for name in ("interval", "target_interval", "weighted_interval"):
+        flat[f"{name}_low"], flat[f"{name}_high"] = flat.pop(name) or (None, None)
+    return flat
 
 
 def _measured(row: Row, by: Grouping | None) -> Row:

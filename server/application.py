@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from toedac.server import auth, console
+from toedac.server import auth, console, routes
 from toedac.server.errors import explain_errors
 from toedac.server.guard import Guard
 from toedac.server.site import API, Site
@@ -23,6 +23,6 @@ def make_application(site: Site, hosts: Collection[str] = ()) -> FastAPI:
     server.state.site = site
     server.add_middleware(Guard, hosts=hosts)
     explain_errors(server, console.error_page)
-    server.include_router(auth.router)
-    server.include_router(console.router)
+    for router in (*routes.ROUTERS, auth.router, console.router):
+        server.include_router(router)
     return server

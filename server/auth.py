@@ -40,7 +40,8 @@ def caller_of(request: Request) -> Caller:
 def current_desk(
     request: Request, _: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Desk:
-    return Desk(site_of(request).app, caller_of(request))
+    caller = getattr(request.state, "caller", None) or caller_of(request)
+    return Desk(site_of(request).for_request(), caller)
 
 
 CallersDesk = Annotated[Desk, Depends(current_desk)]

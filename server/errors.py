@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
@@ -14,12 +14,15 @@ from toedac.domain import errors
 from toedac.domain.text import clean, shorten
 from toedac.server.auth import LOGIN, Unauthenticated
 from toedac.server.site import is_api
+from toedac.storage.blobs import Purged
 
 ErrorPage = Callable[[Request, int, str], Response]
+EXPLAINED = (errors.ToedacError, HTTPException, RequestValidationError)
 _KINDS: list[tuple[type[Exception], int]] = [
     (Unauthenticated, 401),
     (errors.Forbidden, 403),
     (errors.NotFound, 404),
+    (Purged, 404),
     (errors.Refused, 409),
     (errors.BadInput, 400),
 ]
@@ -43,19 +46,20 @@ class Problem(BaseModel):
     message: str = Field(description="The cause, and what to do.")
 
 
+def as_problem(status: int, message: str) -> Problem:
+    return Problem(
+        error=_CODES.get(status) or HTTPStatus(status).name.lower(), message=clean(message)
+    )
+
+
 def problem(status: int, message: str) -> Response:
-    code = _CODES.get(status) or HTTPStatus(status).name.lower()
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return JSONResponse(Problem(error=code, message=clean(message)).model_dump(), status, headers)
+    return JSONResponse(as_problem(status, message).model_dump(), status, headers)
 
 
-def plain_page(request: Request, status: int, message: str) -> Response:
-    return PlainTextResponse(message, status)
-
-
-def explain_errors(server: FastAPI, page: ErrorPage = plain_page) -> None:
+def explain_errors(server: FastAPI, page: ErrorPage) -> None:
     def respond(request: Request, error: Exception) -> Response:
-        status, message = _explained(request, error)
+        status, message = explained(request, error)
         if is_api(request):
             response = problem(status, message)
         elif status == 401:
@@ -67,11 +71,11 @@ def explain_errors(server: FastAPI, page: ErrorPage = plain_page) -> None:
         response.headers.update(getattr(error, "headers", None) or {})
         return response
 
-    for kind in (errors.ToedacError, HTTPException, RequestValidationError):
+    for kind in EXPLAINED:
         server.add_exception_handler(kind, respond)
 
 
-def _explained(request: Request, error: Exception) -> tuple[int, str]:
+def explained(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
         found = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
         return 422, "; ".join(shorten(each, 300) for each in found)

@@ -1,5 +1,6 @@
 """What every request must pass before it is routed, and the headers that every response gets."""
 
+import asyncio
 import re
 from collections.abc import Collection
 
@@ -36,15 +37,27 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
+        begun = False
+
         async def send_guarded(message: Message) -> None:
+            nonlocal begun
             if message["type"] == "http.response.start":
+                begun = True
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
+        try:
+            await self._admit(scope, receive, send_guarded)
+        except asyncio.CancelledError:  # uvicorn's last step in stopping. It would log a traceback.
+            if not begun:
+                cause = "the server is stopping; the request may have had its effect"
+                await problem(503, cause)(scope, receive, send_guarded)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         if refusal := self._refusal(Headers(scope=scope)):
-            return await refusal(scope, receive, send_guarded)
+            return await refusal(scope, receive, send)
         # Read here, since a chunked body does not say how long it is.
         body, more = bytearray(), True
         while more:
@@ -54,13 +67,13 @@ class Guard:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > LARGEST_BODY:
-                return await _too_large()(scope, receive, send_guarded)
+                return await _too_large()(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self._app(scope, receive_again, send_guarded)
+        await self._app(scope, receive_again, send)
 
     def _refusal(self, headers: Headers) -> Response | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")

@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import warnings
 from collections.abc import Collection
 from types import FrameType
 
@@ -12,7 +13,7 @@ from toedac.domain.errors import Unavailable
 from toedac.server.application import make_application
 from toedac.server.site import Site
 
-_GRACE = 2
+_GRACE = 3
 
 
 def listen(port: int) -> socket.socket:
@@ -28,6 +29,8 @@ def listen(port: int) -> socket.socket:
 class Server(uvicorn.Server):
     def __init__(self, site: Site, hosts: Collection[str]) -> None:
         self._site = site
+        # FastAPI hides this harmless warning itself, except for models that are built lazily.
+        warnings.filterwarnings("ignore", "The 'alias' attribute with value")
         config = uvicorn.Config(
             make_application(site, hosts),
             ws="none",
@@ -42,3 +45,7 @@ class Server(uvicorn.Server):
         """Ends the streams too, and unlike uvicorn's own does not raise the signal again."""
         self.force_exit = self.should_exit
         self.should_exit = self._site.stopping = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._site.interrupt()
+        await super().shutdown(sockets)

@@ -1,10 +1,15 @@
 """What the requests to one server share."""
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from weakref import WeakSet
 
 from starlette.requests import HTTPConnection
 
 from toedac.app import App
+from toedac.engine.host import Host
+from toedac.server.pulse import Pulse
 from toedac.tokens import Tokens
 
 API = "/api/v1"
@@ -16,6 +21,26 @@ class Site:
     tokens: Tokens
     stopping: bool = False
     """Streams end once this is set."""
+    _hosts: WeakSet[Host] = field(default_factory=WeakSet)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def for_request(self) -> App:
+        """A check or an `undo` that the request runs is ended when the server stops."""
+        host = Host({})
+        with self._lock:
+            self._hosts.add(host)
+            if self.stopping:
+                host.pause()
+        return self.app.hosted(host)
+
+    def interrupt(self) -> None:
+        with self._lock:
+            for host in self._hosts:
+                host.pause()
+
+    @cached_property
+    def pulse(self) -> Pulse:
+        return Pulse(self.app.log.database)
 
 
 def site_of(request: HTTPConnection) -> Site:

@@ -10,7 +10,8 @@ from toedac.domain.errors import NotFound
 from toedac.domain.text import SHORT_ID, readable, shorten
 from toedac.projections.replay import Cited
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit
-from toedac.server.console.previews import kind_of, picture_type
+from toedac.server.console.previews import kind_of
+from toedac.server.media import picture_type
 
 router = APIRouter(prefix="/tasks/{task}/evidence")
 _PAGE = 100

@@ -5,14 +5,9 @@ from typing import NamedTuple
 
 from toedac.domain.errors import Unreadable
 from toedac.domain.text import readable
+from toedac.server.media import picture_type
 from toedac.storage.blobs import Blobs
 
-_PICTURES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBP",
-}
 _TAIL_LINES, _TAIL_LENGTH = 12, 1500
 _BYTES_PER_PAGE, _PER_PAGE = 16 * 2**20, 100
 
@@ -22,10 +17,6 @@ class Preview(NamedTuple):
     """A picture, text, binary, missing, or unread if the page has enough already."""
     text: str = ""
     cut: bool = False
-
-
-def picture_type(content: bytes) -> str | None:
-    return next((name for name, start in _PICTURES.items() if re.match(start, content, re.S)), None)
 
 
 def kind_of(content: bytes) -> str:

@@ -15,3 +15,16 @@ CREATE TABLE toedac.sign_ins (
     token text NOT NULL REFERENCES toedac.tokens,
     expires timestamptz NOT NULL
 );
+
+-- A write that carried an Idempotency-Key. It has no status until it is answered.
+CREATE TABLE toedac.idempotency (
+    caller text NOT NULL,
+    key text NOT NULL,
+    request text NOT NULL,
+    claimant jsonb NOT NULL,
+    status integer,
+    body bytea,
+    created timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (caller, key)
+);
+CREATE INDEX ON toedac.idempotency (created);

@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_page_is_fresh_its_links_lead_somewhere_and_its_tasks_are_valid(page, tmp_path):
     text = page.read_text()
-    assert runpy.run_path(ROOT / "docs/generate.py")["filled"](text) == text, "run `make docs`"
+    assert runpy.run_path(str(ROOT / "docs/generate.py"))["filled"](text) == text, "run `make docs`"
     for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
         linked = page.parent / path if path else page
         assert linked.exists(), path

@@ -32,11 +32,16 @@ class Served:
         self._clients.append(made)
         return made
 
+    def kill(self):
+        self.process.kill()
+        finish(self.process, -9)
+
     def stop(self):
         for client in self._clients:
             client.close()
-        self.process.terminate()
-        finish(self.process)
+        if not self.process.stdout.closed:
+            self.process.terminate()
+            finish(self.process)
 
 
 @contextmanager

@@ -1,0 +1,5 @@
+"""The HTTP API. Each route is a thin door to the caller's desk."""
+
+from toedac.server.routes import driving, events, experience, history, inbox, tasks
+
+ROUTERS = [group.router for group in (history, events, tasks, inbox, experience, driving)]

@@ -1,0 +1,90 @@
+"""Recalling fixes, reporting one, and how the strategies do."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query, Response
+from pydantic import Field
+
+from toedac.domain.errors import BadInput
+from toedac.domain.failures import Strategy
+from toedac.experience.curation import Listed
+from toedac.experience.recall import Recall
+from toedac.experience.strategies import Grouping, as_table
+from toedac.projections.spreadsheet import as_csv
+from toedac.rows import StrategyRate
+from toedac.server.auth import CallersDesk
+from toedac.server.routes.common import WRITE, Body, routes
+
+router = routes("experience")
+
+
+class Question(Body):
+    """Give at least one of `error`, `target` and `failure_class`."""
+
+    target: str = ""
+    """What the work is for."""
+    error: str = ""
+    """The error message or log."""
+    failure_class: str | None = None
+    """Only this class."""
+    limit: int = Field(default=5, ge=1, le=1000)
+    min_score: float | None = Field(default=None, ge=0, le=1)
+    """0.5 by default; 0 never declines."""
+
+
+class Tried(Body):
+    """One try at recovering from a failure."""
+
+    target: str
+    """What the work was for."""
+    error: str
+    fix: str = ""
+    """The command. It may be empty if `strategy` is given."""
+    strategy: Strategy | None = None
+    recovered: bool = True
+    command: str = ""
+    """The command that had failed."""
+    project: str = ""
+
+
+def _rates(
+    desk: CallersDesk,
+    by: Grouping | None = None,
+    failure_class: str | None = None,
+    project: str | None = None,
+    since: Annotated[str | None, Query(description="A time, or a duration ago.")] = None,
+) -> list[StrategyRate]:
+    return desk.strategies(by, failure_class, project, since)
+
+
+Rates = Annotated[list[StrategyRate], Depends(_rates)]
+
+
+@router.post("/recall")
+def recall(desk: CallersDesk, question: Question) -> Recall:
+    """What was tried on failures like this one. It changes nothing."""
+    if not (question.target.strip() or question.error.strip() or question.failure_class):
+        raise BadInput("give error, target or failure_class")
+    return desk.recall(**dict(question))
+
+
+@router.post("/handlings", status_code=201, dependencies=WRITE)
+def report_handling(desk: CallersDesk, tried: Tried) -> Listed:
+    """Report a fix. It is a hint until the owner trusts it."""
+    return desk.report_handling(**dict(tried))
+
+
+@router.get("/strategies")
+def strategies(rates: Rates) -> list[StrategyRate]:
+    """Which recoveries work."""
+    return rates
+
+
+@router.get(
+    "/strategies.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
+)
+def strategies_as_csv(rates: Rates, by: Grouping | None = None) -> Response:
+    """The same, for a spreadsheet."""
+    content = as_csv(*as_table([dict(rate) for rate in rates], by))
+    headers = {"Content-Disposition": "attachment; filename=strategies.csv"}
+    return Response(content, 200, headers, "text/csv")

@@ -1,0 +1,128 @@
+"""Reading threads, tasks and their past."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Query, Response
+
+from toedac.domain.phases import Phase
+from toedac.domain.state import Status
+from toedac.projections.decision import Decision
+from toedac.projections.diff import Difference
+from toedac.projections.lines import FullLine, Selection
+from toedac.projections.points import moment
+from toedac.projections.report import Report
+from toedac.rows import EvidenceItem, Page, TaskSummary, ThreadSummary
+from toedac.server.auth import CallersDesk
+from toedac.server.media import MEDIA_TYPES, inert
+from toedac.server.routes.common import PAGE, After, Limit, TaskId, routes
+
+router = routes("history")
+_POINT = "An event's version, or a time."
+_BYTES: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kind in MEDIA_TYPES}}}
+Descendants = Annotated[bool, Query(description="Merge in the events of the tasks below.")]
+
+
+def _selection(
+    phase: Annotated[list[Phase] | None, Query()] = None,
+    type: Annotated[list[str] | None, Query(description="An event's type, or its family.")] = None,
+    action: Annotated[str | None, Query(description="An action, probe or criterion.")] = None,
+    session: Annotated[int | None, Query(ge=1, le=10**9)] = None,
+    failures: Annotated[bool, Query(description="Only what went wrong.")] = False,
+    text: Annotated[str | None, Query(description="Words in the summary.")] = None,
+    since: Annotated[str | None, Query(description="A time, or a duration ago.")] = None,
+    until: str | None = None,
+) -> Selection:
+    selection = Selection(
+        since=moment("since", since) if since else None,
+        until=moment("until", until) if until else None,
+        phases=tuple(phase or ()),
+        types=tuple(type or ()),
+        action=action,
+        session=session,
+        failures=failures,
+        text=text,
+    )
+    selection.parameters()  # Refuses an unknown type before a stream has begun.
+    return selection
+
+
+Selected = Annotated[Selection, Depends(_selection)]
+
+
+@router.get("/threads")
+def list_threads(
+    desk: CallersDesk, after: After = None, limit: Limit = PAGE
+) -> Page[ThreadSummary]:
+    """Threads, the latest first."""
+    return desk.threads(after, limit)
+
+
+@router.get("/threads/{thread}")
+def show_thread(desk: CallersDesk, thread: str) -> ThreadSummary:
+    """One thread."""
+    return desk.thread(thread)
+
+
+@router.get("/tasks")
+def list_tasks(
+    desk: CallersDesk,
+    status: Status | None = None,
+    project: str | None = None,
+    after: After = None,
+    limit: Limit = PAGE,
+) -> Page[TaskSummary]:
+    """Tasks, the newest first."""
+    return desk.tasks(status, project, after, limit)
+
+
+@router.get("/tasks/{task}")
+def show_task(
+    desk: CallersDesk, task: TaskId, at: Annotated[str | None, Query(description=_POINT)] = None
+) -> Report:
+    """A task, now or `at` a point of its history."""
+    return desk.show(task, at)
+
+
+@router.get("/tasks/{task}/timeline")
+def timeline(
+    desk: CallersDesk,
+    task: TaskId,
+    selection: Selected,
+    descendants: Descendants = False,
+    after: After = None,
+    limit: Limit = PAGE,
+) -> Page[FullLine]:
+    """Its events, the oldest first."""
+    return desk.timeline(task, selection, descendants, after, limit)
+
+
+@router.get("/tasks/{task}/diff")
+def diff(
+    desk: CallersDesk,
+    task: TaskId,
+    before: Annotated[str, Query(alias="from", description=_POINT)],
+    after: Annotated[str, Query(alias="to", description=_POINT)],
+    files: Annotated[bool, Query(description="Compare the workspace too.")] = False,
+) -> Difference:
+    """What changed `from` one point `to` another."""
+    return desk.diff(task, before, after, files)
+
+
+@router.get("/tasks/{task}/decisions/{version}")
+def decision(desk: CallersDesk, task: TaskId, version: Annotated[int, Path(ge=1)]) -> Decision:
+    """Why a `decide.chose` or an estimate went as it did."""
+    return desk.decision(task, version)
+
+
+@router.get("/tasks/{task}/evidence")
+def list_evidence(
+    desk: CallersDesk, task: TaskId, after: After = None, limit: Limit = PAGE
+) -> Page[EvidenceItem]:
+    """Its evidence and artifacts."""
+    return desk.evidence(task, after, limit)
+
+
+@router.get("/tasks/{task}/evidence/{hash}", response_class=Response, responses=_BYTES)
+def read_evidence(desk: CallersDesk, task: TaskId, hash: str) -> Response:
+    """One piece, byte for byte."""
+    return inert(desk.content(task, hash))

@@ -1,0 +1,70 @@
+"""Starting and stopping tasks, which only the owner may."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from toedac.domain.errors import BadInput
+from toedac.domain.text import clean, shorten
+from toedac.projections.report import Report
+from toedac.server.auth import CallersDesk
+from toedac.server.routes.common import WRITE, Body, TaskId, Values, routes
+
+router = routes("tasks")
+
+
+class NewTask(Body):
+    """Give `file`, or `task` and `workspace`."""
+
+    file: str | None = None
+    """The absolute path of a task file on the server's machine."""
+    task: dict[str, Any] | None = None
+    """A task, as a file would hold it. `toedac schema task` prints its schema."""
+    workspace: str | None = None
+    """An absolute path; by default the file's folder."""
+    inputs: Annotated[Values, Field(default_factory=dict)]
+    budget: Annotated[Values, Field(default_factory=dict)]
+    thread: str | None = None
+    """The thread to join."""
+
+
+class Resumption(Body):
+    note: str | None = None
+    """A remark for the reasoner and the agents."""
+
+
+@router.post("/tasks", status_code=202, dependencies=WRITE)
+def start_task(desk: CallersDesk, new: NewTask) -> Report:
+    """Start a task in the background."""
+    desk.caller.acting("control")
+    file, workspace = absolute("file", new.file), absolute("workspace", new.workspace)
+    task = new.task if file is None else file
+    if task is None or (file and new.task is not None):
+        raise BadInput("give either file or task")
+    return desk.start(desk.load(task, workspace, new.inputs, new.budget), new.thread)
+
+
+@router.post("/tasks/{task}/resume", status_code=202, dependencies=WRITE)
+def resume_task(desk: CallersDesk, task: TaskId, body: Resumption | None = None) -> Report:
+    """Go on with it in the background."""
+    return desk.resume(task, body.note if body else None)
+
+
+@router.post("/tasks/{task}/pause", dependencies=WRITE)
+def pause_task(desk: CallersDesk, task: TaskId) -> Report:
+    """Stop it for now, with its children."""
+    return desk.pause(task)
+
+
+@router.post("/tasks/{task}/cancel", dependencies=WRITE)
+def cancel_task(desk: CallersDesk, task: TaskId) -> Report:
+    """End it for good, and run `undo`."""
+    return desk.cancel(task)
+
+
+def absolute(name: str, path: str | None) -> Path | None:
+    """The server's working directory means nothing to its callers."""
+    if path is not None and not (path.startswith("/") and clean(path) == path):
+        raise BadInput(f'{name} must be an absolute path, not "{shorten(path, 80)}"')
+    return None if path is None else Path(path)

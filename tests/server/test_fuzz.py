@@ -1,0 +1,81 @@
+"""Requests that schemathesis draws from the OpenAPI document. FUZZ=200 draws more of them.
+
+Nothing that is drawn is ever run. A viewer tries the routes that start runners. Answers come before
+an agent can have asked for anything, and its checks lose the keys that open a connection.
+"""
+
+import os
+from collections import Counter
+
+import requests
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode, checks
+
+from serving import serving
+
+EXAMPLES = int(os.environ.get("FUZZ", "10"))
+ORDER = ["history", "inbox", "experience", "driving", "tasks"]
+CHECKS = ["not_a_server_error", "status_code_conformance", "content_type_conformance"]
+CHECKS += ["response_schema_conformance"]
+
+
+def offline(value):
+    if isinstance(value, dict):
+        return {k: offline(v) for k, v in value.items() if k not in ("http", "screenshot")}
+    return [offline(item) for item in value] if isinstance(value, list) else value
+
+
+def test_no_request_gets_a_server_error_or_an_undocumented_answer(project, tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/settings.yaml").write_text(f"workspaces: ['{project.folder}']")
+    done = project.run({"run": "cat x", "fixes": [{"run": "echo x > x"}]})
+    asking = project.run("false", code=3)
+    driven = project.json("open", "Make it", "--check", "false", "--budget", "rounds=1000")
+    known = {
+        "thread": done["thread"],
+        "request": asking["requests"][0]["id"],
+        "hash": project.json("evidence", done["id"])[0]["hash"],
+    }
+    tasks = {"history": done["id"], "driving": driven["id"], "tasks": asking["id"]}
+    seen = Counter()
+    with serving(project) as served, requests.Session() as session:
+        session.trust_env = False
+        tokens = {role: served.add_token(role) for role in ("viewer", "agent", "owner")}
+        schema = schemathesis.openapi.from_dict(served.api().get("/openapi.json").json())
+        schema.config.generation.update(with_security_parameters=False)
+
+        def fuzz(operation):
+            [tag], name = operation.tags, operation.definition.raw["operationId"]
+            starts = name in ("start_task", "resume_task")
+            role = "viewer" if starts else "agent" if tag == "driving" else "owner"
+            cases = st.one_of(*(operation.as_strategy(generation_mode=m) for m in GenerationMode))
+
+            @settings(
+                max_examples=EXAMPLES, suppress_health_check=HealthCheck, phases=[Phase.generate]
+            )
+            @given(cases, st.integers(0, 3))
+            def tried(case, chance):
+                # The stream of an unfinished task would never end.
+                if chance < 3 or name == "follow":
+                    ids = known | {"task": tasks.get(tag)}
+                    case.path_parameters |= {k: ids[k] for k in ids if k in case.path_parameters}
+                case.body = offline(case.body)
+                response = case.call(
+                    served.url,
+                    session,
+                    {"Authorization": f"Bearer {tokens[role]}"},
+                    timeout=120,
+                    allow_redirects=False,
+                )
+                seen[response.status_code] += 1
+                case.validate_response(response, [getattr(checks, each) for each in CHECKS])
+
+            tried()
+
+        operations = [found.ok() for found in schema.get_all_operations()]
+        for operation in sorted(operations, key=lambda each: ORDER.index(each.tags[0])):
+            fuzz(operation)
+    print(seen)
+    assert {200, 400, 403, 404, 422} <= set(seen)
