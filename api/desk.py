@@ -8,7 +8,7 @@ from toedac.access import Caller
 from toedac.app import App
 from toedac.background import run_in_background
 from toedac.domain.authority import fix_permission
-from toedac.domain.errors import BadInput, Forbidden, suggest
+from toedac.domain.errors import BadInput, Forbidden, Unavailable, suggest
 from toedac.domain.failures import Remedy
 from toedac.domain.requests import Answer
 from toedac.domain.state import TaskState
@@ -60,7 +60,11 @@ class Desk(Reading):
 
     def start(self, loaded: Loaded, thread: str | None = None) -> Report:
         """Store a task, and have it run in the background."""
-        return self.resume(self.create(loaded, thread).id)
+        task = self.create(loaded, thread).id
+        try:
+            return self.resume(task)
+        except BadInput as error:  # Callers take a refusal to mean that nothing was stored.
+            raise Unavailable(f"the task is stored, but {error}") from None
 
     def resume(self, task: str, note: str | None = None) -> Report:
         """Have a task go on in the background."""
