@@ -53,6 +53,8 @@ def fork(
 ) -> Fork:
     """Runs nothing. ``trust`` is the owner's word that an imported task's commands may run."""
     original, folder = log.load(task, version).state, into.resolve()
+    if version == 1 and log.last_version(task) > 1 and (whole := log.load(task, 2).state).origin:
+        original = whole  # A fork's first two events are one step.
     spec = original.spec
     if log.is_imported(task):
         if not trust:
@@ -83,7 +85,7 @@ def fork(
             origin=task,
         )
         state = _store(log, creation, inheritance(original, files_at, key), actor)
-    behind = log.load(task, min(files_at, version)).state
+    behind = log.load(task, min(files_at, original.version)).state
     warnings = [*_about_files(state, left_out), *_about_work(original, behind)]
     return Fork(state, left_out, warnings + list(_about_places(state, old, folder)))
 

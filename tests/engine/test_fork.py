@@ -71,7 +71,7 @@ def test_a_fork_of_a_failed_task_can_be_amended_and_undoes_only_its_own_work(pro
     there.resume(forked, code=1)
     assert (tmp_path / "undone").read_text() == "build\n"
 
-    forked, there = fork(project, forked, "task.forked", "second")
+    forked, there = fork(project, forked, 1, "second")
     fixed = plan[1] | {"fixes": [{"run": "mkdir out"}]}
     there.toedac("amend", forked["id"], there.task(plan[0], fixed, criteria=REPORT))
     there.resume(forked)
@@ -252,3 +252,37 @@ def test_a_fork_leaves_the_originals_processes_and_requests_alone(project):
     there.toedac("cancel", forked["id"])
     assert project.processes("sleep 777") == [original]
     assert [request["id"] for request in project.json("inbox")] == [first["requests"][0]["id"]]
+
+
+def test_a_child_forks_into_a_root_and_its_parents_fork_begins_a_new_child(project):
+    project.task("echo x >> log", "test -e go", name="part/child.json")
+    parent = project.run({"task": "part/child.json"}, code=3)
+    child = project.json("show", parent["children"][0])
+    alone, there = fork(project, child)
+    there.write("go")
+    assert there.resume(alone)["parent"] is None and there.lines("log") == ["x"]
+
+    whole, there = fork(project, parent, parent["version"], "whole")
+    there.write("part/go")
+    assert there.resume(whole)["children"] not in ([], parent["children"])
+    assert there.lines("part/log") == project.lines("part/log") == ["x"]
+    assert project.json("show", child["id"]) == child
+
+
+def test_a_fork_goes_on_with_the_round_and_the_measurements_that_it_was_taken_at(project):
+    stop = {"metric": {"run": "echo 1"}, "plateau": {"min_gain": 1}}
+    unmet = [{"id": "never", "run": "false"}]
+    done = project.run("echo $TOEDAC_ROUND >> rounds", stop=stop, criteria=unmet, code=4)
+    forked, there = fork(project, done, version_of(project, done, "check.measured", 1))
+    assert there.lines("rounds") == ["1", "2"]
+    assert outcome(there.resume(forked, code=4)) == ("insufficient_evidence", "plateau")
+    assert there.lines("rounds") == project.lines("rounds") == ["1", "2", "3"]
+
+
+def test_an_outside_agents_task_forks_and_is_checked_anew(project):
+    task = project.json("open", "Make the report", "--check", "cat out.txt")
+    unproven = project.resume(task, code=4)
+    forked, there = fork(project, unproven)
+    there.resume(forked, code=4)
+    there.write("out.txt")
+    assert outcome(there.resume(forked)) == ("completed", "criteria_met")
