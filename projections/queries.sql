@@ -45,6 +45,7 @@ SELECT id FROM line WHERE parent IS NULL;
 -- name: unfinished_in
 SELECT id FROM toedac.tasks
 WHERE workspace = ANY(%s) AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
+  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
 ORDER BY position DESC LIMIT 100;
 
 -- name: latest_unfinished
