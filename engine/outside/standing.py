@@ -184,7 +184,7 @@ def _next(state: TaskState) -> str:
             f"The task is not complete, and waits for its owner to answer request {names}, which "
             "`toedac inbox` shows. Tell them; only they may answer. Afterwards carry on."
         )
-    if state.status == "paused":
+    if state.reason == "interrupted":
         return "The engine was interrupted. Make the same call again."
     if state.last_check and state.last_check.protected_changes:
         return (
