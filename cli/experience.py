@@ -27,7 +27,12 @@ def recall(
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many fixes.")] = 5,
     min_score: Annotated[
         float | None,
-        typer.Option(min=0, max=1, metavar="S", help="The lowest score to show; 0.5 by default."),
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="S",
+            help="The lowest score to show, in place of a similarity of 0.5.",
+        ),
     ] = None,
     batch: Annotated[
         Path | None,

@@ -101,7 +101,7 @@ class Experience:
         if not self._any("any_other_handling", ""):
             return Recall(matches=(), lookup="empty")
         memories, lookup, weights = self._search.memories(query)
-        matches = group(self._unretracted(memories, query), limit, least, weights)
+        matches = group(self._unretracted(memories, query), limit, min_score or 0, weights)
         return Recall(matches=matches, lookup=lookup)
 
     def similar_threads(self, goal: str) -> tuple[list[tuple[float, str]], Lookup]:

@@ -11,7 +11,6 @@ from toedac.engine.context import Context
 from toedac.engine.reasoning.reasoner import Brief, Estimate, Lesson, Observation, Purpose, Trouble
 from toedac.experience.recall import group
 from toedac.experience.search.memories import Memory
-from toedac.experience.search.similarity import SIMILAR
 
 _FILES, _ITEMS, _LESSONS, _NOTES = 60, 15, 5, 5
 _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000
@@ -67,7 +66,7 @@ def lessons(memories: Sequence[Memory]) -> tuple[Lesson, ...]:
         match
         for trusted in (True, False)
         for match in group(
-            [m for m in memories if m.fix and m.trusted == trusted], _LESSONS, SIMILAR * 0.8
+            [m for m in memories if m.fix and m.similarity and m.trusted == trusted], _LESSONS, 0
         )
     ][:_LESSONS]
     return tuple(

@@ -33,7 +33,7 @@ def _add(cursor: Cursor, documents: dict[int, terms.Document], position: int) ->
         for key, found in documents.items():
             texts = (text and text.key for text in (found.target, found.error))
             sets = (terms.sparse(dict.fromkeys(each, 1)) for each in (found.lines, found.words))
-            copy.write_row((key, *texts, *sets))
+            copy.write_row((key, *texts, found.latin, *sets))
             for term in found.terms:
                 postings[term].append(key)
     new = {text for found in documents.values() for text in (found.target, found.error) if text}

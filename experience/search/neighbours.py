@@ -64,6 +64,7 @@ def neighbours(
             term_cosine(*words, row["words_weight"], row["words_shared"], row["words"]),
             row["error"],
             row["target"],
+            row["latin"] != query.latin,
         )
         for row in rows
     }

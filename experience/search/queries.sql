@@ -10,7 +10,7 @@ ORDER BY batch.place;
 SELECT id FROM toedac.experience_documents WHERE id = ANY(%s::bigint[]);
 
 -- name: add_documents
-COPY toedac.experience_documents (id, target_key, error_key, lines, words) FROM STDIN
+COPY toedac.experience_documents (id, target_key, error_key, latin, lines, words) FROM STDIN
 
 -- name: add_texts
 INSERT INTO toedac.experience_texts (position, key, kind, text)
@@ -93,7 +93,7 @@ SELECT d.id FROM (
 
 -- name: compare
 -- Vectors have unit length, and <#> is the negative inner product.
-SELECT d.id, error_key, target_key,
+SELECT d.id, error_key, target_key, latin,
        -(lines <#> %(weighted_lines)s::sparsevec) AS lines_weight,
        -(lines <#> %(lines)s::sparsevec) AS lines_shared, -(lines <#> lines) AS lines,
        -(words <#> %(weighted_words)s::sparsevec) AS words_weight,

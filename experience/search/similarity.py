@@ -22,6 +22,7 @@ class Likeness(NamedTuple):
     """Of the embeddings of the salient lines."""
     goal: float | None = None
     """Of the embeddings of the goals."""
+    other_script: bool = False
 
 
 def term_cosine(
@@ -36,15 +37,15 @@ def term_cosine(
 
 
 def of_failures(likeness: Likeness) -> float:
-    lines, words, meaning, goal = likeness
-    parts = (lines and lines**0.5, words and words**0.5, meaning, goal)
+    lines, words, meaning, goal, other_script = likeness
+    parts = (lines and lines**0.5, words and words**0.5, meaning and meaning**_CURVE, goal)
     known = [
         (weight, part) for weight, part in zip(_WEIGHTS, parts, strict=True) if part is not None
     ]
     total = sum(weight for weight, _ in known)
     mixed = (sum(weight * part for weight, part in known) / total) ** _CURVE if known else 0.0
-    # With no word in common, as between two languages, the model alone must be sure.
-    return float(max(mixed, LOOK_ALIKE * meaning**2) if meaning and not lines else mixed)
+    # Chinese and English have no word in common, so the model alone must be sure.
+    return float(max(mixed, LOOK_ALIKE * meaning**2) if meaning and other_script else mixed)
 
 
 def of_goals(likeness: Likeness) -> float:
@@ -53,4 +54,4 @@ def of_goals(likeness: Likeness) -> float:
 
 def with_equal_fingerprint(similarity: float) -> float:
     """Never too low to be shown, and yet paths, numbers and goals still set the order."""
-    return max(0.1 + 0.9 * similarity, 0.7 + 0.1 * similarity)
+    return max(0.1 + 0.9 * similarity, SIMILAR + 0.02 * similarity)

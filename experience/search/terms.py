@@ -16,9 +16,9 @@ from toedac.experience.fingerprint import mask_particulars, salient_lines
 Kind = Literal["target", "error"]
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"([{_CJK}]+)|([^\W\d_{_CJK}]{{2,40}})")
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _COMMON = frozenset(
-    "an and are as at be by for from in is it its of on or that the to was with "  # noqa: SIM905
-    "error errno exception failed fatal line sh".split()
+    "an and are as at be by for from in is it its of on or that the to was with".split()  # noqa: SIM905
 )
 _TERMS = 10**9  # The most dimensions that a sparsevec can have.
 _MOST_WORDS, _MOST_IN_LINES, _GOAL_LENGTH = 400, 200, 1000
@@ -41,6 +41,11 @@ class Document(NamedTuple):
     """The words of the whole text."""
     every: int
     """A term that all documents of this kind have, and which therefore counts them."""
+
+    @property
+    def latin(self) -> bool:
+        """Whether the error is written in the Latin script alone."""
+        return not (self.error and _OTHER_SCRIPT.search(self.error.text))
 
     @property
     def terms(self) -> list[int]:

@@ -43,6 +43,7 @@ CREATE TABLE toedac.experience_documents (
     number bigserial NOT NULL,
     target_key bigint,
     error_key bigint,
+    latin boolean NOT NULL,
     -- Sets of hashed terms: those of the salient lines, and those of the whole text.
     lines sparsevec NOT NULL,
     words sparsevec NOT NULL
