@@ -23,7 +23,7 @@ from toedac.engine.engine import owner
 from toedac.experience.reports import Row
 from toedac.experience.search import terms
 
-SIZES, QUERIES, COMMANDS = (10_000, 100_000), 500, 20
+SIZES, ORIGINALS, QUERIES, COMMANDS = (10_000, 100_000), 600, 300, 20
 ENDING, CHANGED, NOISE = 600, 0.15, 0.02
 DRAW = random.Random(1)
 
@@ -108,6 +108,7 @@ def main(folder: Path) -> None:
     lines = [line for p in sorted(folder.glob("*.jsonl")) for line in p.read_bytes().splitlines()]
     cases = [(s, terms.case(s["target"], s["error"][-ENDING:])) for s in map(json.loads, lines)]
     cases = [(sample, case) for sample, case in cases if case.target and case.error]
+    cases = DRAW.sample(cases, min(ORIGINALS, len(cases)))
     samples = [sample for sample, _ in cases]
     queries = [variant(sample) for sample in DRAW.choices(samples, k=QUERIES)]
     asked = [terms.case(row.target.strip(), row.error.strip()) for row in queries]

@@ -28,6 +28,8 @@ class Resident:
         self._leave_at = monotonic() + IDLE_SECONDS
 
     def load(self) -> None:
+        # Threads that spin while they wait are many times slower when a task's commands run too.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         try:
             from sentence_transformers import SentenceTransformer
 
