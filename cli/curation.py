@@ -2,8 +2,8 @@
 
 import json as jsonlib
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -121,7 +121,9 @@ def import_file(
     if found.ignored:
         notice(f"{file}: left out {shorten(', '.join(found.ignored))}")
     with application() as app:
-        stored = app.experience.curation.store(_with_bar(found.rows), owner(), file.name)
+        with _bar("Importing", 2 * len(found.rows)) as progress:  # Once read, once indexed.
+            counted = _counted(found.rows, progress)
+            stored = app.experience.curation.store(counted, owner(), file.name, progress)
         if stored.added and app.experience.vectors.backlog(MOST_BEHIND + 1) > MOST_BEHIND:
             notice("the rows are stored; if you stop now, `toedac experience index` goes on")
             with suppress(Unavailable):  # Without a model they are found by their words.
@@ -155,11 +157,10 @@ def _embed(app: "App") -> int:
     app.experience.follower.catch_up()
     vectors = app.experience.vectors
     texts = vectors.backlog()
-    hidden = not texts or not is_terminal(sys.stderr)
-    with typer.progressbar(length=texts, label="Embedding", file=sys.stderr, hidden=hidden) as bar:
+    with _bar("Embedding", texts) as progress:
         try:
             for done in vectors.catch_up():
-                bar.update(done)
+                progress(done)
         except NoModel as error:
             raise Unavailable(f"there is no embedding model: {error}") from None
     return texts
@@ -240,13 +241,20 @@ def _records(
         return app.experience.curation.records(source, wanted, named, retracted, limit)
 
 
-def _with_bar(rows: Sequence["Row"]) -> Iterator["Row"]:
-    hidden = not rows or not is_terminal(sys.stderr)
-    steps = max(len(rows) // 100, 1)
+@contextmanager
+def _bar(label: str, length: int) -> Iterator[Callable[[int], None]]:
+    hidden, steps = not length or not is_terminal(sys.stderr), max(length // 100, 1)
     with typer.progressbar(
-        rows, label="Importing", file=sys.stderr, hidden=hidden, update_min_steps=steps
+        length=length, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps
     ) as bar:
-        yield from bar
+        yield bar.update
+        bar.update(length)
+
+
+def _counted(rows: Sequence["Row"], progress: Callable[[int], None]) -> Iterator["Row"]:
+    for row in rows:
+        yield row
+        progress(1)
 
 
 def _fix(record: "Listed") -> str:

@@ -1,6 +1,6 @@
 """Adding records to the experience base, listing them, trusting and retracting them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
@@ -22,6 +22,7 @@ from toedac.storage.ids import new_id, one_match, searchable
 from toedac.storage.log import Conflict, Log
 
 Source = Literal["verified", "reported"]
+Progress = Callable[[int], None] | None
 
 
 class Listed(Model):
@@ -58,8 +59,13 @@ class Curation:
         self._log, self._follower = log, follower
         self._classifier, self._scrub = classifier, scrub
 
-    def store(self, rows: Iterable[Row], actor: Actor, origin: str = "") -> Stored:
-        """Append the rows that are new as one batch, all or nothing."""
+    def store(
+        self, rows: Iterable[Row], actor: Actor, origin: str = "", progress: Progress = None
+    ) -> Stored:
+        """Append the rows that are new as one batch, all or nothing.
+
+        ``progress`` hears how many more of them have become searchable.
+        """
         origin = self._scrub(origin) or actor.name
         said = [(row.id, reported(row, origin, self._scrub, self._classifier)) for row in rows]
         self._follower.catch_up()
@@ -74,7 +80,7 @@ class Curation:
             ids.append(was if was and same else event.id)
             if ids[-1] not in known:
                 new.setdefault(event.id, event)
-        self._append(list(new.values()), actor)
+        self._append(list(new.values()), actor, progress)
         gone = {row["id"] for row in self._log.database.rows(SQL["retracted_records"], [ids])}
         return Stored(ids, len(new), sum(key in gone for key in ids))
 
@@ -118,7 +124,7 @@ class Curation:
         rows = self._log.database.rows(SQL["retracted_fixes"], [fingerprint])
         return {row["fix"] for row in rows}
 
-    def _append(self, events: Sequence[ev.Event], actor: Actor) -> None:
+    def _append(self, events: Sequence[ev.Event], actor: Actor, progress: Progress = None) -> None:
         if not events:
             return
         batch, now = new_id(), datetime.now(UTC)
@@ -126,4 +132,4 @@ class Curation:
         # The stream is new, so a conflict can only be this append, whose answer was lost.
         with suppress(Conflict):
             self._log.append(records, {})
-        self._follower.catch_up()
+        self._follower.catch_up(progress)

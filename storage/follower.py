@@ -1,7 +1,7 @@
 """Keeping tables in step with the log. Rows are committed together with their position."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from eventsourcing.persistence import Tracking
@@ -63,12 +63,14 @@ class Follower:
         # Threads that each held a connection while waiting for the lock would drain the pool.
         self._turn = threading.Lock()
 
-    def catch_up(self) -> None:
-        """Apply everything that was stored before this call."""
+    def catch_up(self, progress: Callable[[int], None] | None = None) -> None:
+        """Apply everything that was stored before this call, and tell each batch's size."""
         name, end = self._projection.name, self._end()
         while self._positions.of(name) < end:
             with self._turn, self._log.database.transaction() as cursor:
-                self._apply_batch(cursor, self._positions.claim(cursor, name))
+                read = self._apply_batch(cursor, self._positions.claim(cursor, name))
+            if progress:
+                progress(read)
 
     def rebuild(self) -> int:
         """Start again from the first event, and return how many there were.
