@@ -4,17 +4,24 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from toedac.projections.decision import DECISIONS
+from toedac.domain import events as ev
+from toedac.domain.checks import Attachment
+from toedac.domain.phases import name_of, step_for
+from toedac.domain.state import TaskState
+from toedac.projections.browsing.queries import SQL
+from toedac.projections.decision import DECISIONS, record_at
 from toedac.projections.views import Row, Views
-from toedac.storage.queries import load_queries
-
-_SQL = load_queries("toedac.projections.browsing")
 
 
 class Mark(NamedTuple):
     version: int
     kind: str
     """A failure, a decision or a request."""
+
+
+class Artifact(NamedTuple):
+    action: str
+    file: Attachment
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,20 @@ class Browser:
         rows = self._read("marks", {"task": task, "decisions": list(DECISIONS)})
         return [Mark(**row) for row in rows]
 
+    def artifacts(self, state: TaskState, limit: int) -> list[Artifact]:
+        """Of the last ``limit`` checks that could have stored any, the latest file of each name."""
+        makers = [a.id for a in state.graph.actions.values() if a.artifacts or a.task]
+        wanted = {"task": state.id, "version": state.version, "limit": limit}
+        wanted["steps"] = [step_for("action", name) for name in makers]
+        found: dict[str, Artifact] = {}
+        for row in reversed(self._read("makings", wanted) if makers else []):
+            event = record_at(self.views.log, state.id, row["version"]).data
+            if isinstance(event, ev.ActionChecked | ev.ChildReturned):
+                found |= {
+                    file.name: Artifact(name_of(row["step"]), file) for file in event.artifacts
+                }
+        return list(found.values())
+
     def open_requests(self, task: str) -> list[str]:
         """The ids of its own and its descendants', the oldest first."""
         return [row["id"] for row in self._read("open_requests", {"task": task})]
@@ -58,8 +79,8 @@ class Browser:
 
     def position(self) -> int:
         """How far the whole log has come."""
-        return int(self.views.log.database.rows(_SQL["position"])[0]["position"])
+        return int(self.views.log.database.rows(SQL["position"])[0]["position"])
 
     def _read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
         self.views.follower.catch_up()
-        return self.views.log.database.rows(_SQL[query], parameters)
+        return self.views.log.database.rows(SQL[query], parameters)

@@ -34,6 +34,16 @@ FROM toedac.timeline
 WHERE task = %(task)s AND (failed OR type = 'request.opened' OR type = ANY(%(decisions)s))
 ORDER BY version;
 
+-- name: makings
+SELECT version, step FROM toedac.timeline
+WHERE task = %(task)s AND version <= %(version)s AND step = ANY(%(steps)s)
+  AND type IN ('check.action', 'child.returned')
+ORDER BY version DESC LIMIT %(limit)s;
+
+-- name: last_snapshot
+SELECT coalesce(max(originator_version), 1) AS version FROM toedac.snapshots
+WHERE originator_id = %s AND originator_version <= %s;
+
 -- name: open_requests
 WITH RECURSIVE family (id) AS (
     SELECT %(task)s::text COLLATE "C"

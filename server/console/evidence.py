@@ -8,7 +8,7 @@ from fastapi.responses import Response
 
 from toedac.domain.errors import NotFound
 from toedac.domain.text import SHORT_ID, readable, shorten
-from toedac.projections.replay import Cited
+from toedac.projections.browsing.replay import Cited
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit
 from toedac.server.console.previews import kind_of
 from toedac.server.media import picture_type
@@ -62,9 +62,8 @@ def raw(visit: ThisVisit, task: Text, key: Text) -> Response:
 
 
 def _cited(visit: Visit, prefix: str) -> tuple[str, dict[str, Cited]]:
-    log = visit.desk.app.log
-    task = log.find_task(prefix)
-    return task, visit.replays.of(task).cited(log.last_version(task))
+    task = visit.desk.app.log.find_task(prefix)
+    return task, visit.replays.of(task).cited()
 
 
 def _piece(visit: Visit, prefix: str, key: str) -> tuple[str, Cited, bytes]:

@@ -15,9 +15,9 @@ from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 from toedac.projections.browsing import Browser
+from toedac.projections.browsing.replay import Replays
 from toedac.projections.narrate.phrases import OUTCOMES, in_words, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
-from toedac.projections.replay import Replays
 from toedac.projections.verdicts import verdicts
 from toedac.server.auth import CallersDesk
 from toedac.server.console import wording

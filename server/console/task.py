@@ -20,6 +20,7 @@ from toedac.server.console.previews import Previews
 from toedac.server.console.slider import Slider
 
 router = APIRouter(prefix="/tasks/{task}")
+_MAKINGS = 100
 
 
 @router.get("")
@@ -38,8 +39,7 @@ def show_task(
     task = app.log.find_task(task)
     lineage = visit.browser.lineage(task)
     version = resolve(app.log, task, at, "at") if at else lineage[-1]["version"]
-    replay = visit.replays.of(task)
-    state = replay.state(version)
+    state = visit.replays.of(task).state(version)
     below = list(visit.replays.descendants(state, as_then=bool(at)))
     found = report(state, below)
     versions = {child.id: child.version for child in below} if at else {}
@@ -66,7 +66,7 @@ def show_task(
         children=_by_parent(found),
         child_link=lambda child: link(f"/tasks/{child}", at=versions.get(child)),
         results=_results(state),
-        artifacts=replay.artifacts(version),
+        artifacts=visit.browser.artifacts(state, _MAKINGS),
         stretch=timeline.around(
             app.views, task, timeline.selection(show, action, q), lines or version
         ),
