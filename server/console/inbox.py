@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from toedac.domain.errors import BadInput, Forbidden
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.state import FINAL, TaskState
+from toedac.domain.trace import AWAITING_AGENT
 from toedac.projections.family import is_waiting
 from toedac.projections.views import Row
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit, link
@@ -66,7 +67,7 @@ def answer(visit: ThisVisit, request: Text, word: Annotated[Word, Form()]) -> Re
 def could_go_on(visit: Visit, task: str) -> bool:
     """Whether resuming the root of this task's family would have something to do."""
     log, root = visit.desk.app.log, visit.browser.lineage(task)[0]
-    if root["status"] in (*FINAL, "running", "sleeping"):
+    if root["status"] in (*FINAL, "running", "sleeping") or root["reason"] == AWAITING_AGENT:
         return False
     return not is_waiting(log, visit.replays.of(root["id"]).state(root["version"]))
 
@@ -75,7 +76,7 @@ def failed_command(state: TaskState, step: str | None) -> str | None:
     """What "once more" refers to. A question about a failure does not repeat it."""
     if step is None or step not in state.episodes:
         return None
-    if kind_of(step) == "action":
+    if kind_of(step) == "action" and name_of(step) in state.graph.actions:
         return state.action(name_of(step)).command
     return state.episodes[step].failure.command
 

@@ -1,6 +1,7 @@
 """A task at any point of its history."""
 
-from typing import Annotated, Any, get_args
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Query
 from fastapi.responses import RedirectResponse, Response
@@ -8,6 +9,7 @@ from fastapi.responses import RedirectResponse, Response
 from toedac.domain import events as ev
 from toedac.domain.checks import CheckResult
 from toedac.domain.phases import Phase, kind_of, name_of
+from toedac.domain.plan import Action, Graph
 from toedac.domain.state import TaskState
 from toedac.projections.decision import explain, record_at
 from toedac.projections.lines import Line
@@ -45,6 +47,7 @@ def show_task(
     versions = {child.id: child.version for child in below} if at else {}
     [line] = app.views.lines(task, after=version - 1, limit=1)
     event = record_at(app.log, task, version)
+    plan = _plan(state)
     followed = near or action or _focus(found, line)
     statuses = {each.id: each.status for each in found.actions}
     return visit.page(
@@ -61,7 +64,9 @@ def show_task(
         failure=event.data.failure if isinstance(event.data, ev.FailureRecorded) else None,
         decision=explain(app.log, task, version),
         graph=graph,
-        drawing=graph.draw(state.graph.needs, statuses, followed),
+        plan=plan,
+        standings={each.id: each for each in found.actions},
+        drawing=graph.draw(plan.needs, statuses, followed),
         followed=followed,
         children=_by_parent(found),
         child_link=lambda child: link(f"/tasks/{child}", at=versions.get(child)),
@@ -87,11 +92,18 @@ def compare(
     return visit.page("compare.html", lineage=lineage, difference=difference)
 
 
-@router.post("/resume")
-def resume(visit: ThisVisit, task: Text) -> Response:
-    found = visit.desk.app.log.find_task(task)
-    visit.desk.resume(found)
-    return RedirectResponse(f"/tasks/{found}", 303)
+@router.post("/{deed}")
+def control(visit: ThisVisit, task: Text, deed: Literal["resume", "pause", "cancel"]) -> Response:
+    desk = visit.desk
+    deeds: dict[str, Callable[[str], Report]]
+    deeds = {"resume": desk.resume, "pause": desk.pause, "cancel": desk.cancel}
+    return RedirectResponse(f"/tasks/{deeds[deed](task).id}", 303)
+
+
+def _plan(state: TaskState) -> Graph:
+    """An outside agent's steps are drawn in the order in which it named them."""
+    reported = [Action(id=step.id, goal=step.goal) for step in state.trace.steps]
+    return Graph([*state.graph.actions.values(), *reported]) if reported else state.graph
 
 
 def _focus(found: Report, line: Line) -> str | None:

@@ -225,6 +225,7 @@ def test_stored_text_stays_text_on_every_page_of_a_narrow_window(browser, projec
         page.goto(f"{task}?at={failure}")
         page.get_by_role("button", name="What has worked on this?").click()
         expect(page.get_by_role("article")).to_contain_text("worked 0 of 1")
+        expect(page.get_by_role("article")).to_contain_text("matches: the same fingerprint")
         shows_markup_as_text()
 
         page.goto(task)

@@ -4,6 +4,8 @@ import html
 import re
 
 from serving import serving
+from toedac.projections.browsing import Browser
+from toedac.projections.views import Views
 
 ASKS = {"id": "publish", "run": "touch published", "approval": True}
 
@@ -47,7 +49,9 @@ def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(pro
         assert "Only the owner may let it go on" in said(answered)
         assert "only the owner" in said(approver.post(f"/tasks/{asks['id']}/resume"), 403)
         assert "is closed" in said(owner.post(asking, data={"verdict": "approve"}), 409)
-    assert project.json("show", spent["id"])["budget"]["attempts"] == 4
+        assert "cancelled" in said(owner.post(f"/tasks/{spent['id']}/cancel"))
+    shown = project.json("show", spent["id"])
+    assert (shown["budget"]["attempts"], shown["status"]) == (4, "cancelled")
     assert project.resume(asks)["actions"][0]["status"] == "skipped"
 
 
@@ -94,6 +98,13 @@ def test_every_point_of_a_family_has_a_page_and_bad_addresses_are_explained(proj
             ("/static/..%2Fframe.py", 404, "Not Found"),
         ]:
             assert cause in said(client.get(path), status), path
+
+
+def test_threads_come_in_pages(project, log):
+    ids = [project.run("true")["thread"] for _ in range(3)]
+    pages = [Browser(Views(log)).threads("", "", "", 2, offset) for offset in (0, 2)]
+    assert [[thread["id"] for thread in page] for page in pages] == [[ids[2], ids[1]], [ids[0]]]
+    assert pages[1][0]["total"] == 3
 
 
 def test_a_long_plan_is_drawn_in_parts_and_its_lists_are_paged(project):

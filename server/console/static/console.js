@@ -21,6 +21,8 @@ const alike = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
 
 function inUse(node) {
   if (!node.matches?.("[data-keep]")) return false;
+  // Taking a card away would slide another request's buttons under the pointer.
+  if ($("[data-keep]:hover")) return true;
   const fields = [...node.querySelectorAll("input, textarea")];
   return node.contains(document.activeElement) || fields.some((f) => f.value !== f.defaultValue);
 }
@@ -97,8 +99,9 @@ async function work() {
     if (!live) $("main").setAttribute("aria-busy", "true");
     try {
       const response = await fetch(url);
-      if (!response.ok && !live) return location.assign(url);
-      if (!response.ok) throw new Error(response.statusText);
+      const usable = response.ok && !response.redirected;
+      if (!usable && !live) return location.assign(url);
+      if (!usable) throw new Error(response.statusText);
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       if (!(live && wish)) adopt(page, live);
     } catch {
@@ -205,8 +208,9 @@ async function poll() {
   if (position && !document.hidden && !loading && !dragging) {
     try {
       const response = await fetch("/position");
-      $("#offline").hidden = response.ok;
-      const grown = response.ok && (await response.text()) !== position;
+      const usable = response.ok && !response.redirected;
+      $("#offline").hidden = usable;
+      const grown = usable && (await response.text()) !== position;
       if (grown && !loading && !dragging) await show(location.href, true);
     } catch {
       $("#offline").hidden = false;
