@@ -11,7 +11,7 @@ from toedac.domain.text import SHORT_ID, readable, shorten
 from toedac.projections.browsing.replay import Cited
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit
 from toedac.server.console.previews import kind_of
-from toedac.server.media import picture_type
+from toedac.server.media import inert
 
 router = APIRouter(prefix="/tasks/{task}/evidence")
 _PAGE = 100
@@ -54,11 +54,9 @@ def piece(visit: ThisVisit, task: Text, key: Text) -> Response:
 def raw(visit: ThisVisit, task: Text, key: Text) -> Response:
     _, cited, content = _piece(visit, task, key)
     name = quote(cited.name.rpartition(": ")[2].rpartition("/")[2] or key, safe="")
-    headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
-        "Content-Security-Policy": "default-src 'none'; sandbox",
-    }
-    return Response(content, 200, headers, picture_type(content) or "application/octet-stream")
+    response = inert(content)
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
+    return response
 
 
 def _cited(visit: Visit, prefix: str) -> tuple[str, dict[str, Cited]]:

@@ -234,6 +234,9 @@ def test_stored_text_stays_text_on_every_page_of_a_narrow_window(browser, projec
         with page.expect_download() as download:
             page.get_by_role("link", name="Download").click()
         assert download.value.suggested_filename == "page.svg"
+        headers = page.request.get(download.value.url).headers
+        assert headers["content-type"].startswith("text/plain")
+        assert "sandbox" in headers["content-security-policy"]
 
 
 def test_a_screenshot_is_shown_and_accepted_with_no_script(browser, project):

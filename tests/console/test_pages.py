@@ -100,6 +100,16 @@ def test_every_point_of_a_family_has_a_page_and_bad_addresses_are_explained(proj
             assert cause in said(client.get(path), status), path
 
 
+def test_an_outside_agents_steps_are_drawn_as_its_word(project):
+    task = project.json("open", "Make the report", "--check", "cat out.txt")["id"]
+    with serving(project) as served:
+        steps = {"steps": [{"id": "write", "goal": "Write it"}, {"id": "tidy"}]}
+        assert served.api("agent").post(f"/driven/{task}/plan", json=steps).is_success
+        page = said(signed_in(served).get(f"/tasks/{task}?action=tidy"))
+    assert "as the agent reported them 2 pending" in page and "Needs write" in page
+    assert "Let it go on" not in page
+
+
 def test_threads_come_in_pages(project, log):
     ids = [project.run("true")["thread"] for _ in range(3)]
     pages = [Browser(Views(log)).threads("", "", "", 2, offset) for offset in (0, 2)]
