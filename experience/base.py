@@ -38,6 +38,7 @@ class Experience:
         scrub: Scrub,
     ) -> None:
         self._database = log.database
+        self._has_records = False
         self.classifier = classifier
         self.follower = Follower(log, ExperienceTables())
         self.vectors = Vectors(log.database, embedder, notice)
@@ -65,7 +66,7 @@ class Experience:
     def remember(self, failure: Failure, goal: str, task: str) -> tuple[list[Memory], Lookup]:
         """Records of similar failures, the latest first; then, with a similarity of 0, those of
         other failures in the class. Those not `trusted` are only hints."""
-        if not self._any("any_other_handling", ""):
+        if self._is_empty():
             return [], "empty"
         query = Query(
             goal, failure.error, failure.fingerprint, failure.failure_class, thorough=True
@@ -78,7 +79,7 @@ class Experience:
         if failure.failure_class != UNKNOWN:
             near = {memory.id for memory in memories}
             memories += [m for m in self._search.of_class(query, [True], 0) if m.id not in near]
-        return self._unretracted(memories, query), lookup
+        return memories, lookup
 
     def recall(
         self,
@@ -98,10 +99,10 @@ class Experience:
             least=least,
             depth=max(DEPTH, min(2 * limit, MOST)),
         )
-        if not self._any("any_other_handling", ""):
+        if self._is_empty():
             return Recall(matches=(), lookup="empty")
         memories, lookup, weights = self._search.memories(query)
-        matches = group(self._unretracted(memories, query), limit, min_score or 0, weights)
+        matches = group(memories, limit, min_score or 0, weights)
         return Recall(matches=matches, lookup=lookup)
 
     def similar_threads(self, goal: str) -> tuple[list[tuple[float, str]], Lookup]:
@@ -137,15 +138,15 @@ class Experience:
         memories, lookup, _ = self._search.memories(query, use_model)
         return [replace(memory, similarity=closeness(memory)) for memory in memories], lookup
 
-    def _unretracted(self, memories: list[Memory], query: Query) -> list[Memory]:
-        """A fix that was retracted for this failure must not return by way of a similar one."""
-        retracted = self.curation.retracted_fixes(query.fingerprint)
-        return [m for m in memories if not m.fix or m.fix.command not in retracted]
-
     def _other_goals_than(self, goal: str, task: str) -> bool:
         """Whether loading the model is worth it. The children of its own thread are no reason."""
         text = goal_text(goal)
         return self._any("any_other_goal", text.key if text else 0, task)
+
+    def _is_empty(self) -> bool:
+        self.follower.catch_up()
+        self._has_records = self._has_records or self._any("any_other_handling", "")
+        return not self._has_records
 
     def _any(self, query: str, *other_than: object) -> bool:
         self.follower.catch_up()

@@ -120,10 +120,6 @@ class Curation:
             self._append([ev.ExperienceRetracted(id=record.id, reason=why)], actor)
         return self.find(record.id)
 
-    def retracted_fixes(self, fingerprint: str | None) -> set[str]:
-        rows = self._log.database.rows(SQL["retracted_fixes"], [fingerprint])
-        return {row["fix"] for row in rows}
-
     def _append(self, events: Sequence[ev.Event], actor: Actor, progress: Progress = None) -> None:
         if not events:
             return

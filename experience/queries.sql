@@ -156,9 +156,6 @@ UPDATE toedac.experience_records SET trusted = true WHERE id = %s;
 INSERT INTO toedac.experience_retractions
 SELECT id, fingerprint, fix FROM toedac.experience_records WHERE id = %s ON CONFLICT DO NOTHING;
 
--- name: retracted_fixes
-SELECT fix FROM toedac.experience_retractions WHERE fingerprint = %s AND fix IS NOT NULL;
-
 -- name: known_records
 SELECT id, error, fix FROM toedac.experience_records WHERE id = ANY(%s);
 

@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import DictRow, dict_row
 
 from toedac.domain.errors import BadInput, Unavailable
+from toedac.storage import packed  # noqa: F401  A connection copies the adapters when it opens.
 from toedac.storage.migrations import migrate
 
 Cursor = psycopg.Cursor[DictRow]

@@ -32,7 +32,10 @@ def _add(cursor: Cursor, documents: dict[int, terms.Document], position: int) ->
     with cursor.copy(SQL["add_documents"]) as copy:
         for key, found in documents.items():
             texts = (text and text.key for text in (found.target, found.error))
-            sets = (terms.sparse(dict.fromkeys(each, 1)) for each in (found.lines, found.words))
+            sets = (
+                terms.sparse(dict.fromkeys(each, 1)).to_text()
+                for each in (found.lines, found.words)
+            )
             copy.write_row((key, *texts, found.latin, *sets))
             for term in found.terms:
                 postings[term].append(key)

@@ -126,21 +126,19 @@ class Search:
             return Neighbours({}, {}, False)
         # The indexes know no class, and find goals that have no records too.
         wide = bool(query.only_class) or query.depth > DEPTH or not by_error
-        wanted = {
-            "target": query.target,
-            "error": query.error,
-            "fingerprint": query.fingerprint,
-            "class": query.only_class,
-            "trusted": [True, False] if wide else [True],
-            "most": _SCANNED,
-        }
-        also = self._database.rows(SQL["known_cases"], wanted) if by_error else []
+        also = []
         if wide or query.thorough:
             latest = SQL["latest_of_class" if query.only_class else "latest"]
-            column = b"case_id" if by_error else b"target_key"
-            also += self._database.rows(latest.replace(b"{key}", column), wanted)
-        vectors, keys = self._vectors if use_model else None, [row["key"] for row in also]
-        return neighbours(self._database, vectors, document, query.depth, keys)
+            latest = latest.replace(b"{key}", b"case_id" if by_error else b"target_key")
+            wanted = {
+                "class": query.only_class,
+                "trusted": [True, *[False] * wide],
+                "most": _SCANNED,
+            }
+            also = [row["key"] for row in self._database.rows(latest, wanted)]
+        failure = (query.target, query.error, query.fingerprint)
+        vectors = self._vectors if use_model else None
+        return neighbours(self._database, vectors, document, query.depth, also, failure)
 
 
 @lru_cache(maxsize=4096)

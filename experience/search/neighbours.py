@@ -9,6 +9,7 @@ from toedac.experience.search.similarity import Likeness, term_cosine
 from toedac.experience.search.terms import Document, Kind, sparse
 from toedac.experience.search.vectors import Vectors
 from toedac.storage.database import Database
+from toedac.storage.packed import Packed
 
 
 class Neighbours(NamedTuple):
@@ -25,8 +26,12 @@ def neighbours(
     query: Document,
     depth: int,
     also: Sequence[int] = (),
+    failure: tuple[str, str, str | None] = ("", "", None),
 ) -> Neighbours:
-    """About ``depth`` by words, as many by vector, and those in ``also``, compared in full."""
+    """About ``depth`` by words, as many by vector, and those in ``also``, compared in full.
+
+    ``failure`` is a target, an error and a fingerprint, whose own cases are added.
+    """
     embeddings = vectors.of([t for t in (query.target, query.error) if t]) if vectors else {}
     terms = {"terms": _array(query.terms), "lines": _array(query.lines), "every": query.every}
     [known] = database.rows(SQL["by_terms"], terms | {"depth": depth})
@@ -34,26 +39,24 @@ def neighbours(
     total = counts.get(query.every, 0) + 1
     weights = {term: (1 + log(total / (counts.get(term, 0) + 1))) ** 1.5 for term in query.terms}
 
-    found = [*known["documents"], *also]
     kind: Kind = "error" if query.error else "target"
-    if vectors and kind in embeddings:
-        nearest = vectors.nearest_query(kind, embeddings[kind])
-        rows = database.rows(nearest, {"vector": embeddings[kind], "depth": depth})
-        found += [row["id"] for row in rows]
-
-    wanted = {
-        "ids": _array(list(set(found))),
+    nearest = vectors.nearest_query(kind, embeddings[kind]) if vectors and embeddings else b""
+    compare = SQL["compare"].replace(b"{nearest}", nearest)
+    wanted: dict[str, object] = {
+        **dict(zip(("target_text", "error_text", "fingerprint"), failure, strict=True)),
+        "ids": _array([*known["documents"], *also]),
+        "depth": depth,
         "model": vectors and vectors.model,
         "error": embeddings.get("error"),
         "target": embeddings.get("target"),
     }
     for name, part in (("lines", query.lines), ("words", query.words)):
-        wanted[name] = sparse(dict.fromkeys(part, 1))
-        wanted[f"weighted_{name}"] = sparse({term: weights[term] for term in part})
-    rows = database.rows(SQL["compare"], wanted)
+        wanted[name] = Packed(sparse(dict.fromkeys(part, 1)).to_binary())
+        wanted[f"weighted_{name}"] = Packed(sparse({t: weights[t] for t in part}).to_binary())
+    rows = database.rows(compare, wanted)
     if vectors and (lacking := _unembedded(rows, embeddings)):
         vectors.fill_in(lacking)
-        rows = database.rows(SQL["compare"], wanted)
+        rows = database.rows(compare, wanted)
 
     lines, words = (
         (sum(weights[t] for t in part), len(part)) for part in (query.lines, query.words)
@@ -71,7 +74,7 @@ def neighbours(
     return Neighbours(likeness, weights, bool(embeddings))
 
 
-def _unembedded(rows: list[dict[str, Any]], embeddings: dict[Kind, str]) -> list[int]:
+def _unembedded(rows: list[dict[str, Any]], embeddings: dict[Kind, Packed]) -> list[int]:
     """Scores with and without a vector could not be compared, so the best by words get theirs."""
     lacking = [
         (row["lines_weight"] + row["words_weight"], row[f"{kind}_key"])

@@ -28,7 +28,7 @@ ON CONFLICT (term) DO UPDATE
 SET documents = old.documents + excluded.documents, latest = (excluded.latest || old.latest)[:%(most)s];
 
 -- name: vectors
-SELECT array_agg(key) AS keys, array_agg(embedding::text) AS embeddings,
+SELECT array_agg(key) AS keys, array_agg(vector_send(embedding)) AS embeddings,
        (SELECT max(position) FROM toedac.experience_texts) > coalesce(
            (SELECT notification_id FROM toedac.tracking WHERE application_name = %(name)s), 0
        ) AS behind
@@ -82,14 +82,16 @@ SELECT array_agg(term) AS terms, array_agg(documents) AS counts, ARRAY(
 FROM known;
 
 -- name: nearest
+-- A part of `compare`.
+UNION
 SELECT d.id FROM (
     SELECT key FROM toedac.experience_vectors WHERE model = '{model}' AND kind = '{kind}'
-    ORDER BY embedding::vector({dimensions}) <#> %(vector)s::vector LIMIT %(depth)s
+    ORDER BY embedding::vector({dimensions}) <#> %({kind})s::vector LIMIT %(depth)s
 ) near, LATERAL (
     SELECT near.key AS id WHERE '{kind}' = 'target'
     UNION ALL
     (SELECT id FROM toedac.experience_documents WHERE error_key = near.key ORDER BY number DESC LIMIT 2)
-) d;
+) d
 
 -- name: compare
 -- Vectors have unit length, and <#> is the negative inner product.
@@ -102,17 +104,17 @@ SELECT d.id, error_key, target_key, latin,
         WHERE (model, key) = (%(model)s, error_key) AND %(error)s::vector IS NOT NULL) AS error,
        (SELECT least(greatest(-(embedding <#> %(target)s::vector), 0), 1) FROM toedac.experience_vectors
         WHERE (model, key) = (%(model)s, target_key) AND %(target)s::vector IS NOT NULL) AS target
-FROM unnest(%(ids)s::bigint[]) AS wanted, LATERAL (
-    SELECT * FROM toedac.experience_documents WHERE id = wanted LIMIT 1
-) d;
-
--- name: known_cases
-SELECT toedac.case_id(%(target)s, %(error)s) AS key
-UNION ALL
-SELECT case_id FROM unnest(ARRAY[true, false]) AS half, LATERAL (
-    SELECT case_id FROM toedac.experience_records
-    WHERE fingerprint = %(fingerprint)s AND trusted = half ORDER BY position DESC LIMIT 8
-) r;
+FROM (
+    SELECT unnest(%(ids)s::bigint[]) AS id
+    UNION
+    SELECT toedac.case_id(%(target_text)s, %(error_text)s)
+    UNION
+    SELECT case_id FROM unnest(ARRAY[true, false]) AS half, LATERAL (
+        SELECT case_id FROM toedac.experience_records
+        WHERE fingerprint = %(fingerprint)s AND trusted = half ORDER BY position DESC LIMIT 8
+    ) r
+    {nearest}
+) wanted, LATERAL (SELECT * FROM toedac.experience_documents WHERE id = wanted.id LIMIT 1) d;
 
 -- name: latest
 SELECT DISTINCT key FROM unnest(%(trusted)s::boolean[]) AS half, LATERAL (
@@ -145,7 +147,11 @@ FROM unnest(ARRAY[true, false]) AS half, LATERAL (
      WHERE fingerprint = %(fingerprint)s AND trusted = half
        AND failure_class = coalesce(%(class)s, failure_class)
      ORDER BY position DESC LIMIT %(most)s)
-) e;
+) e
+-- A fix that was retracted for this failure must not return by way of a similar one.
+WHERE NOT EXISTS (
+    SELECT FROM toedac.experience_retractions r WHERE (r.fingerprint, r.fix) = (%(fingerprint)s, e.fix)
+);
 
 -- name: records_of_class
 SELECT case_id AS key, id, task, version, position, at, project, source, trusted, target, command,

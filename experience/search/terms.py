@@ -11,6 +11,8 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 from zlib import crc32
 
+from pgvector import SparseVector
+
 from toedac.experience.fingerprint import mask_particulars, salient_lines
 
 Kind = Literal["target", "error"]
@@ -86,9 +88,8 @@ def term(word: str) -> int:
     return crc32(word.encode(errors="replace")) % _TERMS + 1
 
 
-def sparse(weights: Mapping[int, float]) -> str:
-    """In the notation of pgvector's sparsevec."""
-    return f"{{{','.join([f'{term}:{weight:.4g}' for term, weight in weights.items()])}}}/{_TERMS}"
+def sparse(weights: Mapping[int, float]) -> SparseVector:
+    return SparseVector({term - 1: weight for term, weight in weights.items()}, _TERMS)
 
 
 def _tokens(text: str) -> list[str]:

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from time import monotonic
 
+from pgvector import Vector
+
 from toedac.experience.embedder import Embedder, NoModel
 from toedac.experience.search.queries import SQL
 from toedac.experience.search.terms import Kind, Text
 from toedac.storage.database import Database
 from toedac.storage.follower import Positions
+from toedac.storage.packed import Packed
 from toedac.storage.runtime import short_hash
 
 # A search embeds this many texts before it answers. More are left to `experience index`.
@@ -30,8 +33,8 @@ class Vectors:
     def model(self) -> str:
         return short_hash(self.embedder.identity)
 
-    def of(self, texts: Sequence[Text]) -> dict[Kind, str]:
-        """Their vectors in pgvector's notation, with the stored texts embedded too.
+    def of(self, texts: Sequence[Text]) -> dict[Kind, Packed]:
+        """Their vectors, with the stored texts embedded too.
 
         Nothing if there is no model, in which case only words can be compared.
         """
@@ -43,14 +46,16 @@ class Vectors:
         try:
             if new := [text for text in texts if text.key not in cached]:
                 made = self.embedder.embed([text.text for text in new])
-                cached |= {text.key: _notation(v) for text, v in zip(new, made, strict=True)}
+                cached |= {
+                    text.key: Vector(v).to_binary() for text, v in zip(new, made, strict=True)
+                }
             if row["behind"]:
                 self._catch_up_if_quick()
         except NoModel as error:
             self._do_without(error)
             return {}
         self.problem, self.in_use = None, True
-        return {text.kind: cached[text.key] for text in texts}
+        return {text.kind: Packed(cached[text.key]) for text in texts}
 
     def fill_in(self, keys: Sequence[int]) -> None:
         """Embed these stored texts out of turn."""
@@ -76,9 +81,13 @@ class Vectors:
                 cursor.execute(SQL["index_vectors"], [self.model])
                 self._positions.move(cursor, self._name, row["position"])
 
-    def nearest_query(self, kind: Kind, vector: str) -> bytes:
+    def nearest_query(self, kind: Kind, vector: Packed) -> bytes:
         """The planner uses a model's index only if the query spells out what that covers."""
-        spelt = {"model": self.model, "kind": kind, "dimensions": vector.count(",") + 1}
+        spelt = {
+            "model": self.model,
+            "kind": kind,
+            "dimensions": Vector.from_binary(vector).dimensions(),
+        }
         return SQL["nearest"].decode().format_map(spelt).encode()
 
     @property
@@ -96,17 +105,11 @@ class Vectors:
             )
 
     def _add(self, texts: Sequence[Text]) -> None:
-        vectors = map(_notation, self.embedder.embed([text.text for text in texts]))
-        rows = [[text.key for text in texts], [text.kind for text in texts], list(vectors)]
+        vectors = [Vector(v).to_text() for v in self.embedder.embed([text.text for text in texts])]
+        rows = [[text.key for text in texts], [text.kind for text in texts], vectors]
         self._database.rows(SQL["add_vectors"], [self.model, *rows])
 
     def _do_without(self, error: NoModel) -> None:
         if self.problem is None:
             self._notice(f"searching experience by words only: {error}")
         self.problem, self._retry_at = str(error), monotonic() + _RETRY_SECONDS
-
-
-def _notation(values: list[float]) -> str:
-    from pgvector import Vector
-
-    return str(Vector(values).to_text())
