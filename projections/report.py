@@ -1,6 +1,7 @@
 """A task's state as `show`, `run` and `resume` print it. It depends on states alone."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -232,12 +233,16 @@ def _criterion(state: TaskState, criterion: Criterion) -> CriterionReport:
     )
 
 
+# A replay reports one plan again and again, and few of its actions differ from point to point.
+_shared_action = lru_cache(maxsize=2**16)(ActionReport)
+
+
 def _action(state: TaskState, name: str) -> ActionReport:
     progress = state.progress(step_for("action", name))
     status = progress.status
     if state.final and status in ("pending", "running"):
         status = "skipped" if status == "pending" else "unknown"
-    return ActionReport(
+    return _shared_action(
         id=name,
         status=status,
         attempts=progress.attempts,
