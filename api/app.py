@@ -12,6 +12,7 @@ from toedac.experience.embedder import Embedder
 from toedac.settings import Settings, read_environment, read_settings
 
 if TYPE_CHECKING:
+    from toedac.domain.errors import Unavailable
     from toedac.domain.state import TaskState
     from toedac.domain.work import Actor
     from toedac.engine.context import Services
@@ -142,6 +143,13 @@ class App:
         self.experience.follower.rebuild()
         self.log.retake_snapshots()
         return events
+
+    def explained(self, error: "Unavailable") -> "Unavailable":
+        """The same error, or the full disk that is behind it."""
+        from toedac.storage.database import is_database_fault
+
+        ours = not self.environment.database_url and is_database_fault(error)
+        return self.server.explained(error) if ours else error
 
     def close(self) -> None:
         if "log" in vars(self):

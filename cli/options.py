@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from toedac.cli.output import notice
-from toedac.domain.errors import BadInput
+from toedac.domain.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
     from toedac.app import App
@@ -25,6 +25,8 @@ def application() -> Iterator["App"]:
     app = App(notice)
     try:
         yield app
+    except Unavailable as error:
+        raise app.explained(error) from None
     finally:
         app.close()
 

@@ -1,15 +1,35 @@
-"""schema, rebuild, doctor and db."""
+"""init, schema, rebuild and doctor."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from toedac.cli.database import db
 from toedac.cli.options import Json, application
 from toedac.cli.output import print_json, print_table, say
 
 commands = typer.Typer()
-db = typer.Typer(help="The embedded database.", no_args_is_help=True)
 commands.add_typer(db, name="db")
+
+
+@commands.command()
+def init(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="Where to write it. It is made if need be.")
+    ] = Path(),
+    json: Json = False,
+) -> None:
+    """Write an example task, task.yaml. It needs only sh."""
+    from toedac.cli.example import write_example
+
+    path = write_example(folder)
+    command = f"toedac run {'./' * str(path).startswith('-')}{shlex.quote(str(path))}"
+    if json:
+        print_json({"file": str(path), "next": command})
+    else:
+        say(f"Wrote {path}. Run it with:\n\n  {command}")
 
 
 @commands.command()
@@ -58,38 +78,3 @@ def doctor(json: Json = False) -> None:
     else:
         print_table((), [(d.status, d.name, d.detail) for d in found])
     raise typer.Exit(0 if ok else 5)
-
-
-@db.command()
-def url(json: Json = False) -> None:
-    """Print the database's URL, starting the embedded server if need be."""
-    with application() as app:
-        app.log.database.rows(b"SELECT 1")
-        if json:
-            print_json({"url": app.database_url})
-        else:
-            say(app.database_url)
-
-
-@db.command()
-def refresh(json: Json = False) -> None:
-    """Bring the SQL views up to date with the log."""
-    with application() as app:
-        app.views.follower.catch_up()
-        app.experience.follower.catch_up()
-    if json:
-        print_json({"refreshed": True})
-    else:
-        say("The views are up to date.")
-
-
-@db.command()
-def stop(json: Json = False) -> None:
-    """Stop this home's embedded server, and let go of the embedding model."""
-    with application() as app:
-        app.embedder.release()
-        stopped = app.server.stop()
-    if json:
-        print_json({"stopped": stopped})
-    else:
-        say("Stopped the embedded database." if stopped else "No embedded database was running.")

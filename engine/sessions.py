@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toedac.domain.errors import BadInput
+from toedac.domain.errors import BadInput, ToedacError
 from toedac.domain.events import Event
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
@@ -27,6 +27,7 @@ from toedac.engine.secrets import Vault, vault_for
 from toedac.engine.watch import Interrupted, Watch
 from toedac.engine.workspace import Workspace
 from toedac.projections.family import is_waiting
+from toedac.storage.disks import DiskFull
 from toedac.storage.leases import Leases
 
 if TYPE_CHECKING:
@@ -132,7 +133,12 @@ class Sessions:
                 sandbox=sandbox,
                 parent=parent,
             )
-            (OutsideLoop(context, self.until) if state.spec.outside else Loop(context)).run()
+            try:
+                (OutsideLoop(context, self.until) if state.spec.outside else Loop(context)).run()
+            except DiskFull:  # It may not be the database's, which can then take what is done.
+                with suppress(ToedacError):
+                    journal.commit()
+                raise
 
     def _sandbox(
         self, state: TaskState, workspace: Workspace, parent: Context | None, stack: ExitStack

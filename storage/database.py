@@ -13,6 +13,7 @@ from psycopg.rows import DictRow, dict_row
 
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.storage import packed  # noqa: F401  A connection copies the adapters when it opens.
+from toedac.storage.disks import GO_ON, DiskFull, says_full
 from toedac.storage.migrations import migrate
 
 Cursor = psycopg.Cursor[DictRow]
@@ -25,13 +26,26 @@ def reported() -> Iterator[None]:
     try:
         yield
     except (PersistenceError, psycopg.Error) as error:
+        _require_space(error)
         cause = str(error).strip().partition("\n")[0]
         raise Unavailable(f"the database is unavailable: {cause}") from error
 
 
+def is_database_fault(error: Unavailable) -> bool:
+    return isinstance(error.__cause__, PersistenceError | psycopg.Error)
+
+
+def _require_space(error: Exception) -> None:
+    if isinstance(error, psycopg.errors.DiskFull) or says_full(str(error)):
+        cause = str(error).strip().partition("\n")[0]
+        raise DiskFull(
+            f"the database server's disk is full: {cause}; free some space there, {GO_ON}"
+        ) from error
+
+
 class Database:
     def __init__(self, url: str) -> None:
-        conninfo = _conninfo(url)
+        conninfo = conninfo_for(url)
         # The pool would hide the cause of a failed connection behind its timeout.
         with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
             migrate(connection)
@@ -57,7 +71,11 @@ class Database:
     @retry((InterfaceError, OperationalError), max_attempts=10, wait=0.2)
     def retried(self, query: bytes, parameters: Parameters) -> list[DictRow]:
         with self.datastore.get_connection() as connection:
-            cursor = connection.execute(query, parameters or None)
+            try:
+                cursor = connection.execute(query, parameters or None)
+            except psycopg.OperationalError as error:
+                _require_space(error)  # A retry would only find that the server has gone.
+                raise
             return cursor.fetchall() if cursor.description is not None else []
 
     @contextmanager
@@ -69,7 +87,7 @@ class Database:
         self.datastore.close()
 
 
-def _conninfo(url: str) -> str:
+def conninfo_for(url: str) -> str:
     try:
         given = conninfo_to_dict(url)
     except (psycopg.ProgrammingError, UnicodeError):

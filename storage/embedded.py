@@ -15,6 +15,7 @@ from psycopg import pq
 
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.storage.binaries import Binaries
+from toedac.storage.disks import DiskFull, disk_full, has_room, needing_space, says_full
 from toedac.storage.runtime import runtime_dir, short_hash
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 _PATIENCE = 120
 _PORT = 5432  # Only names the socket.
+# The server deletes a 16 MB WAL file that it could not finish, so its disk may not look full.
+_ROOM = 17 * 2**20
+_HOLDS = "the database"
 
 
 class EmbeddedServer:
@@ -34,9 +38,10 @@ class EmbeddedServer:
         """Where the server listens, once it has been set up and started if need be."""
         try:
             if not self._answers():
-                self._home.mkdir(0o700, parents=True, exist_ok=True)
-                with self._lock():
-                    self._bring_up()
+                with needing_space(self._home, _HOLDS):
+                    self._home.mkdir(0o700, parents=True, exist_ok=True)
+                    with self._lock():
+                        self._bring_up()
             return self._url()
         except (FileExistsError, NotADirectoryError) as error:
             raise BadInput(f"the home {self._home} is not a folder; set TOEDAC_HOME") from error
@@ -54,6 +59,12 @@ class EmbeddedServer:
             shutil.rmtree(self._socket_folder(), ignore_errors=True)
             return stopped
 
+    def explained(self, error: Unavailable) -> Unavailable:
+        """A server that runs out of space may die without telling its clients why."""
+        if isinstance(error, DiskFull) or not has_room(self._home, _ROOM):
+            return disk_full(self._home, _HOLDS, str(error.__cause__ or error).partition("\n")[0])
+        return error
+
     def _bring_up(self) -> None:
         if not self._data.exists():
             self._initialise()
@@ -63,7 +74,8 @@ class EmbeddedServer:
             if not any(self._socket_folder().iterdir()):
                 self._stop()
             if time.monotonic() > deadline:
-                raise Unavailable(f"the database does not answer; see {self._data / 'server.log'}")
+                log = self._data / "server.log"
+                raise self.explained(Unavailable(f"the database does not answer; see {log}"))
             time.sleep(0.05)
         if not self._answers():
             self._start()
@@ -77,6 +89,9 @@ class EmbeddedServer:
         options = ("--username=toedac", "--auth=trust", "--encoding=UTF8", "--locale=C")
         result = self._binaries.run("initdb", draft, *options)
         if result.returncode:
+            shutil.rmtree(draft, ignore_errors=True)
+            if says_full(result.stdout):
+                raise disk_full(self._home, _HOLDS, "a new database needs about 60 MB")
             raise Unavailable(f"cannot set up a database in {self._home}: {_ending(result.stdout)}")
         (draft / "toedac.id").write_text(secrets.token_hex(8))
         draft.rename(self._data)
@@ -95,7 +110,11 @@ class EmbeddedServer:
                 break
             time.sleep(0.5)
         if result.returncode:
-            raise Unavailable(f"the database in {self._home} did not start: {cause}")
+            if not has_room(self._socket_folder(), 1):
+                raise disk_full(self._socket_folder(), "the database's socket")
+            raise self.explained(
+                Unavailable(f"the database in {self._home} did not start: {cause}")
+            )
 
     def _stop(self) -> bool:
         import psutil

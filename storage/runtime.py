@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from toedac.domain.errors import Unavailable
+from toedac.storage.disks import needing_space
 
 
 def runtime_root() -> Path:
@@ -27,7 +28,7 @@ def short_hash(*parts: object) -> str:
 
 def _owned(path: Path, mode: int, owner: int) -> Path:
     try:
-        with suppress(FileExistsError):
+        with suppress(FileExistsError), needing_space(path, "toedac's scratch files"):
             path.mkdir(mode)
         found = path.lstat()
         if not stat.S_ISDIR(found.st_mode) or found.st_uid not in (owner, os.geteuid()):

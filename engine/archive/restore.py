@@ -11,6 +11,7 @@ from toedac.domain.checkpoint import FILE_MODE, Checkpoint, Omission
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.text import shorten, unpack_path
 from toedac.storage.blobs import Blobs
+from toedac.storage.disks import needing_space
 
 
 @contextmanager
@@ -18,7 +19,8 @@ def new_folder(folder: Path) -> Iterator[None]:
     """It must be empty or absent, and is so again if filling it fails."""
     missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        with needing_space(folder, "the new folder"):
+            folder.mkdir(parents=True, exist_ok=True)
         empty = not any(folder.iterdir())
     except OSError as error:
         why = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
@@ -26,7 +28,8 @@ def new_folder(folder: Path) -> Iterator[None]:
     if not empty:
         raise BadInput(f"{folder} is not empty; name a new or an empty folder")
     try:
-        yield
+        with needing_space(folder, "the new folder"):
+            yield
     except BaseException:
         with suppress(OSError):
             for entry in folder.iterdir():

@@ -14,6 +14,7 @@ from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.outcome import Outcome
 from toedac.engine.checks import evaluate
 from toedac.engine.context import Context
+from toedac.engine.recovery.receipts import hold_receipt
 from toedac.engine.watch import OverBudget
 from toedac.experience.fingerprint import excerpt
 
@@ -49,6 +50,8 @@ def act(context: Context, action: Action) -> None:
     failure = outcome.failure or _failure(context, action, outcome, error, printed, digest, command)
     names = () if failure else outcome.values if kind == "task" else action.outputs
     outputs = {name: context.vault.mask(clean(outcome.values[name])) for name in names}
+    if kind == "run" and outcome.command and outcome.exit_code == 0 and not failure:
+        hold_receipt(context, outcome.command.process, seconds, outputs)
     context.issue(
         FinishAttempt(key, seconds, outcome.exit_code, digest, outputs, failure, outcome.turn)
     )

@@ -4,12 +4,14 @@ It is apart from the runner so that a server which logs survives the runner's ex
 the output of a command survives the runner's crash. It runs as a script and needs only the
 standard library. It ends once the runner and every writer are gone.
 
-For a log at PATH, the start is in PATH.0 and the two latest pieces are in PATH.<n>.
+For a log at PATH, the start is in PATH.0 and the two latest pieces are in PATH.<n>. What a
+full disk does not take stays in memory, and the runner gets it with its next reply.
 """
 
 import array
 import fcntl
 import json
+import marshal
 import os
 import selectors
 import socket
@@ -19,6 +21,8 @@ from contextlib import suppress
 from io import FileIO
 
 PIECE = 512 * 1024
+Reply = tuple[bool, dict[int, bytearray]]
+"""Whether the needle was found, and what is not in the files."""
 
 
 class Capture:
@@ -26,6 +30,8 @@ class Capture:
         self.pipe: int | None = pipe
         self.path: str | None = path
         self.found = False
+        self.unwritten: dict[int, bytearray] = {}
+        """The end of each piece whose file could not take it."""
         self._needle, self._carry = needle, b""
         self._size = 0
         self._file: FileIO | None = None
@@ -39,8 +45,7 @@ class Capture:
         if self._needle and not self.found:
             window = self._carry + data
             self.found, self._carry = self._needle in window, window[-len(self._needle) :]
-        with suppress(OSError):  # A full disk must not block the command.
-            self._write(data)
+        self._keep(data)
         return len(data) or None
 
     def drain(self) -> None:
@@ -51,17 +56,25 @@ class Capture:
         while waiting[0] > 0 and (count := self.read(waiting[0])):
             waiting[0] -= count
 
-    def _write(self, data: bytes) -> None:
+    def _keep(self, data: bytes) -> None:
         while data and self.path:
             number, used = divmod(self._size, PIECE)
-            if self._file is None or not used:
+            if not used:
                 self.close_file()
-                self._file = FileIO(f"{self.path}.{number}", "a")
-                if number > 2:
-                    with suppress(FileNotFoundError):
-                        os.unlink(f"{self.path}.{number - 2}")  # noqa: PTH108
-            written = self._file.write(data[: PIECE - used])
-            self._size, data = self._size + written, data[written:]
+            kept = self._write(number, data[: PIECE - used])
+            if not used and number > 2:
+                self.unwritten.pop(number - 2, None)
+                with suppress(OSError):
+                    os.unlink(f"{self.path}.{number - 2}")  # noqa: PTH108
+            self._size, data = self._size + kept, data[kept:]
+
+    def _write(self, number: int, data: bytes) -> int:
+        if number not in self.unwritten:
+            with suppress(OSError):
+                self._file = self._file or FileIO(f"{self.path}.{number}", "a")
+                return self._file.write(data)
+        self.unwritten.setdefault(number, bytearray()).extend(data)
+        return len(data)
 
     def close_file(self) -> None:
         if self._file:
@@ -93,22 +106,23 @@ class Keeper:
             while line and not line.endswith(b"\n") and (more := self._control.recv(1 << 16)):
                 line += more
             order, path, needle = json.loads(line)
-            self._control.sendall(b"y" if self._carry_out(order, path, needle, pipes) else b"n")
+            reply = marshal.dumps(self._carry_out(order, path, needle, pipes))
+            self._control.sendall(len(reply).to_bytes(4) + reply)
         except (OSError, ValueError):
             self._selector.unregister(self._control)
 
-    def _carry_out(self, order: str, path: str, needle: str, pipes: list[int]) -> bool:
+    def _carry_out(self, order: str, path: str, needle: str, pipes: list[int]) -> Reply:
         if order == "open":
             os.set_blocking(pipes[0], False)
             self._captures[path] = Capture(pipes[0], path, needle.encode(errors="replace"))
             self._selector.register(pipes[0], selectors.EVENT_READ, self._captures[path])
         elif order == "sync" and path in self._captures:
             self._captures[path].drain()
-            return self._captures[path].found
+            return self._captures[path].found, self._captures[path].unwritten
         elif capture := self._captures.pop(path, None):
             capture.path = None
             capture.close_file()
-        return False
+        return False, {}
 
 
 if __name__ == "__main__" and not os.fork():

@@ -1,6 +1,7 @@
 """The runner's side of the output keeper."""
 
 import json
+import marshal
 import os
 import re
 import socket
@@ -13,11 +14,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toedac.domain.errors import Unavailable
-from toedac.engine.processes.keeper import PIECE
+from toedac.engine.processes.keeper import PIECE, Reply
+from toedac.storage.disks import disk_full, has_room, needing_space
 from toedac.storage.ids import new_id
 from toedac.storage.runtime import runtime_dir
 
 _ABANDONED_SECONDS = 7 * 86400
+_ROOM = 64 * 1024
+_HOLDS = "the output of commands"
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Spool:
         self._control: socket.socket | None = None
         self._lock = threading.Lock()
         self._scratch: dict[str, Path] = {}
+        self._receipts: dict[str, bytes] = {}
 
     def path(self, name: str) -> Path:
         return self._folder / name
@@ -58,12 +63,15 @@ class Spool:
         ending = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-100:]
         path = (folder or self._folder) / f"{new_id()}-{ending}"
         self._scratch[path.name] = path
-        path.touch(0o600, exist_ok=False)
-        path.write_bytes(content)
+        with needing_space(path.parent, _HOLDS):
+            path.touch(0o600, exist_ok=False)
+            path.write_bytes(content)
         return path
 
     def open(self, name: str, needle: str = "") -> int:
         """The writing end of a pipe, which the caller closes."""
+        if not has_room(self._folder, _ROOM):
+            raise disk_full(self._folder, _HOLDS)
         reading, writing = os.pipe()
         try:
             self._order("open", name, needle, [reading])
@@ -72,13 +80,24 @@ class Spool:
         return writing
 
     def read(self, name: str) -> Captured:
-        found = self._control is not None and self._order("sync", name)
+        found, unwritten = self._order("sync", name) if self._control else (False, {})
         for _ in range(100):
             with suppress(FileNotFoundError):  # A piece was replaced while it was read.
-                return self._assemble(name, found)
+                return self._assemble(name, found, unwritten)
         return Captured()
 
+    def hold_receipt(self, name: str, content: bytes) -> None:
+        """It is left for the next session if this one ends before the log is discarded."""
+        self._receipts[name] = content
+
+    def receipt(self, name: str) -> bytes | None:
+        """On a full disk it may have been cut short, down to nothing."""
+        with suppress(OSError):
+            return self.path(f"{name}.receipt").read_bytes()
+        return None
+
     def discard(self, name: str) -> None:
+        self._receipts.pop(name, None)
         if scratch := self._scratch.pop(name, None):
             scratch.unlink(missing_ok=True)
             return
@@ -90,6 +109,9 @@ class Spool:
     def close(self) -> None:
         for name in list(self._scratch):
             self.discard(name)
+        for name, content in self._receipts.items():
+            with suppress(OSError):
+                self.path(f"{name}.receipt").write_bytes(content)
         self._disconnect()
 
     def _disconnect(self) -> None:
@@ -97,10 +119,11 @@ class Spool:
             self._control.close()
         self._control = None
 
-    def _assemble(self, name: str, found: bool) -> Captured:
+    def _assemble(self, name: str, found: bool, unwritten: dict[int, bytearray]) -> Captured:
         suffixes = (path.suffix[1:] for path in self._folder.glob(f"{name}.*"))
-        numbers = sorted(int(suffix) for suffix in suffixes if suffix.isdigit())
-        pieces = [self.path(f"{name}.{number}").read_bytes() for number in numbers]
+        files = {int(n): self.path(f"{name}.{n}").read_bytes() for n in suffixes if n.isdigit()}
+        numbers = sorted(files.keys() | unwritten.keys())
+        pieces = [files.get(number, b"") + unwritten.get(number, b"") for number in numbers]
         if not numbers or numbers[-1] == len(numbers) - 1:
             return Captured(b"".join(pieces), size=sum(map(len, pieces)), found=found)
         size = numbers[-1] * PIECE + len(pieces[-1])
@@ -108,16 +131,17 @@ class Spool:
 
     def _order(
         self, order: str, name: str, needle: str = "", pipes: list[int] | None = None
-    ) -> bool:
+    ) -> Reply:
         line = json.dumps([order, str(self.path(name)), needle]).encode() + b"\n"
         with self._lock:
             for _ in range(2):  # Someone may have killed the keeper.
-                with suppress(OSError):
+                with suppress(OSError, EOFError):
                     self._control = self._control or self._start_keeper()
                     sent = socket.send_fds(self._control, [line], pipes) if pipes else 0
                     self._control.sendall(line[sent:])
-                    if reply := self._control.recv(1):
-                        return reply == b"y"
+                    with self._control.makefile("rb") as stream:
+                        reply: Reply = marshal.loads(stream.read(int.from_bytes(stream.read(4))))
+                    return reply
                 self._disconnect()
         raise Unavailable("cannot start the process that keeps commands' output")
 

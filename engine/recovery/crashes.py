@@ -9,12 +9,15 @@ from toedac.engine.actions.call import call_mark
 from toedac.engine.actions.service import is_up
 from toedac.engine.context import Context
 from toedac.engine.processes.identity import end_family
+from toedac.engine.recovery.receipts import redeem_receipt
 
 
 def settle_lost_effects(context: Context, cause: str) -> None:
     context.journal.commit()
     state = context.state
     for step, process in state.effects.items():
+        if process and redeem_receipt(context, step, process):
+            continue
         log, turn = None, Turn()
         if process:
             end_family(process.mark, process)

@@ -1,6 +1,7 @@
 """Numbered SQL files, each applied once. A released file is never edited; add the next number."""
 
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from psycopg import Connection, errors
@@ -11,12 +12,11 @@ _LOCK = "SELECT pg_advisory_xact_lock(hashtext('toedac.migrate'))"
 
 
 def migrate(connection: Connection[Any]) -> None:
-    scripts = {int(f.name[:4]): f for f in files(__name__).iterdir() if f.name.endswith(".sql")}
+    scripts = _scripts()
     if _applied(connection, max(scripts)) == max(scripts):
         return
     with connection.transaction():
-        connection.execute(_LOCK)
-        _add_pgvector(connection)
+        prepare(connection)
         connection.execute("CREATE SCHEMA IF NOT EXISTS toedac")
         connection.execute(
             "CREATE TABLE IF NOT EXISTS toedac.migrations"
@@ -25,6 +25,20 @@ def migrate(connection: Connection[Any]) -> None:
         for number in range(_applied(connection, max(scripts)) + 1, max(scripts) + 1):
             connection.execute(scripts[number].read_bytes())
             connection.execute("INSERT INTO toedac.migrations (number) VALUES (%s)", [number])
+
+
+def prepare(connection: Connection[Any]) -> None:
+    """In a transaction: keep other migrations waiting until it ends, and add pgvector."""
+    connection.execute(_LOCK)
+    _add_pgvector(connection)
+
+
+def latest_migration() -> int:
+    return max(_scripts())
+
+
+def _scripts() -> dict[int, Traversable]:
+    return {int(f.name[:4]): f for f in files(__name__).iterdir() if f.name.endswith(".sql")}
 
 
 def _applied(connection: Connection[Any], known: int) -> int:

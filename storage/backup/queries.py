@@ -1,0 +1,4 @@
+from toedac.storage.queries import load_queries
+
+SQL = load_queries("toedac.storage.backup")
+SCHEMAS = ["toedac", "toedac_queue"]
