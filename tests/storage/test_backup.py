@@ -5,7 +5,7 @@ from hashlib import sha256
 import psycopg
 import pytest
 
-from harness import Project, attempts, eventually, finish
+from harness import ROOT, Project, attempts, eventually, finish
 from toedac.storage.backup.clients import dump_command
 from toedac.storage.backup.label import find_label
 from toedac.storage.backup.queries import SCHEMAS
@@ -158,12 +158,16 @@ def test_nothing_of_value_is_replaced(project, other):
 
 def test_an_older_backup_is_migrated(project, other):
     report = project.run("true")
+    kept = ("migrations", "events", "blobs")
     project.sql(
-        "DROP TABLE toedac.idempotency, toedac.sign_ins, toedac.tokens",
-        "DELETE FROM toedac.migrations WHERE number >= 5",
+        "ALTER SCHEMA toedac RENAME TO later; CREATE SCHEMA toedac",
+        (ROOT / "storage/migrations/0001_log.sql").read_text(),
+        "CREATE TABLE toedac.migrations (LIKE later.migrations INCLUDING ALL)",
+        *(f"INSERT INTO toedac.{table} SELECT * FROM later.{table}" for table in kept),
+        "DELETE FROM toedac.migrations WHERE number > 1",
     )
     project.toedac("db", "backup", "old")
-    assert project.sql("SELECT max(number) FROM toedac.migrations") == [(4,)]
+    assert project.sql("SELECT max(number) FROM toedac.migrations") == [(1,)]
     other.toedac("db", "restore", "old")
     assert other.sql("SELECT max(number) FROM toedac.migrations") == [(latest_migration(),)]
     assert other.json("show", report["id"]) == report
