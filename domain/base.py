@@ -1,7 +1,8 @@
 """The frozen base model and the small value types that every part of the domain uses."""
 
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
@@ -11,6 +12,20 @@ class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True, defer_build=True
     )
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """As pydantic's, less the extras and private attributes that no model here has.
+
+        Every event makes several copies, and this way takes a third of the time.
+        """
+        if deep or not update:
+            return super().model_copy(update=update, deep=deep)
+        twin, assign = object.__new__(type(self)), object.__setattr__
+        assign(twin, "__dict__", {**self.__dict__, **update})
+        assign(twin, "__pydantic_fields_set__", self.__pydantic_fields_set__.union(update))
+        assign(twin, "__pydantic_extra__", None)
+        assign(twin, "__pydantic_private__", None)
+        return twin
 
 
 _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": 86400.0}

@@ -6,7 +6,6 @@ use no library but pydantic.
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Generic, TypeVar, get_args
-from zlib import crc32
 
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
@@ -18,25 +17,38 @@ _NO_BRANCH = (_NO_BUCKET,) * _WIDTH
 _EMPTY = (_NO_BRANCH,) * _WIDTH
 
 
-def _slot(key: str) -> tuple[int, int]:
-    return divmod(crc32(key.encode(errors="surrogatepass")) % (_WIDTH * _WIDTH), _WIDTH)
-
-
 class FrozenMap(Mapping[str, V], Generic[V]):
-    """Two levels of tuples over small dicts; an update copies one path."""
+    """Two levels of tuples over small dicts; an update copies one path.
+
+    A key's hash picks the path. It differs between processes, and never shows: keys come sorted.
+    """
 
     __slots__ = ("_root", "_size")
 
     def __init__(self, items: Mapping[str, V] | None = None) -> None:
         self._root: tuple[tuple[dict[str, V], ...], ...] = _EMPTY
         self._size = 0
-        for key, value in (items or {}).items():
-            grown = self.set(key, value)
-            self._root, self._size = grown._root, grown._size
+        if items:
+            branches: list[list[dict[str, V]]] = [list(_NO_BRANCH) for _ in range(_WIDTH)]
+            for key, value in items.items():
+                branch, low = branches[hash(key) // _WIDTH % _WIDTH], hash(key) % _WIDTH
+                branch[low] = branch[low] | {key: value}
+            self._root, self._size = tuple(map(tuple, branches)), len(items)
 
     def __getitem__(self, key: str) -> V:
-        branch, bucket = _slot(key)
-        return self._root[branch][bucket][key]
+        return self._bucket(key)[key]
+
+    def __contains__(self, key: object) -> bool:
+        return self._size > 0 and key in self._bucket(key)
+
+    def get(self, key: str) -> V | None:  # type: ignore[override]
+        return self._bucket(key).get(key) if self._size else None
+
+    def _bucket(self, key: object) -> dict[str, V]:
+        return self._root[hash(key) // _WIDTH % _WIDTH][hash(key) % _WIDTH]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenMap, (dict(self),)
 
     def __iter__(self) -> Iterator[str]:
         branches = (branch for branch in self._root if branch is not _NO_BRANCH)
@@ -50,17 +62,18 @@ class FrozenMap(Mapping[str, V], Generic[V]):
 
     def set(self, key: str, value: V | None) -> "FrozenMap[V]":
         """A map with ``key`` set, or without it if ``value`` is None."""
-        high, low = _slot(key)
-        branch = list(self._root[high])
+        high, low = hash(key) // _WIDTH % _WIDTH, hash(key) % _WIDTH
+        root, branch = list(self._root), list(self._root[high])
         before = branch[low]
-        branch[low] = bucket = dict(before)
+        branch[low] = bucket = before.copy()
         if value is None:
             bucket.pop(key, None)
         else:
             bucket[key] = value
         changed: FrozenMap[V] = FrozenMap()
-        changed._root = (*self._root[:high], tuple(branch), *self._root[high + 1 :])
-        changed._size = self._size + len(bucket) - len(before)
+        if size := self._size + len(bucket) - len(before):
+            root[high] = tuple(branch)
+            changed._root, changed._size = tuple(root), size
         return changed
 
     @classmethod

@@ -124,23 +124,36 @@ class Watch:
                 signal.signal(number, handler)
 
 
+def _in_new_thread(job: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=job, daemon=True)
+    thread.start()
+    return thread
+
+
 class Background(Generic[T]):
     """A function that blocks, in a thread, so that it can be waited for with a ``Watch``."""
 
     result: T
 
-    def __init__(self, function: Callable[[], T]) -> None:
+    def __init__(
+        self,
+        function: Callable[[], T],
+        start: Callable[[Callable[[], None]], threading.Thread] = _in_new_thread,
+    ) -> None:
         self.error: BaseException | None = None
-        self._function = function
-        self.thread = threading.Thread(target=self._run, daemon=True)
-        self.thread.start()
+        self._function, self._running = function, threading.Lock()
+        self._running.acquire()
+        self.thread = start(self._run)
 
-    def finished(self, seconds: float) -> bool:
-        self.thread.join(seconds)
-        return not self.thread.is_alive()
+    def finished(self, seconds: float = 0) -> bool:
+        if finished := self._running.acquire(timeout=seconds):
+            self._running.release()
+        return finished
 
     def _run(self) -> None:
         try:
             self.result = self._function()
         except BaseException as error:  # noqa: BLE001  It is handed to whoever waits.
             self.error = error
+        finally:
+            self._running.release()

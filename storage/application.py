@@ -12,8 +12,10 @@ from eventsourcing.postgres import (
 )
 from eventsourcing.utils import Environment, EnvType
 
+from toedac.storage.arrays import bigints, byteas, texts
 from toedac.storage.codec import RecordMapper
 from toedac.storage.database import Database
+from toedac.storage.packed import Packed
 from toedac.storage.queries import SQL
 
 BATCH = 1000
@@ -28,14 +30,18 @@ class OneStatementRecorder(PostgresApplicationRecorder):
         self._database = database
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> None:
-        blobs: Mapping[str, bytes] = kwargs["blobs"]
-        columns = (
-            [event.originator_id for event in stored_events],
-            [event.originator_version for event in stored_events],
-            [event.topic for event in stored_events],
-            [event.state for event in stored_events],
-        )
-        self._database.retried(SQL["append"], [*columns, list(blobs), list(blobs.values())])
+        self._database.retried(SQL["append"], append_parameters(stored_events, kwargs["blobs"]))
+
+
+def append_parameters(events: Sequence[StoredEvent], blobs: Mapping[str, bytes]) -> list[Packed]:
+    return [
+        texts([event.originator_id for event in events]),  # type: ignore[misc]
+        bigints([event.originator_version for event in events]),
+        texts([event.topic for event in events]),
+        byteas([event.state for event in events]),
+        texts(blobs),
+        byteas(blobs.values()),
+    ]
 
 
 class _Factory(PostgresFactory):

@@ -13,7 +13,7 @@ from toedac.domain.events import Event
 from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
-from toedac.storage.application import BATCH, TaskApplication
+from toedac.storage.application import BATCH, TaskApplication, append_parameters
 from toedac.storage.blobs import Blobs, digest
 from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, Stream, seal
 from toedac.storage.database import Cursor, Database, reported
@@ -60,12 +60,8 @@ class Log:
             try:
                 with self.database.datastore.transaction(commit=True) as cursor:
                     yield cursor
-                    rows = [
-                        (e.record.stream, e.record.version, e.record.type, e.stored)
-                        for e in entries
-                    ]
-                    if rows:
-                        cursor.execute(SQL["append"], [*map(list, zip(*rows, strict=True)), [], []])
+                    if stored := [self.mapper.to_stored_event(entry) for entry in entries]:
+                        cursor.execute(SQL["append"], append_parameters(stored, {}))
             except IntegrityError as error:
                 raise Conflict from error
 

@@ -1,20 +1,16 @@
 """`call`: a Python function, in the runner's own process where that is the runner's alone."""
 
-import ctypes
 import importlib
 import inspect
-import io
 import json
 import os
 import shlex
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from toedac.domain.base import format_duration
@@ -30,10 +26,11 @@ from toedac.engine.actions.registered import PREFIX, is_registered
 from toedac.engine.context import Context
 from toedac.engine.host import Host
 from toedac.engine.processes import function
+from toedac.engine.processes.caller import Caller
 from toedac.engine.processes.command import refusal
-from toedac.engine.processes.identity import MARKS, end_family
-from toedac.engine.processes.keeper import PIECE
+from toedac.engine.processes.identity import end_family
 from toedac.engine.processes.spool import Captured
+from toedac.engine.processes.surroundings import Surroundings
 from toedac.engine.secrets import Unrevealable
 from toedac.engine.site import Site
 from toedac.engine.watch import Background
@@ -41,12 +38,9 @@ from toedac.storage.ids import new_id
 from toedac.storage.runtime import short_hash
 
 _ONE_AT_A_TIME = threading.Lock()
+_CALLER = Caller()
 _CLEAN_UP_SECONDS = 5
 _imported_from: list[Path | None] = [None]
-
-
-class _Abandoned(BaseException):
-    """Raised inside a function that has run out of time."""
 
 
 def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
@@ -76,7 +70,7 @@ def _run_registered(context: Context, host: Host, action: Action, intent: StartA
     try:
         finished = context.watch.until(call.finished, action.timeout)
     finally:
-        if call.thread.is_alive() and hosted.cancel():
+        if not call.finished() and hosted.cancel():
             call.finished(_CLEAN_UP_SECONDS)
         _abandon(call, call_mark(context.state, intent.key))
     if call.error:
@@ -116,21 +110,20 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
     if earlier and (key.number > 1 or key.round > 1 or site.folder != earlier):
         _forget_modules_in(earlier)
     _imported_from[0], mark = site.folder, call_mark(context.state, key)
-    with TemporaryFile("a+b", buffering=0) as log:
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(_inside(site, mark))
-            except (OSError, Unrevealable) as error:
-                return Outcome(Captured(), f"cannot start: {error}")
-            stack.enter_context(_writing_to(log.fileno()))
-            call = Background(
-                lambda: function.invoke(action.command, _arguments(action, site), action.outputs)
-            )
-            try:
-                finished = context.watch.until(call.finished, action.timeout)
-            finally:
-                _abandon(call, mark)
-        return _outcome(call, finished, action, _head_and_tail(log.fileno()))
+    with Surroundings() as surroundings:
+        try:
+            surroundings.take_on(site.folder, site.revealed_variables(), mark)
+        except (OSError, Unrevealable) as error:
+            return Outcome(Captured(), f"cannot start: {error}")
+        call = Background(
+            lambda: function.invoke(action.command, _arguments(action, site), action.outputs),
+            _CALLER.start,
+        )
+        try:
+            finished = context.watch.until(call.finished, action.timeout)
+        finally:
+            _abandon(call, mark)
+        return _outcome(call, finished, action, surroundings.printed())
 
 
 def _outcome(call: Background[Any], finished: bool, action: Action, printed: Captured) -> Outcome:
@@ -141,59 +134,14 @@ def _outcome(call: Background[Any], finished: bool, action: Action, printed: Cap
     return Outcome(printed, values={} if call.error else call.result)
 
 
-@contextmanager
-def _writing_to(log: int) -> Iterator[None]:
-    """By descriptor too, so that what the function's subprocesses print is kept and masked."""
-    saved = [os.dup(descriptor) for descriptor in range(3)]
-    nothing = os.open(os.devnull, os.O_RDONLY)
-    raw = io.FileIO(1, "w", closefd=False)
-    text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
-    try:
-        for descriptor, target in enumerate((nothing, log, log)):
-            os.dup2(target, descriptor)
-        with redirect_stdout(text), redirect_stderr(text):
-            yield
-    finally:
-        for descriptor, original in enumerate(saved):
-            os.dup2(original, descriptor)
-        for descriptor in (*saved, nothing):
-            os.close(descriptor)
-
-
-def _head_and_tail(log: int) -> Captured:
-    size = os.fstat(log).st_size
-    if size <= 2 * PIECE:
-        return Captured(os.pread(log, size, 0), size=size)
-    return Captured(os.pread(log, PIECE, 0), os.pread(log, PIECE, size - PIECE), size)
-
-
 def _arguments(action: Action, site: Site) -> dict[str, Any]:
     return dict(map_text(action.arguments, lambda text: site.expand(text, strict=False)))
 
 
-@contextmanager
-def _inside(site: Site, mark: str) -> Iterator[None]:
-    """Give the process a command's surroundings: its folder and its variables."""
-    variables = site.revealed_variables() | {MARKS: f"{os.environ.get(MARKS, '')} {mark}"}
-    before = {name: os.environ.get(name) for name in variables}
-    with chdir(site.folder):
-        os.environ.update(variables)
-        sys.path.insert(0, str(site.folder))
-        try:
-            yield
-        finally:
-            if str(site.folder) in sys.path:
-                sys.path.remove(str(site.folder))
-            for name, value in before.items():
-                os.environ.pop(name, None)
-                os.environ.update({} if value is None else {name: value})
-
-
 def _abandon(call: Background[Any], mark: str) -> None:
     """A thread cannot be killed. It gets an exception at its next line, and loses its processes."""
-    if call.thread.is_alive():
-        thread = ctypes.c_ulong(call.thread.ident or 0)
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Abandoned))
+    if not call.finished():
+        _CALLER.abandon(call.thread)
         end_family(mark)
         call.finished(0.2)
 
