@@ -1,0 +1,38 @@
+"""Making all that is derived again, against only reading and decoding the log."""
+
+from collections.abc import Iterator
+
+from speed.figures import Figure, medians
+from speed.tasks import calls, complete, parsed
+
+from toedac.app import App
+from toedac.storage.application import BATCH
+
+SHORT_TASKS, SHORT_STEPS, LONG_STEPS, RUNS = 200, 10, 5000, 5
+
+
+def measure(app: App) -> Iterator[Figure]:
+    for number in range(SHORT_TASKS):
+        name = f"part-{'abcdefghij'[number % 10]}.csv"
+        failing = {"id": "read", "call": "work:read", "with": {"name": name}}
+        plan = [*calls(SHORT_STEPS - 1), failing | {"fixes": [{"run": f"touch {name}"}]}]
+        target = {"goal": f"Load batch {number}", "criteria": [{"id": "there", "file": name}]}
+        assert complete(app, parsed(app, plan, target=target)).handlings == 1
+    yield _figure(app, f"`rebuild`, {SHORT_TASKS} short tasks with a failure each")
+    complete(app, parsed(app, calls(LONG_STEPS)))
+    yield _figure(app, f"`rebuild`, those and a task of {LONG_STEPS:,} steps")
+
+
+def _figure(app: App, name: str) -> Figure:
+    seconds = medians({"read": lambda: _read(app), "rebuild": app.rebuild}, RUNS)
+    share, events = seconds["read"] / seconds["rebuild"], _read(app)
+    rates = f"{events / seconds['rebuild']:,.0f} and {events / seconds['read']:,.0f} events/s"
+    return Figure(name, f"{share:.2f} ({rates})", "at least 0.2 of reading", share >= 0.2)
+
+
+def _read(app: App) -> int:
+    log, position, count = app.log, 0, 0
+    while page := log.application.notification_log.select(position + 1, BATCH):
+        count += len([log.mapper.decode(notification) for notification in page])
+        position = page[-1].id
+    return count

@@ -1,0 +1,49 @@
+"""Showing a point of a long history."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from speed.figures import Figure, at_most, medians
+from speed.tasks import calls, command, parsed
+
+from toedac.app import App
+from toedac.domain.state import TaskState
+from toedac.storage.log import SNAPSHOT_EVERY
+
+FEW, MANY, ACTIONS, RUNS = 10_000, 100_000, 500, 3
+
+
+def measure(app: App) -> Iterator[Figure]:
+    tasks = {events: _in_rounds(app, events) for events in (FEW, MANY)}
+    ways = {
+        "`show --at`": lambda task, at: command("show", task, "--at", at),
+        "The same without start-up": lambda task, at: app.report(app.log.load(task, at).state),
+    }
+    for name, show in ways.items():
+        # Just before a snapshot, where there is the most to fold.
+        points = {
+            f"{events} {at}": partial(show, state.id, at)
+            for events, state in tasks.items()
+            for at in (2 * SNAPSHOT_EVERY - 1, events // 2 - 1, events - 1)
+        }
+        seconds = medians(points, RUNS)
+        few, many = (
+            1000 * max(s for point, s in seconds.items() if point.startswith(f"{events} "))
+            for events in tasks
+        )
+        detail = f"{many:.0f} and {few:.0f} ms"
+        yield at_most(f"{name}, {MANY:,} events against {FEW:,}", many / few, 2, detail)
+
+
+def _in_rounds(app: App, events: int) -> TaskState:
+    """The same plan, for as many rounds as make that many events."""
+    task = parsed(
+        app,
+        calls(ACTIONS),
+        target={"goal": "Go round", "criteria": [{"id": "never", "file": "never"}]},
+        stop={"metric": {"run": "echo $TOEDAC_ROUND"}, "plateau": {"min_gain": 0.5}},
+        budget={"rounds": events // (3 * ACTIONS) + 1},
+    )
+    state = app.engine().start(task)
+    assert state.version >= events, (state.status, state.reason)
+    return state
