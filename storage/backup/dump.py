@@ -16,7 +16,7 @@ from toedac.domain.errors import BadInput, Refused, Unavailable
 from toedac.domain.text import count
 from toedac.storage.backup.clients import dump_command, streaming
 from toedac.storage.backup.label import FORMAT, Label, find_label
-from toedac.storage.backup.queries import SCHEMAS, SQL
+from toedac.storage.backup.queries import SQL
 from toedac.storage.database import conninfo_for, reported
 from toedac.storage.disks import needing_space
 from toedac.storage.migrations import migrate
@@ -24,7 +24,7 @@ from toedac.storage.migrations import migrate
 _HOLDS = "the backup"
 _OPTIONS = (
     *("--format=custom", "--no-privileges", "--no-tablespaces", "--encoding=UTF8"),
-    *(f"--schema={schema}" for schema in SCHEMAS),
+    "--schema=toedac",
     "--exclude-table-data=toedac.leases",  # No runner is at work on a restored database.
 )
 

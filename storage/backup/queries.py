@@ -1,4 +1,3 @@
 from toedac.storage.queries import load_queries
 
 SQL = load_queries("toedac.storage.backup")
-SCHEMAS = ["toedac", "toedac_queue"]

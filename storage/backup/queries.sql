@@ -14,7 +14,7 @@ LOCK toedac.events IN ACCESS EXCLUSIVE MODE;
 SELECT count(*) FROM toedac.events;
 
 -- name: foreign_dependents
--- Users' own views and tables, which dropping the schemas would take along or cut columns from.
+-- Users' own views and tables, which dropping the schema would take along or cut columns from.
 SELECT DISTINCT theirs.oid::regclass::text
 FROM pg_depend d
 JOIN pg_class ours ON d.refclassid = 'pg_class'::regclass AND ours.oid = d.refobjid
@@ -23,8 +23,11 @@ LEFT JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
 LEFT JOIN pg_constraint c ON d.classid = 'pg_constraint'::regclass AND c.oid = d.objid
 JOIN pg_class theirs ON theirs.oid = coalesce(r.ev_class, c.conrelid)
 JOIN pg_namespace other ON other.oid = theirs.relnamespace
-WHERE home.nspname = ANY(%(schemas)s) AND other.nspname <> ALL(%(schemas)s)
+WHERE home.nspname = 'toedac' AND other.nspname <> 'toedac'
 ORDER BY 1;
+
+-- name: drop_schema
+DROP SCHEMA IF EXISTS toedac CASCADE;
 
 -- name: forget_settings
 RESET ALL;
@@ -34,4 +37,4 @@ SELECT topic, max((convert_from(state, 'UTF8')::json ->> 'schema_version')::inte
 FROM toedac.events GROUP BY topic;
 
 -- name: tables
-SELECT schemaname, tablename FROM pg_tables WHERE schemaname = ANY(%s);
+SELECT schemaname, tablename FROM pg_tables WHERE schemaname = 'toedac';

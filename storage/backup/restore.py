@@ -21,7 +21,7 @@ from toedac.domain.events import EVENTS
 from toedac.domain.text import count
 from toedac.storage.backup.clients import programs, streaming
 from toedac.storage.backup.label import Label, checked_label, from_newer_release
-from toedac.storage.backup.queries import SCHEMAS, SQL
+from toedac.storage.backup.queries import SQL
 from toedac.storage.database import conninfo_for, reported
 from toedac.storage.migrations import latest_migration, migrate, prepare
 
@@ -45,11 +45,11 @@ def restore(url: str, path: Path) -> int:
         ):
             prepare(connection)
             _clear(connection)
-            prepare(connection)  # pgvector may have been in one of those schemas.
+            prepare(connection)  # pgvector may have been in that schema.
             _load(connection, program, file, path, label)
             _require_readable(connection, path, label)
             migrate(connection)
-            for table in connection.execute(SQL["tables"], [SCHEMAS]).fetchall():
+            for table in connection.execute(SQL["tables"]).fetchall():
                 connection.execute(sql.SQL("ANALYZE {}").format(sql.Identifier(*table)))
             [(events,)] = connection.execute(SQL["count_events"])
     return int(events)
@@ -84,15 +84,12 @@ def _clear(connection: Connection[Any]) -> None:
         _require_no_events(connection)  # First without the lock, which would hold up its tasks.
         connection.execute(SQL["hold_events"])
         _require_no_events(connection)
-    if rows := connection.execute(SQL["foreign_dependents"], {"schemas": SCHEMAS}).fetchall():
+    if rows := connection.execute(SQL["foreign_dependents"]).fetchall():
         names = ", ".join(name for (name,) in rows)
         raise Refused(
             f"restoring replaces toedac's tables, which these use: {names}; drop them first"
         )
-    for schema in SCHEMAS:
-        connection.execute(
-            sql.SQL("DROP SCHEMA IF EXISTS {} CASCADE").format(sql.Identifier(schema))
-        )
+    connection.execute(SQL["drop_schema"])
 
 
 def _require_no_events(connection: Connection[Any]) -> None:

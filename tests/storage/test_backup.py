@@ -8,7 +8,6 @@ import pytest
 from harness import ROOT, Project, attempts, eventually, finish
 from toedac.storage.backup.clients import dump_command
 from toedac.storage.backup.label import find_label
-from toedac.storage.backup.queries import SCHEMAS
 from toedac.storage.binaries import bundled_client
 from toedac.storage.migrations import latest_migration
 
@@ -29,7 +28,8 @@ def other(project, server_url):
 def everything(project):
     """Every row of every table, and what is built on the tables."""
     tables = project.sql(f"SELECT schemaname || '.' || tablename FROM pg_tables WHERE {OURS}")
-    found = {name: sorted(project.sql(f"SELECT t::text FROM {name} t")) for (name,) in tables}
+    rows = project.sql(" UNION ALL ".join(f"SELECT '{n}', t::text FROM {n} t" for (n,) in tables))
+    found = {name: sorted(row for table, row in rows if table == name) for (name,) in tables}
     return found | {
         "indexes": sorted(project.sql(f"SELECT indexdef FROM pg_indexes WHERE {OURS}")),
         "triggers": sorted(project.sql("SELECT tgname FROM pg_trigger WHERE NOT tgisinternal")),
@@ -63,7 +63,6 @@ def test_everything_comes_back_and_work_goes_on(project, other):
     assert other.json("db", "restore", "all.backup")["events"] == told["events"]
     stored = everything(project)
     assert everything(other) == stored
-    assert {name.split(".")[0] for name in stored if "." in name} <= set(SCHEMAS)
     for table in ("events", "blobs", "tombstones", "tokens", "experience_records"):
         assert stored[f"toedac.{table}"]
     assert recalled["matches"]
