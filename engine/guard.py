@@ -3,8 +3,9 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from toedac.domain.spec import TaskSpec, Written
@@ -27,9 +28,13 @@ _PREFIX = re.compile(r"\w+=.*|-.*|[\d.]+[smh]|\d[\d.]*|run|if|then|else|while|un
 
 
 def checker_patterns(
-    spec: TaskSpec, library: Mapping[str, Written], folder: Path
+    spec: TaskSpec, library: Mapping[str, Written], folder: Path, earlier: Collection[str] = ()
 ) -> tuple[str, ...]:
-    """Empty if the owner has written all that can run."""
+    """Empty if the owner has written all that can run.
+
+    A script among the ``earlier`` patterns stays one while it is named, whichever files have come
+    or gone since.
+    """
     specs = (spec, *(written.spec for written in library.values()))
     if not any(
         each.reasoner or each.outside or any(a.agent for a in each.offers) for each in specs
@@ -37,32 +42,54 @@ def checker_patterns(
         return ()
     commands = [criterion.run for criterion in spec.target.criteria]
     commands += [stop.metric.run for a in (spec, *spec.plan) if (stop := a.stop)]  # type: ignore[attr-defined]
-    scripts = (script for command in commands if command for script in scripts_in(command, folder))
-    literal = ("/" + re.sub(r"[\[\]*?\\]", r"\\\g<0>", script) for script in scripts)
+    literal = (
+        _literal(script)
+        for known in (None, lambda script: _literal(script) in earlier)
+        for command in filter(None, commands)
+        for script in scripts_in(command, folder, known=known)
+    )
     exceptions = (pattern for pattern in spec.target.protect if pattern.startswith("!"))
     return (*CHECKER_FILES, *dict.fromkeys(literal), *exceptions)
 
 
-def scripts_in(command: str, folder: Path, start: str = ".") -> Iterator[str]:
-    """The files of the workspace that a command executes, as far as its words show."""
+def scripts_in(
+    command: str, folder: Path, start: str = ".", known: Callable[[str], bool] | None = None
+) -> Iterator[str]:
+    """The files of the workspace that a command executes, as far as its words show.
+
+    ``known`` says which paths are scripts, in place of the disk.
+    """
     for words in _simple_commands(command):
         while words and (_PREFIX.fullmatch(words[0]) or Path(words[0]).name in _WRAPPERS):
             words = words[1:]
         program, arguments = (words[0], words[1:]) if words else ("", [])
         name = Path(program).name or program
-        files = [f for word in arguments if (f := _inside(folder, start, word.partition("::")[0]))]
+        paths = (word.partition("::")[0] for word in arguments)
+        files = [file for path in paths if (file := _inside(folder, start, path, known))]
+        # To a shell, -e and -m are switches, and the script follows them.
+        inline = arguments[:1] in (["-m"], ["-c"], ["-e"]) and not name.endswith("sh")
         if program == "cd" and arguments:
             start = str(Path(start, arguments[0]))
-        elif "/" in program and (script := _inside(folder, start, program)):
+        elif "/" in program and (script := _inside(folder, start, program, known)):
             yield script
-        elif name.endswith("sh") and "-c" in arguments[:-1]:
-            yield from scripts_in(arguments[arguments.index("-c") + 1], folder, start)
+        elif name.endswith("sh") and (text := _shell_text(arguments)):
+            yield from scripts_in(text, folder, start, known)
         elif name in _TEST_RUNNERS or (
             arguments[:1] == ["-m"] and _TEST_RUNNERS & set(arguments[1:2])
         ):
             yield from (file for file in files if _SCRIPT.fullmatch(file))
-        elif _INTERPRETER.fullmatch(name) and arguments[:1] not in (["-m"], ["-c"], ["-e"]):
-            yield from files[:1]  # What follows the script is its data.
+        elif _INTERPRETER.fullmatch(name) and not inline:
+            yield from files if known else files[:1]  # What follows the script is its data.
+
+
+def _literal(script: str) -> str:
+    return "/" + re.sub(r"[\[\]*?\\]", r"\\\g<0>", script)
+
+
+def _shell_text(arguments: list[str]) -> str | None:
+    """What follows -c, which may be joined with other switches, as in -ec."""
+    pairs = pairwise(arguments)
+    return next((text for flag, text in pairs if re.fullmatch(r"-[a-z]*c[a-z]*", flag)), None)
 
 
 def _simple_commands(command: str) -> list[list[str]]:
@@ -80,9 +107,10 @@ def _simple_commands(command: str) -> list[list[str]]:
     return commands
 
 
-def _inside(folder: Path, start: str, name: str) -> str | None:
+def _inside(folder: Path, start: str, name: str, known: Callable[[str], bool] | None) -> str | None:
     with suppress(OSError, ValueError):
         path = Path(os.path.normpath(folder / start / name))
-        if path.is_file():
-            return str(path.relative_to(folder))
+        inside = str(path.relative_to(folder))
+        if known(inside) if known else path.is_file():
+            return inside
     return None

@@ -3,6 +3,7 @@
 from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.checks import Attachment
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
+from toedac.domain.events import TargetFixed
 from toedac.domain.phases import TARGET_STEP
 from toedac.engine import workspace
 from toedac.engine.checks.diff import archive, texts_of, unarchive
@@ -30,11 +31,15 @@ def target(context: Context) -> None:
 
 def _fix(context: Context) -> None:
     state, site = context.state, context.site()
-    checkers = checker_patterns(state.spec, state.library, site.folder)
+    earlier = state.baseline
+    if earlier is None and state.predecessor:
+        earlier = context.services.log.load(state.predecessor).state.baseline
+    guarded = earlier.checkers if earlier else ()
+    checkers = checker_patterns(state.spec, state.library, site.folder, guarded)
     try:
         site.folder.stat()
         references = [a for name in state.spec.target.references for a in _store(name, site)]
-        checkpoint = _baseline(context, checkers)
+        checkpoint = _baseline(context, checkers, earlier)
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -54,13 +59,12 @@ def _store(reference: str, site: Site) -> list[Attachment]:
     return [site.keep_file(path) for path in files]
 
 
-def _baseline(context: Context, checkers: tuple[str, ...]) -> Checkpoint:
+def _baseline(
+    context: Context, checkers: tuple[str, ...], earlier: TargetFixed | None
+) -> Checkpoint:
     state, walker = context.state, context.workspace
     walker.guard(state.spec.target.protect, checkers)
     now = context.checkpoint()
-    earlier = state.baseline
-    if earlier is None and state.predecessor:
-        earlier = context.services.log.load(state.predecessor).state.baseline
     if earlier is None:
         return now
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.

@@ -155,6 +155,8 @@ def test_a_template_agent_in_a_plan_and_on_standby(project):
         ("cd sub && sh check.sh data.txt", ["sub/check.sh"]),
         ("A=1 timeout 60 ./check.sh > data.txt", ["check.sh"]),
         ("sh -c '. ./check.sh; uv run python -W ignore check.py'", ["check.sh", "check.py"]),
+        ("bash -e check.sh data.txt", ["check.sh"]),
+        ("bash -ec 'python check.py'; perl -e print check.sh", ["check.py"]),
         ("python -m pytest -q check.py::test data.txt", ["check.py"]),
         ("grep x check.py && python -m ruff check check.py | cat data.txt", []),
     ],

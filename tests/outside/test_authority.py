@@ -170,3 +170,15 @@ def test_an_agent_opens_a_task_with_a_target_and_nothing_else(keys):
         story.when(cmd.CreateTask("t", "h", "p", "/w", TaskSpec(**plain | keys)), AGENT)
     story.when(cmd.CreateTask("t", "h", "p", "/w", TaskSpec(**plain)), AGENT)
     assert (story.state.spec.target.criteria, len(story.state.proposal.criteria)) == ((), 2)
+
+
+@pytest.mark.parametrize("hide", ["delete", "shadow"])
+def test_adding_a_criterion_does_not_free_the_owners_script(project, door, hide):
+    script = project.write("check.sh", "false")
+    task, agent = project.json("open", "Do it", "--check", "sh -o nounset check.sh")["id"], door()
+    script.unlink() if hide == "delete" else project.write("nounset")
+    for name in ("one", "two"):
+        agent.plan(task, Intention(criteria=[{"id": name, "file": "check.sh"}]))
+    project.write("check.sh", "true")
+    answer = agent.claim(task, Claim())
+    assert (answer.done, answer.protected_changes) == (False, ("check.sh (changed)",))
