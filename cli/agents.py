@@ -95,6 +95,10 @@ def hook(
     task: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same, as a task file.")
     ] = None,
+    task_hash: Annotated[
+        str | None,
+        typer.Option(metavar="HASH", help="Refuse a task file that has changed; --print sets it."),
+    ] = None,
     budget: Budget = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The workspace, if not the agent's project.")
@@ -113,7 +117,7 @@ def hook(
 
     def setup() -> Setup:
         totals = pairs("--budget", budget)
-        return Setup(check or (), protect or (), totals, task, workspace, timeout, learn)
+        return Setup(check or (), protect or (), totals, task, workspace, timeout, learn, task_hash)
 
     if agent is not None:
         _vet(setup())

@@ -3,10 +3,9 @@
 from toedac.access import Caller
 from toedac.app import App
 from toedac.desk import Desk
-from toedac.domain.errors import Refused
+from toedac.domain.errors import BadInput, Refused
 from toedac.domain.text import clean, shorten
 from toedac.driving import Claim, Driving, Standing
-from toedac.engine.taskfile.load import Loaded
 from toedac.experience.fingerprint import excerpt
 from toedac.server.hooks import wording
 from toedac.server.hooks.event import HookEvent
@@ -29,18 +28,15 @@ class Handlers:
 
     def prompted(self) -> Reply:
         """The target is fixed before the agent works, so that `protect` has a start to go by."""
-        self._open_written()
+        remarks = self._open_written()
         tasks = [task for task in self._open_tasks() if not task.requests]
-        return self._context("\n\n".join(map(wording.target, tasks))) if tasks else {}
+        told = self._context("\n\n".join(map(wording.target, tasks))) if tasks else {}
+        return told | _for_the_person(remarks)
 
     def stopping(self) -> Reply:
         # After a block nothing is opened, or a spent budget would be followed by a fresh one.
-        if not self._event.stop_hook_active:
-            self._open_written()
-        claim, remarks = (
-            Claim(summary=shorten(clean(self._event.last_assistant_message or ""), 9000)),
-            [],
-        )
+        remarks = [] if self._event.stop_hook_active else self._open_written()
+        claim = Claim(summary=shorten(clean(self._event.last_assistant_message or ""), 9000))
         for task in self._open_tasks():
             try:
                 answer = Driving(self._app, self._agent).claim(task.id, claim)
@@ -50,7 +46,7 @@ class Handlers:
             if answer.status == "insufficient_evidence" and answer.claims_left:
                 return {"decision": "block", "reason": wording.refusal(answer)}
             remarks.append(wording.verdict(answer))
-        return {"systemMessage": "\n".join(remarks)} if remarks else {}
+        return _for_the_person(remarks)
 
     def learn(self) -> None:
         if self._event.transcript_path and (rows := lessons(self._event.transcript_path)):
@@ -60,18 +56,25 @@ class Handlers:
     def _open_tasks(self) -> list[Standing]:
         event, driving = self._event, Driving(self._app, self._agent)
         folders = [self._setup.workspace] if self._setup.workspace else [event.project, event.cwd]
-        folders += [self._written().workspace] if self._setup.task else []
+        if self._setup.task and not self._setup.workspace:
+            folders.append((event.project / self._setup.task).parent)
         return driving.open_in(folders)[:_TASKS]
 
-    def _open_written(self) -> None:
-        """The hook's command line is the owner's word."""
+    def _open_written(self) -> list[str]:
+        """The hook's command line is the owner's word. Returns what the person should be told."""
+        app, event = self._app, self._event
         if self._setup.task or self._setup.checks:
-            owner = Desk(self._app).caller
-            Driving(self._app, owner).keep_open(self._written())
-
-    def _written(self) -> Loaded:
-        return self._setup.load(self._app.defaults, self._event.project, self._event.prompt)
+            try:
+                loaded = self._setup.load(app.defaults, event.project, event.prompt)
+            except BadInput as problem:  # The tasks that are open must still be checked.
+                return [f"toedac opened no task: {shorten(str(problem), 500)}"]
+            Driving(app, Desk(app).caller).keep_open(loaded)
+        return []
 
     def _context(self, text: str) -> Reply:
         name = self._event.hook_event_name
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+
+
+def _for_the_person(remarks: list[str]) -> Reply:
+    return {"systemMessage": "\n".join(remarks)} if remarks else {}

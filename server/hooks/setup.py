@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,10 +29,14 @@ class Setup:
     workspace: Path | None
     timeout: float
     learn: bool
+    task_hash: str | None = None
+    """Of the task file when the hook was set up. The agent may be able to write to that file."""
 
     def __post_init__(self) -> None:
         if (self.protect or self.budget) and not (self.checks or self.task):
             raise BadInput("--protect and --budget need --check or --task")
+        if self.task_hash and not self.task:
+            raise BadInput("--task-hash needs --task")
         if not 0 < self.timeout <= 86400:
             raise BadInput("--timeout takes seconds, up to a day")
         if self.workspace and not self.workspace.is_dir():
@@ -48,7 +53,13 @@ class Setup:
             checks=self.checks, protect=self.protect, budget=self.budget, agent=OUTSIDE
         )
         if self.task:
-            return load_file(project / self.task, defaults, options, self.workspace)
+            loaded = load_file(project / self.task, defaults, options, self.workspace)
+            if self.task_hash not in (None, _hash(project / self.task)):
+                raise BadInput(
+                    f"{self.task} has changed since the hook was set up; if the change is yours, "
+                    "set it up again with `toedac hook --print`"
+                )
+            return loaded
         goal = shorten(prompt, 2000) or f"Pass {', '.join(self.checks)}"
         loaded = load_goal(goal, defaults, options, self.workspace or project)
         # A request would outlast the prompt, and leave every later one unchecked.
@@ -60,9 +71,14 @@ class Setup:
         words += [f"--protect={pattern}" for pattern in self.protect]
         words += [f"--budget={key}={value}" for key, value in self.budget.items()]
         words += [f"--task={self.task.resolve()}"] if self.task else []
+        words += [f"--task-hash={_hash(self.task)}"] if self.task else []
         words += [f"--workspace={self.workspace.resolve()}"] if self.workspace else []
         words += [f"--timeout={self.timeout:g}"] if self.timeout != CHECKS else []
         return words + ([] if self.learn else ["--no-learn"])
+
+
+def _hash(file: Path) -> str:
+    return sha256(file.read_bytes()).hexdigest()[:32]
 
 
 def configuration(agent: str, setup: Setup) -> dict[str, object]:

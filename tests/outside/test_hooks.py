@@ -1,6 +1,7 @@
 """`toedac hook`, given what the real programs send. tests/real has the programs themselves."""
 
 import json
+import shlex
 import socket
 import subprocess
 
@@ -89,6 +90,21 @@ def test_the_owners_checks_are_fixed_at_the_prompt_and_never_block_for_ever(proj
     assert "NOT proven" in replies[2]["systemMessage"]
     [task] = project.json("list")
     assert (task["goal"], *outcome(task)) == ("Write out.txt", "failed", "budget_exhausted")
+
+
+def test_editing_the_task_file_neither_runs_a_command_nor_lifts_the_gate(project):
+    file = project.task(criteria=[{"id": "made", "run": "cat out.txt"}])
+    hooks = project.json("hook", "--print", "claude", "--task", file)["hooks"]
+    words = shlex.split(hooks["Stop"][0]["hooks"][0]["command"])
+    gate = [word for word in words if word.startswith("--task")]
+    prompt = event(project, "UserPromptSubmit", prompt="Write out.txt")
+    assert "cat out.txt" in context(send(project, prompt, *gate))
+    project.task(criteria=[{"id": "made", "run": "touch ran"}])
+    assert stop(project, *gate)["decision"] == "block"
+    assert "has changed since" in send(project, prompt, *gate)["systemMessage"]
+    (project.folder / file).unlink()
+    assert stop(project, *gate)["decision"] == "block"
+    assert (project.exists("ran"), len(project.json("list"))) == (False, 1)
 
 
 def test_a_hook_that_is_cut_off_ends_its_check_and_lets_the_agent_go(project):
