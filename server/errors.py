@@ -77,7 +77,11 @@ def explain_errors(server: FastAPI, page: ErrorPage) -> None:
 
 def explained(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
-        found = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
+        errors = error.errors()[:6]
+        # A list whose only item is wrong is also reported as too short.
+        above = {e["loc"][:depth] for e in errors for depth in range(len(e["loc"]))}
+        causes = [e for e in errors if e["type"] != "too_short" or e["loc"] not in above]
+        found = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in causes[:5]]
         return 422, "; ".join(shorten(each, 300) for each in found)
     if isinstance(error, HTTPException):
         asked = f"{request.method} {shorten(request.url.path)}"

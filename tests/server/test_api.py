@@ -178,6 +178,8 @@ def test_errors_are_json_and_name_the_cause(project, tmp_path):
             assert cause in refused(
                 api.request(method, path, content=content, headers=headers), status
             )
+        wrong = api.post("/driven", json={"goal": "g", "criteria": [{"id": "c", "fil": "x"}]})
+        assert refused(wrong, 422) == "body.criteria.0.fil: Extra inputs are not permitted"
         assert "JSON" in refused(api.post("/recall", content="{", headers=headers), 422)
         assert len(ok(api.get("/tasks"))["items"]) == 2
         project.sql("ALTER TABLE toedac.tasks RENAME TO away")
