@@ -81,7 +81,8 @@ def show(
         report = app.report(app.log.load(found, version).state, as_then=at is not None)
         # The JSON of a point never changes, so it holds nothing that came later.
         decision = explain(app.log, found, version, hindsight=not json) if version else None
+        imported = app.log.is_imported(found)
     if json:
         print_json(report.model_dump(mode="json") | ({"decision": decision} if decision else {}))
     else:
-        print_report(report, decision)
+        print_report(report, decision, imported)

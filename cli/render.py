@@ -17,12 +17,13 @@ from toedac.projections.verdicts import verdicts
 _ACTIONS_SHOWN = 40
 
 
-def print_report(report: Report, decision: Decision | None = None) -> None:
+def print_report(report: Report, decision: Decision | None = None, imported: bool = False) -> None:
     say(shorten(report.goal, 1000), "bold")
     say(_standing(report), colour_of(report.status))
     facts = {
         "task": f"{report.id} in project {report.project}",
         "forked": forked_from(report.origin) if report.origin else "",
+        "imported": "from another installation, and not verified here" * imported,
         "workspace": report.workspace,
         "at": f"event {report.version}, {local_time(report.at)}, in {report.phase}",
         "spent": _spending(report),
@@ -50,7 +51,10 @@ def print_report(report: Report, decision: Decision | None = None) -> None:
     if decision:
         say("\nDecision")
         print_decision(decision)
-    _print_next_steps(report)
+    if imported:
+        _print_way_to_fork(report)
+    else:
+        _print_next_steps(report)
 
 
 def print_outcome(report: Report) -> None:
@@ -105,6 +109,13 @@ def _print_actions(actions: tuple[ActionReport, ...]) -> None:
     if len(shown) < len(actions):
         done = sum(action.status == "succeeded" for action in actions)
         say(f"  {done:,} of {len(actions):,} succeeded; --json lists them all")
+
+
+def _print_way_to_fork(report: Report) -> None:
+    for request in report.requests:
+        say(f"\nAsked there: {request.question}")
+    fork = f"toedac fork {report.id[:SHORT_ID]} --at {report.version} --into DIR --trust"
+    say(f"\nIt cannot run here; `{fork}` makes a task of your own.", "dim")
 
 
 def _print_next_steps(report: Report) -> None:

@@ -15,7 +15,8 @@ WITH records AS (
 )
 UPDATE toedac.experience_tasks
 SET status = %(status)s, seconds = %(seconds)s, tokens = %(tokens)s, usd = %(usd)s
-WHERE task = %(task)s;
+-- With no status a task is in no forecast. How an imported one ended is only another's word.
+WHERE task = %(task)s AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s);
 
 -- name: add_failure
 INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s);

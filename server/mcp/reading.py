@@ -76,10 +76,11 @@ def add_history_tools(server: MCPServer, door: Door) -> None:
         ] = None,
     ) -> object:
         """Show any task's state, now or at a point of its history: criteria, actions, open
-        failures, requests and spending.
+        failures, requests and spending. An `imported` task was not verified here.
         """
         with door.desk() as desk:
-            return desk.show(task, at)
+            report = desk.show(task, at)
+            return dict(report) | {"imported": desk.app.log.is_imported(report.id)}
 
     def read_timeline(
         task: TaskId, after: After = "", limit: Annotated[int, Field(ge=1, le=50)] = 40

@@ -87,6 +87,7 @@ def test_a_thread_comes_back_with_the_same_history_and_only_reported_experience(
         elsewhere.toedac("rebuild")
     asking = elsewhere.run("cat settings.ini", grant={"allow": ["echo *"]}, code=3)
     assert "not verified" in asking["requests"][0]["question"]
+    assert elsewhere.events(asking, "estimate.made")[0]["forecast"]["similar"] == []
     [row] = elsewhere.json("experience", "list")
     assert elsewhere.json("experience", "trust", row["id"])["trusted"]
     assert [row["trusted"] for row in elsewhere.json("experience", "list")] == [True]
@@ -108,6 +109,9 @@ def test_a_later_export_extends_an_earlier_one_and_nothing_imported_can_run(proj
         ("fork", task, "--at", first["version"], "--into", into),
     ):
         assert "was imported" in elsewhere.toedac(*command, code=2).stderr, command
+    shown = elsewhere.toedac("show", task).stdout
+    assert "not verified here" in shown and "--trust" in shown and "toedac answer" not in shown
+    assert "not verified here" not in project.toedac("show", task).stdout
     assert elsewhere.json("inbox") == [] and sizes(elsewhere) == stored and not into.exists()
     assert [path.name for path in project.folder.iterdir()] == ["task.json"]
 
