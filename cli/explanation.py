@@ -23,8 +23,9 @@ def _facts(decision: Decision) -> Iterator[tuple[str, str]]:
         where = f"[{failure.failure_class}], at event {decision.failure_version}"
         yield "failure", f"{shorten(failure.headline)} {where}"
     yield "experience", decision.searched
-    for place, candidate in enumerate(decision.candidates):
-        yield "not chosen" if place else "chosen", _candidate(candidate)
+    for place, candidate in enumerate(decision.candidates or decision.untried):
+        label = "not tried" if decision.untried else "not chosen" if place else "chosen"
+        yield label, _candidate(candidate)
         yield from (("", f"  {_precedent(precedent)}") for precedent in candidate.precedents)
     if decision.forecast:
         yield from _forecast(decision.forecast)

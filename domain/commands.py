@@ -8,7 +8,7 @@ from typing import Literal
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult, Criterion
 from toedac.domain.events import ChildReturned, EvidencePurged, Forked, ReasonerCalled
-from toedac.domain.failures import Candidate, Failure, Lookup
+from toedac.domain.failures import Candidate, Failure, Impasse, Lookup
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Usage
@@ -303,6 +303,7 @@ class Choose(Intent):
 @dataclass(frozen=True)
 class GiveUp(Intent):
     step: str
+    impasse: Impasse | None = None
 
 
 @dataclass(frozen=True)
@@ -331,6 +332,7 @@ class Ask(Intent):
 class Fail(Intent):
     reason: str
     detail: str
+    impasse: Impasse | None = None
 
 
 @dataclass(frozen=True)

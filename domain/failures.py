@@ -132,3 +132,18 @@ class Handling(Model):
     """Seconds of backoff before the next attempt."""
     until: AwareDatetime | None = None
     """The reset of a rate limit. Sleeping until then spends no attempt."""
+
+
+class Impasse(Model):
+    """What Decide had before it when it stopped trying, and asked nobody."""
+
+    step: str
+    """The step, as kind:id."""
+    failure: int
+    """The version of the event that recorded its last failure."""
+    place: int
+    """One more than the tries on this run of failures."""
+    lookup: Lookup
+    """How experience was searched."""
+    untried: tuple[Candidate, ...] = ()
+    """What was known and could not be tried, best first."""

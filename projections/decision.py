@@ -12,11 +12,17 @@ from toedac.domain.failures import Candidate, Failure, Lookup, Outcome, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.record import Record
 from toedac.domain.requests import Answer, Request
-from toedac.projections.narrate.reasons import SEARCHES, was_explored, why_chosen, why_estimated
+from toedac.projections.narrate.reasons import (
+    SEARCHES,
+    was_explored,
+    why_chosen,
+    why_estimated,
+    why_stopped,
+)
 from toedac.projections.queries import SQL
 from toedac.storage.log import Log
 
-DECISIONS = (ev.HandlingStarted.name, ev.Estimated.name)
+DECISIONS = (ev.HandlingStarted.name, ev.Estimated.name, ev.GaveUp.name, ev.Stopping.name)
 
 
 class Ending(Model):
@@ -35,7 +41,7 @@ class Ending(Model):
 
 
 class Decision(Model):
-    """A choice of recovery or an estimate, with what it rested on."""
+    """A choice of recovery, an estimate or a stop, with what it rested on."""
 
     task: str
     """The task that decided."""
@@ -43,8 +49,8 @@ class Decision(Model):
     """The event that recorded it."""
     at: AwareDatetime
     """When."""
-    kind: Literal["recovery", "escalation", "estimate"]
-    """Trying something unattended, asking the owner or the parent, or weighing the whole task."""
+    kind: Literal["recovery", "escalation", "estimate", "stop"]
+    """Trying something unattended, asking, weighing the whole task, or trying no more."""
     why: str
     """The reason, in one sentence."""
     lookup: Lookup
@@ -63,6 +69,8 @@ class Decision(Model):
     """The name and version of the policy that chose."""
     candidates: tuple[Candidate, ...] = ()
     """The chosen one, then the others, best first."""
+    untried: tuple[Candidate, ...] = ()
+    """At a stop, what was known and could not be tried."""
     explored: bool = False
     """Whether a random draw passed over the favourite, or there was none."""
     request: Request | None = None
@@ -84,13 +92,15 @@ def explain(log: Log, task: str, version: int, hindsight: bool = True) -> Decisi
         decision = _choice(log, record, record.data)
     elif isinstance(record.data, ev.Estimated):
         decision = _estimate(record, record.data)
+    elif isinstance(record.data, ev.GaveUp | ev.Stopping):
+        decision = _stop(log, record, record.data)
     else:
         return None
     if not hindsight:
         return decision
     last = record_at(log, task, log.last_version(task)).data
     ended = last.status if isinstance(last, ev.Ended) else None
-    ending = _ending(log, decision) if decision.step else None
+    ending = _ending(log, decision) if decision.candidates else None
     return decision.model_copy(update={"ending": ending, "task_ended": ended})
 
 
@@ -111,6 +121,27 @@ def _estimate(record: Record[ev.Event], event: ev.Estimated) -> Decision:
         forecast=event.forecast,
         risks=event.risks,
     )
+
+
+def _stop(log: Log, record: Record[ev.Event], event: ev.GaveUp | ev.Stopping) -> Decision:
+    decision = Decision(
+        task=record.stream,
+        version=record.version,
+        at=record.at,
+        kind="stop",
+        why=why_stopped(event),
+        lookup="empty",
+        searched="played no part",
+    )
+    if not (impasse := event.impasse):
+        return decision
+    failed = record_at(log, record.stream, impasse.failure).data
+    weighed = dict(impasse) | {
+        "searched": SEARCHES[impasse.lookup],
+        "failure": failed.failure if isinstance(failed, ev.FailureRecorded) else None,
+        "failure_version": impasse.failure,
+    }
+    return decision.model_copy(update=weighed)
 
 
 def _choice(log: Log, record: Record[ev.Event], event: ev.HandlingStarted) -> Decision:

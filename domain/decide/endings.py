@@ -91,7 +91,9 @@ def cancel(state: TaskState, intent: cmd.Cancel, at: datetime) -> Events:
 @rule(cmd.Fail)
 def fail(state: TaskState, intent: cmd.Fail, at: datetime) -> Events:
     yield from drop_open_business(state)
-    yield ev.Stopping(status="failed", reason=intent.reason, detail=intent.detail)
+    yield ev.Stopping(
+        status="failed", reason=intent.reason, detail=intent.detail, impasse=intent.impasse
+    )
 
 
 @rule(cmd.StartUndo, while_stopping=True)

@@ -104,7 +104,7 @@ def give_up(state: TaskState, intent: cmd.GiveUp, at: datetime) -> Events:
     kind = kind_of(intent.step)
     optional = kind == "probe" and not state.probes[name_of(intent.step)].required
     require(optional or kind == "criterion", f"the task cannot go on without {intent.step}")
-    yield ev.GaveUp(step=intent.step)
+    yield ev.GaveUp(step=intent.step, impasse=intent.impasse)
 
 
 @rule(cmd.Replan)

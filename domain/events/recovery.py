@@ -2,7 +2,7 @@
 
 from toedac.domain.base import Digest
 from toedac.domain.events.base import Blobs, Event
-from toedac.domain.failures import Failure, Handling, Outcome, Remedy, Strategy
+from toedac.domain.failures import Failure, Handling, Impasse, Outcome, Remedy, Strategy
 from toedac.domain.phases import Phase, phase_of
 from toedac.domain.work import Process
 
@@ -97,3 +97,5 @@ class GaveUp(Event, name="decide.gave_up", phase="decide"):
 
     step: str
     """The step, as kind:id."""
+    impasse: Impasse | None = None
+    """What was weighed."""

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 from toedac.domain.base import Digest
 from toedac.domain.budget import Spend
 from toedac.domain.events.base import Blobs, Event
+from toedac.domain.failures import Impasse
 from toedac.domain.work import Process
 
 
@@ -45,6 +46,8 @@ class Stopping(Event, name="task.stopping"):
     """Why, as a stable word."""
     detail: str
     """Why, for people."""
+    impasse: Impasse | None = None
+    """What was weighed, if a failure ended a task that never waits."""
 
 
 class UndoStarted(Event, name="undo.started"):

@@ -15,7 +15,7 @@ from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import PlanProposal
 from toedac.engine.recovery.advice import reasoners_fix
 from toedac.engine.recovery.candidates import POLICY, STALL, Options, is_unmet, weigh_options
-from toedac.engine.recovery.escalation import escalate
+from toedac.engine.recovery.escalation import escalate, impasse
 from toedac.engine.recovery.exploration import pick
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
@@ -58,7 +58,7 @@ def decide(context: Context, step: str) -> None:
             context, step, [Candidate(strategy="replan")], found.automatic + found.offers, lookup
         )
     elif _dispensable(state, step):
-        context.issue(cmd.GiveUp(step))
+        context.issue(cmd.GiveUp(step, impasse(state, step, found, lookup)))
     else:
         escalate(context, step, _dead_end(state, step, found), found, lookup)
 

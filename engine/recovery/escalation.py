@@ -4,7 +4,7 @@ from typing import Any
 
 from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.commands import AwaitChild, Choose, Fail
-from toedac.domain.failures import Candidate, Lookup
+from toedac.domain.failures import Candidate, Impasse, Lookup
 from toedac.domain.phases import name_of
 from toedac.domain.progress import Episode
 from toedac.domain.requests import DeadEnd, Request
@@ -15,7 +15,7 @@ from toedac.engine.recovery.candidates import POLICY, Options
 from toedac.projections.narrate.phrases import OUTCOMES, track_record, what_was_tried
 from toedac.storage.ids import new_id
 
-_NAMED = 3
+_NAMED, _KEPT = 3, 8
 _ORIGINS = {
     "file": "written in the task",
     "reasoner": "proposed by the reasoner",
@@ -31,7 +31,7 @@ def escalate(context: Context, step: str, reason: DeadEnd, found: Options, looku
         context.issue(AwaitChild(name_of(step), "no_recovery" if reason == "approval" else reason))
         return
     if state.spec.recovery.escalate == "fail":
-        context.issue(Fail(reason, what))
+        context.issue(Fail(reason, what, impasse(state, step, found, lookup)))
         return
     untried = (*found.automatic, *found.offers)
     fixes = [candidate for candidate in untried if candidate.fix][:_NAMED]
@@ -52,7 +52,18 @@ def escalate(context: Context, step: str, reason: DeadEnd, found: Options, looku
     asking = Candidate(
         strategy="agent-interrupt" if handed_up else "human-interrupt", probability=1.0
     )
-    context.issue(Choose(step, POLICY, lookup, asking, untried[:8], request=request))
+    context.issue(Choose(step, POLICY, lookup, asking, untried[:_KEPT], request=request))
+
+
+def impasse(state: TaskState, step: str, found: Options, lookup: Lookup) -> Impasse:
+    episode = state.episodes[step]
+    return Impasse(
+        step=step,
+        failure=episode.latest,
+        place=len(episode.tries) + 1,
+        lookup=lookup,
+        untried=(*found.automatic, *found.offers)[:_KEPT],
+    )
 
 
 def _story(state: TaskState, step: str, reason: DeadEnd, fixes: list[Candidate]) -> list[str]:

@@ -3,6 +3,7 @@
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.failures import Candidate, Handling
+from toedac.domain.phases import kind_of, name_of
 from toedac.domain.requests import Request
 from toedac.domain.text import count, shorten
 from toedac.projections.narrate.phrases import outlook, track_record, what_was_tried
@@ -60,6 +61,19 @@ def why_chosen(handling: Handling, request: Request | None) -> str:
         failed = count(chosen.tried, "try", "tries")
         return f"Chose {_name(chosen)} despite {failed} without recovery, because {standing}."
     return f"Chose {_name(chosen)} because {_merit(chosen)}, and {standing}."
+
+
+def why_stopped(event: ev.GaveUp | ev.Stopping) -> str:
+    untried = event.impasse.untried if event.impasse else ()
+    left = f"; {_name(untried[0])} was known, and left untried" if untried else ""
+    if isinstance(event, ev.GaveUp):
+        name, optional = name_of(event.step), kind_of(event.step) == "probe"
+        what = f"Went on without the optional probe {name}" if optional else f"Left {name} unproven"
+        return f"{what} because nothing more could be tried unattended{left}."
+    if event.reason not in _DEAD_ENDS:
+        return f"Stopped because {event.detail}."
+    cause = _DEAD_ENDS[event.reason] if event.impasse else shorten(event.detail)
+    return f"Failed because {cause}, and with `escalate: fail` nobody is asked{left}."
 
 
 def why_estimated(event: ev.Estimated) -> str:

@@ -110,7 +110,7 @@ def diff(
 
 @router.get("/tasks/{task}/decisions/{version}")
 def decision(desk: CallersDesk, task: TaskId, version: Annotated[int, Path(ge=1)]) -> Decision:
-    """Why a `decide.chose` or an estimate went as it did."""
+    """Why a choice, an estimate or a stop went as it did."""
     return desk.decision(task, version)
 
 

@@ -71,6 +71,30 @@ def test_an_escalation_gains_its_ending_while_its_point_never_changes(project):
     assert (refused["ending"]["answer"]["verdict"], refused["task_ended"]) == ("reject", "failed")
 
 
+def test_giving_up_and_failing_without_asking_are_explained(project):
+    project.run(FLAKY)
+    failed = project.beside("never").run("cat ok", recovery={"escalate": "fail"}, code=1)
+    [stop] = decisions(project, failed, "task.stopping")
+    assert stop["why"] == (
+        "Failed because nothing was left that could be tried unattended, and with "
+        "`escalate: fail` nobody is asked; `touch ok` was known, and left untried."
+    )
+    assert (stop["kind"], stop["failure"]["command"], stop["place"]) == ("stop", "cat ok", 1)
+    told = project.toedac("timeline", failed["id"], "--why").stdout
+    assert "not tried   touch ok: remembered, worked 1 of 1" in told
+
+    keys = {
+        "observe": [{"id": "p", "run": "false", "fixes": [{"run": "true"}]}],
+        "criteria": [{"id": "c", "file": "x"}],
+    }
+    unproven = project.run("true", **keys, code=4)
+    whys = [d["why"].split(" because")[0] for d in decisions(project, unproven, "decide.gave_up")]
+    assert whys == ["Went on without the optional probe p", "Left c unproven"]
+    project.toedac("cancel", unproven["id"], code=None)
+    [cancel] = decisions(project, unproven, "task.stopping")
+    assert cancel["why"] == "Stopped because the owner cancelled it."
+
+
 def test_a_draw_counts_as_exploring_only_if_it_passed_over_the_favourite(project):
     fixes = [{"run": f"touch $TOEDAC_ACTION # {n}"} for n in range(2)]
     plan = [{"run": "cat $TOEDAC_ACTION", "fixes": fixes}] * 12
