@@ -56,9 +56,12 @@ class Journal:
         self._ids = map(f"{new_id()[:12]}-{{}}".format, count(1))
 
     def issue(self, intent: Intent, others: Sequence[Record[Event]] = ()) -> None:
-        with self.together():
+        with self._lock:
             command = Command(next(self._ids), datetime.now(UTC), self._actor, intent, self.epoch)
-            self._decide(command, others, self._kept.blobs)
+            try:
+                self._decide(command, others, self._kept.blobs)
+            finally:
+                self._commit_if_shared()
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -69,9 +72,12 @@ class Journal:
                 yield
             finally:
                 self._depth -= 1
-                # Among several threads, each must hear of the refusal of its own command.
-                if not self._depth and self.state.spec.parallel > 1:
-                    self.commit()
+                self._commit_if_shared()
+
+    def _commit_if_shared(self) -> None:
+        """Among several threads, each must hear of the refusal of its own command."""
+        if not self._depth and self.state.spec.parallel > 1:
+            self.commit()
 
     def keep(self, content: bytes) -> str:
         """Hold bytes for the next event that cites them, and return their hash."""

@@ -1,7 +1,7 @@
 """The eventsourcing application, on tables that the migrations made."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from eventsourcing.application import Application
 from eventsourcing.persistence import EventStore, InfrastructureFactory, StoredEvent
@@ -13,12 +13,22 @@ from eventsourcing.postgres import (
 from eventsourcing.utils import Environment, EnvType
 
 from toedac.storage.arrays import bigints, byteas, texts
-from toedac.storage.codec import RecordMapper
+from toedac.storage.codec import Entry, RecordMapper
 from toedac.storage.database import Database
 from toedac.storage.packed import Packed
 from toedac.storage.queries import SQL
 
 BATCH = 1000
+
+
+class Unsaved(NamedTuple):
+    """Entries as one aggregate's, since ``save`` makes a slow check of each argument's type."""
+
+    entries: Sequence[Entry]
+    id: str = ""
+
+    def collect_events(self) -> Sequence[Entry]:
+        return self.entries
 
 
 class OneStatementRecorder(PostgresApplicationRecorder):
@@ -30,7 +40,7 @@ class OneStatementRecorder(PostgresApplicationRecorder):
         self._database = database
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> None:
-        self._database.retried(SQL["append"], append_parameters(stored_events, kwargs["blobs"]))
+        self._database.send(SQL["append"], append_parameters(stored_events, kwargs["blobs"]))
 
 
 def append_parameters(events: Sequence[StoredEvent], blobs: Mapping[str, bytes]) -> list[Packed]:

@@ -33,8 +33,7 @@ class Stream(NamedTuple):
     head: str
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """A record and its stored bytes, shaped as the eventsourcing library expects an event."""
 
     originator_id: str
@@ -58,7 +57,7 @@ def seal(record: Record[Event], previous: str | None, blobs: dict[str, bytes]) -
     """Chain a record to the one before. Data that is too large is added to ``blobs``."""
     record = record.model_copy(update={"previous": previous})
     try:
-        stored = record.model_dump_json(exclude_none=True).encode()
+        stored = record.__pydantic_serializer__.to_json(record, exclude_none=True)
         storable = b"\\u0000" not in stored
     except PydanticSerializationError:
         storable = False

@@ -61,22 +61,35 @@ class Database:
         # The library has no setting for a URL, and its separate fields would lose sslmode.
         self.datastore.pool.conninfo = conninfo
         self.datastore.pool.kwargs = {"row_factory": dict_row}
+        self._last_sender: Cursor | None = None
 
     def rows(self, query: bytes, parameters: Parameters = ()) -> list[DictRow]:
         """Run one statement, which must be safe to repeat."""
         with reported():
-            found: list[DictRow] = self.retried(query, parameters)
+            found: list[DictRow] = self._retried(query, parameters, fetch=True)
         return found
 
+    def send(self, query: bytes, parameters: Parameters) -> None:
+        """The same, with no result, and with the library's errors left as they are."""
+        self._retried(query, parameters, fetch=False)
+
     @retry((InterfaceError, OperationalError), max_attempts=10, wait=0.2)
-    def retried(self, query: bytes, parameters: Parameters) -> list[DictRow]:
+    def _retried(self, query: bytes, parameters: Parameters, fetch: bool) -> list[DictRow]:
         with self.datastore.get_connection() as connection:
+            cursor = connection.cursor() if fetch else self._sender(connection)
             try:
-                cursor = connection.execute(query, parameters or None)
+                cursor.execute(query, parameters or None)
             except psycopg.OperationalError as error:
                 _require_space(error)  # A retry would only find that the server has gone.
                 raise
-            return cursor.fetchall() if cursor.description is not None else []
+            return cursor.fetchall() if fetch and cursor.description is not None else []
+
+    def _sender(self, connection: psycopg.Connection[DictRow]) -> Cursor:
+        """A cursor that repeats its query keeps what it has worked out about it."""
+        cursor = self._last_sender
+        if cursor is None or cursor.connection is not connection:
+            cursor = self._last_sender = connection.cursor()
+        return cursor
 
     @contextmanager
     def transaction(self) -> Iterator[Cursor]:

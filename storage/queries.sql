@@ -1,5 +1,5 @@
 -- name: append
-SELECT toedac.append(%b::text[], %b::bigint[], %b::text[], %b::bytea[], %b::text[], %b::bytea[]);
+SELECT FROM toedac.append(%b::text[], %b::bigint[], %b::text[], %b::bytea[], %b::text[], %b::bytea[]);
 
 -- name: streams_by_prefix
 SELECT originator_id AS id FROM toedac.events
