@@ -1,10 +1,12 @@
 """Who is calling, and what each role may do. Every door asks here."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from toedac.domain.errors import Forbidden
-from toedac.domain.work import Actor
+
+if TYPE_CHECKING:
+    from toedac.domain.work import Actor
 
 Role = Literal["viewer", "agent", "approver", "owner"]
 Right = Literal["read", "report", "drive", "answer", "control"]
@@ -32,8 +34,10 @@ class Caller:
     def may(self, right: Right) -> bool:
         return right in RIGHTS[self.role]
 
-    def acting(self, right: Right) -> Actor:
+    def acting(self, right: Right) -> "Actor":
         """The actor that the log records, if the role has that right."""
+        from toedac.domain.work import Actor  # The command's help needs the roles, and no pydantic.
+
         if self.role == "viewer" or not self.may(right):
             raise Forbidden(f"the {self.role} role may not {_DEEDS[right]}")
         return Actor(name=self.name, role=self.role)

@@ -1,5 +1,7 @@
 """The `toedac` command, and how it ends when something goes wrong."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -56,7 +58,14 @@ def _options(
     pass
 
 
+def _spare_the_collector() -> None:
+    """Imports and events make many objects and little garbage, and at exit none matters."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _spare_the_collector()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")

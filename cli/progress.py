@@ -52,21 +52,24 @@ class Progress:
 
     def __call__(self, path: tuple[str, ...], record: Record[ev.Event]) -> None:
         event = record.data
-        subject, summary = narrate(record)
         if path and isinstance(event, _UNTOLD_IN_CHILDREN):
             return
+        spoke = isinstance(event, ev.AttemptFinished) and event.said
+        routine = isinstance(event, ev.SessionStarted) and event.epoch == 1
+        repeated = isinstance(event, ev.ActionChecked) and not event.passed
+        told = spoke or not (routine or repeated or isinstance(event, _UNTOLD))
+        if not (told or self._live):
+            return
+        subject, summary = narrate(record)
         subject = "/".join((*path, subject))
         named = isinstance(event, ev.AttemptStarted | ev.FixStarted | ev.UndoStarted)
         self._doing = _DOING.get(type(event), "working") + f" {subject}" * named
         self._since = time.monotonic()
         if isinstance(event, ev.TaskCreated):
             summary = f"{record.stream}: {summary}"
-        routine = isinstance(event, ev.SessionStarted) and event.epoch == 1
-        repeated = isinstance(event, ev.ActionChecked) and not event.passed
-        spoke = isinstance(event, ev.AttemptFinished) and event.said
-        if spoke or not (routine or repeated or isinstance(event, _UNTOLD)):
+        if told:
             line = story_line(record.phase, subject, summary)
-            self._write(paint(line, style_of(event), self._stream) + "\n")
+            self._write((paint(line, style_of(event), self._stream) if self._live else line) + "\n")
 
     def __enter__(self) -> "Progress":
         if self._live:

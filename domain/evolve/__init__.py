@@ -1,5 +1,7 @@
 """``evolve(state, event) -> state``: how each event changes a task."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 from toedac.domain import events as ev

@@ -1,5 +1,7 @@
 """Forks and purges."""
 
+from __future__ import annotations
+
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import Changes, answer_spent, on
 from toedac.domain.forking import INHERITED_START

@@ -1,5 +1,7 @@
 """Act and Check, and rounds of them."""
 
+from __future__ import annotations
+
 from toedac.domain import events as ev
 from toedac.domain.budget import Spend
 from toedac.domain.completion import outdated_acceptances

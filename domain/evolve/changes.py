@@ -1,4 +1,9 @@
-"""The register of handlers, and the changes that several of them make."""
+"""The register of handlers, and the changes that several of them make.
+
+Modules here postpone their annotations, or an import would make a class for each ``Record[…]``.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar

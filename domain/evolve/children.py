@@ -1,5 +1,7 @@
 """Between a parent and its children."""
 
+from __future__ import annotations
+
 from toedac.domain import events as ev
 from toedac.domain.budget import Spend
 from toedac.domain.evolve.changes import Changes, on, with_step

@@ -1,5 +1,7 @@
 """From a task's creation to its plan."""
 
+from __future__ import annotations
+
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import (
     Changes,

@@ -1,5 +1,7 @@
 """What an outside agent says."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from toedac.domain import events as ev

@@ -1,5 +1,7 @@
 """Failures, and what is done about them."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from toedac.domain import events as ev

@@ -1,5 +1,7 @@
 """Between a task and its owner."""
 
+from __future__ import annotations
+
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import (
     Changes,

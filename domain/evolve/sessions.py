@@ -1,5 +1,7 @@
 """How sessions and tasks begin to run, rest and end."""
 
+from __future__ import annotations
+
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import Changes, effect_over, on, with_step
 from toedac.domain.phases import step_for
