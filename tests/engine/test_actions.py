@@ -241,3 +241,34 @@ def test_parallel_actions_recover_and_are_cancelled_together(project):
     project.json("cancel", project.latest()["id"])
     finish(runner, 1)
     assert (project.lines("undone"), project.processes("sleep 9990")) == (["x", "x"], [])
+
+
+def test_a_function_leaves_nothing_of_its_surroundings_to_the_next(project):
+    project.write(
+        "jobs.py",
+        """
+        import contextvars, os, subprocess, time
+        mood = contextvars.ContextVar("mood", default="fresh")
+
+        def first():
+            mood.set("used")
+            os.chdir("/")
+            subprocess.Popen("until [ -e go ]; do sleep 0.02; done; echo late; touch said",
+                             shell=True, cwd=os.path.dirname(__file__))
+
+        def stuck():
+            time.sleep(9999)
+
+        def last():
+            open("go", "w").close()
+            while not os.path.exists("said"):
+                time.sleep(0.02)
+            print(mood.get(), os.environ["TOEDAC_ACTION"])
+        """,
+    )
+    stuck = {"call": "jobs:stuck", "timeout": "200ms", "fixes": [{"instead": "true"}]}
+    report = project.run(
+        {"call": "jobs:first"}, {"call": "jobs:last"}, stuck, {"call": "jobs:last"}
+    )
+    assert project.evidence(report, "b, attempt 1: output") == b"fresh b\n"
+    assert project.evidence(report, "d, attempt 1: output") == b"fresh d\n"
