@@ -8,10 +8,9 @@ from eventsourcing.persistence import Tracking
 from eventsourcing.postgres import PostgresTrackingRecorder
 from psycopg.errors import DataError, IntegrityError, ProgramLimitExceeded
 
-from toedac.domain.events import Event
+from toedac.domain.events import EVENTS, Event
 from toedac.domain.record import Record
 from toedac.storage.application import BATCH
-from toedac.storage.codec import event_class
 from toedac.storage.database import Cursor, Database, reported
 from toedac.storage.log import Log
 from toedac.storage.queries import SQL
@@ -112,15 +111,16 @@ class Follower:
             return self._log.application.recorder.max_notification_id() or 0
 
     def _apply_batch(self, cursor: Cursor, position: int) -> int:
-        notifications = self._log.application.notification_log.select(position + 1, BATCH)
+        [ahead] = cursor.execute(SQL["ahead"], [position, BATCH])
+        # A type from a newer release is fetched as well, so that decoding refuses it.
         wanted = self._projection.events
-        batch = [
-            Logged(notification.id, self._log.mapper.decode(notification))
-            for notification in notifications
-            if event_class(notification) in wanted
-        ]
-        if batch:
-            self._projection.apply(cursor, batch)
-        if notifications:
-            self._positions.move(cursor, self._projection.name, notifications[-1].id)
-        return len(notifications)
+        topics = [t for t in ahead["topics"] or () if t not in EVENTS or EVENTS[t] in wanted]
+        if topics:
+            notifications = self._log.application.notification_log.select(
+                position + 1, BATCH, ahead["last"], topics
+            )
+            decode = self._log.mapper.decode
+            self._projection.apply(cursor, [Logged(n.id, decode(n)) for n in notifications])
+        if ahead["events"]:
+            self._positions.move(cursor, self._projection.name, ahead["last"])
+        return int(ahead["events"])

@@ -67,6 +67,10 @@ DELETE FROM toedac.leases WHERE runner = %s OR expires < now() - interval '1 day
 -- name: lock
 SELECT pg_advisory_xact_lock(hashtext('toedac.' || %s));
 
+-- name: ahead
+SELECT count(*) AS events, max(notification_id) AS last, array_agg(DISTINCT topic) AS topics
+FROM (SELECT * FROM toedac.events WHERE notification_id > %s ORDER BY notification_id LIMIT %s) batch;
+
 -- name: rewind
 DELETE FROM toedac.tracking WHERE starts_with(application_name, %s);
 
