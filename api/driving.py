@@ -72,6 +72,7 @@ class Driving:
         state = self.app.log.load(self.app.log.find_task(task)).state
         if not state.spec.outside:
             raise Forbidden(f"the engine runs task {state.id}, so no outside agent can drive it")
+        self.app.log.require_own(state.id)
         return self._standing(state)
 
     def open_in(self, folders: Sequence[Path]) -> list[Standing]:

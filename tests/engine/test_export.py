@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from harness import Project, outcome
+from toedac import Client, Refused
 
 FIXED = {"run": "cat settings.ini", "fixes": [{"run": "echo on > settings.ini"}]}
 CHILD = {
@@ -124,6 +125,16 @@ def test_a_later_export_extends_an_earlier_one_and_nothing_imported_can_run(proj
     assert elsewhere.json("import", exported(project, task, "late"))["extended"] == [task]
     assert elsewhere.json("import", early)["events"] == 0
     assert elsewhere.json("show", task) == done
+
+
+def test_an_agent_is_not_told_to_work_on_an_imported_task(project, elsewhere):
+    task = project.json("open", "Do it", "--check", "true")["id"]
+    elsewhere.toedac("import", exported(project, task))
+    url, home = (elsewhere.env[f"TOEDAC_{name}"] for name in ("DATABASE_URL", "HOME"))
+    with Client(database_url=url, home=home, embedding_model="none") as client:
+        for move in (client.standing, client.claim):
+            with pytest.raises(Refused, match="was imported"):
+                move(task)
 
 
 def test_an_edited_export_is_refused_whole(project, elsewhere, tmp_path):
