@@ -20,12 +20,13 @@ from homes import scratch_app, scratch_server
 
 from toedac.app import App
 from toedac.engine.engine import owner
+from toedac.engine.secrets import Vault
 from toedac.experience.reports import Row
 from toedac.experience.search import terms
 
 SIZES, ORIGINALS, QUERIES, COMMANDS = (10_000, 100_000), 600, 300, 20
 ENDING, CHANGED, NOISE = 600, 0.15, 0.02
-DRAW = random.Random(1)
+DRAW, VAULT = random.Random(1), Vault((), {})
 
 
 def variant(sample: dict[str, str]) -> Row:
@@ -37,6 +38,7 @@ def variant(sample: dict[str, str]) -> Row:
         return "".join("bcdfghklmn"[int(digit)] + "o" for digit in str(int(1e6 ** DRAW.random())))
 
     target, error = (re.sub(r"[a-z]{3,}", change, sample[k][-ENDING:]) for k in ("target", "error"))
+    target, error = VAULT.scrub(target).strip(), VAULT.scrub(error).strip()
     return Row(target=target, error=error, fix=f"fix {DRAW.randrange(5000)}")
 
 
