@@ -6,7 +6,7 @@ LAYERS := cli domain engine experience projections reasoners server storage
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?=
 
-.PHONY: install demo test lint tree docs
+.PHONY: install demo test chaos lint tree docs
 
 # Compiled here, since PYTHONDONTWRITEBYTECODE would make every command compile the source anew.
 install: .venv/installed
@@ -25,6 +25,9 @@ demo: install
 
 test: lint
 	$(BIN)/pytest -n 3
+
+chaos: install
+	CHAOS=long $(BIN)/pytest -q -s tests/workers/test_chaos.py
 
 lint: install tree
 	$(BIN)/ruff check .

@@ -58,6 +58,12 @@ class Desk(Reading):
         task, _ = engine.create(loaded, thread and self.app.log.find_thread(thread))
         return self.show(task)
 
+    def submit(self, loaded: Loaded, queue: str, thread: str | None = None) -> Report:
+        """Store a task, and leave it to the workers of a queue."""
+        engine = self._owners_engine()
+        task, _ = engine.create(loaded, thread and self.app.log.find_thread(thread), queue)
+        return self.show(task)
+
     def start(self, loaded: Loaded, thread: str | None = None) -> Report:
         """Store a task, and have it run in the background."""
         task = self.create(loaded, thread).id
@@ -67,10 +73,13 @@ class Desk(Reading):
             raise Unavailable(f"the task is stored, but {error}") from None
 
     def resume(self, task: str, note: str | None = None) -> Report:
-        """Have a task go on in the background."""
+        """Have a task go on in the background; on a worker, if it was submitted."""
         engine, task = self._owners_engine(), self.app.log.find_task(task)
         if note:
             engine.note(task, note)
+        state = self.app.log.load(task).state
+        if state.queue and not state.final:
+            return self.app.report(engine.submit(task))
         run_in_background(self.app, task)
         return self.show(task)
 

@@ -54,7 +54,7 @@ def answer(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Answer a request. This runs nothing; `resume` goes on."""
+    """Answer a request. This runs nothing; `resume` or a worker goes on."""
     from toedac.desk import Desk
     from toedac.domain.state import FINAL
 
@@ -68,9 +68,12 @@ def answer(
         verdict = verdicts[0] if verdicts else "budget"
         answered = Desk(app).answer(request, verdict, fix, pairs("--budget", budget), text)
         task, root = answered.id, app.views.root_of(answered.id)
+        whole = app.log.load(root).state
     if json:
         print_json(answered)
     elif answered.status in FINAL and root == task:
         say(f"Answered. Task {task[:SHORT_ID]} has {answered.status}.")
+    elif whole.queue and not whole.held:
+        say(f"Answered. A worker of the queue {whole.queue} goes on.")
     else:
         say(f"Answered. `toedac resume {root[:SHORT_ID]}` goes on.")

@@ -130,6 +130,11 @@ def _print_next_steps(report: Report) -> None:
         )
     elif report.status == "insufficient_evidence":
         say(f"\n`toedac evidence {short}` shows why; `toedac resume {short}` checks again.", "dim")
+    elif report.queue and report.status == "paused":
+        say(f"\n`toedac submit {short}` gives it back to the workers.", "dim")
+    elif report.queue and (report.status == "pending" or report.requests):
+        after = " after that" * bool(report.requests)
+        say(f"\nA worker of the queue {report.queue} goes on{after}.", "dim")
     elif report.status in ("paused", "pending") or report.requests:
         say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")
 

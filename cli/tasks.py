@@ -21,40 +21,73 @@ commands = typer.Typer()
 Text = str | None
 SAME_THREAD = 0.6
 
+Checks = Annotated[Many, typer.Option(metavar="CMD", help="Add a criterion.")]
+Protected = Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.protect.")]
+Agent = Annotated[Text, typer.Option(metavar="NAME", help="A coding agent to do the work.")]
+AgentCommand = Annotated[Text, typer.Option(metavar="CMD", help="The same, as a command template.")]
+ModelName = Annotated[Text, typer.Option(metavar="NAME", help="A model as the reasoner.")]
+BaseUrl = Annotated[
+    Text, typer.Option(metavar="URL", help="That model's OpenAI-compatible server.")
+]
+Budgets = Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")]
+Allowed = Annotated[Many, typer.Option(metavar="PATTERN", help="Add to grant.allow.")]
+References = Annotated[Many, typer.Option(metavar="FILE", help="Add to target.references.")]
+Sandboxed = Annotated[bool, typer.Option("--sandbox", help="Set grant.sandbox.")]
+Thread = Annotated[
+    Text, typer.Option(metavar="ID|auto", help="Join a thread; auto finds it by meaning.")
+]
+Workspace = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The workspace, if not the file's folder.")
+]
+
 
 @commands.command()
 def run(
     task: Annotated[str, typer.Argument(metavar="FILE|GOAL", help="A task file, or a goal.")],
-    check: Annotated[Many, typer.Option(metavar="CMD", help="Add a criterion.")] = None,
-    protect: Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.protect.")] = None,
-    agent: Annotated[
-        Text, typer.Option(metavar="NAME", help="A coding agent to do the work.")
-    ] = None,
-    agent_command: Annotated[
-        Text, typer.Option(metavar="CMD", help="The same, as a command template.")
-    ] = None,
-    model: Annotated[Text, typer.Option(metavar="NAME", help="A model as the reasoner.")] = None,
-    base_url: Annotated[
-        Text, typer.Option(metavar="URL", help="That model's OpenAI-compatible server.")
-    ] = None,
+    check: Checks = None,
+    protect: Protected = None,
+    agent: Agent = None,
+    agent_command: AgentCommand = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
     inputs: Inputs = None,
-    budget: Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")] = None,
-    allow: Annotated[Many, typer.Option(metavar="PATTERN", help="Add to grant.allow.")] = None,
-    ref: Annotated[Many, typer.Option(metavar="FILE", help="Add to target.references.")] = None,
-    sandbox: Annotated[bool, typer.Option("--sandbox", help="Set grant.sandbox.")] = False,
-    thread: Annotated[
-        Text, typer.Option(metavar="ID|auto", help="Join a thread; auto finds it by meaning.")
-    ] = None,
-    workspace: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The workspace, if not the file's folder.")
-    ] = None,
+    budget: Budgets = None,
+    allow: Allowed = None,
+    ref: References = None,
+    sandbox: Sandboxed = False,
+    thread: Thread = None,
+    workspace: Workspace = None,
     json: Json = False,
 ) -> None:
     """Start a new task and drive it."""
     from toedac.cli.session import can_ask, drive
+
+    given = (check, protect, agent, agent_command, model, base_url, inputs, budget, allow, ref)
+    options = options_of(*given, sandbox)
+    with application() as app:
+        loaded = load_task(app, task, options, workspace)
+        joined, unfinished = find_thread(app, thread, loaded.spec.target.goal)
+        if unfinished and can_ask(json) and typer.confirm("Resume that task instead?"):
+            raise typer.Exit(drive(app, lambda engine: engine.resume(unfinished), json))
+        raise typer.Exit(drive(app, lambda engine: engine.start(loaded, joined), json))
+
+
+def options_of(
+    check: Many,
+    protect: Many,
+    agent: Text,
+    agent_command: Text,
+    model: Text,
+    base_url: Text,
+    inputs: Many,
+    budget: Many,
+    allow: Many,
+    ref: Many,
+    sandbox: bool,
+) -> "Options":
     from toedac.engine.taskfile.options import Options
 
-    options = Options(
+    return Options(
         inputs=pairs("--set", inputs),
         budget=pairs("--budget", budget),
         allow=allow or (),
@@ -65,12 +98,6 @@ def run(
         reasoner=_reasoner(model, base_url),
         sandbox=sandbox,
     )
-    with application() as app:
-        loaded = load_task(app, task, options, workspace)
-        joined, unfinished = _thread(app, thread, loaded.spec.target.goal)
-        if unfinished and can_ask(json) and typer.confirm("Resume that task instead?"):
-            raise typer.Exit(drive(app, lambda engine: engine.resume(unfinished), json))
-        raise typer.Exit(drive(app, lambda engine: engine.start(loaded, joined), json))
 
 
 def load_task(app: "App", task: str, options: "Options", workspace: Path | None) -> "Loaded":
@@ -117,7 +144,7 @@ def _folder(path: Path) -> Path:
     return path.resolve()
 
 
-def _thread(app: "App", wanted: Text, goal: str) -> tuple[Text, Text]:
+def find_thread(app: "App", wanted: Text, goal: str) -> tuple[Text, Text]:
     """The thread to join, and with `auto` its unfinished task."""
     if wanted != "auto":
         return None if wanted is None else app.log.find_thread(wanted), None

@@ -96,6 +96,12 @@ class StartSession(Intent):
     runner: Process
     after: int
     """The latest session that the runner saw, and found ended or dead."""
+    by_worker: bool = False
+
+
+@dataclass(frozen=True)
+class Submit(Intent):
+    queue: str
 
 
 @dataclass(frozen=True)
@@ -367,6 +373,9 @@ class Wait(Intent):
 @dataclass(frozen=True)
 class Pause(Intent):
     reason: str = "interrupted"
+    status: Literal["paused", "pending", "sleeping"] = "paused"
+    """With the last two, a worker leaves the task to its queue."""
+    until: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from toedac.domain.base import Model
 from toedac.domain.budget import Budget, Limit
 from toedac.domain.failures import Remedy
 
-DeadEnd = Literal["no_recovery", "stalled", "infeasible", "budget_exhausted", "approval"]
+DeadEnd = Literal[
+    "no_recovery", "stalled", "infeasible", "budget_exhausted", "approval", "no_worker"
+]
 
 
 class Request(Model):

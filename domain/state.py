@@ -161,6 +161,12 @@ class TaskState(Model):
     """The latest requests of which the owner was told."""
     pause_requested: bool = False
     """Whether the runner should stop for now."""
+    queue: str | None = None
+    """The queue whose workers drive it."""
+    held: bool = False
+    """Whether the owner has paused it, so that workers leave it alone."""
+    wakes: AwareDatetime | None = None
+    """When a worker is to wake it."""
     rejection: str | None = None
     """What a person rejected. The task fails once other answers are acted on."""
     last_effect: AwareDatetime | None = None

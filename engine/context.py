@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from toedac.engine.sandbox import Sandbox
 
 _LONGEST_SLEEP = timedelta(days=8)
+_SHORT_SLEEP = 1.0
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,7 @@ class Context:
 
     def sleep_until(self, moment: datetime) -> None:
         """Wait for a rate limit. Ancestors that do nothing else meanwhile sleep too."""
+        self._free_the_worker(moment)
         asleep = []
         try:
             for context in self.lineage():
@@ -193,6 +195,15 @@ class Context:
             for context in asleep:
                 context.issue(cmd.Wake())
                 context.journal.commit()
+
+    def _free_the_worker(self, until: datetime) -> None:
+        """Unless other actions may need it meanwhile, or a parent's timeout will come first."""
+        line, seconds = list(self.lineage()), (until - datetime.now(UTC)).total_seconds()
+        idle = all(c.state.spec.parallel == 1 and c.watch.lasts(seconds) for c in line)
+        if idle and line[-1].watch.on_worker and seconds > _SHORT_SLEEP:
+            for context in line:
+                context.watch.leave(cmd.Pause("rate_limit", "sleeping", until))
+            self.watch.listen()
 
     @cached_property
     def checkpointer(self) -> Checkpointer:

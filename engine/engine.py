@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial, reduce
 from pathlib import Path
@@ -13,7 +13,9 @@ from pathlib import Path
 from toedac.domain import commands as cmd
 from toedac.domain.decide import decide
 from toedac.domain.errors import BadInput, Refused
+from toedac.domain.evolve import evolve
 from toedac.domain.outside import HandBack
+from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.requests import Answer
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, pack_path
@@ -25,7 +27,7 @@ from toedac.engine.journal import Journal
 from toedac.engine.ownership import Taken, require_free
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.secrets import Unrevealable, Vault, mask_task, vault_for, vault_of
-from toedac.engine.sessions import Audience, Sessions
+from toedac.engine.sessions import Audience, Sessions, has_workspace
 from toedac.engine.taskfile.load import Loaded
 from toedac.storage.blobs import digest
 from toedac.storage.ids import new_id
@@ -47,10 +49,13 @@ class Engine:
         """Store a new task, in a new thread unless one is given, and run its first session."""
         return self._sessions.drive(*self.create(loaded, thread))
 
-    def create(self, loaded: Loaded, thread: str | None = None) -> tuple[str, Vault]:
+    def create(
+        self, loaded: Loaded, thread: str | None = None, queue: str | None = None
+    ) -> tuple[str, Vault]:
         """Store a new task and run nothing. Only the vault knows the tokens masked in it."""
-        require_registered(self.services, loaded.spec, loaded.library)
-        loaded, vault = self._fit_to_store(loaded)
+        services = self.services if queue is None else replace(self.services, host=None)
+        require_registered(services, loaded.spec, loaded.library)
+        loaded, vault = self._fit_to_store(loaded, for_workers=queue is not None)
         self.services.experience.follower.catch_up()  # Refuses a log of a newer release.
         intent = cmd.CreateTask(
             task=new_id(),
@@ -62,8 +67,17 @@ class Engine:
             library=loaded.library,
             overrides=loaded.overrides,
         )
-        self._create(intent)
+        self._create(intent, queue)
         return intent.task, vault
+
+    def submit(self, task: str, queue: str | None = None) -> TaskState:
+        """Leave a stored task to workers; by default, to those that had it before."""
+        journal = self._journal(task)
+        if journal.state.queue is None or journal.state.held:
+            require_free(journal.state, self._leases)
+        journal.issue(cmd.Submit(queue or journal.state.queue or DEFAULT_QUEUE))
+        journal.commit()
+        return journal.state
 
     def resume(self, task: str, note: str | None = None) -> TaskState:
         if note:
@@ -98,14 +112,15 @@ class Engine:
         journal.commit()
         state = journal.state
         # If ending a rejected task runs nothing, it need not wait for a `resume`.
-        if state.rejection and not (state.answered or state.requests or state.to_wind_up()):
+        at_once = state.rejection and not (state.answered or state.requests or state.to_wind_up())
+        if at_once and not self._needs_worker(state):
             with suppress(Taken):
                 return self._sessions.drive(task)
         return state
 
     def amend(self, task: str, loaded: Loaded) -> TaskState:
-        loaded, _ = self._fit_to_store(loaded)
         state = self._journal(task).state
+        loaded, _ = self._fit_to_store(loaded, for_workers=state.queue is not None)
         if state.spec.outside and not (loaded.spec.agent or loaded.spec.plan):
             loaded = loaded._replace(
                 spec=loaded.spec.model_copy(update={"agent": state.spec.agent})
@@ -125,8 +140,18 @@ class Engine:
         return journal.state
 
     def pause(self, task: str) -> TaskState:
-        """A task that rests already, for an answer or for evidence, stays as it is."""
+        """A task that rests already, for an answer or for evidence, stays as it is.
+
+        One that was submitted is paused with its whole family, and no answer wakes it.
+        """
         journal = self._journal(task)
+        if journal.state.parent and not journal.state.final:
+            root = self._root(journal.state)
+            if root.queue and not root.final:
+                self.pause(root.id)
+                journal.refresh()
+                if journal.state.final:
+                    return journal.state
         journal.issue(cmd.RequestPause())
         journal.commit()
         resting = ["paused", "needs_input"]
@@ -146,18 +171,30 @@ class Engine:
         """The task's live runner does what was asked; if it has none, this process does."""
         deadline = time.monotonic() + _PATIENCE
         while not (journal.state.final or done(journal.state) or time.monotonic() > deadline):
-            try:
+            with suppress(Taken):
                 require_free(journal.state, self._leases)
-                return self._sessions.drive(journal.state.id, pause=pause)
-            except Taken:
-                time.sleep(0.1)
-                journal.refresh()
+                if not self._needs_worker(journal.state):
+                    return self._sessions.drive(journal.state.id, pause=pause)
+            time.sleep(0.1)
+            journal.refresh()
         return journal.state
 
-    def _fit_to_store(self, loaded: Loaded) -> tuple[Loaded, Vault]:
+    def _needs_worker(self, state: TaskState) -> bool:
+        """Whether a submitted task may have commands to run or end that this process cannot."""
+        if not (state.effects or state.to_wind_up()) or self._root(state).queue is None:
+            return False
+        return not has_workspace(state) or bool(vault_of(state.spec, state.library).missing)
+
+    def _root(self, state: TaskState) -> TaskState:
+        return self._root(self.services.log.load(state.parent).state) if state.parent else state
+
+    def _fit_to_store(self, loaded: Loaded, for_workers: bool) -> tuple[Loaded, Vault]:
         """The vault knows the tokens that were masked in the task."""
         vault = vault_of(loaded.spec, loaded.library)
-        vault.require_all()
+        if not for_workers:
+            vault.require_all()
+        elif vault.missing:
+            self.notice(f"warning: {', '.join(vault.missing)} is not set here; workers need it")
         for warning in vet(self.services, loaded.spec, loaded.library, loaded.spec.budget):
             self.notice(f"warning: {vault.mask(warning)}")
         library = {
@@ -166,20 +203,22 @@ class Engine:
         }
         return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
 
-    def _create(self, intent: cmd.CreateTask) -> None:
+    def _create(self, intent: cmd.CreateTask, queue: str | None) -> None:
         log = self.services.log
         command = cmd.Command(new_id(), datetime.now(UTC), self.actor or owner(), intent)
-        [created] = decide(None, command)
+        records = decide(None, command)
+        if queue is not None:
+            records += decide(evolve(None, records[0]), replace(command, intent=cmd.Submit(queue)))
         # After a conflict the task exists if only the acknowledgement was lost.
         while not any(log.entries(intent.task)):
             entries = list(log.entries(intent.thread))
             thread = reduce(evolve_thread, (entry.record for entry in entries), None)
             heads = {intent.thread: digest(entries[-1].stored)} if entries else {}
             with suppress(Conflict):
-                log.append([*decide_thread(thread, command), created], heads)
+                log.append([*decide_thread(thread, command), *records], heads)
                 break
         if self.audience:
-            self.audience((), created)
+            self.audience((), records[0])
 
     def _journal(self, task: str) -> Journal:
         log, audience = self.services.log, self.audience

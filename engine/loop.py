@@ -86,7 +86,7 @@ class Loop:
         if any(step not in self._crew for step in state.effects):
             return partial(settle_lost_effects, context, self._cut_short_by)
         if context.watch.must_pause:
-            return partial(issue, cmd.Pause())
+            return partial(issue, context.watch.pause)
         if state.stopping:
             return partial(wind_up, context)
         if state.last_check and obstacle(state) is None:

@@ -56,7 +56,8 @@ def _notice(root: TaskState, task: TaskState, request: Request) -> dict[str, str
 
 
 def _run(context: Context, site: Site, text: str, notice: dict[str, str | None]) -> str | None:
-    if context.state.trace.opened:  # The agent chose the workspace, and with it what ./x means.
+    # An agent that chose the workspace also chose what ./x means.
+    if context.state.trace.opened or not site.folder.is_dir():
         site = replace(site, folder=context.services.home)
     elif context.state.spec.outside and (script := _edited_script(context, text)):
         return f"not run: {script} was changed after the task was opened"

@@ -34,7 +34,9 @@ def require_free(state: TaskState, leases: Leases) -> None:
 
 
 @contextmanager
-def owning(journal: Journal, leases: Leases, seconds: float) -> Iterator[Process]:
+def owning(
+    journal: Journal, leases: Leases, seconds: float, by_worker: bool = False
+) -> Iterator[Process]:
     """Start a session, and keep its lease alive."""
     require_free(journal.state, leases)
     runner = describe(os.getpid(), new_id())
@@ -50,7 +52,7 @@ def owning(journal: Journal, leases: Leases, seconds: float) -> Iterator[Process
     heart = threading.Thread(target=beat, name="toedac-heartbeat", daemon=True)
     heart.start()
     try:
-        _start_session(journal, leases, runner)
+        _start_session(journal, leases, runner, by_worker)
         yield runner
     except Unavailable:
         reachable = False
@@ -63,9 +65,9 @@ def owning(journal: Journal, leases: Leases, seconds: float) -> Iterator[Process
                 leases.drop(runner.mark)
 
 
-def _start_session(journal: Journal, leases: Leases, runner: Process) -> None:
+def _start_session(journal: Journal, leases: Leases, runner: Process, by_worker: bool) -> None:
     epoch = journal.state.epoch
-    journal.issue(StartSession(runner, after=epoch))
+    journal.issue(StartSession(runner, epoch, by_worker))
     try:
         journal.commit()
     except Overtaken:

@@ -44,6 +44,8 @@ class Sessions:
     audience: Audience | None = None
     until: Stage | None = None
     """How far an outside agent's task is to go."""
+    worker: Callable[[Watch], None] | None = None
+    """On a worker: is given the root's watch, with which it can have the task handed back."""
 
     def drive(self, task: str, vault: Vault | None = None, pause: bool = False) -> TaskState:
         """A task that is final, or can only wait for an answer, is left as it is."""
@@ -56,18 +58,26 @@ class Sessions:
         watch.signalled = pause
         if host := self.services.host:
             host.attend(watch)
+        if self.worker:
+            self.worker(watch)
         if not (state.stopping or state.rejection or pause):
-            vault.require_all()
+            require_at_hand(state, vault)
             self._require_unamended(state)
             require_registered(self.services, state.spec, state.library)
             vet(self.services, state.spec, state.library, state.budget)
-            if not Path(unpack_path(state.workspace)).is_dir():
-                raise BadInput(f"the workspace of task {task} is gone: {state.workspace}")
         with watch.catching_signals():
             if state.stage != "work" and not (state.stopping or pause or state.spec.outside):
                 self._warm_up(journal, watch)
             if not journal.state.final:
                 self._run(journal, watch, vault, None, ())
+        return journal.state
+
+    def visit(self, task: str, errand: Callable[[Context], None]) -> TaskState:
+        """A session in which none of the task's work is done, so it needs nothing to be at hand."""
+        journal = self._journal(task, ())
+        watch = Watch(journal)
+        watch.signalled = True
+        self._run(journal, watch, vault_for(journal.state), None, (), errand)
         return journal.state
 
     def _require_unamended(self, state: TaskState) -> None:
@@ -111,13 +121,15 @@ class Sessions:
         vault: Vault,
         parent: Context | None,
         path: tuple[str, ...],
+        errand: Callable[[Context], None] | None = None,
     ) -> None:
         state, services = journal.state, self.services
         workspace = Workspace.of(state, services.home, vault)
         with ExitStack() as stack:
             sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)
             leases = Leases(services.log.database)
-            runner = stack.enter_context(owning(journal, leases, services.lease_seconds))
+            by_worker = self.worker is not None and parent is None
+            runner = stack.enter_context(owning(journal, leases, services.lease_seconds, by_worker))
             if state.session:
                 end_family(checks_mark(state.session.runner))
             context = Context(
@@ -134,7 +146,12 @@ class Sessions:
                 parent=parent,
             )
             try:
-                (OutsideLoop(context, self.until) if state.spec.outside else Loop(context)).run()
+                if errand:
+                    errand(context)
+                elif state.spec.outside:
+                    OutsideLoop(context, self.until).run()
+                else:
+                    Loop(context).run()
             except DiskFull:  # It may not be the database's, which can then take what is done.
                 with suppress(ToedacError):
                     journal.commit()
@@ -151,6 +168,16 @@ class Sessions:
             if (spec.grant.network, spec.grant.writable, spec.secrets) == same:
                 return parent.sandbox
         return open_sandbox(self.services, state, workspace.folder, stack)
+
+
+def has_workspace(state: TaskState) -> bool:
+    return os.path.isdir(unpack_path(state.workspace))  # noqa: PTH112  Path.is_dir can raise.
+
+
+def require_at_hand(state: TaskState, vault: Vault) -> None:
+    vault.require_all()
+    if not has_workspace(state):
+        raise BadInput(f"the workspace of task {state.id} is gone: {state.workspace}")
 
 
 def open_sandbox(

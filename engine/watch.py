@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
 from toedac.domain.budget import Limit
+from toedac.domain.commands import Pause
 from toedac.domain.errors import Superseded
 from toedac.engine.journal import Journal
 
@@ -38,6 +39,9 @@ class Watch:
         """A child pauses whenever its parent must stop, and at its action's ``deadline``."""
         self.signalled = False
         self.undoing = False
+        self.pause = Pause()
+        """How the session ends once it is signalled."""
+        self.on_worker = False
         self._journal, self._parent, self._deadline = journal, parent, deadline
         self._refreshed = time.monotonic()
 
@@ -60,6 +64,12 @@ class Watch:
         if stopping := self._journal.state.stopping:
             return stopping.detail
         return "the time budget ran out" if self.out_of_time else None
+
+    def leave(self, pause: Pause) -> None:
+        self.pause, self.signalled = pause, True
+
+    def lasts(self, seconds: float) -> bool:
+        return time.monotonic() + seconds < self._deadline
 
     def require_ownership(self) -> None:
         if self._journal and (state := self._journal.state).epoch != self._journal.epoch:

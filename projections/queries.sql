@@ -1,5 +1,6 @@
 -- name: clear
 DELETE FROM toedac.tasks; DELETE FROM toedac.timeline; DELETE FROM toedac.requests;
+DELETE FROM toedac.queued;
 
 -- name: add_task
 INSERT INTO toedac.tasks VALUES (
@@ -130,3 +131,20 @@ ORDER BY r.position LIMIT %(limit)s;
 -- name: requests_by_prefix
 SELECT id, task FROM toedac.requests
 WHERE id >= %(prefix)s AND id < %(prefix)s || '~' ORDER BY id LIMIT 6;
+
+-- name: enqueue
+INSERT INTO toedac.queued VALUES (%(task)s, %(queue)s, %(position)s)
+ON CONFLICT (task) DO UPDATE SET queue = excluded.queue;
+
+-- name: stir
+WITH RECURSIVE line (id, position) AS (
+    SELECT id COLLATE "C", position FROM unnest(%s::text[], %s::bigint[]) AS news (id, position)
+    UNION ALL SELECT t.parent, line.position FROM toedac.tasks t JOIN line USING (id)
+    WHERE t.parent IS NOT NULL
+)
+UPDATE toedac.queued SET position = news.position
+FROM (SELECT id, max(position) AS position FROM line GROUP BY id) news
+WHERE task = news.id AND news.position > queued.position;
+
+-- name: dequeue
+DELETE FROM toedac.queued WHERE task = ANY(%s);

@@ -146,6 +146,8 @@ class Report(Model):
     """The plan."""
     outside: bool
     """Whether an outside agent drives it."""
+    queue: str | None
+    """The queue whose workers drive it."""
     failures: tuple[FailureReport, ...]
     """Steps that are failing."""
     children: tuple[str, ...]
@@ -190,6 +192,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         protected_changes=state.last_check.protected_changes if state.last_check else (),
         actions=actions,
         outside=state.spec.outside,
+        queue=state.queue,
         failures=tuple(
             FailureReport(step=step, version=e.latest, failure=e.failure, tried=e.tries)
             for step, e in state.episodes.items()

@@ -15,6 +15,8 @@ class Verdict(NamedTuple):
 
 def verdicts(request: Mapping[str, Any]) -> list[Verdict]:
     step, reject = request["step"], Verdict("reject", "fail the task")
+    if request["reason"] == "no_worker":
+        return [Verdict("approve", "have the workers try again"), reject]
     if step is None:
         total = Verdict("budget", "set a new total", request["limit"])
         return [total, Verdict("approve", "as much again"), reject]

@@ -6,6 +6,7 @@ from typing import Any
 from toedac.projections.inbox import project_inbox
 from toedac.projections.lines import TASK_EVENTS, Line, Selection
 from toedac.projections.queries import SQL
+from toedac.projections.queued import project_queued
 from toedac.projections.tasks import project_tasks
 from toedac.projections.timeline import project_timeline
 from toedac.storage.database import Cursor, Parameters
@@ -20,7 +21,7 @@ _BACKWARDS = SQL["page"].replace(b"position ASC", b"position DESC")
 
 
 class _TaskTables:
-    """The three share one position, so they always agree with each other."""
+    """They share one position, so they always agree with each other."""
 
     name = "views"
     events = frozenset(TASK_EVENTS.values())
@@ -29,6 +30,7 @@ class _TaskTables:
         project_tasks(cursor, batch)
         project_timeline(cursor, batch)
         project_inbox(cursor, batch)
+        project_queued(cursor, batch)
 
     def clear(self, cursor: Cursor) -> None:
         cursor.execute(SQL["clear"], prepare=False)

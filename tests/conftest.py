@@ -1,5 +1,7 @@
 import os
 import secrets
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import psutil
 import psycopg
@@ -19,18 +21,34 @@ for name in [name for name in os.environ if name.startswith("TOEDAC_")]:
 
 @pytest.fixture(scope="session")
 def server_url(tmp_path_factory):
+    """TEST_DATABASE_URL names another server, on which its user may create databases."""
+    if url := os.environ.get("TEST_DATABASE_URL"):
+        yield url
+        return
     server = EmbeddedServer(tmp_path_factory.mktemp("server"))
     yield server.url()
     server.stop()
 
 
-@pytest.fixture
-def database_url(server_url):
+@contextmanager
+def new_database(server_url):
     name = f"test_{secrets.token_hex(6)}"
     with psycopg.connect(server_url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
-        yield server_url.replace("/postgres?", f"/{name}?")
+        yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def database_url(server_url):
+    with new_database(server_url) as url:
+        yield url
+
+
+@pytest.fixture
+def other_database(server_url):
+    with new_database(server_url) as url:
+        yield url
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from toedac.domain.decide import (  # noqa: F401
     endings,
     opening,
     outside,
+    queueing,
     recovery,
     requests,
     rounds,

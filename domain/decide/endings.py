@@ -5,10 +5,12 @@ from datetime import datetime
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
 from toedac.domain.completion import missing_evidence, obstacle
+from toedac.domain.decide.queueing import paused
 from toedac.domain.decide.recovery import finish_handling
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
 from toedac.domain.phases import step_for
+from toedac.domain.queueing import is_for_workers
 from toedac.domain.state import TaskState
 
 
@@ -56,8 +58,14 @@ def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
 @rule(cmd.Pause, while_stopping=True)
 def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
     require(not state.effects, "an action or a fix is still running")
+    if state.held and intent.status != "paused":
+        intent = cmd.Pause()
     yield ev.Suspended(
-        status="paused", reason=intent.reason, seconds=state.seconds_at(at), spent=state.spent
+        status=intent.status,
+        reason=intent.reason,
+        until=intent.until,
+        seconds=state.seconds_at(at),
+        spent=state.spent,
     )
 
 
@@ -67,6 +75,8 @@ def request_pause(state: TaskState, intent: cmd.RequestPause, at: datetime) -> E
         state.spec.outside and not state.trace.held
     ):
         yield ev.PauseRequested()
+    elif not state.session and is_for_workers(state):
+        yield paused(state)
 
 
 @rule(cmd.Sleep)

@@ -6,6 +6,7 @@ from toedac.domain import commands as cmd
 from toedac.domain import events as ev
 from toedac.domain.authority import check_permission
 from toedac.domain.decide.endings import drop_open_business
+from toedac.domain.decide.queueing import stay_paused
 from toedac.domain.decide.recovery import finish_handling, require_turn, settle
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
@@ -18,6 +19,7 @@ from toedac.domain.phases import (
     step_for,
 )
 from toedac.domain.planning import added_criteria, proposed_plan, written_plan
+from toedac.domain.queueing import is_for_workers
 from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
 from toedac.domain.text import shorten
@@ -29,9 +31,12 @@ MAX_CHOSEN = 8
 @rule(cmd.StartSession, in_session=False, while_stopping=True)
 def start_session(state: TaskState, intent: cmd.StartSession, at: datetime) -> Events:
     require(intent.after == state.epoch, f"another runner has just taken task {state.id}")
+    require(not intent.by_worker or is_for_workers(state), f"task {state.id} is {state.status}")
     yield ev.SessionStarted(
         epoch=state.epoch + 1, runner=intent.runner, takeover=state.session is not None
     )
+    if intent.by_worker and state.held:  # The runner that was asked to pause has died.
+        yield ev.PauseRequested()
 
 
 @rule(cmd.Amend, roles=("owner",), in_session=False)
@@ -43,6 +48,7 @@ def amend(state: TaskState, intent: cmd.Amend, at: datetime) -> Events:
     yield from drop_open_business(state)
     library = reachable(intent.spec, intent.library)
     yield ev.Amended(spec=intent.spec, library=library, source=intent.source)
+    yield from stay_paused(state)
 
 
 @rule(cmd.RecordCall, while_stopping=True)

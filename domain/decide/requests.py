@@ -8,6 +8,7 @@ from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.base import format_duration
 from toedac.domain.budget import MAX_DEPTH, Budget, Limit
 from toedac.domain.completion import awaits_only_people
+from toedac.domain.decide.queueing import stay_paused
 from toedac.domain.decide.recovery import finish_handling
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
@@ -29,7 +30,8 @@ def ask(state: TaskState, intent: cmd.Ask, at: datetime) -> Events:
     require(state.spec.recovery.escalate == "ask", "this task never waits for a person")
     require(request.id not in state.requests, "that request is open already")
     require(not request.handed_up and request.offer is None, "that takes a failure to handle")
-    require((request.step is None) == (request.limit is not None), "a limit is the whole task's")
+    whole = request.limit is not None or (request.step is None and request.reason == "no_worker")
+    require((request.step is None) == whole, "a limit is the whole task's")
     if step := request.step:
         require(not state.progress(step).request, f"{step} waits for an answer already")
         require(_is_due(state, request, step), f"there is nothing to ask about {step}")
@@ -76,14 +78,18 @@ def answer_request(state: TaskState, intent: cmd.AnswerRequest, at: datetime) ->
         raise Refused(f"request {intent.request} is closed")
     answer = _spelled_out(state, request, intent.answer)
     yield ev.RequestAnswered(request=request.id, step=request.step, answer=answer)
-    if request.step is None:
-        return
+    if request.step:
+        yield from _end_handling(state, request, request.step, answer)
+    yield from stay_paused(state)
+
+
+def _end_handling(state: TaskState, request: Request, step: str, answer: Answer) -> Events:
     if answer.verdict == "reject":
-        asked = (handling := state.handling(request.step)) and handling.stage == "asking"
-        yield from finish_handling(state, request.step, "rejected" if asked else "abandoned")
+        asked = (handling := state.handling(step)) and handling.stage == "asking"
+        yield from finish_handling(state, step, "rejected" if asked else "abandoned")
     elif answer.verdict == "skip" or (answer.verdict == "budget" and request.kind == "budget"):
         # With more attempts, Decide chooses again; the person has tried nothing.
-        yield from finish_handling(state, request.step, "abandoned")
+        yield from finish_handling(state, step, "abandoned")
 
 
 def _spelled_out(state: TaskState, request: Request, answer: Answer) -> Answer:
@@ -98,7 +104,7 @@ def _spelled_out(state: TaskState, request: Request, answer: Answer) -> Answer:
     about_failure = handling is not None and handling.stage == "asking"
     require(verdict != "fix" or about_failure, "this request is not about a failure")
     if verdict == "budget":
-        require(about_failure or step is None, "this request needs --approve or --reject")
+        require(about_failure or request.limit, "this request needs --approve or --reject")
         require(request.kind != "approval", "this request needs --approve or --reject")
     if request.limit and verdict != "reject":
         return answer.model_copy(update={"budget": _raised(state, request.limit, answer.budget)})

@@ -22,6 +22,13 @@ class SessionStarted(Event, name="session.started"):
     """Whether the session before it never ended."""
 
 
+class Submitted(Event, name="task.submitted"):
+    """The owner left the task to workers."""
+
+    queue: str
+    """The queue that they serve."""
+
+
 class PauseRequested(Event, name="task.pause_requested"):
     """The owner asked the runner to stop for now."""
 
@@ -79,10 +86,12 @@ class UndoFinished(Event, name="undo.finished"):
 class Suspended(Event, name="task.suspended"):
     """The session ended, and the task can be resumed."""
 
-    status: Literal["pending", "paused", "needs_input", "insufficient_evidence"]
+    status: Literal["pending", "sleeping", "paused", "needs_input", "insufficient_evidence"]
     """What it waits for."""
     reason: str
     """Why, as a stable word."""
+    until: AwareDatetime | None = None
+    """When a worker is to wake it."""
     missing: tuple[str, ...] = ()
     """With insufficient evidence, the criteria that are not proven."""
     seconds: float

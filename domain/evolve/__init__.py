@@ -60,6 +60,8 @@ def standing(status: Status, reason: str | None, event: ev.Event) -> tuple[Statu
     rests = status not in ("running", "sleeping")
     if isinstance(event, ev.AgentActed | ev.AgentHandled):
         return "pending", AWAITING_AGENT
+    if rests and status != "needs_input" and isinstance(event, ev.Submitted):
+        return "pending", "queued"
     if rests and isinstance(event, ev.RequestAnswered | ev.Stopping | ev.Amended):
         return "pending", None
     return status, reason

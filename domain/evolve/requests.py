@@ -50,7 +50,7 @@ def _(state: TaskState, record: Record[ev.RequestAnswered]) -> Changes:
     if answer.text:
         changes |= _noted(state, answer.text)
     if answer.verdict == "reject":
-        changes["rejection"] = step or f"more {request.limit}"
+        changes["rejection"] = step or f"more {request.limit or 'tries'}"
     if step is None:
         return changes
     if step == ADDITION_STEP and state.proposal:

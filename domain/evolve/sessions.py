@@ -19,13 +19,21 @@ def _(state: TaskState, record: Record[ev.SessionStarted]) -> Changes:
         "session": session,
         "seconds": state.seconds,
         "pause_requested": False,
+        "held": False,
+        "wakes": None,
     }
+
+
+@on(ev.Submitted)
+def _(state: TaskState, record: Record[ev.Submitted]) -> Changes:
+    return {"queue": record.data.queue, "held": False, "pause_requested": False}
 
 
 @on(ev.PauseRequested)
 def _(state: TaskState, record: Record[ev.PauseRequested]) -> Changes:
     return {
         "pause_requested": True,
+        "held": True,
         "trace": state.trace.model_copy(update={"held": state.spec.outside}),
     }
 
@@ -42,7 +50,7 @@ def _(state: TaskState, record: Record[ev.Woke]) -> Changes:
 
 @on(ev.Stopping)
 def _(state: TaskState, record: Record[ev.Stopping]) -> Changes:
-    return {"stopping": record.data, "answered": ()}
+    return {"stopping": record.data, "answered": (), "held": False, "wakes": None}
 
 
 @on(ev.UndoStarted)
@@ -59,7 +67,14 @@ def _(state: TaskState, record: Record[ev.UndoFinished]) -> Changes:
 
 @on(ev.Suspended)
 def _(state: TaskState, record: Record[ev.Suspended]) -> Changes:
-    return {"session": None, "pause_requested": False, "seconds": record.data.seconds}
+    event = record.data
+    return {
+        "session": None,
+        "pause_requested": False,
+        "seconds": event.seconds,
+        "held": state.held or event.status == "paused",
+        "wakes": event.until,
+    }
 
 
 @on(ev.Ended)

@@ -41,7 +41,7 @@ def run_child(context: Context, action: Action, intent: cmd.StartAttempt) -> Out
         return Outcome(Captured(), f"cannot start: {error}")
     deadline = time.monotonic() + (action.timeout or float("inf"))
     state = context.drive_child(context, action.id, child, deadline)
-    if state.status == "paused":
+    if state.status in ("paused", "sleeping"):
         context.watch.look()
         if time.monotonic() > deadline:
             cancel_child(context, action.id)

@@ -20,6 +20,11 @@ def _(event: ev.SessionStarted) -> Line:
     return "task", f"session {event.epoch} started as process {event.runner.pid}{taken}"
 
 
+@tells(ev.Submitted)
+def _(event: ev.Submitted) -> Line:
+    return "task", f"submitted to the queue {event.queue}"
+
+
 @tells(ev.RequestOpened)
 def _(event: ev.RequestOpened) -> Line:
     request = event.request
@@ -67,7 +72,8 @@ def _(event: ev.UndoFinished) -> Line:
 @tells(ev.Suspended)
 def _(event: ev.Suspended) -> Line:
     missing = f": {', '.join(event.missing)}" if event.missing else ""
-    return "task", f"{in_words(event.status)} ({in_words(event.reason)}){missing}"
+    until = f" until {event.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if event.until else ""
+    return "task", f"{in_words(event.status)}{until} ({in_words(event.reason)}){missing}"
 
 
 @tells(ev.Ended)

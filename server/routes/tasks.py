@@ -27,6 +27,8 @@ class NewTask(Body):
     budget: Annotated[Values, Field(default_factory=dict)]
     thread: str | None = None
     """The thread to join."""
+    queue: str | None = None
+    """Leave it to the workers of this queue, such as `default`."""
 
 
 class Resumption(Body):
@@ -36,13 +38,16 @@ class Resumption(Body):
 
 @router.post("/tasks", status_code=202, dependencies=WRITE)
 def start_task(desk: CallersDesk, new: NewTask) -> Report:
-    """Start a task in the background."""
+    """Start a task in the background, or submit it to a queue."""
     desk.caller.acting("control")
     file, workspace = absolute("file", new.file), absolute("workspace", new.workspace)
     task = new.task if file is None else file
     if task is None or (file and new.task is not None):
         raise BadInput("give either file or task")
-    return desk.start(desk.load(task, workspace, new.inputs, new.budget), new.thread)
+    loaded = desk.load(task, workspace, new.inputs, new.budget)
+    if new.queue is not None:
+        return desk.submit(loaded, new.queue, new.thread)
+    return desk.start(loaded, new.thread)
 
 
 @router.post("/tasks/{task}/resume", status_code=202, dependencies=WRITE)

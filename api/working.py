@@ -1,0 +1,33 @@
+"""Putting a worker together."""
+
+from collections import Counter
+from contextlib import closing
+from functools import partial
+
+import toedac.reasoners.agents  # noqa: F401  Imported once here, and not by every runner.
+from toedac.app import App
+from toedac.domain.errors import ToedacError
+from toedac.engine.workers import runner
+from toedac.engine.workers.forks import Forks, Line, Message
+from toedac.engine.workers.worker import Shift, Worker
+
+
+def work(app: App, shift: Shift) -> Counter[str]:
+    """Until it is idle or told to stop. Returns how many sessions ended in each status.
+
+    The application must not have connected yet, since each runner starts from a copy of it.
+    """
+    _ = app.database_url, app.classifier
+    with closing(Forks(partial(_run, app))) as forks:
+        worker = Worker(app.log, forks, shift, app.environment.lease_seconds)
+        worker.run()
+    return worker.sessions
+
+
+def _run(app: App, order: Message, line: Line) -> None:
+    try:
+        runner.run(app.services, order, line)
+    except ToedacError as error:
+        line.send(cut_off=str(error))
+    finally:
+        app.close()

@@ -1,0 +1,101 @@
+"""What a worker's runner does with one task."""
+
+import socket
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from toedac.domain import commands as cmd
+from toedac.domain.errors import BadInput, Refused, Superseded, ToedacError, Unavailable
+from toedac.domain.events import Event, SessionStarted
+from toedac.domain.record import Record
+from toedac.domain.requests import Request
+from toedac.domain.state import TaskState
+from toedac.domain.text import clean, shorten
+from toedac.engine.context import Context, Services
+from toedac.engine.host import Host
+from toedac.engine.notify import tell_owner
+from toedac.engine.ownership import Taken
+from toedac.engine.recovery.crashes import settle_lost_effects
+from toedac.engine.secrets import vault_for
+from toedac.engine.sessions import Sessions, require_at_hand
+from toedac.engine.watch import Watch
+from toedac.engine.workers.forks import Line, Message
+from toedac.engine.workers.sweep import needs_worker
+from toedac.storage.ids import new_id
+
+_HAND_BACK = cmd.Pause("queued", "pending")
+_CLOCKS_DIFFER = timedelta(seconds=1)
+
+
+def run(services: Services, order: Message, line: Line) -> None:
+    """Reports `began`, and then `ended`, `unable`, `cut_off` or `idle`."""
+    state = services.log.load(order["task"]).state
+    asleep = state.wakes and state.wakes > datetime.now(UTC) + _CLOCKS_DIFFER
+    if asleep or state.queue not in order["queues"] or not needs_worker(services.log, state):
+        line.send(idle=True)
+        return
+    if state.session:  # A `call` may have crashed the last runner, so calls now run apart.
+        services = replace(services, host=Host({}))
+
+    def hear(path: tuple[str, ...], record: Record[Event]) -> None:
+        if not path and isinstance(record.data, SessionStarted):
+            line.send(began=shorten(state.spec.target.goal, 80), takeover=record.data.takeover)
+
+    sessions = Sessions(services, hear, worker=partial(_attend, line))
+    try:
+        state = _drive(sessions, state, order["obstacle"])
+    except Taken:
+        line.send(idle=True)
+    except Superseded as error:
+        line.send(cut_off=str(error))
+    except (ToedacError, OSError) as error:
+        now = services.log.load(state.id).state
+        outage = isinstance(error, Unavailable) and str(error).startswith("the database")
+        if outage or (now.version != state.version and isinstance(error, Refused)):
+            line.send(cut_off=str(error))
+        else:
+            line.send(unable=str(error), queue=state.queue)
+    else:
+        line.send(ended=state.status, reason=state.reason)
+
+
+def _attend(line: Line, watch: Watch) -> None:
+    watch.on_worker = True
+    line.on_recall = partial(watch.leave, _HAND_BACK)
+    if line.recalled:
+        line.on_recall()
+
+
+def _drive(sessions: Sessions, state: TaskState, obstacle: str | None) -> TaskState:
+    if obstacle is None:
+        if not state.held:  # Even to wind up, since another worker may have what that needs.
+            require_at_hand(state, vault_for(state))
+        return sessions.drive(state.id, pause=state.held)
+    if (state.stopping or state.rejection) and not state.session:
+        try:
+            return sessions.drive(state.id)
+        except (BadInput, Unavailable) as error:
+            if isinstance(error, Refused):
+                raise
+    return sessions.visit(state.id, partial(_tell_owner, obstacle))
+
+
+def _tell_owner(obstacle: str, context: Context) -> None:
+    settle_lost_effects(context, "the runner was cut off")
+    state, host = context.state, socket.gethostname()
+    why = context.vault.mask(clean(f'no worker of the queue "{state.queue}" can run it'))
+    cause = context.vault.mask(shorten(clean(f"On {host}: {obstacle}"), 1000))
+    if state.stopping or state.held:
+        context.issue(cmd.Pause("no_worker"))
+    elif state.rejection or state.spec.recovery.escalate == "fail":
+        context.issue(cmd.Fail("rejected" if state.rejection else "no_worker", f"{why}. {cause}"))
+        context.issue(_HAND_BACK)
+    else:
+        question = f"{why}\n{cause}"
+        context.issue(
+            cmd.Ask(Request(id=new_id(), kind="input", reason="no_worker", question=question))
+        )
+        tell_owner(context)
+        context.issue(cmd.Wait(tuple(context.state.requests)))
+    context.journal.commit()

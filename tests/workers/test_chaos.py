@@ -1,0 +1,196 @@
+"""CHAOS=long is the run of `make chaos`. CHAOS_SEED draws other tasks and faults."""
+
+import os
+import random
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from itertools import pairwise
+
+import psycopg
+
+from chaos import Fleet
+from toedac.app import App
+from toedac.desk import Desk
+from toedac.domain.errors import Unavailable
+from toedac.storage.audit import audit
+
+LONG = os.environ.get("CHAOS") == "long"
+TASKS = 200 if LONG else 14
+FAULTS = {
+    Fleet.kill_worker: 50 if LONG else 2,
+    Fleet.kill_runner: 50 if LONG else 4,
+    Fleet.freeze: 20 if LONG else 1,
+    Fleet.restart_database: 10 if LONG else 2,
+    Fleet.lose_acknowledgements: 40 if LONG else 3,
+}
+ORDER = ["first", "left", "right", "pay", "gate", "last"]
+HOOKS = """
+    import os, time
+    def work():
+        with open("ledger", "a") as ledger:
+            print("call", os.environ["TOEDAC_ATTEMPT"], file=ledger)
+        time.sleep(0.1)
+"""
+PROJECTIONS = ("tasks", "timeline", "requests", "queued", "v_handlings")
+
+
+def task_file(draw):
+    def action(name, then="true", **keys):
+        effect = f"echo {name} $TOEDAC_ATTEMPT >> ledger; sleep {draw.uniform(0.05, 0.3):.2f}"
+        return {"id": name, "run": f"{effect}; {then}", **keys}
+
+    def task(goal, *plan):
+        return {
+            "target": {"goal": goal, "criteria": [{"id": "ok", "file": "ledger"}]},
+            "plan": plan,
+        }
+
+    mended = action("right", "cat mended", fixes=[{"run": "touch mended"}])
+    grandchild = {"id": "inner", "task": task("Pay", action("pay", once=True))}
+    return task(
+        "Outlast the faults",
+        action("first"),
+        {"id": "one", "task": task("Work", action("left"), {"id": "call", "call": "hooks:work"})},
+        {"id": "two", "task": task("Mend", mended, grandchild)},
+        action("gate", approval=draw.random() < 0.25),
+        action("last"),
+    )
+
+
+class Owner:
+    """Submits and approves through the same lossy connection, and notes what was acknowledged."""
+
+    def __init__(self, fleet, draw):
+        self.tasks, self.answers, self.tries = {}, set(), 0
+        self._project, self._draw = fleet.project, draw
+        env = fleet.project.env
+        self.app = App(
+            home=env["TOEDAC_HOME"], database_url=fleet.proxy.url, embedding_model="none"
+        )
+        self._desk = Desk(self.app)
+
+    def submit(self):
+        self.tries += 1
+        place = self._project.beside(f"work{self.tries}")
+        place.write("hooks.py", HOOKS)
+        with suppress(Unavailable):
+            loaded = self._desk.load(task_file(self._draw), place.folder)
+            self.tasks[self._desk.submit(loaded, "default").id] = place
+
+    def approve_gates(self):
+        with suppress(Unavailable):
+            for request in self.app.views.inbox():
+                if request["step"] == "action:gate":
+                    self._desk.answer(request["id"], "approve")
+                    self.answers.add(request["id"])
+
+    def is_settled(self):
+        self.approve_gates()
+        with suppress(Unavailable):
+            roots = [task for task in self.app.views.tasks() if task["parent"] is None]
+            gates = [r for r in self.app.views.inbox() if r["step"] == "action:gate"]
+            return not gates and {t["status"] for t in roots} <= {"completed", "needs_input"}
+        return False
+
+
+def test_faults_lose_nothing_and_repeat_nothing(tmp_path):
+    seed, began = os.environ.get("CHAOS_SEED", "1"), time.monotonic()
+    faults = [fault for fault, number in FAULTS.items() for _ in range(number)]
+    random.Random(seed).shuffle(faults)
+    with closing(Fleet(tmp_path, 4 if LONG else 3, random.Random(seed))) as fleet:
+        owner = Owner(fleet, random.Random(seed))
+        fleet.on_idle = owner.submit
+        for number, fault in enumerate(faults):
+            while len(owner.tasks) < min(TASKS, 4 + TASKS * number // (len(faults) - 1)):
+                owner.submit()
+            owner.approve_gates()
+            fault(fleet)
+        fleet.thaw()
+        deadline = time.monotonic() + (900 if LONG else 120)
+        while not (owner.is_settled() and owner.is_settled()):
+            assert time.monotonic() < deadline, f"a task is stuck; see {fleet.output}"
+            time.sleep(0.5)
+        for worker in fleet.workers:
+            worker.terminate()
+        assert [worker.wait(60) for worker in fleet.workers] == [0] * len(fleet.workers)
+        owner.app.close()
+        with closing(App(database_url=fleet.url, embedding_model="none", home=tmp_path)) as app:
+            figures = check_tasks(app, owner) | check_hits(app, fleet)
+            check_projections(app, fleet.url)
+        assert "Traceback" not in fleet.output.read_text()
+    print(f"\nseed {seed}, {time.monotonic() - began:.0f} s")
+    for name, value in figures.items():
+        print(f"{value:>7,}  {name}")
+
+
+def check_tasks(app, owner):
+    log, figures = app.log, Counter({"tasks submitted": len(owner.tasks)})
+    answered = set()
+    for task, place in owner.tasks.items():
+        report = app.report(log.load(task).state)
+        family = [task, *(each.id for each in report.descendants)]
+        records = [record for member in family for record in log.records(member)]
+        for member in family:
+            found = audit(log, member)
+            assert (found.chain_problems, found.blob_problems) == ([], [])
+        answered |= {r.data.request for r in records if r.type == "request.answered"}
+        assert len(family) <= 4, "a child was made twice"
+        assert report.status == "completed" or report.requests, report
+        for request in report.requests:
+            assert request.step == "action:pay" or request.reason == "no_worker", request
+            figures[f"waiting on a request ({request.reason})"] += 1
+        lost = Counter(r.data.step.partition(":")[2] for r in records if r.type == "act.lost")
+        figures["runs of an action repeated after being cut short"] += check_ledger(
+            [line.split() for line in place.lines("ledger")], lost, report.status == "completed"
+        )
+        figures["completed"] += report.status == "completed"
+        figures["tasks with children"] += len(family)
+        figures["events"] += len(records)
+        figures["actions and fixes cut short"] += lost.total()
+    assert owner.answers <= answered
+    return dict(figures) | {"approvals given": len(owner.answers)}
+
+
+def check_ledger(lines, lost, completed):
+    """The ledger is what the actions themselves wrote. Returns the number of repeats."""
+    runs = Counter(name for name, _ in lines)
+    assert runs["pay"] <= 1, "a `once` action ran twice"
+    assert len({tuple(line) for line in lines}) == len(lines), "one attempt ran twice"
+    # A frozen runner may finish its call late; a command is ended by whoever takes over.
+    commands = [ORDER.index(name) for name, _ in lines if name != "call"]
+    assert commands == sorted(commands), "an action ran again after a later one had begun"
+    needed = Counter([*ORDER, "call", "right"])
+    assert runs <= needed + lost, "an action ran again though it was not cut short"
+    assert not completed or set(runs) == set(needed), "an action never ran"
+    return (runs - needed).total()
+
+
+def check_hits(app, fleet):
+    cut_off, takeovers = set(), 0
+    for task in app.views.tasks():
+        sessions = [r.data for r in app.log.records(task["id"]) if r.type == "session.started"]
+        taken = [one.runner.pid for one, following in pairwise(sessions) if following.takeover]
+        cut_off |= set(taken)
+        takeovers += len(taken) * (task["parent"] is None)
+    struck, lost = fleet.struck, fleet.proxy.lost
+    assert struck["kill"] & cut_off and struck["restart"] and struck["freeze"] and lost["append"]
+    figures = dict(fleet.faults) | {"takeovers of a submitted task": takeovers}
+    for kind, runners in struck.items():
+        figures[f"sessions hit by a {kind}"] = len(runners)
+        figures[f"sessions hit by a {kind}, and taken over"] = len(runners & cut_off)
+    return figures | {f"acknowledgements lost: {kind}": n for kind, n in lost.items()}
+
+
+def check_projections(app, url):
+    def rows():
+        app.views.follower.catch_up()
+        app.experience.follower.catch_up()
+        with psycopg.connect(url) as connection:
+            query = "SELECT each::text FROM toedac.{} each ORDER BY 1".format
+            return {table: connection.execute(query(table)).fetchall() for table in PROJECTIONS}
+
+    live = rows()
+    app.rebuild()
+    assert rows() == live
+    assert live["v_handlings"]
