@@ -15,7 +15,7 @@ from toedac.engine.workers.worker import Shift, Worker
 def work(app: App, shift: Shift) -> Counter[str]:
     """Until it is idle or told to stop. Returns how many sessions ended in each status.
 
-    The application must not have connected yet, since each runner starts from a copy of it.
+    The application must not have connected yet, since each runner is a fork of this process.
     """
     _ = app.database_url, app.classifier
     with closing(Forks(partial(_run, app))) as forks:
@@ -24,7 +24,9 @@ def work(app: App, shift: Shift) -> Counter[str]:
     return worker.sessions
 
 
-def _run(app: App, order: Message, line: Line) -> None:
+def _run(workers: App, order: Message, line: Line) -> None:
+    app = App(lambda text: line.send(notice=text), **dict(workers.environment))
+    app.database_url = workers.database_url  # An embedded server that was stopped stays so.
     try:
         runner.run(app.services, order, line)
     except ToedacError as error:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 from toedac.domain.commands import RecordNotice
 from toedac.domain.requests import Request
@@ -56,9 +57,10 @@ def _notice(root: TaskState, task: TaskState, request: Request) -> dict[str, str
 
 
 def _run(context: Context, site: Site, text: str, notice: dict[str, str | None]) -> str | None:
-    # An agent that chose the workspace also chose what ./x means.
-    if context.state.trace.opened or not site.folder.is_dir():
+    if context.state.trace.opened:  # The agent chose the workspace, and with it what ./x means.
         site = replace(site, folder=context.services.home)
+    elif not site.folder.is_dir():  # That may be the news.
+        site = replace(site, folder=Path("/"))
     elif context.state.spec.outside and (script := _edited_script(context, text)):
         return f"not run: {script} was changed after the task was opened"
     elif context.sandbox and (script := _edited_script(context, text)):

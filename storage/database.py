@@ -15,6 +15,7 @@ from toedac.domain.errors import BadInput, Unavailable
 from toedac.storage import packed  # noqa: F401  A connection copies the adapters when it opens.
 from toedac.storage.disks import GO_ON, DiskFull, says_full
 from toedac.storage.migrations import migrate
+from toedac.storage.pooler import PooledDatastore, is_pooled
 
 Cursor = psycopg.Cursor[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -35,6 +36,10 @@ def is_database_fault(error: Unavailable) -> bool:
     return isinstance(error.__cause__, PersistenceError | psycopg.Error)
 
 
+def is_lost_connection(error: Unavailable) -> bool:
+    return isinstance(error.__cause__, InterfaceError | OperationalError)
+
+
 def _require_space(error: Exception) -> None:
     if isinstance(error, psycopg.errors.DiskFull) or says_full(str(error)):
         cause = str(error).strip().partition("\n")[0]
@@ -48,8 +53,10 @@ class Database:
         conninfo = conninfo_for(url)
         # The pool would hide the cause of a failed connection behind its timeout.
         with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
+            connection.prepare_threshold = None
+            kind = PooledDatastore if is_pooled(connection) else PostgresDatastore
             migrate(connection)
-        self.datastore = PostgresDatastore(
+        self.datastore = kind(
             *("", "", "", "", ""),
             connect_timeout=2,
             # A client that freezes inside a projection's transaction must not block others long.

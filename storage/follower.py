@@ -8,12 +8,16 @@ from eventsourcing.persistence import Tracking
 from eventsourcing.postgres import PostgresTrackingRecorder
 from psycopg.errors import DataError, IntegrityError, ProgramLimitExceeded
 
+from toedac.domain.errors import Unavailable
 from toedac.domain.events import EVENTS, Event
 from toedac.domain.record import Record
 from toedac.storage.application import BATCH
-from toedac.storage.database import Cursor, Database, reported
+from toedac.storage.database import Cursor, Database, is_lost_connection, reported
+from toedac.storage.disks import DiskFull
 from toedac.storage.log import Log
 from toedac.storage.queries import SQL
+
+_RETRIES = 8
 
 
 class Logged(NamedTuple):
@@ -64,10 +68,17 @@ class Follower:
 
     def catch_up(self, progress: Callable[[int], None] | None = None) -> None:
         """Apply everything that was stored before this call, and tell each batch's size."""
-        name, end = self._projection.name, self._end()
+        name, end, retries = self._projection.name, self._end(), _RETRIES
         while self._positions.of(name) < end:
-            with self._turn, self._log.database.transaction() as cursor:
-                read = self._apply_batch(cursor, self._positions.claim(cursor, name))
+            try:
+                with self._turn, self._log.database.transaction() as cursor:
+                    read = self._apply_batch(cursor, self._positions.claim(cursor, name))
+            except Unavailable as error:
+                # After a restart, each of the pool's connections fails once.
+                if not retries or isinstance(error, DiskFull) or not is_lost_connection(error):
+                    raise
+                retries -= 1
+                continue
             if progress:
                 progress(read)
 

@@ -127,3 +127,9 @@ SELECT id, version FROM (
     FROM toedac.events WHERE originator_id = ANY(%s) AND notification_id <= %s
 ) AS events
 WHERE next IS DISTINCT FROM id ORDER BY notification_id;
+
+-- name: backend
+SELECT pg_backend_pid();
+
+-- name: limit_idling
+SELECT set_config('idle_in_transaction_session_timeout', %s, true);

@@ -22,6 +22,7 @@ from toedac.engine.sessions import Sessions, require_at_hand
 from toedac.engine.watch import Watch
 from toedac.engine.workers.forks import Line, Message
 from toedac.engine.workers.sweep import needs_worker
+from toedac.storage.database import is_database_fault
 from toedac.storage.ids import new_id
 
 _HAND_BACK = cmd.Pause("queued", "pending")
@@ -29,7 +30,7 @@ _CLOCKS_DIFFER = timedelta(seconds=1)
 
 
 def run(services: Services, order: Message, line: Line) -> None:
-    """Reports `began`, and then `ended`, `unable`, `cut_off` or `idle`."""
+    """Reports any `began` and `notice`, and last `ended`, `unable`, `cut_off` or `idle`."""
     state = services.log.load(order["task"]).state
     asleep = state.wakes and state.wakes > datetime.now(UTC) + _CLOCKS_DIFFER
     if asleep or state.queue not in order["queues"] or not needs_worker(services.log, state):
@@ -51,7 +52,7 @@ def run(services: Services, order: Message, line: Line) -> None:
         line.send(cut_off=str(error))
     except (ToedacError, OSError) as error:
         now = services.log.load(state.id).state
-        outage = isinstance(error, Unavailable) and str(error).startswith("the database")
+        outage = isinstance(error, Unavailable) and is_database_fault(error)
         if outage or (now.version != state.version and isinstance(error, Refused)):
             line.send(cut_off=str(error))
         else:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import procrastinate
@@ -56,6 +57,7 @@ class Worker:
         self._runners: set[Runner] = set()
         self._signals, self._stopping = 0, asyncio.Event()
         self._failure: ToedacError | None = None
+        self._notice_once = lru_cache(100)(shift.notice)
         self._signed_on = -float("inf")
 
     def run(self) -> None:
@@ -193,8 +195,10 @@ class Worker:
         if self._signals > 1:
             runner.recall()
         with closing(runner):
-            while (message := await runner.receive()) and "began" in message:
-                if obstacle is None:
+            while (message := await runner.receive()) and {"began", "notice"} & set(message):
+                if "notice" in message:
+                    self._notice_once(message["notice"])
+                elif obstacle is None:
                     verb = "taken over" if message["takeover"] else "started"
                     self._shift.tell(task, f"{verb}: {message['began']}")
         self._runners.discard(runner)

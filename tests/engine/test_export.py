@@ -1,10 +1,8 @@
 import json
-import secrets
 import shutil
 import subprocess
 from hashlib import sha256
 
-import psycopg
 import pytest
 
 from harness import Project, outcome
@@ -18,14 +16,9 @@ CHILD = {
 
 
 @pytest.fixture
-def elsewhere(project, server_url, tmp_path):
+def elsewhere(project, other_database, tmp_path):
     """Another installation."""
-    name = f"test_{secrets.token_hex(6)}"
-    with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        url = server_url.replace("/postgres?", f"/{name}?")
-        yield Project(tmp_path / "elsewhere", **project.env | {"TOEDAC_DATABASE_URL": url})
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    return Project(tmp_path / "elsewhere", **project.env | {"TOEDAC_DATABASE_URL": other_database})
 
 
 def exported(project, task, name="export"):

@@ -16,13 +16,9 @@ OURS = "schemaname NOT IN ('pg_catalog', 'information_schema')"
 
 
 @pytest.fixture
-def other(project, server_url):
+def other(project, other_database):
     """The same workspace, on a second database that is empty."""
-    name = project.sql("SELECT current_database()")[0][0] + "_other"
-    project.sql(f"CREATE DATABASE {name}")
-    url = server_url.replace("/postgres?", f"/{name}?")
-    yield Project(project.folder, **project.env | {"TOEDAC_DATABASE_URL": url})
-    project.sql(f"DROP DATABASE {name} WITH (FORCE)")
+    return Project(project.folder, **project.env | {"TOEDAC_DATABASE_URL": other_database})
 
 
 def everything(project):

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from harness import attempts, eventually, finish, outcome, statuses
+from serving import serving
 
 HANG = "echo x >> begun; until test -e go; do sleep 0.05; done"
 CHILD = {"target": {"goal": "Be a child", "criteria": [{"id": "ok", "run": "true"}]}}
@@ -71,6 +72,15 @@ def test_an_imported_task_is_left_alone(project, other_database):
     project.toedac("import", "out", TOEDAC_DATABASE_URL=other_database)
     assert work(project, TOEDAC_DATABASE_URL=other_database) == {}
     assert not project.exists("ran")
+
+
+def test_a_backup_keeps_the_queue(project, other_database):
+    task = submit(project, {"run": "touch ran", "approval": True})
+    assert work(project) == {"needs_input": 1}
+    project.answer(show(project, task), "--approve")
+    project.toedac("db", "backup", "../backup")
+    project.toedac("db", "restore", "../backup", TOEDAC_DATABASE_URL=other_database)
+    assert work(project, TOEDAC_DATABASE_URL=other_database) == {"completed": 1}
 
 
 def test_workers_that_start_together_share_the_tasks_and_run_each_once(project):
@@ -188,6 +198,7 @@ def test_a_killed_workers_task_is_taken_over_at_once_on_its_machine(project):
     task = submit(project, "echo x >> a", HANG)
     worker = project.start("worker", TOEDAC_LEASE_SECONDS="1h")
     eventually(lambda: project.exists("begun"))
+    eventually(lambda: project.sql("SELECT 1 FROM toedac.swept WHERE runner IS NOT NULL"))
     worker.kill()
     worker.communicate()
     project.write("go")
@@ -276,3 +287,18 @@ def test_a_cancel_from_a_machine_without_the_secret_leaves_the_undo_to_a_worker(
     assert project.json("cancel", task["id"])["status"] == "cancelled"
     stop(worker)
     assert project.lines("undone") == ["the-secret-value"]
+
+
+def test_the_http_api_submits_and_its_answer_wakes_a_worker(project):
+    task = CHILD | {"plan": [{"id": "a", "run": "touch ran", "approval": True}]}
+    new = {"task": task, "workspace": str(project.folder)}
+    with serving(project) as served:
+        api = served.api("owner")
+        assert api.post("/tasks", json=new | {"queue": ""}).status_code in (400, 422)
+        report = api.post("/tasks", json=new | {"queue": "default"}).json()
+        assert api.post(f"/tasks/{report['id']}/pause").json()["status"] == "paused"
+        assert api.post(f"/tasks/{report['id']}/resume").json()["reason"] == "queued"
+        assert work(project) == {"needs_input": 1}
+        [request] = api.get("/requests").json()["items"]
+        api.post(f"/requests/{request['id']}/answer", json={"verdict": "approve"})
+    assert (work(project), project.exists("ran")) == ({"completed": 1}, True)
