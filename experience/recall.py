@@ -101,7 +101,7 @@ def _match(found: _Group, weights: Mapping[int, float]) -> Match:
 
 
 def _why(memory: Memory, weights: Mapping[int, float]) -> str:
-    lines, all_words, meaning, goal, _ = memory.likeness
+    lines, all_words, meaning, goal, *_ = memory.likeness
     shared = [word for word in words(memory.headline) if term(word) in weights]
     rarest = ", ".join(sorted(shared, key=lambda word: -weights[term(word)])[:_WORDS])
     figures = {"error lines": lines, "all words": all_words, "meaning": meaning, "goal": goal}

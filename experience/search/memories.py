@@ -10,15 +10,16 @@ from toedac.experience.classify import UNKNOWN
 from toedac.experience.fingerprint import particulars
 from toedac.experience.search import similarity, terms
 from toedac.experience.search.neighbours import Neighbours, neighbours
-from toedac.experience.search.queries import SQL
+from toedac.experience.search.queries import SQL, spelt
 from toedac.experience.search.similarity import Likeness
 from toedac.experience.search.vectors import Vectors
 from toedac.storage.database import Database
 
 DEPTH = 16
 # Of trusted records and of hints, each; and as many again with the query's fingerprint.
-MOST = 200
+MOST = 100
 _SCANNED = 1000
+_KEYS = {True: "case_id", False: "target_key"}
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,8 @@ class Search:
             "keys": sorted(keys, key=lambda key: (-scores[key], key)),
             "fingerprint": query.fingerprint,
             "class": query.only_class,
-            "most": MOST,
         }
-        column = b"case_id" if by_error else b"target_key"
-        rows = self._database.rows(SQL["records"].replace(b"{key}", column), wanted)
+        rows = self._database.rows(spelt("records", key=_KEYS[by_error], most=MOST), wanted)
         names, nothing = set(particulars(query.error)), Likeness()
         memories = [
             _memory(
@@ -128,8 +127,7 @@ class Search:
         wide = bool(query.only_class) or query.depth > DEPTH or not by_error
         also = []
         if wide or query.thorough:
-            latest = SQL["latest_of_class" if query.only_class else "latest"]
-            latest = latest.replace(b"{key}", b"case_id" if by_error else b"target_key")
+            latest = spelt("latest_of_class" if query.only_class else "latest", key=_KEYS[by_error])
             wanted = {
                 "class": query.only_class,
                 "trusted": [True, *[False] * wide],

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from math import log
 from typing import Any, NamedTuple
 
-from toedac.experience.search.queries import SQL
+from pgvector import Vector
+
+from toedac.experience.search.queries import spelt
 from toedac.experience.search.similarity import Likeness, term_cosine
 from toedac.experience.search.terms import Document, Kind, sparse
 from toedac.experience.search.vectors import Vectors
@@ -34,18 +36,20 @@ def neighbours(
     """
     embeddings = vectors.of([t for t in (query.target, query.error) if t]) if vectors else {}
     terms = {"terms": _array(query.terms), "lines": _array(query.lines), "every": query.every}
-    [known] = database.rows(SQL["by_terms"], terms | {"depth": depth})
+    [known] = database.rows(spelt("by_terms", depth=depth), terms)
     counts = dict(zip(known["terms"] or (), known["counts"] or (), strict=True))
     total = counts.get(query.every, 0) + 1
     weights = {term: (1 + log(total / (counts.get(term, 0) + 1))) ** 1.5 for term in query.terms}
 
     kind: Kind = "error" if query.error else "target"
-    nearest = vectors.nearest_query(kind, embeddings[kind]) if vectors and embeddings else b""
-    compare = SQL["compare"].replace(b"{nearest}", nearest)
+    nearest = b""
+    if vectors and embeddings:
+        width = Vector.from_binary(embeddings[kind]).dimensions()
+        nearest = spelt("nearest", model=vectors.model, kind=kind, dimensions=width, depth=depth)
+    compare = spelt("compare", nearest=nearest.decode())
     wanted: dict[str, object] = {
         **dict(zip(("target_text", "error_text", "fingerprint"), failure, strict=True)),
         "ids": _array([*known["documents"], *also]),
-        "depth": depth,
         "model": vectors and vectors.model,
         "error": embeddings.get("error"),
         "target": embeddings.get("target"),
@@ -68,6 +72,8 @@ def neighbours(
             row["error"],
             row["target"],
             row["latin"] != query.latin,
+            0 < len(query.words) == row["words_shared"]
+            or 0 < len(query.lines) == row["lines_shared"],
         )
         for row in rows
     }

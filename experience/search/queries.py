@@ -1,3 +1,15 @@
+from functools import lru_cache
+
 from toedac.storage.queries import load_queries
 
 SQL = load_queries("toedac.experience.search")
+
+
+@lru_cache(256)
+def spelt(name: str, **parts: str | int) -> bytes:
+    """A query with the program's own {parts} written into it.
+
+    With a limit as a parameter it would be planned anew each time, and a partial index would not
+    be used.
+    """
+    return SQL[name].decode().format_map(parts).encode()

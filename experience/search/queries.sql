@@ -32,7 +32,7 @@ SELECT array_agg(key) AS keys, array_agg(vector_send(embedding)) AS embeddings,
        (SELECT max(position) FROM toedac.experience_texts) > coalesce(
            (SELECT notification_id FROM toedac.tracking WHERE application_name = %(name)s), 0
        ) AS behind
-FROM toedac.experience_vectors WHERE model = %(model)s AND key = ANY(%(keys)s::bigint[]);
+FROM toedac.experience_vectors WHERE model = %(model)s AND key IN (%(first)s::bigint, %(last)s::bigint);
 
 -- name: texts
 SELECT key, kind, text FROM toedac.experience_texts WHERE key = ANY(%s::bigint[]) ORDER BY position, key;
@@ -77,7 +77,7 @@ WITH known AS (
 )
 SELECT array_agg(term) AS terms, array_agg(documents) AS counts, ARRAY(
     SELECT id FROM (SELECT unnest(latest) AS id, weight FROM rarest) postings
-    GROUP BY id ORDER BY sum(weight) DESC, id LIMIT %(depth)s
+    GROUP BY id ORDER BY sum(weight) DESC, id LIMIT {depth}
 ) AS documents
 FROM known;
 
@@ -86,7 +86,7 @@ FROM known;
 UNION
 SELECT d.id FROM (
     SELECT key FROM toedac.experience_vectors WHERE model = '{model}' AND kind = '{kind}'
-    ORDER BY embedding::vector({dimensions}) <#> %({kind})s::vector LIMIT %(depth)s
+    ORDER BY embedding::vector({dimensions}) <#> %({kind})s::vector LIMIT {depth}
 ) near, LATERAL (
     SELECT near.key AS id WHERE '{kind}' = 'target'
     UNION ALL
@@ -140,13 +140,13 @@ FROM unnest(ARRAY[true, false]) AS half, LATERAL (
     (SELECT r.* FROM unnest(%(keys)s::bigint[]) AS near, LATERAL (
         SELECT * FROM toedac.experience
         WHERE {key} = near AND trusted = half AND failure_class = coalesce(%(class)s, failure_class)
-        ORDER BY position DESC LIMIT %(most)s / 2
-    ) r LIMIT %(most)s)
+        ORDER BY position DESC LIMIT {most}
+    ) r LIMIT {most})
     UNION ALL
     (SELECT * FROM toedac.experience
      WHERE fingerprint = %(fingerprint)s AND trusted = half
        AND failure_class = coalesce(%(class)s, failure_class)
-     ORDER BY position DESC LIMIT %(most)s)
+     ORDER BY position DESC LIMIT {most})
 ) e
 -- A fix that was retracted for this failure must not return by way of a similar one.
 WHERE NOT EXISTS (

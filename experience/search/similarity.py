@@ -23,6 +23,8 @@ class Likeness(NamedTuple):
     goal: float | None = None
     """Of the embeddings of the goals."""
     other_script: bool = False
+    contained: bool = False
+    """Whether the document has every word of the query, as when someone searches by keyword."""
 
 
 def term_cosine(
@@ -37,7 +39,7 @@ def term_cosine(
 
 
 def of_failures(likeness: Likeness) -> float:
-    lines, words, meaning, goal, other_script = likeness
+    lines, words, meaning, goal, other_script, contained = likeness
     parts = (lines and lines**0.5, words and words**0.5, meaning and meaning**_CURVE, goal)
     known = [
         (weight, part) for weight, part in zip(_WEIGHTS, parts, strict=True) if part is not None
@@ -45,13 +47,19 @@ def of_failures(likeness: Likeness) -> float:
     total = sum(weight for weight, _ in known)
     mixed = (sum(weight * part for weight, part in known) / total) ** _CURVE if known else 0.0
     # Chinese and English have no word in common, so the model alone must be sure.
-    return float(max(mixed, LOOK_ALIKE * meaning**2) if meaning and other_script else mixed)
+    translated = 0.7 * meaning if meaning and other_script else 0.0
+    return float(max(mixed, translated, _shown(mixed) if contained else 0.0))
 
 
 def of_goals(likeness: Likeness) -> float:
-    return max(likeness.words or 0.0, likeness.goal or 0.0)
+    alike = max(likeness.words or 0.0, likeness.goal or 0.0)
+    return max(alike, _shown(alike) if likeness.contained else 0.0)
 
 
 def with_equal_fingerprint(similarity: float) -> float:
     """Never too low to be shown, and yet paths, numbers and goals still set the order."""
-    return max(0.1 + 0.9 * similarity, SIMILAR + 0.02 * similarity)
+    return max(0.1 + 0.9 * similarity, _shown(similarity))
+
+
+def _shown(similarity: float) -> float:
+    return SIMILAR + 0.02 * similarity

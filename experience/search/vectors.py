@@ -34,13 +34,14 @@ class Vectors:
         return short_hash(self.embedder.identity)
 
     def of(self, texts: Sequence[Text]) -> dict[Kind, Packed]:
-        """Their vectors, with the stored texts embedded too.
+        """The vectors of one or two texts, with the stored texts embedded too.
 
         Nothing if there is no model, in which case only words can be compared.
         """
         if not texts or (self.problem and monotonic() < self._retry_at):
             return {}
-        wanted = {"model": self.model, "keys": [text.key for text in texts], "name": self._name}
+        wanted = {"model": self.model, "name": self._name}
+        wanted |= {"first": str(texts[0].key), "last": str(texts[-1].key)}
         [row] = self._database.rows(SQL["vectors"], wanted)
         cached = dict(zip(row["keys"] or (), row["embeddings"] or (), strict=True))
         try:
@@ -80,15 +81,6 @@ class Vectors:
             if self._positions.claim(cursor, self._name) < row["position"]:
                 cursor.execute(SQL["index_vectors"], [self.model])
                 self._positions.move(cursor, self._name, row["position"])
-
-    def nearest_query(self, kind: Kind, vector: Packed) -> bytes:
-        """The planner uses a model's index only if the query spells out what that covers."""
-        spelt = {
-            "model": self.model,
-            "kind": kind,
-            "dimensions": Vector.from_binary(vector).dimensions(),
-        }
-        return SQL["nearest"].decode().format_map(spelt).encode()
 
     @property
     def _name(self) -> str:

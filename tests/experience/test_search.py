@@ -54,9 +54,22 @@ def test_a_class_with_a_hundredth_of_the_records_still_fills_the_limit(learner):
     assert sorted(fixes(learner, *asked, "--limit", 8)) == [f"fix {n}" for n in range(8)]
 
 
+def test_keywords_find_the_errors_that_hold_them(learner):
+    errors = (
+        "fatal: Unable to create '/srv/site/.git/index.lock': File exists.",
+        "OSError: [Errno 98] Address already in use",
+        "ModuleNotFoundError: No module named 'yaml'",
+    )
+    load(learner, [{"error": error} for error in errors])
+    for number, keyword in enumerate(("index.lock", "address in use", "yaml")):
+        assert fixes(learner, "--error", keyword) == [f"fix {number}"]
+    assert fixes(learner, "--error", "yaml indentation") == []
+
+
 def test_an_error_is_found_from_another_language(learner):
-    load(learner, [{"error": "错误：数据库连接超时"}, {"error": "错误：磁盘空间不足"}])
-    assert fixes(learner, "--error", "Error: the database connection timed out") == ["fix 0"]
+    load(learner, [{"error": "数据库连接超时"}, {"error": "磁盘空间不足"}])
+    for asked in ("database connection timed out", "连接超时", "超时"):
+        assert fixes(learner, "--error", asked) == ["fix 0"]
 
 
 def test_hints_cannot_crowd_out_a_verified_fix(project):
