@@ -78,7 +78,8 @@ def show_task(
         wanted={"action": action, "near": near, "show": show, "q": q, "lines": lines},
         requests=_requests(found, {each.id: each for each in (state, *below)}),
         still_open=visit.browser.open_requests(task),
-        resumable=could_go_on(visit, task),
+        imported=(imported := app.log.is_imported(task)),
+        resumable=not imported and could_go_on(visit, task),
         preview=Previews(app.log.blobs),
     )
 

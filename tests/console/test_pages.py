@@ -137,3 +137,16 @@ def test_a_long_plan_is_drawn_in_parts_and_its_lists_are_paged(project):
             earlier = re.search(r'href="([^"]+)">Earlier events', page)
             path = earlier and html.unescape(earlier[1])
         assert seen == set(range(1, report["version"] + 1))
+
+
+def test_an_imported_task_says_so_and_cannot_be_controlled(project):
+    waiting = project.run(ASKS, code=3)
+    project.toedac("export", waiting["id"], "../exported")
+    with serving(project) as served:
+        assert 'id="cancel"' in signed_in(served).get(f"/tasks/{waiting['id']}").text
+    project.sql("DROP SCHEMA toedac CASCADE")
+    project.toedac("import", "../exported")
+    with serving(project) as served:
+        page = signed_in(served).get(f"/tasks/{waiting['id']}")
+        assert "Imported, and not verified here" in said(page)
+        assert 'id="cancel"' not in page.text
