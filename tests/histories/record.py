@@ -11,6 +11,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 import tomllib
 from contextlib import closing
 from pathlib import Path
@@ -64,10 +65,11 @@ def play(scratch, folder):
     endings = {}
     with Enclosure(scratch) as place:
         for scene in SCENES:
-            print(scene.__name__, flush=True)
+            began = time.monotonic()
             place.sh(f"find {WORK} -mindepth 1 -delete")
             scene(place)
             endings[scene.__name__] = place.json("db", "backup", "backup")["events"]
+            print(f"{scene.__name__}: {time.monotonic() - began:.0f} s", flush=True)
         for name in ("backup", "export"):
             shutil.move(place.folder / name, folder / name)
     return endings

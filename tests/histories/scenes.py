@@ -47,7 +47,10 @@ def evidence(place):
             {"id": "tests", "run": "cp r.in r.xml", "junit": "r.xml", "min_tests": 2},
             {"id": "score", "run": "echo $N", "at_least": 2.5},
         ],
-        observe=[{"id": "files", "run": "ls"}, {"id": "optional", "run": "false"}],
+        observe=[
+            {"id": "files", "run": "ls"},
+            {"id": "optional", "run": "false", "fixes": [{"run": "true"}]},
+        ],
         secrets=["TOKEN"],
         env={"TOKEN": "not-a-real-secret"},
     )
@@ -151,6 +154,14 @@ def outside(place):
         """,
     )
     place.sh("python agent.py")
+
+
+@scene
+def workers(place):
+    """One task that a worker completes, and one that is still queued."""
+    place.toedac("submit", place.task("true"))
+    place.toedac("worker", "--until-idle")
+    place.toedac("submit", place.task("true"), "--queue", "nightly")
 
 
 @scene

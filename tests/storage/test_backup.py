@@ -47,6 +47,9 @@ def test_everything_comes_back_and_work_goes_on(project, other):
     project.toedac("evidence", done["id"], purged["hash"], "--purge")
     waiting = project.run("echo a >> ran", {"run": "echo b >> ran", "approval": True}, code=3)
     project.toedac("token", "add", "reader", "--role", "viewer")
+    queued = project.json("submit", project.task("echo queued >> ran"), "--queue", "later")
+    project.toedac("submit", project.task("true"))
+    project.toedac("worker", "--until-idle")
     recalled = project.json("recall", "--error", "cat: ok: No such file or directory")
     project.sql(
         "INSERT INTO toedac.experience_vectors VALUES ('m', 1, 'error', '[0.1,0.2,0.3]')",
@@ -59,7 +62,7 @@ def test_everything_comes_back_and_work_goes_on(project, other):
     assert other.json("db", "restore", "all.backup")["events"] == told["events"]
     stored = everything(project)
     assert everything(other) == stored
-    for table in ("events", "blobs", "tombstones", "tokens", "experience_records"):
+    for table in ("events", "blobs", "tombstones", "tokens", "experience_records", "queued"):
         assert stored[f"toedac.{table}"]
     assert recalled["matches"]
     assert other.json("recall", "--error", "cat: ok: No such file or directory") == recalled
@@ -68,7 +71,9 @@ def test_everything_comes_back_and_work_goes_on(project, other):
 
     other.answer(waiting, "--approve")
     assert other.resume(waiting)["status"] == "completed"
-    assert project.lines("ran") == ["a", "b"]
+    other.toedac("worker", "--queue", "later", "--until-idle")
+    assert other.json("show", queued["id"])["status"] == "completed"
+    assert project.lines("ran") == ["a", "b", "queued"]
     assert other.run("true")["status"] == "completed"
     with pytest.raises(psycopg.errors.RaiseException, match="append-only"):
         other.sql("DELETE FROM toedac.events")
