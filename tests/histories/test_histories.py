@@ -54,7 +54,7 @@ def test_rebuilt_projections_answer_as_they_did_and_a_waiting_task_goes_on(folde
     assert match["fix"] == "pip install pyyaml"
 
     # Its workspace is not on this machine, so it goes on as a fork.
-    [request] = [request for request in project.json("inbox") if request["step"] == "plan"]
+    [request] = [each for each in project.json("inbox") if each["step"] == "phase:decide"]
     version = project.json("show", request["task"])["version"]
     fork = project.json("fork", request["task"], "--at", version, "--into", "fork")
     project.answer(project.resume(fork, code=3), "--approve")
