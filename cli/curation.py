@@ -13,6 +13,7 @@ from toedac.cli.options import Json, application
 from toedac.cli.output import is_terminal, notice, print_json, print_table, say
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import SHORT_ID, clean, count, shorten
+from toedac.storage.disks import write_whole
 
 if TYPE_CHECKING:
     from toedac.app import App
@@ -193,7 +194,7 @@ def export(
         text = "".join(f"{jsonlib.dumps(row)}\n" for row in rows)
     if file:
         try:
-            file.write_bytes(text.encode())
+            write_whole(file, text.encode(), "the export")
         except OSError as error:
             raise BadInput(f"{file}: {error.strerror}") from None
     if json:

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from toedac.cli.output import crop, notice, safe
 from toedac.domain.errors import BadInput
 from toedac.experience.strategies import Row, Week, weeks
+from toedac.storage.disks import needing_space
 
 _MOST_ROWS = 40
 _CHINESE_FONTS = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
@@ -30,7 +31,8 @@ def save_plot(rows: Sequence[Row], by: str | None, path: Path) -> None:
     style = rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.family": fonts})
     with style, warnings.catch_warnings(record=True) as complaints:
         try:
-            _figure(rows, by).savefig(path, dpi=120)
+            with needing_space(path, "the plot"):
+                _figure(rows, by).savefig(path, dpi=120)
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}") from None
     if path.suffix.lower() == ".png" and any("Glyph" in str(c.message) for c in complaints):

@@ -126,7 +126,10 @@ def test_a_backup_an_export_and_a_fork_leave_their_target_as_it_was(small):
         assert small.sh(listing).stdout == before
     small.sh(fill(TARGETS))
     refused(small, TARGETS, "init", TARGETS)
-    small.sh(f"test ! -e {TARGETS}/task.yaml")
+    small.toedac("experience", "add", "--target", "t", "--error", "no such file", "--fix", "f")
+    refused(small, TARGETS, "experience", "export", f"{TARGETS}/backup")
+    small.sh(f"rm {TARGETS}/filler")
+    assert small.sh(listing).stdout == before
 
 
 def test_a_restore_that_does_not_fit_can_be_repeated(small):
