@@ -9,6 +9,7 @@ from toedac.app import App
 from toedac.domain.errors import ToedacError
 from toedac.engine.workers import runner
 from toedac.engine.workers.forks import Forks, Line, Message
+from toedac.engine.workers.warmth import warm_up
 from toedac.engine.workers.worker import Shift, Worker
 
 
@@ -18,6 +19,7 @@ def work(app: App, shift: Shift) -> Counter[str]:
     The application must not have connected yet, since each runner is a fork of this process.
     """
     _ = app.database_url, app.classifier
+    warm_up()
     with closing(Forks(partial(_run, app))) as forks:
         worker = Worker(app.log, forks, shift, app.environment.lease_seconds)
         worker.run()

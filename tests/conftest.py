@@ -36,7 +36,10 @@ def new_database(server_url):
     with psycopg.connect(server_url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        try:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        except psycopg.errors.InsufficientPrivilege:  # To end autovacuum, which a plain drop does.
+            connection.execute(f"DROP DATABASE {name}")
 
 
 @pytest.fixture

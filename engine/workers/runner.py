@@ -7,7 +7,7 @@ from functools import partial
 
 from toedac.domain import commands as cmd
 from toedac.domain.errors import BadInput, Refused, Superseded, ToedacError, Unavailable
-from toedac.domain.events import Event, SessionStarted
+from toedac.domain.events import AttemptFinished, Event, SessionStarted
 from toedac.domain.record import Record
 from toedac.domain.requests import Request
 from toedac.domain.state import TaskState
@@ -22,7 +22,7 @@ from toedac.engine.sessions import Sessions, require_at_hand
 from toedac.engine.watch import Watch
 from toedac.engine.workers.forks import Line, Message
 from toedac.engine.workers.sweep import needs_worker
-from toedac.storage.database import is_database_fault
+from toedac.storage.database import is_database_fault, is_lost_connection
 from toedac.storage.ids import new_id
 
 _HAND_BACK = cmd.Pause("queued", "pending")
@@ -30,7 +30,8 @@ _CLOCKS_DIFFER = timedelta(seconds=1)
 
 
 def run(services: Services, order: Message, line: Line) -> None:
-    """Reports any `began` and `notice`, and last `ended`, `unable`, `cut_off` or `idle`."""
+    """It sends any number of `began`, `notice` and `advanced`, and then how the session went:
+    `ended`, `idle`, `unable` (here), `cut_off` (by a takeover or an outage) or `failed`."""
     state = services.log.load(order["task"]).state
     asleep = state.wakes and state.wakes > datetime.now(UTC) + _CLOCKS_DIFFER
     if asleep or state.queue not in order["queues"] or not needs_worker(services.log, state):
@@ -42,6 +43,8 @@ def run(services: Services, order: Message, line: Line) -> None:
     def hear(path: tuple[str, ...], record: Record[Event]) -> None:
         if not path and isinstance(record.data, SessionStarted):
             line.send(began=shorten(state.spec.target.goal, 80), takeover=record.data.takeover)
+        elif isinstance(record.data, AttemptFinished):
+            line.send(advanced=True)
 
     sessions = Sessions(services, hear, worker=partial(_attend, line))
     try:
@@ -51,14 +54,16 @@ def run(services: Services, order: Message, line: Line) -> None:
     except Superseded as error:
         line.send(cut_off=str(error))
     except (ToedacError, OSError) as error:
-        now = services.log.load(state.id).state
-        outage = isinstance(error, Unavailable) and is_database_fault(error)
-        if outage or (now.version != state.version and isinstance(error, Refused)):
-            line.send(cut_off=str(error))
-        else:
-            line.send(unable=str(error), queue=state.queue)
+        line.send(**{_kind_of(error): str(error)}, queue=state.queue)
     else:
         line.send(ended=state.status, reason=state.reason)
+
+
+def _kind_of(error: Exception) -> str:
+    if isinstance(error, Unavailable) and is_database_fault(error):
+        return "cut_off" if is_lost_connection(error) else "failed"
+    # A refusal most often means that the owner's word came in between.
+    return "failed" if isinstance(error, Refused) else "unable"
 
 
 def _attend(line: Line, watch: Watch) -> None:

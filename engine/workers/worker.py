@@ -29,7 +29,7 @@ from toedac.storage.log import Log
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.4
-_DEATHS = 3
+_TRIES = 5
 _DAY = 86400.0
 
 
@@ -174,14 +174,17 @@ class Worker:
             return
 
     async def _persist(self, task: str) -> Message:
-        for _ in range(_DEATHS):
-            if outcome := await self._session(task):
-                return outcome
-            self._shift.tell(task, "its runner died")
-        return {"unable": f"its runner died {_DEATHS} times running"}
+        """A runner that fails is replaced at once, for as long as the task gets anywhere."""
+        failures = 0
+        while "failed" in (outcome := await self._session(task)):
+            self._shift.tell(task, outcome["failed"])
+            failures = 1 if outcome["advanced"] else failures + 1
+            if failures == _TRIES:
+                return {"unable": f"{outcome['failed']}, {_TRIES} times with no progress"}
+        return outcome
 
     async def _session(self, task: str, obstacle: str | None = None) -> Message:
-        """The runner's last word; empty if it died."""
+        """The runner's last word."""
         if self._signals > 1:
             return {"idle": True}
         order = {"task": task, "queues": list(self._shift.queues), "obstacle": obstacle}
@@ -194,16 +197,22 @@ class Worker:
         self._runners.add(runner)
         if self._signals > 1:
             runner.recall()
+        advanced = False
         with closing(runner):
-            while (message := await runner.receive()) and {"began", "notice"} & set(message):
+            while message := await runner.receive():
                 if "notice" in message:
                     self._notice_once(message["notice"])
+                elif "advanced" in message:
+                    advanced = True
+                elif "began" not in message:
+                    break
                 elif obstacle is None:
                     verb = "taken over" if message["takeover"] else "started"
                     self._shift.tell(task, f"{verb}: {message['began']}")
         self._runners.discard(runner)
-        self._note(task, message or {})
-        return message or {}
+        outcome = (message or {"failed": "its runner died"}) | {"advanced": advanced}
+        self._note(task, outcome)
+        return outcome
 
     def _note(self, task: str, outcome: Message) -> None:
         if status := outcome.get("ended"):

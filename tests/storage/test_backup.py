@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from harness import ROOT, Project, attempts, eventually, finish
 from toedac.storage.backup.clients import dump_command
@@ -174,10 +175,13 @@ def test_an_older_backup_is_migrated(project, other):
 
 
 def test_pgvector_may_be_in_another_schema(project, other):
+    if other.sql("SHOW is_superuser") != [("on",)]:
+        pytest.skip("only a superuser can add pgvector")
     report = project.run(FIXED)
     project.toedac("db", "backup", "good")
     [(name,)] = other.sql("SELECT current_database()")
     other.sql(
+        "DROP EXTENSION IF EXISTS vector",
         "CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions",
         f"ALTER DATABASE {name} SET search_path = public, extensions",
     )
@@ -186,8 +190,8 @@ def test_pgvector_may_be_in_another_schema(project, other):
 
 
 def test_a_password_stays_off_the_command_line(database_url):
-    url = database_url.replace("toedac@", "toedac:hunter2@") + "&sslpassword=hunter3"
-    with psycopg.connect(url) as connection:
+    url = make_conninfo(database_url, password="hunter2", sslpassword="hunter3")
+    with psycopg.connect(database_url) as connection:
         command, environment = dump_command(connection, url)
     assert "hunter" not in " ".join(command)
     assert environment["PGPASSWORD"] == "hunter2"

@@ -49,10 +49,12 @@ def pooled(request, database_url):
 
 def test_workers_and_commands_work_behind_pgbouncer(project, pooled):
     project.env["TOEDAC_DATABASE_URL"] = pooled
-    workers = [project.start("worker", "--concurrency=2") for _ in range(2)]
     plan = [{"run": "cat $TOEDAC_TASK", "fixes": [{"run": "touch $TOEDAC_TASK"}]}]
     project.task(*plan, {"run": "echo x >> ran", "approval": True})
     tasks = [project.json("submit", "task.json") for _ in range(3)]
+    following = project.start("timeline", "--follow", tasks[0]["id"])
+    workers = [project.start("worker", "--concurrency=2") for _ in range(2)]
+    assert "needs your approval" in finish(following).stdout
     for request in eventually(lambda: len(inbox := project.json("inbox")) == 3 and inbox):
         project.toedac("answer", request["id"], "--approve")
     eventually(lambda: {task["status"] for task in project.json("list")} == {"completed"})
@@ -61,7 +63,6 @@ def test_workers_and_commands_work_behind_pgbouncer(project, pooled):
         result = finish(worker)
         assert "unavailable" not in result.stdout + result.stderr
     assert project.lines("ran") == ["x"] * 3
-    assert "completed" in project.toedac("timeline", "--follow", tasks[0]["id"]).stdout
     project.toedac("rebuild")
     assert project.json("recall", "--error", "cat: x: No such file or directory")["matches"]
 

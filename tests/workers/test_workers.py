@@ -267,7 +267,7 @@ def test_a_worker_that_lacks_a_secret_passes_the_task_to_one_that_has_it(project
     ("action", "reason", "cause"),
     [
         ({"call": "hooks:crash"}, "no_recovery", "SIGABRT"),
-        ({"run": "kill -9 $PPID"}, "no_worker", "died 3 times"),
+        ({"run": "kill -9 $PPID"}, "no_worker", "died, 5 times"),
     ],
 )
 def test_an_action_that_kills_its_runner_ends_in_a_request(project, action, reason, cause):
@@ -277,6 +277,11 @@ def test_an_action_that_kills_its_runner_ends_in_a_request(project, action, reas
     assert work(project) == {"needs_input": 1, "completed": 1}
     [request] = show(project, task)["requests"]
     assert (request["reason"], cause in request["question"]) == (reason, True)
+
+
+def test_runners_may_die_often_while_the_task_gets_on(project):
+    submit(project, *["test $TOEDAC_ATTEMPT = 2 || kill -9 $PPID"] * 7)
+    assert work(project) == {"completed": 1}
 
 
 def test_a_cancel_from_a_machine_without_the_secret_leaves_the_undo_to_a_worker(project):
