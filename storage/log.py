@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from eventsourcing.application import AggregateNotFoundError
-from eventsourcing.persistence import IntegrityError
+from eventsourcing.persistence import IntegrityError, InterfaceError, OperationalError
+from eventsourcing.utils import retry
 
 from toedac.domain.errors import NotFound, Refused, Unreadable
 from toedac.domain.events import Event
@@ -33,7 +34,7 @@ class Log:
         self.blobs = Blobs(database)
         self.mapper = RecordMapper(self.blobs)
         with reported():
-            self.application: Any = TaskApplication(database, self.mapper)
+            self.application: Any = _open(database, self.mapper)
 
     def append(
         self,
@@ -149,6 +150,11 @@ class Log:
             for entry in self.entries(row["id"], after=1):
                 before, stream = stream.state, advance(stream, entry)
                 self.snapshot_if_due(before, stream)
+
+
+@retry((InterfaceError, OperationalError), max_attempts=10, wait=0.2)
+def _open(database: Database, mapper: RecordMapper) -> TaskApplication:
+    return TaskApplication(database, mapper)
 
 
 def import_stream(task: str) -> str:

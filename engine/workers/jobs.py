@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 
 import procrastinate
 import psycopg
+from eventsourcing.utils import retry
 from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 
+from toedac.domain.errors import Unavailable
 from toedac.engine.workers.queries import SQL
 from toedac.storage.database import Database
 
@@ -17,6 +19,7 @@ T = TypeVar("T")
 _RETRY_SECONDS = 0.3
 
 
+@retry(Unavailable, max_attempts=3)
 def install_schema(database: Database) -> None:
     if database.rows(SQL["has_jobs_table"]):
         return
