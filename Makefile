@@ -6,7 +6,7 @@ LAYERS := cli domain engine experience projections reasoners server storage
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?=
 
-.PHONY: install demo test chaos lint tree docs
+.PHONY: install demo test chaos lint tree docs bench
 
 # Compiled here, since PYTHONDONTWRITEBYTECODE would make every command compile the source anew.
 install: .venv/installed
@@ -42,3 +42,11 @@ tree:
 
 docs: install
 	$(BIN)/python docs/generate.py
+
+# ARGS can name measures, and --write puts the figures in docs/speed.md.
+bench: install .venv/bench-installed
+	cd benchmarks && ../$(BIN)/python -m speed $(ARGS)
+
+.venv/bench-installed: .venv/installed
+	$(BIN)/pip install -q -e '.[bench]'
+	touch $@

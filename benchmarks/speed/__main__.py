@@ -7,7 +7,7 @@ from importlib import import_module
 from homes import scratch_app, scratch_server
 from speed.figures import write_to_docs
 
-MEASURES = ("step", "growth", "size", "show", "rebuild", "startup", "appends")
+MEASURES = ("step", "growth", "size", "show", "rebuild", "startup", "workers", "appends")
 
 
 def main() -> None:
