@@ -141,7 +141,7 @@ class App:
         """Make all that is derived again from the log, and return the number of events."""
         events = self.views.follower.rebuild()
         self.experience.follower.rebuild()
-        self.log.retake_snapshots()
+        self.log.drop_snapshots()  # Each task gets new ones when it is next loaded.
         return events
 
     def explained(self, error: "Unavailable") -> "Unavailable":

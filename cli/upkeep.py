@@ -54,7 +54,7 @@ def schema(
 
 @commands.command()
 def rebuild(json: Json = False) -> None:
-    """Make the projections, the experience base and the snapshots again from the log."""
+    """Make the projections and the experience base again from the log, and drop the snapshots."""
     with application() as app:
         events = app.rebuild()
     if json:

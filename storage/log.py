@@ -9,7 +9,7 @@ from eventsourcing.application import AggregateNotFoundError
 from eventsourcing.persistence import IntegrityError, InterfaceError, OperationalError
 from eventsourcing.utils import retry
 
-from toedac.domain.errors import NotFound, Refused, Unreadable
+from toedac.domain.errors import NotFound, Refused, Unavailable, Unreadable
 from toedac.domain.events import Event
 from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
@@ -92,14 +92,27 @@ class Log:
         """The task after that version, or after its last event."""
         try:
             with reported():
-                found = self.application.repository.get(task, version=version, projector_func=fold)
+                repository = self.application.repository
+                found = repository.get(task, version=version, projector_func=self._fold)
         except StaleSnapshot:
-            found = fold(None, self.entries(task, until=version))
+            with suppress(Unavailable):
+                self.drop_snapshots(task)
+            found = self._fold(None, self.entries(task, until=version))
         except AggregateNotFoundError:
             found = None
         if not isinstance(found, Stream):
             raise NotFound(f'there is no task "{task}"')
         return found
+
+    def _fold(self, stream: Stream | None, entries: Iterable[Entry | Snapshot]) -> Stream | None:
+        """Takes the snapshots that are missing on its way, as after an import or a rebuild."""
+        for entry in entries:
+            before = stream
+            stream = entry.stream if isinstance(entry, Snapshot) else advance(stream, entry)
+            if before and isinstance(entry, Entry) and _is_due(before.state, stream.state):
+                with suppress(Unavailable):  # A reader may have no right to write.
+                    self._snapshot(stream)
+        return stream
 
     def find_task(self, prefix: str) -> str:
         return self._find("task", "task.created", prefix, "`toedac list` shows them")
@@ -136,20 +149,22 @@ class Log:
         return low
 
     def snapshot_if_due(self, before: TaskState, stream: Stream) -> None:
-        # A snapshot's size grows with the plan, so its interval does too.
-        state = stream.state
-        interval = max(SNAPSHOT_EVERY, len(state.spec.plan))
-        if state.version // interval > before.version // interval:
-            with reported(), suppress(IntegrityError):
-                self.application.snapshots.put([Snapshot(state.id, state.version, stream)])
+        if _is_due(before, stream.state):
+            self._snapshot(stream)
 
-    def retake_snapshots(self) -> None:
-        self.database.rows(SQL["drop_snapshots"])
-        for row in self.database.rows(SQL["long_tasks"], [SNAPSHOT_EVERY]):
-            stream = self.load(row["id"], 1)
-            for entry in self.entries(row["id"], after=1):
-                before, stream = stream.state, advance(stream, entry)
-                self.snapshot_if_due(before, stream)
+    def _snapshot(self, stream: Stream) -> None:
+        state = stream.state
+        with reported(), suppress(IntegrityError):
+            self.application.snapshots.put([Snapshot(state.id, state.version, stream)])
+
+    def drop_snapshots(self, task: str | None = None) -> None:
+        self.database.rows(SQL["drop_snapshots"], {"task": task})
+
+
+def _is_due(before: TaskState, after: TaskState) -> bool:
+    # A snapshot's size grows with the plan, so its interval does too.
+    interval = max(SNAPSHOT_EVERY, len(after.spec.plan))
+    return after.version // interval > before.version // interval
 
 
 @retry((InterfaceError, OperationalError), max_attempts=10, wait=0.2)
@@ -171,9 +186,3 @@ def advance(stream: Stream | None, entry: Entry) -> Stream:
             "`toedac verify` shows the damage"
         )
     return Stream(evolve(state, record), digest(entry.stored))
-
-
-def fold(stream: Stream | None, entries: Iterable[Entry | Snapshot]) -> Stream | None:
-    for entry in entries:
-        stream = entry.stream if isinstance(entry, Snapshot) else advance(stream, entry)
-    return stream

@@ -23,14 +23,8 @@ WHERE originator_version = 1 AND topic = 'task.created' AND notification_id < (
 SELECT originator_version AS version, topic, state, hash FROM toedac.events
 WHERE originator_id = %s AND originator_version > %s ORDER BY 1 LIMIT 5000;
 
--- name: long_tasks
-SELECT originator_id AS id FROM toedac.events first
-WHERE originator_version = 1 AND topic = 'task.created' AND EXISTS (
-    SELECT FROM toedac.events WHERE originator_id = first.originator_id AND originator_version = %s
-);
-
 -- name: drop_snapshots
-DELETE FROM toedac.snapshots;
+DELETE FROM toedac.snapshots WHERE originator_id = coalesce(%(task)s, originator_id);
 
 -- name: blob
 SELECT content FROM toedac.blobs WHERE hash = %s;

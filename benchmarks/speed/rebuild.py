@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from speed.figures import Figure, medians
+from speed.figures import Figure, medians, timed
 from speed.tasks import calls, complete, parsed
 
 from toedac.app import App
@@ -19,8 +19,11 @@ def measure(app: App) -> Iterator[Figure]:
         target = {"goal": f"Load batch {number}", "criteria": [{"id": "there", "file": name}]}
         assert complete(app, parsed(app, plan, target=target)).handlings == 1
     yield _figure(app, f"`rebuild`, {SHORT_TASKS} short tasks with a failure each")
-    complete(app, parsed(app, calls(LONG_STEPS)))
+    long = complete(app, parsed(app, calls(LONG_STEPS)))
     yield _figure(app, f"`rebuild`, those and a task of {LONG_STEPS:,} steps")
+    first, second = (1000 * timed(lambda: app.log.load(long.id)) for _ in range(2))
+    name = "Loading that task after `rebuild`, which retakes its snapshots; and again"
+    yield Figure(name, f"{first:.0f} ms; {second:.0f} ms")
 
 
 def _figure(app: App, name: str) -> Figure:

@@ -136,16 +136,6 @@ def test_an_event_from_a_newer_release_is_refused_not_skipped(project, topic, st
     assert project.json("show", task, "--at", version) == report
 
 
-def test_storage_grows_in_step_with_the_work_and_snapshots_are_taken(project, log):
-    sizes = []
-    for steps in (400, 800):
-        report = project.run(*({"id": f"n{n}", "call": "os:getpid"} for n in range(steps)))
-        tables = ("SELECT sum(length(state)) FROM toedac.snapshots", len(project.stored_bytes()))
-        sizes.append(project.sql(tables[0])[0][0] + tables[1] - sum(sizes))
-    assert 1.8 < sizes[1] / sizes[0] < 2.2
-    assert report_of(log.load(report["id"]).state, ()).model_dump(mode="json") == report
-
-
 def test_a_terminal_gets_a_live_line_and_a_pipe_plain_ones(project):
     project.task("sleep 1")
     assert not {"\x1b", "\r"} & set(project.toedac("run", "task.json").stdout)

@@ -65,14 +65,22 @@ def test_text_that_postgresql_cannot_hold_is_spelled_out(log):
     log.database.rows(b"SELECT convert_from(state, 'UTF8')::jsonb FROM toedac.events")
 
 
-def test_snapshots_give_the_same_state_and_a_bad_one_is_ignored(log):
+def test_loading_takes_missing_snapshots_and_replaces_bad_ones(log):
     story = stored(log, long_story(400))
-    log.retake_snapshots()
-    assert len(log.database.rows(b"SELECT FROM toedac.snapshots")) == 2
     for damage in (b"SELECT 1", b"UPDATE toedac.snapshots SET state = 'junk'"):
         log.database.rows(damage)
-        for version in (499, 500, 501, 1206):
+        for version in (499, 500, 501, 1206, 1001):
             assert log.load("t", version).state == fold(None, story.records[:version])
+        rows = log.database.rows(b"SELECT * FROM toedac.snapshots WHERE state <> 'junk' ORDER BY 2")
+        assert [row["originator_version"] for row in rows] == [500, 1000]
+
+
+def test_a_reader_that_may_not_write_does_without_snapshots(log, database_url):
+    story = stored(log, long_story(200))
+    reader = Database(f"{database_url}&options=-cdefault_transaction_read_only%3Don")
+    assert Log(reader).load("t").state == story.state
+    reader.close()
+    assert not log.database.rows(b"SELECT FROM toedac.snapshots")
 
 
 def test_a_point_in_time_names_the_last_event_before_it(log):
