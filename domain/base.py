@@ -6,6 +6,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
+_set_fields, _set_given, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in (
+        "__dict__",
+        "__pydantic_fields_set__",
+        "__pydantic_extra__",
+        "__pydantic_private__",
+    )
+)
+
 
 class Model(BaseModel):
     # None is left out of stored JSON, so every optional field must default to None.
@@ -20,11 +30,11 @@ class Model(BaseModel):
         """
         if deep or not update:
             return super().model_copy(update=update, deep=deep)
-        twin, assign = object.__new__(type(self)), object.__setattr__
-        assign(twin, "__dict__", {**self.__dict__, **update})
-        assign(twin, "__pydantic_fields_set__", self.__pydantic_fields_set__.union(update))
-        assign(twin, "__pydantic_extra__", None)
-        assign(twin, "__pydantic_private__", None)
+        twin, given = object.__new__(type(self)), self.__pydantic_fields_set__
+        _set_fields(twin, self.__dict__ | update)  # type: ignore[operator]
+        _set_given(twin, given if given.issuperset(update) else given.union(update))
+        _set_extra(twin, None)
+        _set_private(twin, None)
         return twin
 
 

@@ -36,16 +36,18 @@ class FrozenMap(Mapping[str, V], Generic[V]):
             self._root, self._size = tuple(map(tuple, branches)), len(items)
 
     def __getitem__(self, key: str) -> V:
-        return self._bucket(key)[key]
+        if (value := self.get(key)) is None:
+            raise KeyError(key)
+        return value
 
-    def __contains__(self, key: object) -> bool:
-        return self._size > 0 and key in self._bucket(key)
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key) is not None
 
     def get(self, key: str) -> V | None:  # type: ignore[override]
-        return self._bucket(key).get(key) if self._size else None
-
-    def _bucket(self, key: object) -> dict[str, V]:
-        return self._root[hash(key) // _WIDTH % _WIDTH][hash(key) % _WIDTH]
+        if not self._size:
+            return None
+        code = hash(key)
+        return self._root[code // _WIDTH % _WIDTH][code % _WIDTH].get(key)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FrozenMap, (dict(self),)

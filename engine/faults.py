@@ -7,14 +7,20 @@
 import os
 import signal
 from collections import Counter
+from functools import cache
 from typing import Literal
 
 Point = Literal["before-commit", "committed", "released", "effect-over"]
 _reached: Counter[str] = Counter()
 
 
+@cache
+def _planned() -> str | None:
+    return os.environ.get("TOEDAC_FAULT")
+
+
 def reach(point: Point) -> None:
-    if fault := os.environ.get("TOEDAC_FAULT"):
+    if fault := _planned():
         _reached[point] += 1
         name, number, *how = fault.split(":")
         if (name, int(number)) == (point, _reached[point]):

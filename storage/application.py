@@ -19,6 +19,7 @@ from toedac.storage.packed import Packed
 from toedac.storage.queries import SQL
 
 BATCH = 1000
+_NO_BLOBS = texts([]), byteas([])
 
 
 class Unsaved(NamedTuple):
@@ -49,8 +50,7 @@ def append_parameters(events: Sequence[StoredEvent], blobs: Mapping[str, bytes])
         bigints([event.originator_version for event in events]),
         texts([event.topic for event in events]),
         byteas([event.state for event in events]),
-        texts(blobs),
-        byteas(blobs.values()),
+        *((texts(blobs), byteas(blobs.values())) if blobs else _NO_BLOBS),
     ]
 
 

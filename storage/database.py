@@ -1,5 +1,6 @@
 """Connections to one migrated database."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -61,42 +62,56 @@ class Database:
             connect_timeout=2,
             # A client that freezes inside a projection's transaction must not block others long.
             idle_in_transaction_session_timeout=20,
-            max_overflow=7,
+            max_overflow=8,
             schema="toedac",
             originator_id_type="text",
         )
         # The library has no setting for a URL, and its separate fields would lose sslmode.
         self.datastore.pool.conninfo = conninfo
         self.datastore.pool.kwargs = {"row_factory": dict_row}
-        self._last_sender: Cursor | None = None
+        self._sender: Cursor | None = None
+        self._sending = threading.Lock()
 
     def rows(self, query: bytes, parameters: Parameters = ()) -> list[DictRow]:
         """Run one statement, which must be safe to repeat."""
         with reported():
-            found: list[DictRow] = self._retried(query, parameters, fetch=True)
+            found: list[DictRow] = self._retried(query, parameters)
         return found
 
     def send(self, query: bytes, parameters: Parameters) -> None:
-        """The same, with no result, and with the library's errors left as they are."""
-        self._retried(query, parameters, fetch=False)
+        """The same for a frequent one with no result. The library's errors are left as they are.
+
+        It keeps a connection and a cursor, since taking them anew costs as much as the statement.
+        After any trouble it goes the ordinary way, which retries and names the error.
+        """
+        if self._sending.acquire(blocking=False):
+            try:
+                if self._sender is None:
+                    self.datastore.pool.open()
+                    self._sender = self.datastore.pool.getconn().cursor()
+                self._sender.execute(query, parameters)
+                return
+            except psycopg.Error as error:
+                self._give_back()
+                _require_space(error)
+            finally:
+                self._sending.release()
+        self._retried(query, parameters)
+
+    def _give_back(self) -> None:
+        sender, self._sender = self._sender, None
+        if sender:
+            self.datastore.pool.putconn(sender.connection)
 
     @retry((InterfaceError, OperationalError), max_attempts=10, wait=0.2)
-    def _retried(self, query: bytes, parameters: Parameters, fetch: bool) -> list[DictRow]:
+    def _retried(self, query: bytes, parameters: Parameters) -> list[DictRow]:
         with self.datastore.get_connection() as connection:
-            cursor = connection.cursor() if fetch else self._sender(connection)
             try:
-                cursor.execute(query, parameters or None)
+                cursor = connection.execute(query, parameters or None)
             except psycopg.OperationalError as error:
                 _require_space(error)  # A retry would only find that the server has gone.
                 raise
-            return cursor.fetchall() if fetch and cursor.description is not None else []
-
-    def _sender(self, connection: psycopg.Connection[DictRow]) -> Cursor:
-        """A cursor that repeats its query keeps what it has worked out about it."""
-        cursor = self._last_sender
-        if cursor is None or cursor.connection is not connection:
-            cursor = self._last_sender = connection.cursor()
-        return cursor
+            return cursor.fetchall() if cursor.description is not None else []
 
     @contextmanager
     def transaction(self) -> Iterator[Cursor]:
@@ -104,6 +119,7 @@ class Database:
             yield cursor
 
     def close(self) -> None:
+        self._give_back()
         self.datastore.close()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from speed.figures import Figure, at_most, medians
-from speed.tasks import calls, command, parsed
+from speed.tasks import command, parsed
 
 from toedac.app import App
 from toedac.domain.state import TaskState
@@ -39,7 +39,7 @@ def _in_rounds(app: App, events: int) -> TaskState:
     """The same plan, for as many rounds as make that many events."""
     task = parsed(
         app,
-        calls(ACTIONS),
+        [{"id": f"n{number}", "call": "os:getpid"} for number in range(ACTIONS)],
         target={"goal": "Go round", "criteria": [{"id": "never", "file": "never"}]},
         stop={"metric": {"run": "echo $TOEDAC_ROUND"}, "plateau": {"min_gain": 0.5}},
         budget={"rounds": events // (3 * ACTIONS) + 1},

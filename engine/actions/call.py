@@ -1,7 +1,6 @@
 """`call`: a Python function, in the runner's own process where that is the runner's alone."""
 
 import importlib
-import inspect
 import json
 import os
 import shlex
@@ -11,6 +10,7 @@ import traceback
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from toedac.domain.base import format_duration
@@ -110,7 +110,7 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
     if earlier and (key.number > 1 or key.round > 1 or site.folder != earlier):
         _forget_modules_in(earlier)
     _imported_from[0], mark = site.folder, call_mark(context.state, key)
-    with Surroundings() as surroundings:
+    with Surroundings(site.environment) as surroundings:
         try:
             surroundings.take_on(site.folder, site.revealed_variables(), mark)
         except (OSError, Unrevealable) as error:
@@ -156,9 +156,10 @@ def _traceback(error: BaseException) -> str:
 def _forget_modules_in(folder: Path) -> None:
     """A fix may edit the function's file, and another workspace may have one of the same name."""
     importlib.invalidate_caches()
+    inside, installed = os.path.join(folder, ""), os.path.join(sys.prefix, "")  # noqa: PTH118
     for name, module in list(sys.modules.items()):
-        file = Path(vars(module).get("__file__") or "/") if inspect.ismodule(module) else Path("/")
-        own = file.is_relative_to(folder) and not file.is_relative_to(sys.prefix)
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        own = isinstance(file, str) and file.startswith(inside) and not file.startswith(installed)
         if own and name.partition(".")[0] not in ("toedac", "__main__"):
             # Bytecode is trusted by the second and the size, which a quick edit may leave alone.
             with suppress(OSError, KeyError, TypeError):

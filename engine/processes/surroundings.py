@@ -16,11 +16,15 @@ from toedac.engine.processes.spool import Captured
 class Surroundings:
     """Whatever ``take_on`` has changed is put back at the end of the ``with`` block."""
 
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        """``environment`` is a copy of the process's own, which is slow to read."""
+        self._environment = environment
+
     def __enter__(self) -> Self:
         self._log = TemporaryFile("a+b", buffering=0)
         self._streams = sys.stdout, sys.stderr
         self._descriptors: list[int] = []
-        self._variables: dict[str, str | None] = {}
+        self._variables: list[str] = []
         self._folder = self._origin = ""
         return self
 
@@ -30,8 +34,9 @@ class Surroundings:
         self._folder = str(folder)
         sys.path.insert(0, self._folder)
 
-        for name, value in {**variables, MARKS: f"{os.environ.get(MARKS, '')} {mark}"}.items():
-            self._variables[name] = os.environ.get(name)
+        marks = f"{self._environment.get(MARKS, '')} {mark}"
+        for name, value in {**variables, MARKS: marks}.items():
+            self._variables.append(name)
             os.environ[name] = value
 
         # By descriptor too, so that what the function's subprocesses print is kept and masked.
@@ -57,11 +62,14 @@ class Surroundings:
             os.dup2(original, descriptor)
             os.close(original)
         self._log.close()
-        for name, value in self._variables.items():
-            if value is None:
-                os.environ.pop(name, None)
+        for name in self._variables:
+            if name in self._environment:
+                os.environ[name] = self._environment[name]
             else:
-                os.environ[name] = value
+                try:  # noqa: SIM105
+                    del os.environ[name]
+                except KeyError:
+                    pass  # The function has removed it.
         if self._folder:
             if self._folder in sys.path:
                 sys.path.remove(self._folder)

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from harness import PROGRAMS, finish, statuses
-from toedac.projections.report import report as report_of
 
 FLAKY = {"run": "cat ok", "fixes": [{"run": "true"}]}
 UNLOCK = "SET session_replication_role = replica"
