@@ -10,7 +10,7 @@ from eventsourcing.persistence import InterfaceError, OperationalError, Persiste
 from eventsourcing.postgres import PostgresDatastore
 from eventsourcing.utils import retry
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import DictRow, dict_row, tuple_row
 
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.storage import packed  # noqa: F401  A connection copies the adapters when it opens.
@@ -69,7 +69,7 @@ class Database:
         # The library has no setting for a URL, and its separate fields would lose sslmode.
         self.datastore.pool.conninfo = conninfo
         self.datastore.pool.kwargs = {"row_factory": dict_row}
-        self._sender: Cursor | None = None
+        self._sender: psycopg.Cursor | None = None
         self._sending = threading.Lock()
 
     def rows(self, query: bytes, parameters: Parameters = ()) -> list[DictRow]:
@@ -88,7 +88,7 @@ class Database:
             try:
                 if self._sender is None:
                     self.datastore.pool.open()
-                    self._sender = self.datastore.pool.getconn().cursor()
+                    self._sender = self.datastore.pool.getconn().cursor(row_factory=tuple_row)
                 self._sender.execute(query, parameters)
                 return
             except psycopg.Error as error:
