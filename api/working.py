@@ -7,10 +7,11 @@ from functools import partial
 import toedac.reasoners.agents  # noqa: F401  Imported once here, and not by every runner.
 from toedac.app import App
 from toedac.domain.errors import ToedacError
-from toedac.engine.workers import runner
+from toedac.engine.workers import session
 from toedac.engine.workers.forks import Forks, Line, Message
+from toedac.engine.workers.runners import Runners, Shift
 from toedac.engine.workers.warmth import warm_up
-from toedac.engine.workers.worker import Shift, Worker
+from toedac.engine.workers.worker import Worker
 
 
 def work(app: App, shift: Shift) -> Counter[str]:
@@ -21,16 +22,16 @@ def work(app: App, shift: Shift) -> Counter[str]:
     _ = app.database_url, app.classifier
     warm_up()
     with closing(Forks(partial(_run, app))) as forks:
-        worker = Worker(app.log, forks, shift, app.environment.lease_seconds)
-        worker.run()
-    return worker.sessions
+        runners = Runners(forks, shift)
+        Worker(app.log, runners, shift, app.environment.lease_seconds).run()
+    return runners.sessions
 
 
 def _run(workers: App, order: Message, line: Line) -> None:
     app = App(lambda text: line.send(notice=text), **dict(workers.environment))
     app.database_url = workers.database_url  # An embedded server that was stopped stays so.
     try:
-        runner.run(app.services, order, line)
+        session.run(app.services, order, line)
     except ToedacError as error:
         line.send(cut_off=str(error))
     finally:

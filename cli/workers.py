@@ -92,7 +92,7 @@ def worker(
 ) -> None:
     """Drive submitted tasks. A signal lets the running ones finish; a second hands them back."""
     from toedac.domain.queueing import DEFAULT_QUEUE, queue_name
-    from toedac.engine.workers.worker import Shift
+    from toedac.engine.workers.runners import Shift
     from toedac.working import work
 
     queues = list(dict.fromkeys(map(queue_name, queue or [DEFAULT_QUEUE])))

@@ -24,6 +24,10 @@ Message = dict[str, Any]
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+class Stranded(Unavailable):
+    """No more runners can be started."""
+
+
 class Line:
     """A runner's end of the connection to its worker."""
 
@@ -75,7 +79,7 @@ class Forks:
                 socket.send_fds(self._control, [b"."], [theirs.fileno()])
             except OSError:
                 ours.close()
-                raise Unavailable(
+                raise Stranded(
                     f"process {self._pid}, which starts this worker's runners, was killed; "
                     "start the worker again"
                 ) from None

@@ -5,12 +5,9 @@ import logging
 import os
 import signal
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import suppress
 from typing import TypeVar
 
 import procrastinate
@@ -20,33 +17,22 @@ from procrastinate.exceptions import ConnectorException
 from toedac.domain.errors import ToedacError, Unavailable
 from toedac.domain.text import count
 from toedac.engine.watch import Background
-from toedac.engine.workers.forks import STOP_SIGNALS, Forks, Message, Runner
+from toedac.engine.workers.forks import STOP_SIGNALS, Stranded
 from toedac.engine.workers.jobs import Connector, install_schema
 from toedac.engine.workers.roster import Roster
+from toedac.engine.workers.runners import Runners, Shift
 from toedac.engine.workers.sweep import Sweep
 from toedac.storage.ids import new_id
 from toedac.storage.log import Log
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.4
-_TRIES = 5
 _DAY = 86400.0
 
 
-@dataclass(frozen=True)
-class Shift:
-    queues: Sequence[str]
-    concurrency: int
-    until_idle: bool
-    tell: Callable[[str, str], None]
-    """Takes a task's id and what became of it."""
-    notice: Callable[[str], None]
-
-
 class Worker:
-    def __init__(self, log: Log, forks: Forks, shift: Shift, lease: float) -> None:
-        self.sessions: Counter[str] = Counter()
-        self._log, self._forks, self._shift, self._lease = log, forks, shift, lease
+    def __init__(self, log: Log, runners: Runners, shift: Shift, lease: float) -> None:
+        self._log, self._runners, self._shift, self._lease = log, runners, shift, lease
         self._name = f"@{new_id()}"
         """Also the name of a queue of its own, which no owner can write."""
         self._roster = Roster(log.database)
@@ -54,10 +40,8 @@ class Worker:
         self._connector = Connector(log.database)
         self._app = procrastinate.App(connector=self._connector)
         self._job = self._app.task(name="toedac.wake")(self._wake)
-        self._runners: set[Runner] = set()
         self._signals, self._stopping = 0, asyncio.Event()
         self._failure: ToedacError | None = None
-        self._notice_once = lru_cache(100)(shift.notice)
         self._signed_on = -float("inf")
 
     def run(self) -> None:
@@ -106,8 +90,7 @@ class Worker:
             os._exit(128 + number)
         elif self._signals == 2:
             self._shift.notice(f"handing back {running}; another signal ends this worker at once")
-            for runner in self._runners:
-                runner.recall()
+            self._runners.recall()
         elif self._runners:
             self._shift.notice(f"waiting for {running}; another signal interrupts and hands back")
 
@@ -158,7 +141,7 @@ class Worker:
     async def _wake(self, task: str, position: int, unable: list[str]) -> None:
         """``unable`` names the workers that have found that they cannot run the task."""
         try:
-            outcome = await self._persist(task)
+            outcome = await self._runners.drive(task)
             if "unable" not in outcome:
                 return
             self._shift.tell(task, f"cannot run here: {outcome['unable']}")
@@ -167,60 +150,14 @@ class Worker:
             if other := next((name for name in serving if name not in unable), None):
                 job = self._job.configure(queue=other)
                 await job.defer_async(task=task, position=position, unable=[*unable])
-            elif "ended" not in await self._session(task, outcome["unable"]):
+            elif "ended" not in await self._runners.session(task, outcome["unable"]):
                 with suppress(TimeoutError):  # Whatever is wrong, it must not be tried in a loop.
                     await asyncio.wait_for(self._stopping.wait(), self._lease / 4)
-        except Unavailable:  # The sweep finds the task again.
-            return
-
-    async def _persist(self, task: str) -> Message:
-        """A runner that fails is replaced at once, for as long as the task gets anywhere."""
-        failures = 0
-        while "failed" in (outcome := await self._session(task)):
-            self._shift.tell(task, outcome["failed"])
-            failures = 1 if outcome["advanced"] else failures + 1
-            if failures == _TRIES:
-                return {"unable": f"{outcome['failed']}, {_TRIES} times with no progress"}
-        return outcome
-
-    async def _session(self, task: str, obstacle: str | None = None) -> Message:
-        """The runner's last word."""
-        if self._signals > 1:
-            return {"idle": True}
-        order = {"task": task, "queues": list(self._shift.queues), "obstacle": obstacle}
-        try:
-            runner = await self._forks.start(order)
-        except Unavailable as error:
+        except Stranded as error:
             self._failure = error
             self._stopping.set()
-            raise
-        self._runners.add(runner)
-        if self._signals > 1:
-            runner.recall()
-        advanced = False
-        with closing(runner):
-            while message := await runner.receive():
-                if "notice" in message:
-                    self._notice_once(message["notice"])
-                elif "advanced" in message:
-                    advanced = True
-                elif "began" not in message:
-                    break
-                elif obstacle is None:
-                    verb = "taken over" if message["takeover"] else "started"
-                    self._shift.tell(task, f"{verb}: {message['began']}")
-        self._runners.discard(runner)
-        outcome = (message or {"failed": "its runner died"}) | {"advanced": advanced}
-        self._note(task, outcome)
-        return outcome
-
-    def _note(self, task: str, outcome: Message) -> None:
-        if status := outcome.get("ended"):
-            self.sessions[status] += 1
-            reason = outcome["reason"]
-            self._shift.tell(task, status + (f" ({reason})" if reason != status else ""))
-        elif "cut_off" in outcome:
-            self._shift.tell(task, f"left: {outcome['cut_off']}")
+        except Unavailable:  # The sweep finds the task again.
+            return
 
 
 async def _apart(function: Callable[[], T]) -> T:

@@ -307,3 +307,12 @@ def test_the_http_api_submits_and_its_answer_wakes_a_worker(project):
         [request] = api.get("/requests").json()["items"]
         api.post(f"/requests/{request['id']}/answer", json={"verdict": "approve"})
     assert (work(project), project.exists("ran")) == ({"completed": 1}, True)
+
+
+def test_a_worker_that_can_start_no_runner_says_so_and_leaves_the_task(project):
+    worker = project.start("worker")
+    [forker] = eventually(lambda: psutil.Process(worker.pid).children())
+    forker.kill()
+    task = submit(project, "true")
+    assert "start the worker again" in finish(worker, 5).stderr
+    assert show(project, task)["status"] == "pending"
