@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from harness import ROOT, Project, attempts, eventually, finish
 from toedac.storage.backup.clients import dump_command
@@ -190,8 +190,9 @@ def test_pgvector_may_be_in_another_schema(project, other):
 
 
 def test_a_password_stays_off_the_command_line(database_url):
-    url = make_conninfo(database_url, password="hunter2", sslpassword="hunter3")
-    with psycopg.connect(database_url) as connection:
+    password = conninfo_to_dict(database_url).get("password", "hunter2")
+    url = make_conninfo(database_url, password=password, sslpassword="hunter3")
+    with psycopg.connect(url) as connection:
         command, environment = dump_command(connection, url)
-    assert "hunter" not in " ".join(command)
-    assert environment["PGPASSWORD"] == "hunter2"
+    assert not any(secret in " ".join(command) for secret in (password, "hunter3"))
+    assert environment["PGPASSWORD"] == password
