@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 # What the server's reply holds. It is sent only once the commit is durable.
 _REPLIES = {
-    "append": b"\x00\x01append\x00",
+    "append": b"SELECT 1\x00Z\x00\x00\x00\x05I",
     "transaction": b"C\x00\x00\x00\x0bCOMMIT\x00",
     "fetched job": b"toedac.wake",
 }
@@ -45,23 +45,34 @@ class LossyProxy:
     def _serve(self, client):
         with client, socket.socket(socket.AF_UNIX) as server, suppress(OSError):
             server.connect(self._server)
-            asking = threading.Thread(target=self._pump, args=[client, server, False], daemon=True)
+            appending = threading.Event()
+
+            def note(data):
+                if b'"actor":' in data:  # Only events hold this.
+                    appending.set()
+
+            def loses(data):
+                was_append = appending.is_set()
+                appending.clear()
+                return self._loses(data, was_append)
+
+            asking = threading.Thread(target=self._pump, args=[client, server, note], daemon=True)
             asking.start()
-            self._pump(server, client, True)
+            self._pump(server, client, loses)
             asking.join()
 
-    def _pump(self, source, sink, replies):
+    def _pump(self, source, sink, drops):
         with suppress(OSError):
-            while (data := source.recv(1 << 16)) and not (replies and self._loses(data)):
+            while (data := source.recv(1 << 16)) and not drops(data):
                 sink.sendall(data)
         for end in (source, sink):
             with suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
 
-    def _loses(self, data):
+    def _loses(self, data, was_append):
         with self._lock:
             for kind in +self._wanted:
-                if _REPLIES[kind] in data and b"SERROR\x00" not in data:
+                if _REPLIES[kind] in data and (was_append or kind != "append"):
                     self._wanted[kind] -= 1
                     self.lost[kind] += 1
                     return True
