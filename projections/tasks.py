@@ -10,11 +10,14 @@ from toedac.storage.follower import Logged
 
 
 def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
-    for position, record in batch:
-        if isinstance(event := record.data, TaskCreated):
-            row = event.model_dump(include={"thread", "parent", "project", "workspace"})
-            row.update(id=record.stream, position=position, at=record.at)
-            cursor.execute(SQL["add_task"], row | {"goal": event.spec.target.goal})
+    added = [
+        event.model_dump(include={"thread", "parent", "project", "workspace"})
+        | {"id": r.stream, "position": position, "at": r.at, "goal": event.spec.target.goal}
+        for position, r in batch
+        if isinstance(event := r.data, TaskCreated)
+    ]
+    if added:
+        cursor.executemany(SQL["add_task"], added)
     latest = {record.stream: record for _, record in batch}
     rows = cursor.execute(SQL["standings"], [list(latest)])
     standings = {row["id"]: (row["status"], row["reason"]) for row in rows}
