@@ -59,6 +59,9 @@ class _Factory(PostgresFactory):
         # The library's own constructor would open a second pool, from environment variables.
         self.env, self.datastore = env, database.datastore
 
+    def close(self) -> None:
+        """The pool is the database's, and outlasts an application that failed to open."""
+
 
 class TaskApplication(Application[str]):
     name = "toedac"

@@ -1,5 +1,6 @@
 """CHAOS=long is the run of `make chaos`. CHAOS_SEED draws other tasks and faults."""
 
+import gc
 import os
 import random
 import time
@@ -10,10 +11,14 @@ from itertools import pairwise
 import psycopg
 
 from chaos import Fleet
+from lossy import LossyProxy
 from toedac.app import App
 from toedac.desk import Desk
 from toedac.domain.errors import Unavailable
 from toedac.storage.audit import audit
+from toedac.storage.database import Database
+from toedac.storage.embedded import EmbeddedServer
+from toedac.storage.log import Log
 
 LONG = os.environ.get("CHAOS") == "long"
 TASKS = 200 if LONG else 14
@@ -194,3 +199,15 @@ def check_projections(app, url):
     app.rebuild()
     assert rows() == live
     assert live["v_handlings"]
+
+
+def test_opening_the_log_outlasts_a_dropped_connection(tmp_path):
+    server = EmbeddedServer(tmp_path)
+    with closing(LossyProxy(server.url())) as proxy, closing(Database(proxy.url)) as database:
+        try:
+            proxy.lose("transaction")
+            log = Log(database)
+            gc.collect()
+            assert (proxy.lost, list(log.entries("none"))) == ({"transaction": 1}, [])
+        finally:
+            server.stop()
