@@ -26,15 +26,19 @@ def server_url(tmp_path_factory):
         yield url
         return
     server = EmbeddedServer(tmp_path_factory.mktemp("server"))
+    # No test cuts this server's power, and creating a thousand databases would mostly wait.
+    with psycopg.connect(server.url(), autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
     yield server.url()
     server.stop()
 
 
 @contextmanager
-def new_database(server_url):
+def new_database(server_url, template="template1"):
     name = f"test_{secrets.token_hex(6)}"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
         try:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
@@ -42,14 +46,23 @@ def new_database(server_url):
             connection.execute(f"DROP DATABASE {name}")
 
 
-@pytest.fixture
-def database_url(server_url):
+@pytest.fixture(scope="session")
+def migrated(server_url):
+    """The name of a database to copy, which is quicker than to migrate each."""
     with new_database(server_url) as url:
+        Database(url).close()
+        yield urlsplit(url).path.removeprefix("/")
+
+
+@pytest.fixture
+def database_url(server_url, migrated):
+    with new_database(server_url, migrated) as url:
         yield url
 
 
 @pytest.fixture
 def other_database(server_url):
+    """An empty one."""
     with new_database(server_url) as url:
         yield url
 

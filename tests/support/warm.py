@@ -12,15 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-_PRELOADED = ["warm", "toedac.cli.main", "toedac.cli.session", "toedac.app", "toedac.engine.verify"]
-_PRELOADED += ["toedac.reasoners.model", "pydantic_ai.models.openai", "openai.resources.chat"]
-_PRELOADED += ["toedac.projections.views", "toedac.reasoners.agents", "ruamel.yaml"]
-
 
 @cache
 def _context():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_PRELOADED)
+    context.set_forkserver_preload(["warm", "preload"])
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.getenv("PYTHONPATH")]))
     with patch.dict(os.environ, PYTHONPATH=path):
         multiprocessing.forkserver.ensure_running()

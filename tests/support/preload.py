@@ -1,0 +1,33 @@
+"""What every command would import and build for itself, done once before `warm` forks."""
+
+import gc
+import importlib
+import pkgutil
+
+from toedac.domain.base import Model
+from toedac.domain.events import EVENTS
+from toedac.domain.record import record_type
+
+LAYERS = ("domain", "storage", "projections", "experience", "engine", "reasoners", "cli")
+# Programs of their own, and what only a few commands need and every fork would have to copy.
+LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot", "engine.workers")
+OTHERS = ("toedac.desk", "toedac.driving", "pydantic_ai.models.openai", "openai.resources.chat")
+
+
+def build(model):
+    for each in model.__subclasses__():
+        each.model_rebuild(raise_errors=False)
+        build(each)
+
+
+for layer in LAYERS:
+    package = importlib.import_module(f"toedac.{layer}")
+    for found in pkgutil.walk_packages(package.__path__, f"toedac.{layer}."):
+        if not any(part in found.name for part in LEFT_OUT):
+            importlib.import_module(found.name)
+for name in OTHERS:
+    importlib.import_module(name)
+for event in EVENTS.values():
+    record_type(event)
+build(Model)
+gc.freeze()
