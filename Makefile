@@ -24,7 +24,7 @@ demo: install
 	$(BIN)/python examples/demo/demo.py
 
 test: lint
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 4 --dist worksteal
 
 chaos: install
 	CHAOS=long $(BIN)/pytest -q -s tests/workers/test_chaos.py

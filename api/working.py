@@ -8,8 +8,8 @@ import toedac.reasoners.agents  # noqa: F401  Imported once here, and not by eve
 from toedac.app import App
 from toedac.domain.errors import ToedacError
 from toedac.engine.workers import session
-from toedac.engine.workers.forks import Forks, Line, Message
 from toedac.engine.workers.runners import Runners, Shift
+from toedac.engine.workers.spawning import Forks, Line, Message
 from toedac.engine.workers.warmth import warm_up
 from toedac.engine.workers.worker import Worker
 

@@ -52,7 +52,8 @@ def submit(
     options = tasks.options_of(*given, sandbox)
     queue = None if queue is None else queue_name(queue)
     with application() as app:
-        if stored := None if check or model else _stored(app, task):
+        # With --check, a short word is a goal, though some id may begin with it.
+        if stored := None if (check or model) and len(task) < SHORT_ID else _stored(app, task):
             if any((*given, sandbox, thread, workspace)):
                 raise BadInput("a stored task takes only --queue; `toedac amend` changes it")
             state = app.engine().submit(stored, queue)

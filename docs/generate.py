@@ -50,7 +50,7 @@ def _usage(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         return str(parameter.metavar).strip("[]")
     value = "" if parameter.is_flag else f" {parameter.metavar or parameter.name.upper()}"
-    return f"{parameter.opts[0]}{value}"
+    return f"{'/'.join([parameter.opts[0], *parameter.secondary_opts])}{value}"
 
 
 def keys(model: str) -> Iterator[str]:

@@ -29,6 +29,7 @@ from toedac.engine.reasoning.vetting import vet
 from toedac.engine.secrets import Unrevealable, Vault, mask_task, vault_for, vault_of
 from toedac.engine.sessions import Audience, Sessions, has_workspace
 from toedac.engine.taskfile.load import Loaded
+from toedac.engine.workers.roster import Roster
 from toedac.storage.blobs import digest
 from toedac.storage.ids import new_id
 from toedac.storage.leases import Leases
@@ -73,6 +74,9 @@ class Engine:
     def submit(self, task: str, queue: str | None = None) -> TaskState:
         """Leave a stored task to workers; by default, to those that had it before."""
         journal = self._journal(task)
+        require_registered(
+            replace(self.services, host=None), journal.state.spec, journal.state.library
+        )
         if journal.state.queue is None or journal.state.held:
             require_free(journal.state, self._leases)
         journal.issue(cmd.Submit(queue or journal.state.queue or DEFAULT_QUEUE))
@@ -181,8 +185,11 @@ class Engine:
 
     def _needs_worker(self, state: TaskState) -> bool:
         """Whether a submitted task may have commands to run or end that this process cannot."""
-        if not (state.effects or state.to_wind_up()) or self._root(state).queue is None:
+        if not (state.effects or state.to_wind_up()) or not (queue := self._root(state).queue):
             return False
+        # The same path here may be another folder, and the task's services are not here.
+        if state.stopping and Roster(self.services.log.database).serving(queue):
+            return True
         return not has_workspace(state) or bool(vault_of(state.spec, state.library).missing)
 
     def _root(self, state: TaskState) -> TaskState:

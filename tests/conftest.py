@@ -83,6 +83,7 @@ def project(tmp_path, database_url):
         TOEDAC_DATABASE_URL=database_url,
         TOEDAC_EMBEDDING_MODEL="none",
         TEST_OWNER=str(tmp_path),
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",  # For tasks whose criteria run pytest.
     )
     yield project
     for process in project.processes():

@@ -66,6 +66,7 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
         "rounds": {},
         **dict.fromkeys(("answered", "accepted", "cleared"), ()),
         **dict.fromkeys(("proposal", "chosen_probes", "survey", "last_check", "replanned")),
+        "wakes": None,
     }
 
 

@@ -1,14 +1,15 @@
 """A worker's runners: starting them, hearing them out, and replacing those that fail."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 
-from toedac.engine.workers.forks import Forks, Message, Runner
+from toedac.engine.workers.spawning import Forks, Message, Runner
 
-_TRIES = 5
+_TRIES, _BACKOFF = 5, 0.2
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,15 @@ class Runners:
             runner.recall()
 
     async def drive(self, task: str) -> Message:
-        """A runner that fails is replaced at once, for as long as the task gets anywhere."""
+        """A runner that fails is replaced, for as long as the task gets anywhere."""
         failures = 0
         while "failed" in (outcome := await self.session(task)):
             self._shift.tell(task, outcome["failed"])
             failures = 1 if outcome["advanced"] else failures + 1
             if failures == _TRIES:
                 return {"unable": f"{outcome['failed']}, {_TRIES} times with no progress"}
+            if failures > 1:
+                await asyncio.sleep(_BACKOFF * failures)
         return outcome
 
     async def session(self, task: str, obstacle: str | None = None) -> Message:

@@ -20,7 +20,7 @@ from toedac.engine.recovery.crashes import settle_lost_effects
 from toedac.engine.secrets import vault_for
 from toedac.engine.sessions import Sessions, require_at_hand
 from toedac.engine.watch import Watch
-from toedac.engine.workers.forks import Line, Message
+from toedac.engine.workers.spawning import Line, Message
 from toedac.engine.workers.sweep import needs_worker
 from toedac.storage.database import is_database_fault, is_lost_connection
 from toedac.storage.ids import new_id
@@ -54,7 +54,7 @@ def run(services: Services, order: Message, line: Line) -> None:
     except Superseded as error:
         line.send(cut_off=str(error))
     except (ToedacError, OSError) as error:
-        line.send(**{_kind_of(error): str(error)}, queue=state.queue)
+        line.send(**{_kind_of(error): str(error)})
     else:
         line.send(ended=state.status, reason=state.reason)
 

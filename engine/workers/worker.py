@@ -17,10 +17,10 @@ from procrastinate.exceptions import ConnectorException
 from toedac.domain.errors import ToedacError, Unavailable
 from toedac.domain.text import count
 from toedac.engine.watch import Background
-from toedac.engine.workers.forks import STOP_SIGNALS, Stranded
 from toedac.engine.workers.jobs import Connector, install_schema
 from toedac.engine.workers.roster import Roster
 from toedac.engine.workers.runners import Runners, Shift
+from toedac.engine.workers.spawning import STOP_SIGNALS, Stranded
 from toedac.engine.workers.sweep import Sweep
 from toedac.storage.ids import new_id
 from toedac.storage.log import Log
@@ -146,7 +146,9 @@ class Worker:
                 return
             self._shift.tell(task, f"cannot run here: {outcome['unable']}")
             unable = [*unable, self._name]
-            serving = await _apart(lambda: self._roster.serving(outcome.get("queue", "")))
+            serving = await _apart(
+                lambda: self._roster.serving(self._log.load(task).state.queue or "")
+            )
             if other := next((name for name in serving if name not in unable), None):
                 job = self._job.configure(queue=other)
                 await job.defer_async(task=task, position=position, unable=[*unable])
@@ -158,6 +160,9 @@ class Worker:
             self._stopping.set()
         except Unavailable:  # The sweep finds the task again.
             return
+        except Exception as error:  # noqa: BLE001  Procrastinate would only log it.
+            self._shift.tell(task, f"left: {error!r}")
+            await asyncio.sleep(self._lease / 4)
 
 
 async def _apart(function: Callable[[], T]) -> T:

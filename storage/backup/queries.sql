@@ -24,6 +24,13 @@ LEFT JOIN pg_constraint c ON d.classid = 'pg_constraint'::regclass AND c.oid = d
 JOIN pg_class theirs ON theirs.oid = coalesce(r.ev_class, c.conrelid)
 JOIN pg_namespace other ON other.oid = theirs.relnamespace
 WHERE home.nspname = 'toedac' AND other.nspname <> 'toedac'
+UNION
+-- pgvector itself may live in the schema.
+SELECT theirs.oid::regclass::text
+FROM pg_attribute a
+JOIN pg_type t ON t.oid = a.atttypid AND t.typnamespace = to_regnamespace('toedac')
+JOIN pg_class theirs ON theirs.oid = a.attrelid AND theirs.relkind IN ('r', 'p', 'v', 'm')
+WHERE theirs.relnamespace <> t.typnamespace
 ORDER BY 1;
 
 -- name: drop_schema

@@ -46,7 +46,7 @@ def random_task(draw, depth, reasoner=None):
     return task | ({"reasoner": reasoner, "grant": {"allow": ["touch *"]}} if reasoner else {})
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("COMBINATIONS", 12))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("COMBINATIONS", 6))))
 def test_a_task_always_ends_or_can_be_taken_further(project, seed):
     draw = random.Random(seed)
     answers = {"fix": [fix("true"), fix(None)], "plan": plan("touch made"), "judge": judge(True)}

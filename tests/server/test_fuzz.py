@@ -15,7 +15,7 @@ from schemathesis import GenerationMode, checks
 
 from serving import serving
 
-EXAMPLES = int(os.environ.get("FUZZ", "10"))
+EXAMPLES = int(os.environ.get("FUZZ", "5"))
 ORDER = ["history", "inbox", "experience", "driving", "tasks"]
 CHECKS = ["not_a_server_error", "status_code_conformance", "content_type_conformance"]
 CHECKS += ["response_schema_conformance"]

@@ -153,7 +153,8 @@ def test_nothing_of_value_is_replaced(project, other):
     assert "not a regular file" in project.toedac("db", "backup", ".", code=2).stderr
     assert "No such file" in project.toedac("db", "backup", "absent/file", code=2).stderr
     other.sql("CREATE VIEW public.mine AS SELECT id FROM toedac.v_tasks")
-    assert "these use: mine" in other.toedac("db", "restore", "good", code=2).stderr
+    other.sql("CREATE TABLE public.typed (event toedac.stored_event_text)")
+    assert "these use: mine, typed" in other.toedac("db", "restore", "good", code=2).stderr
     assert sorted(path.name for path in project.folder.iterdir()) == ["good", "task.json"]
 
 

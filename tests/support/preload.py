@@ -3,15 +3,22 @@
 import gc
 import importlib
 import pkgutil
+from functools import cache
+
+import typer
 
 from toedac.domain.base import Model
 from toedac.domain.events import EVENTS
 from toedac.domain.record import record_type
+from toedac.engine.secrets import Vault
+from toedac.experience.classify import Classifier
+from toedac.experience.fingerprint import fingerprint
 
 LAYERS = ("domain", "storage", "projections", "experience", "engine", "reasoners", "cli")
 # Programs of their own, and what only a few commands need and every fork would have to copy.
 LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot", "engine.workers")
 OTHERS = ("toedac.desk", "toedac.driving", "pydantic_ai.models.openai", "openai.resources.chat")
+OTHERS += ("ruamel.yaml", "toedac.reading", "toedac.schemas")
 
 
 def build(model):
@@ -30,4 +37,9 @@ for name in OTHERS:
 for event in EVENTS.values():
     record_type(event)
 build(Model)
+# These leave their regular expressions compiled.
+Classifier().classify("error")
+fingerprint(Vault((), {}).scrub("error at https://a:b@c"))
+typer.main.get_command = cache(typer.main.get_command)
+typer.main.get_command(importlib.import_module("toedac.cli.main").app)
 gc.freeze()

@@ -284,12 +284,29 @@ def test_runners_may_die_often_while_the_task_gets_on(project):
     assert work(project) == {"completed": 1}
 
 
-def test_a_cancel_from_a_machine_without_the_secret_leaves_the_undo_to_a_worker(project):
+def test_a_stored_task_takes_no_criteria(project):
+    task = submit(project, "true")
+    refused = project.toedac("submit", task["id"], "--check", "true", code=2)
+    assert "takes only --queue" in refused.stderr
+    assert len(project.json("list")) == 1
+
+
+def test_an_amended_task_does_not_sleep_out_the_old_rate_limit(project):
+    task = submit(project, "echo 'HTTP 429: rate limit. Retry-After: 3600'; exit 1")
+    worker = project.start("worker")
+    reaches(project, task, "sleeping")
+    project.toedac("amend", task["id"], project.task("true"))
+    reaches(project, task, "completed")
+    stop(worker)
+
+
+@pytest.mark.parametrize("here", [{}, {"KEY": "another-value"}])
+def test_a_cancel_leaves_the_undo_to_a_worker(project, here):
     plan = [{"run": "true", "undo": "echo $KEY > undone"}, {"run": "true", "approval": True}]
     task = submit(project, *plan, secrets=["KEY"])
     worker = project.start("worker", KEY="the-secret-value")
     reaches(project, task, "needs_input")
-    assert project.json("cancel", task["id"])["status"] == "cancelled"
+    assert project.json("cancel", task["id"], **here)["status"] == "cancelled"
     stop(worker)
     assert project.lines("undone") == ["the-secret-value"]
 
