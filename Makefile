@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LAYERS := cli domain engine experience projections reasoners server storage
+LAYERS := cli domain engine execution experience projections reasoners server storage
 # The CPU build of torch is a fifth of the size of the default Linux one. It is taken if pip can
 # see it; TORCH_INDEX can name PyTorch's index of CPU wheels.
 TORCH := torch==2.13.0+cpu
@@ -38,7 +38,7 @@ lint: install tree
 # mypy, import-linter and editors cannot follow the editable install, so they read this tree of links.
 tree:
 	@rm -rf build/tree && mkdir -p build/tree/toedac
-	@for path in api/*.py api/*.sql api/py.typed $(LAYERS); do ln -s ../../../$$path build/tree/toedac/; done
+	@for path in $(filter-out %__pycache__,$(wildcard api/*)) $(LAYERS); do ln -s ../../../$$path build/tree/toedac/; done
 
 docs: install
 	$(BIN)/python docs/generate.py

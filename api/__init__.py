@@ -15,7 +15,6 @@ _HOMES = {
     "projections.report": ("Report",),
     "rows": ("OpenRequest", "StrategyRate", "TaskSummary"),
 }
-_KNOWN_THERE_AS = {"ExperienceRecord": "Listed", "TimelineEntry": "FullLine"}
 __all__ = [
     "Advice",
     "AsyncClient",
@@ -44,9 +43,9 @@ if TYPE_CHECKING:
     from toedac.domain.errors import BadInput, NotFound, Refused, ToedacError, Unavailable
     from toedac.engine.outside.advice import Advice
     from toedac.engine.outside.standing import Facts, Outlook, Standing
-    from toedac.experience.curation import Listed as ExperienceRecord
+    from toedac.experience.curation import ExperienceRecord
     from toedac.experience.recall import Recall
-    from toedac.projections.lines import FullLine as TimelineEntry
+    from toedac.projections.lines import TimelineEntry
     from toedac.projections.report import Report
     from toedac.rows import OpenRequest, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.
@@ -56,7 +55,7 @@ else:  # Hidden from type checkers, which would otherwise accept any name.
 
         for module, names in _HOMES.items():
             if name in names:
-                return getattr(import_module(f"toedac.{module}"), _KNOWN_THERE_AS.get(name, name))
+                return getattr(import_module(f"toedac.{module}"), name)
         raise AttributeError(f"module 'toedac' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

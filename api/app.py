@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toedac.experience.classify import Classifier
+from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.embedder import Embedder
 from toedac.settings import Settings, read_environment, read_settings
 
@@ -15,16 +15,16 @@ if TYPE_CHECKING:
     from toedac.domain.errors import Unavailable
     from toedac.domain.state import TaskState
     from toedac.domain.work import Actor
-    from toedac.engine.context import Services
-    from toedac.engine.engine import Engine
-    from toedac.engine.host import Host
-    from toedac.engine.sessions import Audience
-    from toedac.engine.taskfile.options import Defaults
+    from toedac.engine.runner import Audience
+    from toedac.engine.session.context import Runtime
+    from toedac.engine.session.host import HostProgram
     from toedac.experience.base import Experience
     from toedac.projections.report import Report
     from toedac.projections.views import Views
+    from toedac.service.control import Engine
     from toedac.storage.embedded import EmbeddedServer
     from toedac.storage.log import Log
+    from toedac.taskfile.options import Defaults
 
 
 class App:
@@ -72,7 +72,7 @@ class App:
 
     @cached_property
     def experience(self) -> "Experience":
-        from toedac.engine.secrets import Vault
+        from toedac.execution.secrets import Vault
         from toedac.experience.base import Experience
 
         scrub = Vault((), {}).scrub
@@ -80,7 +80,7 @@ class App:
 
     @cached_property
     def defaults(self) -> "Defaults":
-        from toedac.engine.taskfile.options import Defaults
+        from toedac.taskfile.options import Defaults
 
         given = self.settings
         return Defaults(
@@ -93,10 +93,10 @@ class App:
         )
 
     @cached_property
-    def services(self) -> "Services":
+    def runtime(self) -> "Runtime":
         from psycopg.conninfo import conninfo_to_dict
 
-        from toedac.engine.context import Services
+        from toedac.engine.session.context import Runtime
         from toedac.reasoners import reasoner_for
         from toedac.reasoners.agents import driver_for
 
@@ -104,7 +104,7 @@ class App:
         hosts = str(conninfo_to_dict(self.environment.database_url or "").get("host", "")).split(
             ","
         )
-        return Services(
+        return Runtime(
             log=log,
             experience=self.experience,
             reasoner_for=cache(reasoner_for),
@@ -117,19 +117,19 @@ class App:
         )
 
     def engine(self, audience: "Audience | None" = None, actor: "Actor | None" = None) -> "Engine":
-        from toedac.engine.engine import Engine
+        from toedac.service.control import Engine
 
-        return Engine(self.services, self._notice, audience, actor)
+        return Engine(self.runtime, self._notice, audience, actor)
 
-    def hosted(self, host: "Host") -> "App":
+    def hosted(self, host: "HostProgram") -> "App":
         """The same parts, for one call by a program that runs the engine as a library."""
-        services, twin = replace(self.services, host=host), copy(self)
-        twin.services = services
+        runtime, twin = replace(self.runtime, host=host), copy(self)
+        twin.runtime = runtime
         return twin
 
     def prepare(self) -> None:
         """Make the parts now, so that threads do not race to."""
-        _ = self.views, self.services, self.defaults
+        _ = self.views, self.runtime, self.defaults
 
     def report(self, state: "TaskState", as_then: bool = False) -> "Report":
         from toedac.projections.family import descendants

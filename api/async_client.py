@@ -17,7 +17,7 @@ def _awaited(
     @wraps(method)
     async def call(self: "AsyncClient", /, *arguments: P.args, **keywords: P.kwargs) -> T:
         client = self._client
-        return await client._hosting.call_async(lambda: method(client, *arguments, **keywords))
+        return await client._calls.call_async(lambda: method(client, *arguments, **keywords))
 
     return call
 

@@ -8,25 +8,25 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, get_args
 
 from toedac.app import App
-from toedac.desk import Desk, Values, Verdict
+from toedac.calls import LOGGER, ClientCalls, tell
 from toedac.domain.base import Model
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Strategy
 from toedac.domain.state import Status
-from toedac.driving import Driving
 from toedac.engine.outside import messages as outside
 from toedac.engine.outside.advice import Advice
 from toedac.engine.outside.standing import Facts, Outlook, Standing
-from toedac.engine.taskfile.document import Document
-from toedac.engine.taskfile.load import Loaded
-from toedac.experience.curation import Listed
+from toedac.execution.documents.document import Document
+from toedac.experience.curation import ExperienceRecord
 from toedac.experience.recall import Recall
 from toedac.experience.strategies import Grouping
-from toedac.hosting import LOGGER, Hosting, tell
-from toedac.projections.lines import FullLine
+from toedac.projections.lines import TimelineEntry
 from toedac.projections.report import Report
-from toedac.reading import Point
 from toedac.rows import OpenRequest, StrategyRate, TaskSummary
+from toedac.service.history import Point
+from toedac.service.outside import Driving
+from toedac.service.tasks import Desk, Values, Verdict
+from toedac.taskfile.load import Loaded
 
 F = TypeVar("F", bound=Callable[..., Any])
 M = TypeVar("M", bound=Model)
@@ -40,7 +40,7 @@ Items = Sequence[Mapping[str, Any]]
 def _hosted(method: Callable[Concatenate["Client", P], T]) -> Callable[Concatenate["Client", P], T]:
     @wraps(method)
     def call(self: "Client", /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        return self._hosting.call(lambda: method(self, *arguments, **keywords))
+        return self._calls.call(lambda: method(self, *arguments, **keywords))
 
     return call
 
@@ -57,7 +57,7 @@ class Client:
     ) -> None:
         """Each defaults to its TOEDAC_* variable. Nothing is opened before the first call."""
         given = {"database_url": database_url, "embedding_model": embedding_model}
-        self._hosting = Hosting(App(LOGGER.warning, home=home and os.fspath(home), **given))
+        self._calls = ClientCalls(App(LOGGER.warning, home=home and os.fspath(home), **given))
 
     def action(self, function: F, name: str | None = None) -> F:
         """Let tasks run a plain or async function as `call: registered:NAME`. A decorator too."""
@@ -66,7 +66,7 @@ class Client:
             raise BadInput("action takes a function, and then its name")
         if not name.isidentifier():
             raise BadInput(f'"{name}" cannot name a function; give an identifier as name')
-        self._hosting.functions[name] = function
+        self._calls.functions[name] = function
         return function
 
     @_hosted
@@ -80,7 +80,7 @@ class Client:
         thread: str | None = None,
     ) -> Report:
         """Start a task from a file or a dict, and drive it until it ends or rests."""
-        app, loaded = self._hosting.app, self._load(task, workspace, inputs, budget)
+        app, loaded = self._calls.app, self._load(task, workspace, inputs, budget)
         return app.report(app.engine(tell).start(loaded, thread and app.log.find_thread(thread)))
 
     @_hosted
@@ -99,7 +99,7 @@ class Client:
     @_hosted
     def resume(self, task: str, *, note: str | None = None) -> Report:
         """Go on with a stored task, until it ends or rests."""
-        app = self._hosting.app
+        app = self._calls.app
         return app.report(app.engine(tell).resume(app.log.find_task(task), note))
 
     @_hosted
@@ -144,7 +144,7 @@ class Client:
         return self._desk().show(task, at)
 
     @_hosted
-    def timeline(self, task: str, *, descendants: bool = False) -> list[FullLine]:
+    def timeline(self, task: str, *, descendants: bool = False) -> list[TimelineEntry]:
         """Everything that happened to a task."""
         return self._desk().timeline(task, descendants=descendants).items
 
@@ -176,7 +176,7 @@ class Client:
         recovered: bool = True,
         strategy: Strategy | None = None,
         project: str = "",
-    ) -> Listed:
+    ) -> ExperienceRecord:
         """Keep what you tried on a failure. It is a hint until the owner trusts it."""
         tried = {"target": target, "error": error, "fix": fix, "strategy": strategy}
         return self._desk().report_handling(**tried, recovered=recovered, project=project)
@@ -218,18 +218,18 @@ class Client:
     @_hosted
     def observe(self, task: str, *, facts: Sequence[str] = (), probes: Items = ()) -> Facts:
         """Record what you have seen, and have the engine run probes."""
-        told = _message(outside.Observation, facts=facts, probes=probes)
+        told = _message(outside.ReportedFacts, facts=facts, probes=probes)
         return self._driving().observe(task, told)
 
     @_hosted
     def estimate(self, task: str, *, risks: Sequence[str] = ()) -> Outlook:
         """Record the risks that you see, and learn how similar tasks went."""
-        return self._driving().estimate(task, _message(outside.Assessment, risks=risks))
+        return self._driving().estimate(task, _message(outside.ReportedRisks, risks=risks))
 
     @_hosted
     def plan(self, task: str, *, steps: Items = (), criteria: Items = ()) -> Standing:
         """Record your steps, and add criteria."""
-        told = _message(outside.Intention, steps=steps, criteria=criteria)
+        told = _message(outside.ReportedPlan, steps=steps, criteria=criteria)
         return self._driving().plan(task, told)
 
     @_hosted
@@ -238,14 +238,14 @@ class Client:
     ) -> Standing:
         """Record what you did. That is trace, never evidence."""
         told = _message(
-            outside.Deed, action=action, summary=summary, command=command, output=output
+            outside.ReportedAction, action=action, summary=summary, command=command, output=output
         )
         return self._driving().act(task, told)
 
     @_hosted
     def fail(self, task: str, action: str, *, error: str, command: str = "") -> Advice:
         """Record a failure, and get the ways to recover from it, the best first."""
-        told = _message(outside.Setback, action=action, error=error, command=command)
+        told = _message(outside.ReportedFailure, action=action, error=error, command=command)
         return self._driving().fail(task, told)
 
     @_hosted
@@ -261,17 +261,17 @@ class Client:
     ) -> Standing:
         """Record how your try at recovering went."""
         tried = {"fix": fix, "instead": instead, "strategy": strategy}
-        told = _message(outside.Sequel, failure=failure, recovered=recovered, **tried)
+        told = _message(outside.ReportedOutcome, failure=failure, recovered=recovered, **tried)
         return self._driving().handled(task, told)
 
     @_hosted
     def claim(self, task: str, *, summary: str = "") -> Standing:
         """Have the engine check the target. It completes the task, or says what is missing."""
-        return self._driving().claim(task, _message(outside.Claim, summary=summary))
+        return self._driving().claim(task, _message(outside.DoneClaim, summary=summary))
 
     def close(self) -> None:
         """Pause what this client still runs, and close its connections."""
-        self._hosting.close()
+        self._calls.close()
 
     def __enter__(self) -> Self:
         return self
@@ -280,7 +280,7 @@ class Client:
         self.close()
 
     def _desk(self) -> Desk:
-        return Desk(self._hosting.app)
+        return Desk(self._calls.app)
 
     def _driving(self) -> Driving:
         desk = self._desk()

@@ -11,13 +11,13 @@ from toedac.experience.embedder import NoModel
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class HealthCheck:
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str
 
 
-def diagnose(app: App) -> list[Diagnosis]:
+def diagnose(app: App) -> list[HealthCheck]:
     found = [_try("settings", _settings, app), _try("database", _database, app)]
     if found[-1].status == "ok":
         found += [_try("pgvector", _pgvector, app), _try("log", _log, app)]
@@ -28,13 +28,13 @@ def diagnose(app: App) -> list[Diagnosis]:
     ]
 
 
-def _try(name: str, examine: Callable[[App], str], app: App, optional: bool = False) -> Diagnosis:
+def _try(name: str, examine: Callable[[App], str], app: App, optional: bool = False) -> HealthCheck:
     try:
-        return Diagnosis(name, "ok", examine(app))
+        return HealthCheck(name, "ok", examine(app))
     except NoModel as error:
-        return Diagnosis(name, "warning", f"{error}; experience is searched by words only")
+        return HealthCheck(name, "warning", f"{error}; experience is searched by words only")
     except ToedacError as error:
-        return Diagnosis(name, "warning" if optional else "failed", str(error))
+        return HealthCheck(name, "warning" if optional else "failed", str(error))
 
 
 def _settings(app: App) -> str:
@@ -73,7 +73,7 @@ def _log(app: App) -> str:
 
 
 def _sandbox(app: App) -> str:
-    from toedac.engine.sandbox import require_sandbox
+    from toedac.execution.sandbox import require_sandbox
 
     require_sandbox()
     return "bubblewrap works"

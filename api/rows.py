@@ -73,7 +73,7 @@ class OpenRequest(_Row):
     opened: AwareDatetime
 
 
-class Purge(_Row):
+class PurgeNote(_Row):
     """Who erased a piece of evidence, when and why."""
 
     at: AwareDatetime
@@ -89,7 +89,7 @@ class EvidenceItem(_Row):
     version: int
     size: int | None
     """Null if the bytes are gone."""
-    purged: Purge | None
+    purged: PurgeNote | None
 
 
 class StrategyRate(_Row):

@@ -12,7 +12,7 @@ from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Notify, ReasonerSpec
-from toedac.experience.classify import Rule
+from toedac.experience.diagnosis.classify import ClassRule
 from toedac.experience.embedder import DEFAULT_MODEL
 
 
@@ -41,7 +41,7 @@ class Settings(Model):
     """Folders in which outside agents may open tasks of their own."""
     checkpoints: CheckpointLimits | None = None
     """For a task that sets none."""
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[ClassRule, ...] = ()
     """Classification rules, tried before the built-in ones."""
 
 
@@ -61,7 +61,7 @@ def read_settings(home: Path) -> Settings:
     path = home / "settings.yaml"
     if not os.path.exists(path):  # noqa: PTH110  Path.exists raises in a folder that is closed.
         return Settings()
-    from toedac.engine.taskfile.document import Document
+    from toedac.execution.documents.document import Document
 
     document = Document.read(path)
     return Settings() if document.root.value is None else document.to(Settings)

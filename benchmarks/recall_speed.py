@@ -19,10 +19,10 @@ import psycopg
 from homes import scratch_app, scratch_server
 
 from toedac.app import App
-from toedac.engine.engine import owner
-from toedac.engine.secrets import Vault
+from toedac.execution.secrets import Vault
 from toedac.experience.reports import Row
 from toedac.experience.search import terms
+from toedac.service.control import owner
 
 SIZES, ORIGINALS, QUERIES, COMMANDS = (10_000, 100_000), 600, 300, 20
 ENDING, CHANGED, NOISE = 600, 0.15, 0.02

@@ -16,10 +16,10 @@ import bm25s
 import numpy as np
 from homes import scratch_app, scratch_server
 
-from toedac.engine.engine import owner
-from toedac.engine.secrets import Vault
+from toedac.execution.secrets import Vault
 from toedac.experience.reports import Row
 from toedac.experience.search.similarity import SIMILAR
+from toedac.service.control import owner
 
 Sample = dict[str, str]
 Ask = Callable[[Sample, int], list[tuple[float, str]]]

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from homes import scratch_app, scratch_server
 
 from toedac.app import App
-from toedac.desk import Desk
+from toedac.service.tasks import Desk
 
 WORKER = [sys.executable, "-P", "-m", "toedac.cli", "worker", "--until-idle"]
 

@@ -40,7 +40,7 @@ def open_task(
     from toedac.cli.session import EXIT_CODES, tell
     from toedac.cli.tasks import load_task
     from toedac.domain.helpers import OUTSIDE
-    from toedac.engine.taskfile.options import Options
+    from toedac.taskfile.options import Options
 
     options = Options(
         inputs=pairs("--set", inputs),

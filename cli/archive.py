@@ -24,10 +24,10 @@ def fork(
     json: Json = False,
 ) -> None:
     """Make a new, paused task from a point of a task's history, with its files as they were."""
+    from toedac.archive.fork import fork as make_fork
     from toedac.cli.render import print_report
-    from toedac.engine.archive.fork import fork as make_fork
-    from toedac.engine.engine import owner
     from toedac.projections.points import resolve
+    from toedac.service.control import owner
 
     with application() as app:
         found = app.log.find_task(task)
@@ -52,8 +52,8 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a thread, or a task with its children, as plain files."""
-    from toedac.engine.archive.export import export as write_export
-    from toedac.engine.archive.export import find_exportable
+    from toedac.archive.export import export as write_export
+    from toedac.archive.export import find_exportable
 
     with application() as app:
         found = find_exportable(app.log, what)
@@ -76,8 +76,8 @@ def import_tasks(
     json: Json = False,
 ) -> None:
     """Store an export, to read and to fork. Nothing of it is run."""
-    from toedac.engine.archive.importing import import_folder
-    from toedac.engine.engine import owner
+    from toedac.archive.importing import import_folder
+    from toedac.service.control import owner
 
     with application() as app:
         followers = (app.views.follower, app.experience.follower)

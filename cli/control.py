@@ -43,8 +43,8 @@ def amend(
 ) -> None:
     """Replace the file of a task that is not running. This runs nothing; `resume` goes on."""
     from toedac.cli.session import tell
-    from toedac.engine.taskfile.load import load_file
-    from toedac.engine.taskfile.options import Options
+    from toedac.taskfile.load import load_file
+    from toedac.taskfile.options import Options
 
     with application() as app:
         state = app.log.load(app.log.find_task(task)).state

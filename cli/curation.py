@@ -17,7 +17,7 @@ from toedac.storage.disks import write_whole
 
 if TYPE_CHECKING:
     from toedac.app import App
-    from toedac.experience.curation import Listed
+    from toedac.experience.curation import ExperienceRecord
     from toedac.experience.reports import Row
 
 commands = typer.Typer()
@@ -83,8 +83,8 @@ def add(
     json: Json = False,
 ) -> None:
     """Report one fix. It is a hint until you trust it."""
-    from toedac.engine.engine import owner
     from toedac.experience.exchange.fields import BadRow, to_row
+    from toedac.service.control import owner
 
     fields = {"target": target, "error": error, "fix": fix, "strategy": strategy}
     try:
@@ -114,9 +114,9 @@ def import_file(
 ) -> None:
     """Import fixes as hints, all or none."""
     from toedac.cli.textfile import read_text
-    from toedac.engine.engine import owner
     from toedac.experience.exchange.reading import read
     from toedac.experience.search.vectors import MOST_BEHIND
+    from toedac.service.control import owner
 
     found = read(str(file), read_text(file, encoding))
     if found.ignored:
@@ -210,7 +210,7 @@ def export(
 @group.command()
 def trust(record: RecordId, json: Json = False) -> None:
     """Let a reported fix run unattended, where the failure is close and the grant covers it."""
-    from toedac.engine.engine import owner
+    from toedac.service.control import owner
 
     with application() as app:
         _tell(app.experience.curation.trust(record, owner()), "is trusted", json)
@@ -223,7 +223,7 @@ def retract(
     json: Json = False,
 ) -> None:
     """Withdraw a record for good, and with it its fix for that failure."""
-    from toedac.engine.engine import owner
+    from toedac.service.control import owner
 
     with application() as app:
         _tell(app.experience.curation.retract(record, owner(), reason), "is retracted", json)
@@ -235,7 +235,7 @@ def _records(
     project: str | None,
     retracted: bool = False,
     limit: int | None = None,
-) -> list["Listed"]:
+) -> list["ExperienceRecord"]:
     with application() as app:
         wanted = failure_class and app.experience.require_class(failure_class)
         named = project and clean(project)
@@ -258,12 +258,12 @@ def _counted(rows: Sequence["Row"], progress: Callable[[int], None]) -> Iterator
         progress(1)
 
 
-def _fix(record: "Listed") -> str:
+def _fix(record: "ExperienceRecord") -> str:
     return record.fix.replace("\n", " ⏎ ") + " (instead)" * record.instead or f"({record.strategy})"
 
 
-def _cells(record: "Listed") -> tuple[str, ...]:
-    from toedac.experience.fingerprint import headline
+def _cells(record: "ExperienceRecord") -> tuple[str, ...]:
+    from toedac.experience.diagnosis.fingerprint import headline
 
     source = "trusted" if record.trusted and record.source == "reported" else record.source
     what = (shorten(_fix(record), 50), shorten(headline(record.error)))
@@ -271,7 +271,7 @@ def _cells(record: "Listed") -> tuple[str, ...]:
     return (record.id[:SHORT_ID], source, record.failure_class, worked, *what)
 
 
-def _tell(record: "Listed", what: str, json: bool) -> None:
+def _tell(record: "ExperienceRecord", what: str, json: bool) -> None:
     if json:
         print_json(record)
     else:

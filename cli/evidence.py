@@ -71,8 +71,8 @@ def _print_list(items: list[dict[str, Any]], json: bool) -> None:
 
 
 def _purge(log: "Log", task: str, item: dict[str, Any], reason: str, json: bool) -> None:
-    from toedac.engine.archive.purge import purge
-    from toedac.engine.engine import owner
+    from toedac.archive.purge import purge
+    from toedac.service.control import owner
 
     key = item["hash"]
     others = purge(log, task, key, owner(), reason)
@@ -107,10 +107,10 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check the hash chain, the blobs and the workspace again. Exit 1 if any has changed."""
-    from toedac.engine.verify import verify as run_verification
+    from toedac.archive.verify import verify as run_verification
 
     with application() as app:
-        found = run_verification(app.services, app.log.find_task(task), rerun)
+        found = run_verification(app.runtime, app.log.find_task(task), rerun)
     if json:
         print_json({"ok": found.ok, **asdict(found)})
     else:

@@ -41,7 +41,7 @@ def recall(
     json: Json = False,
 ) -> None:
     """Find what was tried on failures like this one, and whether it worked."""
-    from toedac.reading import Reading
+    from toedac.service.history import Reading
 
     if batch and (target or error):
         raise BadInput("--batch takes the place of --target and --error")
@@ -58,8 +58,8 @@ def recall(
 
 
 def _read_batch(path: Path) -> list[tuple[str, str]]:
-    from toedac.engine.taskfile.document import decode
-    from toedac.engine.taskfile.nodes import Unparsable
+    from toedac.execution.documents.document import decode
+    from toedac.execution.documents.nodes import Unparsable
 
     try:
         text = decode(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes())

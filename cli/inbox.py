@@ -55,8 +55,8 @@ def answer(
     json: Json = False,
 ) -> None:
     """Answer a request. This runs nothing; `resume` or a worker goes on."""
-    from toedac.desk import Desk
     from toedac.domain.state import FINAL
+    from toedac.service.tasks import Desk
 
     given = {"approve": approve, "reject": reject, "skip": skip, "fix": fix is not None}
     verdicts: list[Any] = [name for name, chosen in given.items() if chosen]

@@ -42,7 +42,7 @@ def style_of(event: ev.Event) -> str | None:
     return "green" if passed or getattr(event, "status", "") == "completed" else None
 
 
-class Progress:
+class ProgressPrinter:
     def __init__(self, stream: TextIO) -> None:
         # A descriptor of its own, since a `call` action borrows the standard ones.
         self._stream = os.fdopen(os.dup(stream.fileno()), "w", errors="backslashreplace")
@@ -71,7 +71,7 @@ class Progress:
             line = story_line(record.phase, subject, summary)
             self._write((paint(line, style_of(event), self._stream) if self._live else line) + "\n")
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> "ProgressPrinter":
         if self._live:
             threading.Thread(target=self._spin, daemon=True).start()
         return self

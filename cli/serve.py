@@ -28,16 +28,16 @@ def serve(
     json: Json = False,
 ) -> None:
     """Serve the HTTP API and the web console on 127.0.0.1."""
-    from toedac.engine.engine import owner
     from toedac.server.listening import Server, listen
-    from toedac.server.site import API, Site
+    from toedac.server.state import API, ServerState
+    from toedac.service.control import owner
     from toedac.tokens import Tokens
 
     with listen(port) as listener, application() as app:
-        site = Site(app, Tokens(app.log.database))
-        token = site.tokens.of_owner(app.home, owner().name)
+        shared = ServerState(app, Tokens(app.log.database))
+        token = shared.tokens.of_owner(app.home, owner().name)
         app.prepare()
-        server = Server(site, allow_host or ())
+        server = Server(shared, allow_host or ())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

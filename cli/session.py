@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from toedac.cli.output import as_json, is_terminal, say
-from toedac.cli.progress import Progress, reserve_stdout
+from toedac.cli.progress import ProgressPrinter, reserve_stdout
 from toedac.cli.render import choices, print_outcome
 from toedac.domain.errors import BadInput
 from toedac.domain.failures import Remedy
 from toedac.domain.requests import Answer
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID
-from toedac.engine.engine import Engine
-from toedac.engine.taskfile.options import changed_budget
 from toedac.projections.report import RequestReport
+from toedac.service.control import Engine
+from toedac.taskfile.options import changed_budget
 
 if TYPE_CHECKING:
     from toedac.app import App
@@ -35,7 +35,7 @@ def can_ask(json: bool) -> bool:
 
 def tell(app: "App", work: Callable[[Engine], TaskState], json: bool) -> TaskState:
     reserved = reserve_stdout() if json else None
-    with Progress(sys.stderr if json else sys.stdout) as progress:
+    with ProgressPrinter(sys.stderr if json else sys.stdout) as progress:
         state = work(app.engine(progress))
     if reserved:
         print(as_json(app.report(state)), file=reserved, flush=True)

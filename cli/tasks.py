@@ -14,8 +14,8 @@ from toedac.domain.text import SHORT_ID, clean, count, pack_path, shorten
 if TYPE_CHECKING:
     from toedac.app import App
     from toedac.domain.helpers import AgentSpec, ReasonerSpec
-    from toedac.engine.taskfile.load import Loaded
-    from toedac.engine.taskfile.options import Options
+    from toedac.taskfile.load import Loaded
+    from toedac.taskfile.options import Options
 
 commands = typer.Typer()
 Text = str | None
@@ -85,7 +85,7 @@ def options_of(
     ref: Many,
     sandbox: bool,
 ) -> "Options":
-    from toedac.engine.taskfile.options import Options
+    from toedac.taskfile.options import Options
 
     return Options(
         inputs=pairs("--set", inputs),
@@ -101,7 +101,7 @@ def options_of(
 
 
 def load_task(app: "App", task: str, options: "Options", workspace: Path | None) -> "Loaded":
-    from toedac.engine.taskfile.load import load_file, load_goal
+    from toedac.taskfile.load import load_file, load_goal
 
     folder = _folder(workspace or Path())
     can_be_goal = bool(options.checks or options.reasoner or app.settings.reasoner)
@@ -193,9 +193,9 @@ def validate(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A task file.")], json: Json = False
 ) -> None:
     """Check a task file and its children's, without running or storing anything."""
-    from toedac.engine.secrets import mask_task, vault_of
-    from toedac.engine.taskfile.load import load_file
+    from toedac.execution.secrets import mask_task, vault_of
     from toedac.reasoners.agents import driver_for
+    from toedac.taskfile.load import load_file
 
     with application() as app:
         spec, library, *_ = load_file(file, app.defaults)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from toedac.cli.output import notice
 from toedac.domain.errors import BadInput
-from toedac.engine.taskfile.document import decode
-from toedac.engine.taskfile.nodes import Unparsable
+from toedac.execution.documents.document import decode
+from toedac.execution.documents.nodes import Unparsable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Any bytes decode as either, so each is only assumed for text that has its typical shape.

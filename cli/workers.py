@@ -46,7 +46,7 @@ def submit(
 ) -> None:
     """Leave a task to workers."""
     from toedac.domain.queueing import DEFAULT_QUEUE, queue_name
-    from toedac.engine.workers.roster import Roster
+    from toedac.workers.roster import Roster
 
     given = (check, protect, agent, agent_command, model, base_url, inputs, budget, allow, ref)
     options = tasks.options_of(*given, sandbox)
@@ -93,8 +93,8 @@ def worker(
 ) -> None:
     """Drive submitted tasks. A signal lets the running ones finish; a second hands them back."""
     from toedac.domain.queueing import DEFAULT_QUEUE, queue_name
-    from toedac.engine.workers.runners import Shift
-    from toedac.working import work
+    from toedac.workers.runners import WorkerOptions
+    from toedac.workers.wiring import work
 
     queues = list(dict.fromkeys(map(queue_name, queue or [DEFAULT_QUEUE])))
 
@@ -104,7 +104,7 @@ def worker(
             print(safe(line), file=sys.stderr if json else sys.stdout, flush=True)
 
     with application() as app:
-        sessions = work(app, Shift(queues, concurrency, until_idle, tell, notice))
+        sessions = work(app, WorkerOptions(queues, concurrency, until_idle, tell, notice))
     if json:
         print_json({"queues": queues, "sessions": dict(sessions)})
     else:

@@ -10,9 +10,9 @@ import typer.main
 from toedac.cli.main import app
 from toedac.domain.events import EVENTS
 from toedac.domain.phases import TRANSITIONS
-from toedac.engine.checkpoints import SECRET_FILES
-from toedac.engine.guard import CHECKER_FILES
-from toedac.experience.classify import Classifier
+from toedac.execution.checkpoints import SECRET_FILES
+from toedac.execution.guard import CHECKER_FILES
+from toedac.experience.diagnosis.classify import Classifier
 from toedac.schemas import schema
 from toedac.server.routes import ROUTERS
 

@@ -6,12 +6,12 @@ from toedac.domain.events import TargetChecked
 from toedac.domain.phases import METRIC_STEP, step_for
 from toedac.domain.planning import worker
 from toedac.domain.progress import Rounds
-from toedac.engine.context import Context
 from toedac.engine.phases.check import check_target
-from toedac.engine.recovery.questions import ask_for_acceptance
 from toedac.engine.schedule import can_proceed
+from toedac.engine.session.context import Context
+from toedac.engine.session.questions import ask_for_acceptance
+from toedac.engine.session.watch import OverBudget
 from toedac.engine.steps import work_on
-from toedac.engine.watch import OverBudget
 
 
 class Conclusion:

@@ -8,24 +8,25 @@ from toedac.domain.completion import obstacle
 from toedac.domain.errors import Refused, Superseded
 from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, TARGET_STEP, name_of
 from toedac.engine.conclusion import Conclusion
-from toedac.engine.context import Context
-from toedac.engine.crew import Crew
-from toedac.engine.journal import Overtaken
-from toedac.engine.notify import tell_owner
 from toedac.engine.phases.observe import steps_to_observe
 from toedac.engine.recovery.crashes import report_dead_services, settle_lost_effects
-from toedac.engine.recovery.questions import ask_for_more, ask_to_review_plan
 from toedac.engine.recovery.undo import wind_up
 from toedac.engine.schedule import Schedule, can_proceed
+from toedac.engine.session.context import Context
+from toedac.engine.session.journal import Overtaken
+from toedac.engine.session.notify import tell_owner
+from toedac.engine.session.questions import ask_for_more, ask_to_review_plan
+from toedac.engine.session.threads import ActionThreads
+from toedac.engine.session.watch import OverBudget
 from toedac.engine.steps import work_on
-from toedac.engine.watch import Interrupted, OverBudget
+from toedac.execution.waiting import Interrupted
 from toedac.projections.family import is_waiting
 
 
 class Loop:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._crew = Crew(context.state.spec.parallel)
+        self._threads = ActionThreads(context.state.spec.parallel)
         self._conclusion = Conclusion(context)
         self._schedule: Schedule | None = None
         self._cut_short_by = "the runner was cut off"
@@ -40,8 +41,8 @@ class Loop:
                 self._guarded(self._turn)
                 context.journal.forget_blobs()
         finally:
-            context.watch.signalled |= self._crew.busy
-            self._crew.join()
+            context.watch.signalled |= self._threads.busy
+            self._threads.join()
         if not context.state.final:
             context.watch.require_ownership()
 
@@ -67,8 +68,8 @@ class Loop:
         if self._context.has_news:
             tell_owner(self._context)
         move = self._move_for_whole_task()
-        if self._crew.full or (move and self._crew.busy):
-            self._crew.wait()
+        if self._threads.full or (move and self._threads.busy):
+            self._threads.wait()
         else:
             (move or self._advance)()
 
@@ -83,7 +84,7 @@ class Loop:
             if state.episodes
             else None
         )
-        if any(step not in self._crew for step in state.effects):
+        if any(step not in self._threads for step in state.effects):
             return partial(settle_lost_effects, context, self._cut_short_by)
         if context.watch.must_pause:
             return partial(issue, context.watch.pause)
@@ -130,11 +131,11 @@ class Loop:
         state = context.state
         if self._schedule is None or self._schedule.resets != state.resets:
             self._schedule = Schedule(state.graph, state.resets)
-        if step := self._schedule.next(state, self._crew, self._woken):
+        if step := self._schedule.next(state, self._threads, self._woken):
             self._woken.discard(step)
-            self._crew.assign(step, partial(work_on, context))
-        elif self._crew.busy:
-            self._crew.wait()
+            self._threads.assign(step, partial(work_on, context))
+        elif self._threads.busy:
+            self._threads.wait()
             self._wake_answered_children()
         elif not (self._schedule.finished and self._conclusion.advance()):
             self._woken.clear()
@@ -142,9 +143,9 @@ class Loop:
                 self._stop_working()
 
     def _wake_answered_children(self) -> bool:
-        log = self._context.services.log
+        log = self._context.runtime.log
         for step, child in self._context.state.awaited().items():
-            if step not in self._crew and not is_waiting(log, log.load(child).state):
+            if step not in self._threads and not is_waiting(log, log.load(child).state):
                 self._woken.add(step)
         return bool(self._woken)
 

@@ -12,8 +12,6 @@ from toedac.domain.phases import (
     kind_of,
     name_of,
 )
-from toedac.engine.archive.once import notice_start_in_fork
-from toedac.engine.context import Context
 from toedac.engine.phases.act import act
 from toedac.engine.phases.check import check_action, check_target, measure_plan
 from toedac.engine.phases.decide import decide, plan
@@ -21,7 +19,9 @@ from toedac.engine.phases.estimate import estimate
 from toedac.engine.phases.observe import choose_probes, probe
 from toedac.engine.phases.target import target
 from toedac.engine.recovery.fixes import run_fix
-from toedac.engine.recovery.questions import ask_before_starting
+from toedac.engine.recovery.once import notice_start_in_fork
+from toedac.engine.session.context import Context
+from toedac.engine.session.questions import ask_before_starting
 
 _SINGLE_STEPS: dict[str, Callable[[Context], None]] = {
     TARGET_STEP: target,

@@ -9,14 +9,14 @@ from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Failure, Lookup
 from toedac.domain.forecast import Forecast
 from toedac.domain.work import Actor
-from toedac.experience.classify import UNKNOWN, Classifier
 from toedac.experience.curation import Curation
+from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
+from toedac.experience.diagnosis.fingerprint import fingerprint, salient_lines
 from toedac.experience.embedder import Embedder
-from toedac.experience.fingerprint import fingerprint, salient_lines
+from toedac.experience.fixes.ranking import closeness
 from toedac.experience.forecast import forecast
 from toedac.experience.projection import ExperienceTables
 from toedac.experience.queries import SQL
-from toedac.experience.ranking import closeness
 from toedac.experience.recall import Recall, group
 from toedac.experience.reports import Row, Scrub
 from toedac.experience.search.memories import DEPTH, MOST, Memory, Query, Search

@@ -14,7 +14,7 @@ from toedac.domain.failures import Strategy
 from toedac.domain.record import make_record
 from toedac.domain.text import SHORT_ID
 from toedac.domain.work import Actor
-from toedac.experience.classify import Classifier
+from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.queries import SQL
 from toedac.experience.reports import Row, Scrub, reported
 from toedac.storage.follower import Follower
@@ -25,7 +25,7 @@ Source = Literal["verified", "reported"]
 Progress = Callable[[int], None] | None
 
 
-class Listed(Model):
+class ExperienceRecord(Model):
     """A record as `experience list` and `export` show it."""
 
     id: str
@@ -91,21 +91,21 @@ class Curation:
         project: str | None = None,
         retracted: bool = False,
         limit: int | None = None,
-    ) -> list[Listed]:
+    ) -> list[ExperienceRecord]:
         """The latest first: those in use, or else the retracted ones."""
         self._follower.catch_up()
         wanted = {"source": source, "class": failure_class, "project": project, "limit": limit}
         rows = self._log.database.rows(SQL["list_records"], wanted | {"retracted": retracted})
-        return list(map(Listed.model_validate, rows))
+        return list(map(ExperienceRecord.model_validate, rows))
 
-    def find(self, prefix: str) -> Listed:
+    def find(self, prefix: str) -> ExperienceRecord:
         self._follower.catch_up()
         rows = self._log.database.rows(SQL["records_by_prefix"], {"prefix": searchable(prefix)})
         ids = [row["id"] for row in rows]
         one_match("record", prefix, ids, "`toedac experience list` shows them")
-        return Listed.model_validate(rows[0])
+        return ExperienceRecord.model_validate(rows[0])
 
-    def trust(self, prefix: str, actor: Actor) -> Listed:
+    def trust(self, prefix: str, actor: Actor) -> ExperienceRecord:
         record = self.find(prefix)
         if record.retracted:
             raise Refused(f"record {record.id[:SHORT_ID]} is retracted, so it cannot be trusted")
@@ -113,7 +113,7 @@ class Curation:
             self._append([ev.ExperienceTrusted(id=record.id)], actor)
         return self.find(record.id)
 
-    def retract(self, prefix: str, actor: Actor, reason: str = "") -> Listed:
+    def retract(self, prefix: str, actor: Actor, reason: str = "") -> ExperienceRecord:
         record = self.find(prefix)
         if not record.retracted:
             why = self._scrub(reason) or None

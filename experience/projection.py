@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from toedac.domain import events as ev
-from toedac.experience.fingerprint import headline, particulars
+from toedac.experience.diagnosis.fingerprint import headline, particulars
 from toedac.experience.queries import SQL
 from toedac.experience.reports import record_id
 from toedac.experience.search.index import index

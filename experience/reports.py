@@ -11,8 +11,8 @@ from pydantic import Field
 from toedac.domain.base import Model
 from toedac.domain.events import ExperienceReported
 from toedac.domain.failures import Remedy, Strategy
-from toedac.experience.classify import Classifier
-from toedac.experience.fingerprint import excerpt, fingerprint
+from toedac.experience.diagnosis.classify import Classifier
+from toedac.experience.diagnosis.fingerprint import excerpt, fingerprint
 
 Scrub = Callable[[str], str]
 """Makes text storable, and masks the secrets in it."""

@@ -25,7 +25,7 @@ from toedac.storage.log import Log
 DECISIONS = (ev.HandlingStarted.name, ev.Estimated.name, ev.GaveUp.name, ev.Stopping.name)
 
 
-class Ending(Model):
+class Hindsight(Model):
     """How a choice turned out."""
 
     version: int
@@ -79,7 +79,7 @@ class Decision(Model):
     """What an estimate learnt from similar tasks."""
     risks: tuple[str, ...] = ()
     """What an estimate warned of."""
-    ending: Ending | None = None
+    ending: Hindsight | None = None
     """Hindsight: how the choice turned out, if it has."""
     task_ended: Literal["completed", "failed", "cancelled"] | None = None
     """Hindsight: how the task ended, if it has."""
@@ -170,12 +170,12 @@ def _choice(log: Log, record: Record[ev.Event], event: ev.HandlingStarted) -> De
     )
 
 
-def _ending(log: Log, decision: Decision) -> Ending | None:
+def _ending(log: Log, decision: Decision) -> Hindsight | None:
     # A step has one handling at a time, so the next to finish is this one.
     finishes = _later(log, decision, ev.HandlingFinished)
     for version, event in finishes:
         if isinstance(event, ev.HandlingFinished) and event.step == decision.step:
-            return Ending(
+            return Hindsight(
                 version=version,
                 outcome=event.outcome,
                 seconds=event.seconds,

@@ -16,7 +16,7 @@ AT_WORK = ("pending", "running", "sleeping")
 _POLL, _PATIENCE, _GATHER = 1.0, 60.0, 0.05
 
 
-class Listener:
+class LogListener:
     """Waits for events of any stream, on a connection of its own. One thread at a time."""
 
     def __init__(self, database: Database) -> None:
@@ -58,7 +58,7 @@ def follow(
     stop. The database may be away for a minute.
     """
     answered = time.monotonic()
-    with closing(Listener(views.log.database)) as listener:
+    with closing(LogListener(views.log.database)) as listener:
         while True:
             try:
                 # In this order, so that the lines reach at least as far as what is known of them.

@@ -54,7 +54,7 @@ class Line(Model):
     """Its place in this database's whole log. It orders the events of different tasks."""
 
 
-class FullLine(Line):
+class TimelineEntry(Line):
     """One event, in words and as it was recorded."""
 
     actor: Actor
@@ -110,13 +110,13 @@ def _types(given: str) -> list[str]:
     return names
 
 
-def in_full(log: Log, lines: Sequence[Line]) -> list[FullLine]:
+def in_full(log: Log, lines: Sequence[Line]) -> list[TimelineEntry]:
     """A page of lines with what their events hold."""
     rows = log.database.rows(SQL["stored_at"], [[line.position for line in lines]])
     stored = {row.pop("position"): row for row in rows}
     records = (log.mapper.decode(StoredEvent(**stored[line.position])) for line in lines)
     return [
-        FullLine(
+        TimelineEntry(
             **vars(line),
             actor=record.actor,
             command=record.command,

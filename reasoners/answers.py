@@ -62,7 +62,7 @@ class NamedTest(Test):
         return super().as_keys() | {"id": self.id}
 
 
-class Step(_Shape):
+class PlannedStep(_Shape):
     id: str
     run: str
     needs: list[str] | None = None
@@ -83,7 +83,7 @@ class Step(_Shape):
         return action.model_copy(update={"id": self.id, "needs": needs, "expect": expect})
 
 
-class StepOrOffer(Step):
+class StepOrOffer(PlannedStep):
     run: str | None = None  # type: ignore[assignment]
     use: str | None = None
     prompt: str | None = None
@@ -130,7 +130,7 @@ class EstimateAnswer(_Shape):
 
 
 class PlanAnswer(_Shape):
-    actions: tuple[Step, ...]
+    actions: tuple[PlannedStep, ...]
     add_criteria: tuple[NamedTest, ...] = ()
 
     def proposal(self, brief: Brief) -> Proposal:

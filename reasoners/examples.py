@@ -4,7 +4,7 @@ from typing import Any
 
 from toedac.domain.checks import Criterion
 from toedac.domain.spec import Target
-from toedac.engine.reasoning.reasoner import Brief, Observation, Purpose, Trouble
+from toedac.engine.reasoning.reasoner import Brief, FailureBrief, Observation, Purpose
 
 Example = tuple[Brief, dict[str, Any]]
 
@@ -31,7 +31,9 @@ def _plan(**commands: str) -> dict[str, Any]:
 
 
 def _failure(goal: str, command: str, failure_class: str, error: str) -> Brief:
-    trouble = Trouble(step="action:main", command=command, failure_class=failure_class, error=error)
+    trouble = FailureBrief(
+        step="action:main", command=command, failure_class=failure_class, error=error
+    )
     return _case("fix", goal, failure=trouble)
 
 

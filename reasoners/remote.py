@@ -23,8 +23,8 @@ from toedac.engine.reasoning.reasoner import (
     Purpose,
     Reply,
 )
-from toedac.engine.taskfile.document import Document
-from toedac.engine.taskfile.nodes import MAX_BYTES, Node, Unparsable, parse
+from toedac.execution.documents.document import Document
+from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
 from toedac.reasoners.replies import failed, rejected, storable, timed_out, unreachable
 from toedac.reasoners.transport import checked_url, client_for, key_from, within
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import httpx2
 
 from toedac.domain.errors import BadInput
-from toedac.engine.watch import Background
+from toedac.execution.waiting import Background
 
 T = TypeVar("T")
 _GRACE = 1.0

@@ -8,10 +8,10 @@ from fastapi import FastAPI
 from toedac.server import auth, console, routes
 from toedac.server.errors import explain_errors
 from toedac.server.guard import Guard
-from toedac.server.site import API, Site
+from toedac.server.state import API, ServerState
 
 
-def make_application(site: Site, hosts: Collection[str] = ()) -> FastAPI:
+def make_application(shared: ServerState, hosts: Collection[str] = ()) -> FastAPI:
     # FastAPI's own pages of documentation load their scripts from outside.
     server = FastAPI(
         title="toedac",
@@ -20,7 +20,7 @@ def make_application(site: Site, hosts: Collection[str] = ()) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    server.state.site = site
+    server.state.shared = shared
     server.add_middleware(Guard, hosts=hosts)
     explain_errors(server, console.error_page)
     for router in (*routes.ROUTERS, auth.router, console.router):

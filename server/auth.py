@@ -8,9 +8,9 @@ from fastapi.responses import RedirectResponse, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from toedac.access import Caller
-from toedac.desk import Desk
 from toedac.domain.errors import Forbidden, ToedacError
-from toedac.server.site import site_of
+from toedac.server.state import state_of
+from toedac.service.tasks import Desk
 from toedac.tokens import SIGN_IN_LASTS
 
 LOGIN = "/login"
@@ -23,7 +23,7 @@ class Unauthenticated(ToedacError):
 
 
 def caller_of(request: Request) -> Caller:
-    tokens = site_of(request).tokens
+    tokens = state_of(request).tokens
     if (header := request.headers.get("authorization")) is not None:
         scheme, _, secret = header.partition(" ")
         if scheme.lower() == "bearer" and (caller := tokens.caller(secret.strip())):
@@ -41,7 +41,7 @@ def current_desk(
     request: Request, _: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Desk:
     caller = getattr(request.state, "caller", None) or caller_of(request)
-    return Desk(site_of(request).for_request(), caller)
+    return Desk(state_of(request).for_request(), caller)
 
 
 CallersDesk = Annotated[Desk, Depends(current_desk)]
@@ -55,7 +55,7 @@ def _require_own_page(request: Request) -> None:
 
 @router.get("/signin")
 def sign_in_by_link(request: Request, token: str = "", next: str = "/") -> Response:
-    cookie = site_of(request).tokens.sign_in(token.strip())
+    cookie = state_of(request).tokens.sign_in(token.strip())
     if cookie is None:
         return RedirectResponse(f"{LOGIN}?failed=1", 303)
     response = RedirectResponse(_local(next), 303)
@@ -82,7 +82,7 @@ def sign_in_by_form(
 def sign_out(request: Request) -> Response:
     _require_own_page(request)
     name = _cookie_name(request)
-    site_of(request).tokens.sign_out(request.cookies.get(name, ""))
+    state_of(request).tokens.sign_out(request.cookies.get(name, ""))
     response = RedirectResponse(LOGIN, 303)
     response.delete_cookie(name)
     return response

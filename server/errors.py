@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from toedac.domain import errors
 from toedac.domain.text import clean, shorten
 from toedac.server.auth import LOGIN, Unauthenticated
-from toedac.server.site import is_api
+from toedac.server.state import is_api
 from toedac.storage.blobs import Purged
 
 ErrorPage = Callable[[Request, int, str], Response]
@@ -39,15 +39,15 @@ _CODES = {
 }
 
 
-class Problem(BaseModel):
+class ErrorReply(BaseModel):
     """Why a request was not carried out."""
 
     error: str = Field(description=f"One of {', '.join(_CODES.values())}.")
     message: str = Field(description="The cause, and what to do.")
 
 
-def as_problem(status: int, message: str) -> Problem:
-    return Problem(
+def as_problem(status: int, message: str) -> ErrorReply:
+    return ErrorReply(
         error=_CODES.get(status) or HTTPStatus(status).name.lower(), message=clean(message)
     )
 

@@ -18,9 +18,9 @@ from psycopg.types.json import Jsonb
 from toedac.access import Caller
 from toedac.domain.errors import BadInput, Refused, Unavailable
 from toedac.domain.work import Process
-from toedac.engine.processes.identity import describe, is_alive
+from toedac.execution.processes.identity import describe, is_alive
 from toedac.server.queries import SQL
-from toedac.server.site import site_of
+from toedac.server.state import state_of
 from toedac.storage.ids import new_id
 
 HEADER = "Idempotency-Key"
@@ -54,7 +54,7 @@ class _Claim:
         key = request.headers[HEADER]
         if not re.fullmatch(PATTERN, key):
             raise BadInput(f"{HEADER} must be 1 to 255 ASCII characters, with no space")
-        self._site = site_of(request)
+        self._shared = state_of(request)
         self._me = describe(os.getpid(), new_id())
         self._fields = {
             "caller": f"{caller.role}:{caller.name}",
@@ -65,9 +65,9 @@ class _Claim:
 
     async def take(self) -> Response | None:
         """None if the write is this request's to carry out, and otherwise its answer."""
-        await run_in_threadpool(self._site.app.log.database.rows, SQL["forget_old_keys"], [_KEPT])
+        await run_in_threadpool(self._shared.app.log.database.rows, SQL["forget_old_keys"], [_KEPT])
         deadline = time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline and not self._site.stopping:
+        while time.monotonic() < deadline and not self._shared.stopping:
             await self.run("claim_key")
             for row in await self.run("key"):
                 claimant = Process.model_validate(row["claimant"])
@@ -79,7 +79,7 @@ class _Claim:
         raise Refused(f"the first request with this {HEADER} has no answer yet; ask again later")
 
     async def run(self, query: str, **more: object) -> list[dict[str, Any]]:
-        rows = self._site.app.log.database.rows
+        rows = self._shared.app.log.database.rows
         return await run_in_threadpool(rows, SQL[query], self._fields | more)
 
     def _answer_in(self, row: dict[str, Any], claimant: Process) -> Response | None:

@@ -11,7 +11,7 @@ import uvicorn
 
 from toedac.domain.errors import Unavailable
 from toedac.server.application import make_application
-from toedac.server.site import Site
+from toedac.server.state import ServerState
 
 _GRACE = 3
 
@@ -27,12 +27,12 @@ def listen(port: int) -> socket.socket:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, site: Site, hosts: Collection[str]) -> None:
-        self._site = site
+    def __init__(self, shared: ServerState, hosts: Collection[str]) -> None:
+        self._shared = shared
         # FastAPI hides this harmless warning itself, except for models that are built lazily.
         warnings.filterwarnings("ignore", "The 'alias' attribute with value")
         config = uvicorn.Config(
-            make_application(site, hosts),
+            make_application(shared, hosts),
             ws="none",
             log_level="warning",
             access_log=False,  # It would show the token in the sign-in link.
@@ -44,8 +44,8 @@ class Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Ends the streams too, and unlike uvicorn's own does not raise the signal again."""
         self.force_exit = self.should_exit
-        self.should_exit = self._site.stopping = True
+        self.should_exit = self._shared.stopping = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._site.interrupt()
+        self._shared.interrupt()
         await super().shutdown(sockets)

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from typing import TypeVar
 
 from toedac.domain.errors import Unavailable
-from toedac.projections.following import Listener
+from toedac.projections.following import LogListener
 from toedac.server.queries import SQL
 from toedac.storage.database import Database
 
@@ -40,7 +40,7 @@ class Pulse:
             return await asyncio.to_thread(reader)
 
     def _listen(self) -> None:
-        with closing(Listener(self._database)) as listener:
+        with closing(LogListener(self._database)) as listener:
             while True:
                 listener.wait()
                 with suppress(Unavailable):

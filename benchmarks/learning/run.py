@@ -22,7 +22,7 @@ from faults import CACHE_AFTER, CACHE_BEFORE, NEVER_SEEN, RECURRING, Fault
 from toedac.app import App
 from toedac.domain.failures import Remedy
 from toedac.domain.requests import Answer
-from toedac.engine.taskfile.load import load_file
+from toedac.taskfile.load import load_file
 
 TASKS, LAST, WRONG_FIXES, WRITTEN_SHARE = 300, 100, 3, 0.7
 POLICIES = ("experience off", "copy the nearest success", "toedac")

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from toedac.app import App
 from toedac.domain.state import TaskState
-from toedac.engine.taskfile.load import Loaded, load_file
+from toedac.taskfile.load import Loaded, load_file
 
 TOEDAC = Path(sys.executable).with_name("toedac")
 

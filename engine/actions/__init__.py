@@ -8,11 +8,11 @@ from toedac.engine.actions.agent import run_agent
 from toedac.engine.actions.call import run_call
 from toedac.engine.actions.child import run_child
 from toedac.engine.actions.command import run_command
-from toedac.engine.actions.outcome import Outcome
+from toedac.engine.actions.result import AttemptResult
 from toedac.engine.actions.service import run_service
-from toedac.engine.context import Context
+from toedac.engine.session.context import Context
 
-KINDS: dict[str, Callable[[Context, Action, StartAttempt], Outcome | None]] = {
+KINDS: dict[str, Callable[[Context, Action, StartAttempt], AttemptResult | None]] = {
     "run": run_command,
     "service": run_service,
     "call": run_call,

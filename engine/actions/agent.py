@@ -9,36 +9,36 @@ from toedac.domain.errors import Refused
 from toedac.domain.family import spent_limit, turn_share
 from toedac.domain.plan import Action
 from toedac.domain.text import shorten
-from toedac.engine.actions.outcome import Outcome, written_values
-from toedac.engine.context import Context
-from toedac.engine.processes.spool import Captured
-from toedac.engine.reasoning.agent import Driver, Turn, TurnResult
+from toedac.engine.actions.result import AttemptResult, written_values
+from toedac.engine.reasoning.agent import Driver, TurnRequest, TurnResult
 from toedac.engine.reasoning.prompt import agent_prompt
-from toedac.engine.watch import OverBudget
+from toedac.engine.session.context import Context
+from toedac.engine.session.watch import OverBudget
+from toedac.execution.processes.spool import Captured
 from toedac.storage.ids import new_id
 
 
-def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Outcome:
+def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> AttemptResult:
     if limit := spent_limit(context.state, "tokens", "usd"):
         raise OverBudget(limit)
-    prompt, site = agent_prompt(context, action), context.site(intent.key)
+    prompt, shell = agent_prompt(context, action), context.shell(intent.key)
     share = turn_share(context.state, action.id)
     dollars = None if context.state.budget.usd is None else share.usd
     turn = replace(
-        _turn(context, action), prompt_file=site.scratch(new_id(), prompt), usd_left=dollars
+        _turn(context, action), prompt_file=shell.scratch(new_id(), prompt), usd_left=dollars
     )
-    command = site.hold(_driver(context, action).command(turn))
+    command = shell.hold(_driver(context, action).command(turn))
     started = replace(
         intent, process=command.process, prompt=context.journal.keep(prompt), share=share
     )
     context.launch(command, started)
-    code, ending = site.wait_for(command, action.timeout)
+    code, ending = shell.wait_for(command, action.timeout)
     output = command.output()
     result = read_turn(context, action, output, turn)
     error = None if code == 0 and not result.error else ending
     if result.error:
         error = result.error if code is not None else f"{result.error}\n{ending}"
-    return Outcome(
+    return AttemptResult(
         output,
         error,
         code,
@@ -52,14 +52,14 @@ def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Out
 
 
 def read_turn(
-    context: Context, action: Action, output: Captured, turn: Turn | None = None
+    context: Context, action: Action, output: Captured, turn: TurnRequest | None = None
 ) -> TurnResult:
     text = b"\n".join((output.head, output.tail)).decode(errors="replace")
     return _driver(context, action).read(turn or _turn(context, action), text)
 
 
 def reported(context: Context, result: TurnResult) -> cmd.Turn:
-    say = context.site().say
+    say = context.shell().say
     name = result.conversation and shorten(say(result.conversation))
     measured = result.usage.model_dump(exclude_none=True)
     return cmd.Turn(
@@ -72,10 +72,10 @@ def reported(context: Context, result: TurnResult) -> cmd.Turn:
 def _driver(context: Context, action: Action) -> Driver:
     if action.agent is None:
         raise Refused(f"{action.id} has no agent")
-    return context.services.driver_for(action.agent)
+    return context.runtime.driver_for(action.agent)
 
 
-def _turn(context: Context, action: Action) -> Turn:
+def _turn(context: Context, action: Action) -> TurnRequest:
     state = context.state
     grant = state.spec.grant
     # An agent takes one list of patterns, so a child's keeps only those that its ancestors have.
@@ -87,7 +87,7 @@ def _turn(context: Context, action: Action) -> Turn:
         )
         for key in ("ask", "deny")
     }
-    return Turn(
+    return TurnRequest(
         prompt_file=Path(os.devnull),
         grant=grant.model_copy(update={"allow": tuple(allow), **limits}),
         conversation=state.focus.conversations.get(action.id),

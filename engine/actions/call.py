@@ -19,32 +19,32 @@ from toedac.domain.plan import Action
 from toedac.domain.state import TaskState
 from toedac.domain.text import map_text
 from toedac.domain.work import AttemptKey
-from toedac.engine import faults
 from toedac.engine.actions.command import run_command
-from toedac.engine.actions.outcome import Outcome
 from toedac.engine.actions.registered import PREFIX, is_registered
-from toedac.engine.context import Context
-from toedac.engine.host import Host
-from toedac.engine.processes import function
-from toedac.engine.processes.caller import Caller
-from toedac.engine.processes.command import refusal
-from toedac.engine.processes.identity import end_family
-from toedac.engine.processes.spool import Captured
-from toedac.engine.processes.surroundings import Surroundings
-from toedac.engine.secrets import Unrevealable
-from toedac.engine.site import Site
-from toedac.engine.watch import Background
+from toedac.engine.actions.result import AttemptResult
+from toedac.engine.session.context import Context
+from toedac.engine.session.host import HostProgram
+from toedac.execution import faults
+from toedac.execution.processes import function
+from toedac.execution.processes.caller import CallThread
+from toedac.execution.processes.command import refusal
+from toedac.execution.processes.identity import end_family
+from toedac.execution.processes.spool import Captured
+from toedac.execution.processes.surroundings import Surroundings
+from toedac.execution.secrets import Unrevealable
+from toedac.execution.shell import Shell
+from toedac.execution.waiting import Background
 from toedac.storage.ids import new_id
 from toedac.storage.runtime import short_hash
 
 _ONE_AT_A_TIME = threading.Lock()
-_CALLER = Caller()
+_CALLER = CallThread()
 _CLEAN_UP_SECONDS = 5
 _imported_from: list[Path | None] = [None]
 
 
-def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
-    host = context.services.host
+def run_call(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
+    host = context.runtime.host
     if host and is_registered(action):
         return _run_registered(context, host, action, intent)
     if host or context.sandbox:
@@ -57,15 +57,17 @@ def run_call(context: Context, action: Action, intent: StartAttempt) -> Outcome:
         _ONE_AT_A_TIME.release()
 
 
-def _run_registered(context: Context, host: Host, action: Action, intent: StartAttempt) -> Outcome:
+def _run_registered(
+    context: Context, host: HostProgram, action: Action, intent: StartAttempt
+) -> AttemptResult:
     """The host's folder, variables and streams stay as they are."""
-    site, name = context.site(intent.key), action.command.removeprefix(PREFIX)
+    shell, name = context.shell(intent.key), action.command.removeprefix(PREFIX)
     context.issue(intent)
     context.journal.commit()
     faults.reach("released")
     hosted = host.prepare(name)
     call = Background(
-        lambda: function.outputs_of(name, hosted.run(_arguments(action, site)), action.outputs)
+        lambda: function.outputs_of(name, hosted.run(_arguments(action, shell)), action.outputs)
     )
     try:
         finished = context.watch.until(call.finished, action.timeout)
@@ -78,17 +80,17 @@ def _run_registered(context: Context, host: Host, action: Action, intent: StartA
     return _outcome(call, finished, action, Captured())
 
 
-def _run_apart(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+def _run_apart(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     """In a process of its own, since the runner's is outside the sandbox, or is the host's."""
-    site = context.site(intent.key)
+    shell = context.shell(intent.key)
     try:
         asked = {
             "name": action.command,
-            "arguments": _arguments(action, site),
+            "arguments": _arguments(action, shell),
             "outputs": action.outputs,
             "path": [] if context.sandbox else [str(Path(p).absolute()) for p in sys.path],
         }
-        request = site.scratch(new_id(), json.dumps(asked).encode())
+        request = shell.scratch(new_id(), json.dumps(asked).encode())
         text = shlex.join(
             ["exec", sys.executable, "-uP", os.path.realpath(function.__file__), str(request)]
         )
@@ -101,22 +103,22 @@ def _run_apart(context: Context, action: Action, intent: StartAttempt) -> Outcom
     return replace(outcome, values={})
 
 
-def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
-    site, key = context.site(intent.key), intent.key
+def _run(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
+    shell, key = context.shell(intent.key), intent.key
     context.issue(intent)
     context.journal.commit()
     faults.reach("released")
     earlier = _imported_from[0]
-    if earlier and (key.number > 1 or key.round > 1 or site.folder != earlier):
+    if earlier and (key.number > 1 or key.round > 1 or shell.folder != earlier):
         _forget_modules_in(earlier)
-    _imported_from[0], mark = site.folder, call_mark(context.state, key)
-    with Surroundings(site.environment) as surroundings:
+    _imported_from[0], mark = shell.folder, call_mark(context.state, key)
+    with Surroundings(shell.environment) as surroundings:
         try:
-            surroundings.take_on(site.folder, site.revealed_variables(), mark)
+            surroundings.take_on(shell.folder, shell.revealed_variables(), mark)
         except (OSError, Unrevealable) as error:
-            return Outcome(Captured(), f"cannot start: {error}")
+            return AttemptResult(Captured(), f"cannot start: {error}")
         call = Background(
-            lambda: function.invoke(action.command, _arguments(action, site), action.outputs),
+            lambda: function.invoke(action.command, _arguments(action, shell), action.outputs),
             _CALLER.start,
         )
         try:
@@ -126,16 +128,18 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> Outcome:
         return _outcome(call, finished, action, surroundings.printed())
 
 
-def _outcome(call: Background[Any], finished: bool, action: Action, printed: Captured) -> Outcome:
+def _outcome(
+    call: Background[Any], finished: bool, action: Action, printed: Captured
+) -> AttemptResult:
     if not finished:
-        return Outcome(printed, f"timed out after {format_duration(action.timeout or 0)}")
+        return AttemptResult(printed, f"timed out after {format_duration(action.timeout or 0)}")
     if call.error and not (isinstance(call.error, SystemExit) and not call.error.code):
-        return Outcome(printed, _traceback(call.error))
-    return Outcome(printed, values={} if call.error else call.result)
+        return AttemptResult(printed, _traceback(call.error))
+    return AttemptResult(printed, values={} if call.error else call.result)
 
 
-def _arguments(action: Action, site: Site) -> dict[str, Any]:
-    return dict(map_text(action.arguments, lambda text: site.expand(text, strict=False)))
+def _arguments(action: Action, shell: Shell) -> dict[str, Any]:
+    return dict(map_text(action.arguments, lambda text: shell.expand(text, strict=False)))
 
 
 def _abandon(call: Background[Any], mark: str) -> None:
@@ -148,8 +152,8 @@ def _abandon(call: Background[Any], mark: str) -> None:
 
 def _traceback(error: BaseException) -> str:
     summary = traceback.TracebackException.from_exception(error)
-    engine = str(Path(__file__).parent.parent)
-    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(engine)]
+    ours = tuple(str(Path(file).parents[1]) for file in (__file__, function.__file__))
+    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(ours)]
     return "".join(summary.format()).strip()
 
 

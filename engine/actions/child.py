@@ -18,46 +18,49 @@ from toedac.domain.plan import Action
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID
 from toedac.domain.work import Actor
-from toedac.engine.actions.outcome import Outcome
-from toedac.engine.context import Context
-from toedac.engine.journal import Journal, Overtaken
-from toedac.engine.processes.spool import Captured
+from toedac.engine.actions.result import AttemptResult
 from toedac.engine.recovery.candidates import could_try
-from toedac.engine.secrets import Unrevealable
-from toedac.engine.site import Unset
-from toedac.engine.watch import Interrupted, OverBudget
+from toedac.engine.session.context import Context
+from toedac.engine.session.journal import Journal, Overtaken
+from toedac.engine.session.watch import OverBudget
+from toedac.execution.processes.spool import Captured
+from toedac.execution.secrets import Unrevealable
+from toedac.execution.shell import Unset
+from toedac.execution.waiting import Interrupted
 from toedac.projections.family import open_requests
 from toedac.storage.ids import new_id
 
 _PASSED_UP = 200
 
 
-def run_child(context: Context, action: Action, intent: cmd.StartAttempt) -> Outcome | None:
+def run_child(context: Context, action: Action, intent: cmd.StartAttempt) -> AttemptResult | None:
     """None if the child waits for a person, in which case the attempt stays open."""
     try:
         child = _begin(context, action, intent)
     except (Unset, Unrevealable) as error:
         context.issue(intent)
-        return Outcome(Captured(), f"cannot start: {error}")
+        return AttemptResult(Captured(), f"cannot start: {error}")
     deadline = time.monotonic() + (action.timeout or float("inf"))
     state = context.drive_child(context, action.id, child, deadline)
     if state.status in ("paused", "sleeping"):
         context.watch.look()
         if time.monotonic() > deadline:
             cancel_child(context, action.id)
-            return Outcome(Captured(), f"timed out after {format_duration(action.timeout or 0)}")
+            return AttemptResult(
+                Captured(), f"timed out after {format_duration(action.timeout or 0)}"
+            )
         context.watch.signalled = True  # Someone paused the child, and its parent cannot go on.
         raise Interrupted("its child was paused")
     context.issue(cmd.ReturnChild(_result(context, action.id, state)))
     if state.status == "completed":
-        return Outcome(Captured(), values=state.outputs)
+        return AttemptResult(Captured(), values=state.outputs)
     failure = _failure(context, action, state)
     if state.status == "needs_input" and not (
         failure and could_try(context, intent.key.step, failure)
     ):
         context.issue(cmd.AwaitChild(action.id, state.reason or "approval"))
         return None
-    return Outcome(Captured(), failure=failure)
+    return AttemptResult(Captured(), failure=failure)
 
 
 def cancel_child(context: Context, action: str) -> None:
@@ -90,7 +93,7 @@ def _begin(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
     if not journal.state.final:
         _pass_on_time(context, action, journal)
     if not under_way and state.handling(step):  # The parent has tried something of its own.
-        for task, request in open_requests(context.services.log, journal.state):
+        for task, request in open_requests(context.runtime.log, journal.state):
             if request.handed_up:
                 _retry(context, task.id, request.id)
     share = unspent(journal.state.budget, progress.charged or Spend())
@@ -101,8 +104,8 @@ def _begin(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
 
 
 def _create(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
-    site = context.site(intent.key)
-    inputs = {k: context.vault.mask(site.expand(str(v))) for k, v in action.arguments.items()}
+    shell = context.shell(intent.key)
+    inputs = {k: context.vault.mask(shell.expand(str(v))) for k, v in action.arguments.items()}
     with context.journal.together():  # So that siblings cannot be given the same share.
         state = context.state
         if limit := spent_limit(state, "depth", "children"):
@@ -133,7 +136,7 @@ def _actor(context: Context) -> Actor:
 
 
 def _as_parent(context: Context, task: str) -> Journal:
-    log = context.services.log
+    log = context.runtime.log
     return Journal(log, log.load(task), _actor(context))
 
 
@@ -160,7 +163,7 @@ def _pass_on_time(context: Context, action: Action, journal: Journal) -> None:
 def _result(context: Context, action: str, child: TaskState) -> ChildReturned:
     status: Any = "failed" if child.status == "cancelled" else child.status
     check = child.last_check
-    events = (record.data for record in context.services.log.records(child.id))
+    events = (record.data for record in context.runtime.log.records(child.id))
     made = (e.artifacts for e in events if isinstance(e, ActionChecked | ChildReturned))
     artifacts = {item.name: item for items in made for item in items}
     evidence = (
@@ -198,7 +201,7 @@ def _failure(context: Context, action: Action, child: TaskState) -> Failure | No
             "check-fail", error, action.command, (), "assertion", summary=f"{name}: {why}"
         )
     if child.status == "needs_input":
-        requests = open_requests(context.services.log, child)
+        requests = open_requests(context.runtime.log, child)
         episodes = [task.episodes[r.step] for task, r in requests if r.handed_up and r.step]
     else:
         episodes = sorted(child.episodes.values(), key=lambda episode: -episode.latest)

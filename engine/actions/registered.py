@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from toedac.domain.errors import Refused, suggest
 from toedac.domain.plan import Action
 from toedac.domain.spec import TaskSpec, Written, reachable
-from toedac.engine.context import Services
+from toedac.engine.session.context import Runtime
 
 PREFIX = "registered:"
 
@@ -14,10 +14,10 @@ def is_registered(action: Action) -> bool:
     return action.call is not None and action.call.startswith(PREFIX)
 
 
-def require_registered(services: Services, spec: TaskSpec, library: Mapping[str, Written]) -> None:
+def require_registered(runtime: Runtime, spec: TaskSpec, library: Mapping[str, Written]) -> None:
     """Refuses before a session, so that the wrong process spends no attempt and teaches nothing."""
     specs = (spec, *(written.spec for written in reachable(spec, library).values()))
-    known = services.host.functions if services.host else {}
+    known = runtime.host.functions if runtime.host else {}
     for action in (action for each in specs for action in each.offers if is_registered(action)):
         name = action.command.removeprefix(PREFIX)
         if any(each.grant.sandbox for each in specs):

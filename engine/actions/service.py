@@ -6,18 +6,18 @@ from toedac.domain.commands import StartAttempt
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.engine.actions.command import start_command
-from toedac.engine.actions.outcome import Outcome, written_values
-from toedac.engine.checks import evaluate
-from toedac.engine.context import Context
-from toedac.engine.processes.command import HeldCommand, describe_exit
-from toedac.engine.processes.identity import end_family, family, is_alive
+from toedac.engine.actions.result import AttemptResult, written_values
+from toedac.engine.session.context import Context
+from toedac.execution.checks import evaluate
+from toedac.execution.processes.command import HeldCommand, describe_exit
+from toedac.execution.processes.identity import end_family, family, is_alive
 
 DEFAULT_WITHIN = 10.0
 # With nothing else to tell that it is up, it must at least survive this long.
 _SETTLE_SECONDS = 1.5
 
 
-def run_service(context: Context, action: Action, intent: StartAttempt) -> Outcome:
+def run_service(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     stop_service(context, action)
     # If the checks pass already, whatever answers them may be what has taken the port.
     telling = not _expected(context, action, intent)
@@ -32,7 +32,7 @@ def run_service(context: Context, action: Action, intent: StartAttempt) -> Outco
     error = describe_exit(code) if code else None
     if code == 0 and not action.expect and not family(command.process.mark):
         error = "the service failed to stay up: it left no process, and has no expect to show more"
-    return Outcome(command.output(), error, code, written_values(command), command)
+    return AttemptResult(command.output(), error, code, written_values(command), command)
 
 
 def _wait_until_up(
@@ -54,8 +54,8 @@ def _wait_until_up(
 def _expected(
     context: Context, action: Action, intent: StartAttempt, outputs: dict[str, str] | None = None
 ) -> bool:
-    site = context.site_for_checks(intent.key).adding(outputs or {}).storing_in([])
-    return all(evaluate(check, site, poll=False).verdict == "met" for check in action.expect)
+    shell = context.shell_for_checks(intent.key).adding(outputs or {}).storing_in([])
+    return all(evaluate(check, shell, poll=False).verdict == "met" for check in action.expect)
 
 
 def is_up(context: Context, action: Action) -> bool:
@@ -63,8 +63,8 @@ def is_up(context: Context, action: Action) -> bool:
     if process and (is_alive(process) or family(process.mark)):
         return True
     # It may have handed itself to a daemon, as `docker run -d` does, or run on another machine.
-    site = context.site_for_checks().storing_in([])
-    findings = (evaluate(check, site, poll=False) for check in action.expect)
+    shell = context.shell_for_checks().storing_in([])
+    findings = (evaluate(check, shell, poll=False) for check in action.expect)
     vouching = any(not check.only_existence and not check.file for check in action.expect)
     return vouching and all(finding.verdict == "met" for finding in findings)
 

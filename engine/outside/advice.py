@@ -12,7 +12,7 @@ from toedac.domain.text import shorten
 from toedac.domain.trace import Trouble
 from toedac.engine.recovery.candidates import options
 from toedac.experience.base import Experience
-from toedac.experience.fingerprint import excerpt, fingerprint, headline
+from toedac.experience.diagnosis.fingerprint import excerpt, fingerprint, headline
 from toedac.projections.narrate.phrases import track_record
 
 _MOST = 6

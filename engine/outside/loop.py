@@ -11,10 +11,10 @@ from toedac.domain.phases import ADDITION_STEP, PLAN_STEP, TARGET_STEP, step_for
 from toedac.domain.requests import Request
 from toedac.domain.spec import Target
 from toedac.domain.text import shorten
-from toedac.engine.context import Context
 from toedac.engine.loop import Loop
 from toedac.engine.phases.check import check_target, survey
-from toedac.engine.recovery.questions import ask_for_acceptance, ask_for_more
+from toedac.engine.session.context import Context
+from toedac.engine.session.questions import ask_for_acceptance, ask_for_more
 from toedac.storage.ids import new_id
 
 Stage = Literal["target", "observe", "plan", "work"]

@@ -30,7 +30,7 @@ class Opening(Model):
     """What must not happen. It is shown, and not enforced."""
 
 
-class Observation(Model):
+class ReportedFacts(Model):
     """What the agent has seen, and what the engine should look at."""
 
     facts: tuple[Line, ...] = Field(default=(), max_length=20)
@@ -39,14 +39,14 @@ class Observation(Model):
     """Checks for the engine to run, as far as the grant covers them."""
 
 
-class Assessment(Model):
+class ReportedRisks(Model):
     """The agent's own view, beside which the engine puts its experience."""
 
     risks: tuple[Line, ...] = Field(default=(), max_length=20)
     """What could go wrong."""
 
 
-class Intention(Model):
+class ReportedPlan(Model):
     """The agent's plan."""
 
     steps: tuple[Step, ...] = Field(default=(), max_length=50)
@@ -55,7 +55,7 @@ class Intention(Model):
     """Criteria to add. None can be changed or dropped."""
 
 
-class Deed(Model):
+class ReportedAction(Model):
     """Something that the agent did."""
 
     action: Name
@@ -68,7 +68,7 @@ class Deed(Model):
     """What that printed."""
 
 
-class Setback(Model):
+class ReportedFailure(Model):
     """Something that failed."""
 
     action: Name
@@ -79,7 +79,7 @@ class Setback(Model):
     """What failed."""
 
 
-class Sequel(Model):
+class ReportedOutcome(Model):
     """How a try at recovering went."""
 
     failure: int
@@ -94,7 +94,7 @@ class Sequel(Model):
     """If left out: agent-auto-retry with a fix, and agent-simple-retry without."""
 
 
-class Claim(Model):
+class DoneClaim(Model):
     """The agent's word that it is done."""
 
     summary: Words = ""

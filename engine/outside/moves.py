@@ -14,13 +14,13 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import map_text, shorten
 from toedac.domain.trace import Tried
 from toedac.domain.work import Actor
-from toedac.engine.context import Services
-from toedac.engine.journal import Journal
 from toedac.engine.outside import messages as said
 from toedac.engine.outside.advice import Advice, advise, reported_failure
 from toedac.engine.outside.loop import Stage
-from toedac.engine.secrets import Vault, vault_of
-from toedac.engine.sessions import Sessions
+from toedac.engine.runner import TaskRunner
+from toedac.engine.session.context import Runtime
+from toedac.engine.session.journal import Journal
+from toedac.execution.secrets import Vault, vault_of
 from toedac.experience.reports import Row
 
 M = TypeVar("M", bound=Model)
@@ -28,22 +28,22 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True)
 class Moves:
-    services: Services
+    runtime: Runtime
     actor: Actor
     task: str
 
-    def observe(self, observation: said.Observation) -> TaskState:
+    def observe(self, observation: said.ReportedFacts) -> TaskState:
         journal = self._turn()
         told = _masked(observation, journal.state)
         self._tell(journal, cmd.ReportFacts(told.facts, told.probes))
         return self._drive("observe")
 
-    def estimate(self, assessment: said.Assessment) -> TaskState:
+    def estimate(self, assessment: said.ReportedRisks) -> TaskState:
         journal = self._turn()
         self._tell(journal, cmd.ReportRisks(_masked(assessment, journal.state).risks))
         return self._drive("plan")
 
-    def plan(self, intention: said.Intention) -> TaskState:
+    def plan(self, intention: said.ReportedPlan) -> TaskState:
         journal = self._turn("observe" if intention.criteria else "plan")
         told = _masked(intention, journal.state)
         if told.steps:
@@ -51,15 +51,15 @@ class Moves:
         self._tell(journal, cmd.AddCriteria(told.criteria))
         return self._drive("work")
 
-    def act(self, deed: said.Deed) -> TaskState:
+    def act(self, deed: said.ReportedAction) -> TaskState:
         journal = self._turn("work")
         told = _masked(deed, journal.state)
         log = journal.keep(told.output.encode()) if told.output else None
         summary, command = shorten(told.summary, 1000), shorten(told.command, 1000)
         return self._tell(journal, cmd.ReportAction(told.action, summary, command, log))
 
-    def fail(self, setback: said.Setback) -> Advice:
-        journal, experience = self._turn("work"), self.services.experience
+    def fail(self, setback: said.ReportedFailure) -> Advice:
+        journal, experience = self._turn("work"), self.runtime.experience
         told = _masked(setback, journal.state)
         if not told.error.strip():
             raise BadInput("a failure needs its error text")
@@ -70,7 +70,7 @@ class Moves:
         )
         return advise(experience, state, state.trace.troubles[-1])
 
-    def handled(self, sequel: said.Sequel) -> TaskState:
+    def handled(self, sequel: said.ReportedOutcome) -> TaskState:
         journal = self._turn("work")
         state, told = journal.state, _masked(sequel, journal.state)
         fix = told.fix.strip()
@@ -92,11 +92,11 @@ class Moves:
             project=state.project,
         )
         # This comes first, since storing the same row again after a crash adds nothing.
-        self.services.experience.store([row], self.actor, f"task {state.id}")
+        self.runtime.experience.store([row], self.actor, f"task {state.id}")
         journal.commit()
         return journal.state
 
-    def claim(self, claim: said.Claim) -> TaskState:
+    def claim(self, claim: said.DoneClaim) -> TaskState:
         """A task that has ended, or that waits for its owner, is left as it is."""
         state = self._journal().state
         if state.spec.outside and (state.final or state.requests):
@@ -133,10 +133,10 @@ class Moves:
         return journal.state
 
     def _drive(self, until: Stage | None) -> TaskState:
-        return Sessions(self.services, until=until).drive(self.task)
+        return TaskRunner(self.runtime, until=until).drive(self.task)
 
     def _journal(self) -> Journal:
-        return Journal(self.services.log, self.services.log.load(self.task), self.actor)
+        return Journal(self.runtime.log, self.runtime.log.load(self.task), self.actor)
 
 
 def scrubbed(message: M, vault: Vault) -> M:

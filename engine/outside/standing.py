@@ -16,7 +16,7 @@ from toedac.domain.plan import Probe
 from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import SHORT_ID, count, readable, unpack_path
-from toedac.experience.fingerprint import excerpt
+from toedac.experience.diagnosis.fingerprint import excerpt
 
 _OUTPUTS_SHOWN = 5
 

@@ -8,15 +8,15 @@ from toedac.domain.failures import Failure
 from toedac.domain.plan import Action
 from toedac.domain.text import clean
 from toedac.domain.work import AttemptKey
-from toedac.engine import faults
 from toedac.engine.actions import KINDS
 from toedac.engine.actions.child import cancel_child
-from toedac.engine.actions.outcome import Outcome
-from toedac.engine.checks import evaluate
-from toedac.engine.context import Context
+from toedac.engine.actions.result import AttemptResult
 from toedac.engine.recovery.receipts import hold_receipt
-from toedac.engine.watch import OverBudget
-from toedac.experience.fingerprint import excerpt
+from toedac.engine.session.context import Context
+from toedac.engine.session.watch import OverBudget
+from toedac.execution import faults
+from toedac.execution.checks import evaluate
+from toedac.experience.diagnosis.fingerprint import excerpt
 
 MAX_OUTPUT_LENGTH = 32_768
 
@@ -42,7 +42,7 @@ def act(context: Context, action: Action) -> None:
     faults.reach("effect-over")
 
     output = outcome.output
-    log, printed = context.site().keep("output", output) if output.size else (None, b"")
+    log, printed = context.shell().keep("output", output) if output.size else (None, b"")
     digest = log.hash if log else None
     # A round that has used its allowance is over, which is no failure.
     error = None if allowance and outcome.timed_out else outcome.error
@@ -71,15 +71,15 @@ def _could_prove(context: Context, action: Action, key: AttemptKey) -> bool:
     """Whether an `expect` fails now. If it passes after a crash, that shows the effect."""
     if not action.provable:
         return False
-    site = context.site_for_checks(key).storing_in([])
+    shell = context.shell_for_checks(key).storing_in([])
     telling = (check for check in action.expect if not check.only_existence)
-    return any(evaluate(check, site, poll=False).verdict == "unmet" for check in telling)
+    return any(evaluate(check, shell, poll=False).verdict == "unmet" for check in telling)
 
 
 def _failure(
     context: Context,
     action: Action,
-    outcome: Outcome,
+    outcome: AttemptResult,
     ending: str | None,
     printed: bytes,
     log: str | None,
@@ -87,7 +87,7 @@ def _failure(
 ) -> Failure | None:
     if ending:
         shown = "" if outcome.told_why else context.vault.text(printed).rstrip()
-        error = excerpt(f"{shown}\n{context.site().say(ending)}")
+        error = excerpt(f"{shown}\n{context.shell().say(ending)}")
         named = "timeout" if outcome.timed_out else None
         failure = context.failure(
             "act-fail", error, command, [log], named, retry_at=outcome.retry_at

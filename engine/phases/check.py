@@ -11,17 +11,17 @@ from toedac.domain.failures import Failure
 from toedac.domain.phases import METRIC_STEP, step_for
 from toedac.domain.plan import Action
 from toedac.domain.progress import Attempt
-from toedac.engine import workspace
 from toedac.engine.actions.service import stop_service
-from toedac.engine.checks import evaluate, subject
-from toedac.engine.checks.finding import Finding
-from toedac.engine.context import Context
-from toedac.engine.criteria import examine, subject_of
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.judge import judge
-from toedac.engine.secrets import Unrevealable
-from toedac.engine.site import Site, Unset
-from toedac.experience.fingerprint import excerpt
+from toedac.engine.session.context import Context
+from toedac.execution import workspace
+from toedac.execution.checks import evaluate, subject
+from toedac.execution.checks.finding import Finding
+from toedac.execution.criteria import examine, subject_of
+from toedac.execution.secrets import Unrevealable
+from toedac.execution.shell import Shell, Unset
+from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.storage.runtime import short_hash
 
 MAX_ARTIFACTS = 1000
@@ -37,14 +37,14 @@ def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     if finished and not (action.expect or action.artifacts or action.stop or action.agent):
         context.issue(CheckAction(key))
         return True
-    site = context.site_for_checks(key).adding(finished.outputs if finished else {})
+    shell = context.shell_for_checks(key).adding(finished.outputs if finished else {})
     # A service has been waited for already, and a lost attempt has nothing left to wait for.
     poll = finished is not None and not action.service
-    findings = [evaluate(check, site, poll) for check in action.expect]
+    findings = [evaluate(check, shell, poll) for check in action.expect]
     results = tuple(finding.result() for finding in findings)
     unmet = next((i for i, finding in enumerate(findings) if finding.verdict != "met"), None)
     if unmet is None:
-        _pass_action(context, action, CheckAction(key, results, _artifacts(action, site)), site)
+        _pass_action(context, action, CheckAction(key, results, _artifacts(action, shell)), shell)
     elif finished:
         failure = _unexpected(context, action, findings[unmet], unmet, finished.log)
         stop_service(context, action)
@@ -52,34 +52,34 @@ def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     return unmet is None or finished is not None
 
 
-def _pass_action(context: Context, action: Action, checked: CheckAction, site: Site) -> None:
+def _pass_action(context: Context, action: Action, checked: CheckAction, shell: Shell) -> None:
     """After a round, or an agent's turn in mid-plan, also see how near the target is."""
     state = context.state
-    value, finding = measure(action.stop.metric, site) if action.stop else (None, None)
+    value, finding = measure(action.stop.metric, shell) if action.stop else (None, None)
     if action.stop and finding and value is None:
         failure = context.failed_check("check-fail", finding, subject(action.stop.metric))
         context.issue(replace(checked, failure=failure))
         return
     others = (step_for("action", name) for name in state.graph.actions if name != action.id)
     if action.stop or (action.agent and not all(state.progress(step).done for step in others)):
-        survey(context, site)
+        survey(context, shell)
     with context.journal.together():  # Or the action would look finished between two rounds.
         context.issue(checked)
         if finding and value is not None:
             context.issue(Measure(action.id, value, finding.result()))
 
 
-def measure(metric: Check, site: Site) -> tuple[float | None, Finding]:
+def measure(metric: Check, shell: Shell) -> tuple[float | None, Finding]:
     """No number is a failed measurement, never zero."""
     unbounded = metric if metric.coverage else metric.model_copy(update={"at_least": -inf})
-    finding = evaluate(unbounded, site)
+    finding = evaluate(unbounded, shell)
     value = finding.observed.get("percent" if metric.coverage else "value")
     return (float(value) if value is not None and finding.verdict == "met" else None), finding
 
 
 def measure_plan(context: Context) -> None:
     if stop := context.state.spec.stop:
-        value, finding = measure(stop.metric, context.site_for_checks())
+        value, finding = measure(stop.metric, context.shell_for_checks())
         if value is None:
             failure = context.failed_check("check-fail", finding, subject(stop.metric))
             context.issue(FailPhase(METRIC_STEP, failure))
@@ -87,9 +87,9 @@ def measure_plan(context: Context) -> None:
             context.issue(Measure(None, value, finding.result()))
 
 
-def survey(context: Context, site: Site | None = None) -> None:
-    state, site = context.state, site or context.site_for_checks()
-    findings = examine(state, site, context.workspace, context.journal.blob, poll=False)
+def survey(context: Context, shell: Shell | None = None) -> None:
+    state, shell = context.state, shell or context.shell_for_checks()
+    findings = examine(state, shell, context.workspace, context.journal.blob, poll=False)
     for criterion in state.spec.target.criteria:
         if (criterion.judge or criterion.human) and findings[criterion.id].verdict == "met":
             findings[criterion.id].verdict = "deferred"
@@ -112,18 +112,18 @@ def _unexpected(
     return failure.model_copy(update={"evidence": tuple(dict.fromkeys((log, *failure.evidence)))})
 
 
-def _artifacts(action: Action, site: Site) -> tuple[Attachment, ...]:
+def _artifacts(action: Action, shell: Shell) -> tuple[Attachment, ...]:
     stored: list[Attachment] = []
     room = MAX_ARTIFACT_BYTES
     paths: dict[Path, None] = {}
     for pattern in action.artifacts:
         try:
-            paths.update(dict.fromkeys(site.glob(pattern)))
+            paths.update(dict.fromkeys(shell.glob(pattern)))
         except (Unset, Unrevealable):
             continue
     for path in list(paths)[:MAX_ARTIFACTS]:
         try:
-            stored.append(site.keep_file(path, limit=room))
+            stored.append(shell.keep_file(path, limit=room))
         except OSError:
             continue
         room -= stored[-1].size if stored[-1].whole else 0
@@ -131,14 +131,14 @@ def _artifacts(action: Action, site: Site) -> tuple[Attachment, ...]:
 
 
 def check_target(context: Context) -> None:
-    state, site, walker = context.state, context.site_for_checks(), context.workspace
+    state, shell, walker = context.state, context.shell_for_checks(), context.workspace
     baseline = workspace.decode(
         context.journal.blob(state.baseline.workspace if state.baseline else "")
     )
     # Looked at before the criteria too, since one of them might put a changed file back.
     guarded = state.spec.target.protect or state.delegated
     manifests = [walker.manifest()] if guarded else []
-    findings = examine(state, site, walker, context.journal.blob, poll=True)
+    findings = examine(state, shell, walker, context.journal.blob, poll=True)
     manifest, digest = context.manifest()
     found = (walker.protected_changes(baseline, m, state.delegated) for m in (*manifests, manifest))
     changed = list(dict.fromkeys(change for changes in found for change in changes))

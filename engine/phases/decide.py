@@ -9,7 +9,6 @@ from toedac.domain.progress import Episode
 from toedac.domain.requests import DeadEnd
 from toedac.domain.state import TaskState
 from toedac.engine.actions.child import cancel_child
-from toedac.engine.context import Context
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import PlanProposal
@@ -17,6 +16,7 @@ from toedac.engine.recovery.advice import reasoners_fix
 from toedac.engine.recovery.candidates import POLICY, STALL, Options, is_unmet, weigh_options
 from toedac.engine.recovery.escalation import escalate, impasse
 from toedac.engine.recovery.exploration import pick
+from toedac.engine.session.context import Context
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
 _OTHERS_KEPT = 8

@@ -7,12 +7,12 @@ from toedac.domain.forecast import Forecast
 from toedac.domain.phases import ESTIMATE_STEP, step_for
 from toedac.domain.planning import reasoner_plans
 from toedac.domain.text import shorten
-from toedac.engine import workspace
-from toedac.engine.context import Context
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import Estimate
-from toedac.engine.recovery.questions import ask_about_feasibility
+from toedac.engine.session.context import Context
+from toedac.engine.session.questions import ask_about_feasibility
+from toedac.execution import workspace
 
 _NAMED = 3
 

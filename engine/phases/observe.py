@@ -3,12 +3,12 @@
 from toedac.domain.commands import ChooseProbes, FinishObserving, RecordProbe
 from toedac.domain.phases import OBSERVE_STEP, step_for
 from toedac.domain.planning import reasoner_plans
-from toedac.engine.checks import evaluate, subject
-from toedac.engine.context import Context
 from toedac.engine.phases.check import survey
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import ProbesProposal
+from toedac.engine.session.context import Context
+from toedac.execution.checks import evaluate, subject
 
 
 def steps_to_observe(context: Context) -> list[str]:
@@ -39,7 +39,7 @@ def probe(context: Context, step: str, name: str) -> None:
     written = context.state.probes[name]
     instead = context.state.instead(step)
     check = written.model_copy(update={"run": instead}) if instead else written
-    finding = evaluate(check, context.site_for_checks())
+    finding = evaluate(check, context.shell_for_checks())
     failed = finding.verdict != "met" and written.matters
     failure = context.failed_check("observe-fail", finding, subject(check)) if failed else None
     context.issue(RecordProbe(name, finding.result(), failure))

@@ -5,16 +5,16 @@ from toedac.domain.checks import Attachment
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.events import TargetFixed
 from toedac.domain.phases import TARGET_STEP
-from toedac.engine import workspace
-from toedac.engine.checks.diff import archive, texts_of, unarchive
-from toedac.engine.context import Context
-from toedac.engine.guard import checker_patterns
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import TargetProposal
-from toedac.engine.recovery.questions import ask_to_confirm_target
-from toedac.engine.secrets import Unrevealable
-from toedac.engine.site import Site, Unset
+from toedac.engine.session.context import Context
+from toedac.engine.session.questions import ask_to_confirm_target
+from toedac.execution import workspace
+from toedac.execution.checks.diff import archive, texts_of, unarchive
+from toedac.execution.guard import checker_patterns
+from toedac.execution.secrets import Unrevealable
+from toedac.execution.shell import Shell, Unset
 
 
 def target(context: Context) -> None:
@@ -30,33 +30,35 @@ def target(context: Context) -> None:
 
 
 def _fix(context: Context) -> None:
-    state, site = context.state, context.site()
+    state, shell = context.state, context.shell()
     earlier = state.baseline
     if earlier is None and state.predecessor:
-        earlier = context.services.log.load(state.predecessor).state.baseline
+        earlier = context.runtime.log.load(state.predecessor).state.baseline
     guarded = earlier.checkers if earlier else ()
-    checkers = checker_patterns(state.spec, state.library, site.folder, guarded)
+    checkers = checker_patterns(state.spec, state.library, shell.folder, guarded)
     try:
-        site.folder.stat()
-        references = [a for name in state.spec.target.references for a in _store(name, site)]
+        shell.folder.stat()
+        references = [a for name in state.spec.target.references for a in _store(name, shell)]
         checkpoint = _baseline(context, checkers, earlier)
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        failure = context.failure("target-fail", site.say(why), "read references")
+        failure = context.failure("target-fail", shell.say(why), "read references")
         context.issue(FailPhase(TARGET_STEP, failure))
         return
     digest = context.journal.keep(checkpoint.encode())
     context.issue(FixTarget(digest, tuple(references), checkers, originals))
 
 
-def _store(reference: str, site: Site) -> list[Attachment]:
+def _store(reference: str, shell: Shell) -> list[Attachment]:
     if "://" in reference:
         return []
-    files = site.glob(reference)
+    files = shell.glob(reference)
     if not files:
-        (site.folder / site.expand(reference)).stat()  # A folder is fine, though it is not stored.
-    return [site.keep_file(path) for path in files]
+        (
+            shell.folder / shell.expand(reference)
+        ).stat()  # A folder is fine, though it is not stored.
+    return [shell.keep_file(path) for path in files]
 
 
 def _baseline(
@@ -84,5 +86,5 @@ def _originals(context: Context) -> str | None:
     earlier = state.baseline.originals if state.baseline else None
     if not patterns or (earlier and unarchive(context.journal.blob(earlier))[0] == patterns):
         return earlier if patterns else None
-    texts = texts_of(context.workspace, context.workspace.manifest(), patterns, context.site())
+    texts = texts_of(context.workspace, context.workspace.manifest(), patterns, context.shell())
     return context.journal.keep(archive(patterns, texts))

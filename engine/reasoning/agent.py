@@ -16,7 +16,7 @@ from toedac.engine.reasoning.reasoner import Measure
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnRequest:
     prompt_file: Path
     """UTF-8 text of at most 64 KB."""
     grant: Grant
@@ -49,8 +49,8 @@ class Driver(Protocol):
     def takes_grant(self) -> bool:
         """Whether the agent's own commands are held to the grant."""
 
-    def command(self, turn: Turn) -> str:
+    def command(self, turn: TurnRequest) -> str:
         """For `sh -c`, in the workspace, with no standard input."""
 
-    def read(self, turn: Turn, output: str) -> TurnResult:
+    def read(self, turn: TurnRequest, output: str) -> TurnResult:
         """Standard output and error, mixed. Its middle or end may be missing. Never raises."""

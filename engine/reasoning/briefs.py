@@ -7,8 +7,15 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.phases import step_for
 from toedac.domain.state import TaskState
 from toedac.domain.text import readable, shorten
-from toedac.engine.context import Context
-from toedac.engine.reasoning.reasoner import Brief, Estimate, Lesson, Observation, Purpose, Trouble
+from toedac.engine.reasoning.reasoner import (
+    Brief,
+    Estimate,
+    FailureBrief,
+    Lesson,
+    Observation,
+    Purpose,
+)
+from toedac.engine.session.context import Context
 from toedac.experience.recall import group
 from toedac.experience.search.memories import Memory
 
@@ -122,10 +129,10 @@ def _actions(state: TaskState) -> tuple[Observation, ...]:
     )
 
 
-def _trouble(state: TaskState, step: str | None) -> Trouble | None:
+def _trouble(state: TaskState, step: str | None) -> FailureBrief | None:
     if step is None or (episode := state.episodes.get(step)) is None:
         return None
-    return Trouble(
+    return FailureBrief(
         step=step,
         command=episode.failure.command,
         failure_class=episode.failure.failure_class,

@@ -13,10 +13,11 @@ from toedac.domain.events import ReasonerCalled
 from toedac.domain.failures import failing_in
 from toedac.domain.family import spent_limit
 from toedac.domain.text import clean, map_text, shorten
-from toedac.engine.context import Context
-from toedac.engine.journal import Overtaken
 from toedac.engine.reasoning.reasoner import Brief, Reply
-from toedac.engine.watch import Background, Interrupted, OverBudget
+from toedac.engine.session.context import Context
+from toedac.engine.session.journal import Overtaken
+from toedac.engine.session.watch import OverBudget
+from toedac.execution.waiting import Background, Interrupted
 
 # Unlike a command's, a model's bad answer may well be better when it is asked again.
 WORTH_ASKING_AGAIN = ("rate-limit", "timeout", "network", "invalid-output", "refusal")
@@ -44,12 +45,12 @@ def consult(
 
 
 def _record(context: Context, brief: Brief, name: str, reply: Reply, began: float) -> str | None:
-    site = context.site()
-    text = site.keep("reply", _bytes(reply.text))[0].hash if reply.text else None
+    shell = context.shell()
+    text = shell.keep("reply", _bytes(reply.text))[0].hash if reply.text else None
     event = ReasonerCalled(
         purpose=brief.purpose,
-        reasoner=site.say(name),
-        prompt=site.keep("prompt", _bytes(reply.prompt))[0].hash,
+        reasoner=shell.say(name),
+        prompt=shell.keep("prompt", _bytes(reply.prompt))[0].hash,
         reply=text,
         usage=reply.usage,
         seconds=round(time.monotonic() - began, 3),
@@ -83,7 +84,7 @@ def _masked(context: Context, call: Background[Reply]) -> Reply:
         raise call.error
     reply = call.result
     if reply.proposal is None:
-        return replace(reply, error=shorten(context.site().say(reply.error or "no answer"), 1000))
+        return replace(reply, error=shorten(context.shell().say(reply.error or "no answer"), 1000))
     data = reply.proposal.model_dump(exclude_defaults=True)
     try:
         masked = map_text(data, lambda text: context.vault.mask(clean(text)))

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from toedac.domain.checks import Attachment, Criterion
 from toedac.domain.text import readable, shorten
-from toedac.engine.checks.finding import Finding
-from toedac.engine.context import Context
 from toedac.engine.reasoning.briefs import observations
 from toedac.engine.reasoning.consult import consult
 from toedac.engine.reasoning.reasoner import Brief, Judgement, Observation
+from toedac.engine.session.context import Context
+from toedac.execution.checks.finding import Finding
 from toedac.storage.runtime import short_hash
 
 _EVIDENCE_LENGTH = 16_000

@@ -6,10 +6,10 @@ from toedac.domain.completion import missing_evidence
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.text import shorten
-from toedac.engine.context import Context
-from toedac.engine.criteria import subject_of
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.reasoner import Brief
+from toedac.engine.session.context import Context
+from toedac.execution.criteria import subject_of
 
 MAX_PROMPT_BYTES = 60_000
 _LISTED = 30

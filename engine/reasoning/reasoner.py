@@ -46,7 +46,7 @@ class Lesson(Model):
     """`verified` if the engine saw it, `reported` if someone only says so."""
 
 
-class Trouble(Model):
+class FailureBrief(Model):
     """The failure to recover from."""
 
     step: str
@@ -101,7 +101,7 @@ class Brief(Model):
     """Fixes that were tried on similar failures."""
     actions: tuple[Observation, ...] = ()
     """The latest actions so far. Those that succeeded are kept, and need not be planned again."""
-    failure: Trouble | None = None
+    failure: FailureBrief | None = None
     """What led to a fix or a new plan being asked for."""
     grant: Grant = Field(default_factory=Grant)
     """Which commands may run without asking the owner."""

@@ -9,11 +9,11 @@ from toedac.domain.budget import Budget
 from toedac.domain.errors import BadInput
 from toedac.domain.helpers import AgentSpec
 from toedac.domain.spec import TaskSpec, Written
-from toedac.engine.context import Services
+from toedac.engine.session.context import Runtime
 
 
 def vet(
-    services: Services, spec: TaskSpec, library: Mapping[str, Written], budget: Budget
+    runtime: Runtime, spec: TaskSpec, library: Mapping[str, Written], budget: Budget
 ) -> list[str]:
     """Warnings. Raises if something could only fail later, or a limit could not be kept."""
     warnings: list[str] = []
@@ -27,12 +27,12 @@ def vet(
             urls = {key: Template(url).safe_substitute(values) for key, url in urls.items()}
             for unset in re.findall(r"\$\{(\w+)\}", " ".join(urls.values())):
                 raise BadInput(f"the reasoner's URL needs the variable {unset}, which is not set")
-            made = services.reasoner_for(reasoner.model_copy(update=urls))
+            made = runtime.reasoner_for(reasoner.model_copy(update=urls))
             hint = "; give reasoner.price" if reasoner.model else ""
             _require_measured(limited, made.measures, f"the reasoner {made.name}", hint)
         for action in task.offers:
             if action.agent:
-                warnings += _vet_agent(services, action.agent, task, limited, sandboxed)
+                warnings += _vet_agent(runtime, action.agent, task, limited, sandboxed)
             if action.task:
                 child = library[action.task].spec
                 if child.outside:
@@ -49,16 +49,16 @@ def vet(
                     seen.add((action.task, inherited))
                     unvisited.append((child, *inherited))
         if sandboxed:
-            from toedac.engine.sandbox import require_sandbox
+            from toedac.execution.sandbox import require_sandbox
 
             require_sandbox()
     return list(dict.fromkeys(warnings))
 
 
 def _vet_agent(
-    services: Services, agent: AgentSpec, task: TaskSpec, limits: Collection[str], sandboxed: bool
+    runtime: Runtime, agent: AgentSpec, task: TaskSpec, limits: Collection[str], sandboxed: bool
 ) -> Iterator[str]:
-    driver = services.driver_for(agent)
+    driver = runtime.driver_for(agent)
     _require_measured(limits, driver.measures, f"the agent {agent}")
     if not driver.takes_grant and not sandboxed:
         yield f"the agent {agent} runs commands that no grant limits"

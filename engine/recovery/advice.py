@@ -3,11 +3,11 @@
 from toedac.domain.authority import fix_permission
 from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.phases import kind_of
-from toedac.engine.context import Context
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN, consult
 from toedac.engine.reasoning.reasoner import FixProposal
 from toedac.engine.recovery.candidates import Options
+from toedac.engine.session.context import Context
 
 _CALLS = 3
 _MOST_SLEEPS = 20

@@ -12,9 +12,9 @@ from toedac.domain.planning import worker
 from toedac.domain.progress import Episode
 from toedac.domain.state import TaskState
 from toedac.domain.text import readable
-from toedac.engine.context import Context
 from toedac.engine.recovery.hints import hints
-from toedac.experience.ranking import bears_on, weigh
+from toedac.engine.session.context import Context
+from toedac.experience.fixes.ranking import bears_on, weigh
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import CLOSE
 

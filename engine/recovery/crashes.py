@@ -7,9 +7,9 @@ from toedac.domain.phases import name_of, step_for
 from toedac.engine.actions.agent import read_turn, reported
 from toedac.engine.actions.call import call_mark
 from toedac.engine.actions.service import is_up
-from toedac.engine.context import Context
-from toedac.engine.processes.identity import end_family
 from toedac.engine.recovery.receipts import redeem_receipt
+from toedac.engine.session.context import Context
+from toedac.execution.processes.identity import end_family
 
 
 def settle_lost_effects(context: Context, cause: str) -> None:
@@ -22,7 +22,7 @@ def settle_lost_effects(context: Context, cause: str) -> None:
         if process:
             end_family(process.mark, process)
             output = context.spool.read(process.mark)
-            log = context.site().keep("output", output)[0].hash if output.size else None
+            log = context.shell().keep("output", output)[0].hash if output.size else None
             attempt = state.open.get(step)
             if attempt and attempt.started.prompt and attempt.started.process == process:
                 turn = reported(context, read_turn(context, state.action(name_of(step)), output))

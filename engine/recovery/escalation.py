@@ -10,8 +10,8 @@ from toedac.domain.progress import Episode
 from toedac.domain.requests import DeadEnd, Request
 from toedac.domain.state import TaskState
 from toedac.domain.text import count, shorten
-from toedac.engine.context import Context
 from toedac.engine.recovery.candidates import POLICY, Options
+from toedac.engine.session.context import Context
 from toedac.projections.narrate.phrases import OUTCOMES, track_record, what_was_tried
 from toedac.storage.ids import new_id
 

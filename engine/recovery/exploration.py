@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 
 from toedac.domain.failures import Candidate
-from toedac.engine.context import Context
+from toedac.engine.session.context import Context
 
 
 def chances(candidates: int, explore: float) -> list[float]:
@@ -31,10 +31,10 @@ def pick(
 
 
 def _chance(context: Context, step: str) -> Random:
-    seed, state = context.services.seed, context.state
+    seed, state = context.runtime.seed, context.state
     if seed is None:
         return Random()
     # Task ids differ from run to run. With nothing in their place, every task under one seed
     # would draw alike, and the recorded probabilities would be false.
-    earlier = context.services.log.tasks_before(state.id)
+    earlier = context.runtime.log.tasks_before(state.id)
     return Random(f"{seed}:{earlier}:{step}:{state.handlings}".encode(errors="replace"))

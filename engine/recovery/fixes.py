@@ -5,9 +5,9 @@ import time
 from toedac.domain.commands import FinishFix, StartFix
 from toedac.domain.failures import failing_in
 from toedac.domain.phases import kind_of, name_of
-from toedac.engine import faults
-from toedac.engine.context import Context
-from toedac.experience.fingerprint import excerpt
+from toedac.engine.session.context import Context
+from toedac.execution import faults
+from toedac.experience.diagnosis.fingerprint import excerpt
 
 DEFAULT_TIMEOUT = 600.0
 
@@ -19,13 +19,13 @@ def patience(context: Context, step: str) -> float:
 
 
 def run_fix(context: Context, step: str, text: str) -> None:
-    site, began = context.site_for_step(step), time.monotonic()
-    command = site.hold(text)
+    shell, began = context.shell_for_step(step), time.monotonic()
+    command = shell.hold(text)
     context.launch(command, StartFix(step, command.process))
-    code, ending = site.wait_for(command, patience(context, step))
+    code, ending = shell.wait_for(command, patience(context, step))
     faults.reach("effect-over")
     output = command.output()
-    log, printed = site.keep("output", output) if output.size else (None, b"")
+    log, printed = shell.keep("output", output) if output.size else (None, b"")
     digest, failure = log.hash if log else None, None
     if code != 0:
         error = excerpt(f"{context.vault.text(printed).rstrip()}\n{ending}")

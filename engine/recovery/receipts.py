@@ -5,7 +5,7 @@ from functools import partial
 
 from toedac.domain.commands import FinishAttempt
 from toedac.domain.work import Process
-from toedac.engine.context import Context
+from toedac.engine.session.context import Context
 
 
 def hold_receipt(
@@ -27,7 +27,7 @@ def redeem_receipt(context: Context, step: str, process: Process) -> bool:
     if not outputs.keys() >= set(context.state.action(key.action).outputs):
         return False
     output = context.spool.read(process.mark)
-    log = context.site().keep("output", output)[0].hash if output.size else None
+    log = context.shell().keep("output", output)[0].hash if output.size else None
     context.issue(FinishAttempt(key, seconds, 0, log, outputs))
     context.journal.after_commit(partial(context.spool.discard, process.mark))
     return True

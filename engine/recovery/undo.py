@@ -2,11 +2,11 @@
 
 from toedac.domain.commands import FinishStopping, FinishUndo, Pause, StartUndo
 from toedac.domain.phases import step_for
-from toedac.engine import faults
 from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.service import stop_service
-from toedac.engine.context import Context
 from toedac.engine.recovery.fixes import patience
+from toedac.engine.session.context import Context
+from toedac.execution import faults
 
 
 def wind_up(context: Context) -> None:
@@ -26,12 +26,12 @@ def wind_up(context: Context) -> None:
 
 def _undo(context: Context, action: str, text: str) -> None:
     step = step_for("action", action)
-    site = context.site_for_step(step)
-    command = site.hold(text)
+    shell = context.shell_for_step(step)
+    command = shell.hold(text)
     context.launch(command, StartUndo(action, command.process))
-    code, _ = site.wait_for(command, patience(context, step))
+    code, _ = shell.wait_for(command, patience(context, step))
     faults.reach("effect-over")
     output = command.output()
-    log = site.keep("output", output)[0].hash if output.size else None
+    log = shell.keep("output", output)[0].hash if output.size else None
     context.issue(FinishUndo(action, code, log))
     context.journal.after_commit(command.discard)

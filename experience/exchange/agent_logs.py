@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from toedac.experience.exchange.mining import Step
+from toedac.experience.exchange.mining import LoggedStep
 
 Json = dict[str, Any]
 _SHELL = re.compile(r"bash|shell|terminal|exec|command", re.IGNORECASE)
@@ -30,8 +30,8 @@ def is_atif(value: Any) -> bool:
     return str(_object(value).get("schema_version")).startswith("ATIF") and "steps" in value
 
 
-def claude_code_sessions(values: Sequence[Any]) -> list[list[Step]]:
-    sessions: dict[str, list[Step]] = {}
+def claude_code_sessions(values: Sequence[Any]) -> list[list[LoggedStep]]:
+    sessions: dict[str, list[LoggedStep]] = {}
     calls: dict[str, Json] = {}
     for record in filter(is_claude_code, values):
         steps = sessions.setdefault(str(record.get("sessionId")), [])
@@ -49,7 +49,7 @@ def claude_code_sessions(values: Sequence[Any]) -> list[list[Step]]:
     return list(sessions.values())
 
 
-def atif_steps(trajectory: Json) -> Iterator[Step]:
+def atif_steps(trajectory: Json) -> Iterator[LoggedStep]:
     for step in _objects(trajectory["steps"]):
         if step.get("source") == "user":
             yield from _prompt(step.get("message"))
@@ -64,29 +64,29 @@ def atif_steps(trajectory: Json) -> Iterator[Step]:
                 yield from _step(tool, arguments, _text(result.get("content")), failed)
 
 
-def _prompt(content: Any) -> Iterator[Step]:
+def _prompt(content: Any) -> Iterator[LoggedStep]:
     # What starts with a bracket was put there by the agent's program, not typed.
     if (text := _text(content).strip()) and text[0] not in "<[":
-        yield Step("prompt", text)
+        yield LoggedStep("prompt", text)
 
 
-def _step(tool: str, arguments: Json, output: str, failed: bool) -> Iterator[Step]:
+def _step(tool: str, arguments: Json, output: str, failed: bool) -> Iterator[LoggedStep]:
     command = arguments.get("command") or arguments.get("cmd")
     path = arguments.get("file_path") or arguments.get("path") or arguments.get("notebook_path")
     if _NEVER_RAN.match(output) or arguments.get("run_in_background"):
         return
     if _EDITOR.search(tool) and isinstance(path, str):
         if not failed and command != "view":
-            yield Step("edit", "/".join(path.split("/")[-2:]))
+            yield LoggedStep("edit", "/".join(path.split("/")[-2:]))
     elif _SHELL.search(tool) and isinstance(command, str) and command.strip():
         told = _EXIT_CODE.search(output)
         code = next(filter(None, told.groups())) if told else None
         if failed or code not in (None, "0"):
             printed = _WRAPPING.sub("", _EXIT_CODE.sub("", output)).strip()
             # The engine ends its own errors this way, so that fingerprints agree.
-            yield Step("failed", command, f"{printed}\nexit code {code or 1}".strip())
+            yield LoggedStep("failed", command, f"{printed}\nexit code {code or 1}".strip())
         else:
-            yield Step("passed", command)
+            yield LoggedStep("passed", command)
 
 
 def _text(content: Any) -> str:

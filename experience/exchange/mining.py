@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from toedac.domain.text import shorten
-from toedac.experience.fingerprint import fingerprint
+from toedac.experience.diagnosis.fingerprint import fingerprint
 from toedac.experience.reports import Row
 
 # With more changes than this in between, nobody can tell which of them was the fix.
@@ -18,14 +18,14 @@ _ONLY_LOOKS = re.compile(
 
 
 @dataclass(frozen=True)
-class Step:
+class LoggedStep:
     kind: Literal["prompt", "edit", "passed", "failed"]
     text: str
     """What the user asked, the edited file, or the command."""
     error: str = ""
 
 
-def mine(steps: Sequence[Step]) -> Iterator[Row]:
+def mine(steps: Sequence[LoggedStep]) -> Iterator[Row]:
     """A row for each different way in which a command failed before it passed."""
     goal = ""
     failing: dict[str, dict[str, tuple[int, str]]] = {}
@@ -49,7 +49,7 @@ def mine(steps: Sequence[Step]) -> Iterator[Row]:
                     )
 
 
-def _changes(between: Sequence[Step], failing: str) -> list[str]:
+def _changes(between: Sequence[LoggedStep], failing: str) -> list[str]:
     """Commands as they were run. Edits are comments, so that the whole is still a shell script."""
     lines = (
         f"# edit {shorten(step.text)}" if step.kind == "edit" else _plain(step.text)

@@ -15,7 +15,7 @@ from toedac.experience.exchange.fields import (
     require_distinct,
     to_row,
 )
-from toedac.experience.exchange.mining import Step, mine
+from toedac.experience.exchange.mining import LoggedStep, mine
 from toedac.experience.exchange.objects import looks_like_json, read_objects
 from toedac.experience.exchange.tables import read_table
 from toedac.experience.reports import Row
@@ -24,17 +24,17 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadRows:
     format: str
     rows: list[Row]
     ignored: list[str] = field(default_factory=list)
     """The columns or keys that mean nothing here."""
 
 
-def read(name: str, text: str) -> Reading:
+def read(name: str, text: str) -> ReadRows:
     """All of the file's rows, or else an error that names the bad ones."""
     if not text.strip():
-        return Reading("jsonl", [])
+        return ReadRows("jsonl", [])
     if not looks_like_json(text):
         return _rows(name, "csv", read_table(text))
     values, broken = [], None
@@ -55,8 +55,8 @@ def read(name: str, text: str) -> Reading:
     return _rows(name, "jsonl", _then(values, broken))
 
 
-def _mined(kind: str, sessions: Iterable[list[Step]]) -> Reading:
-    return Reading(kind, [row for steps in sessions for row in mine(steps)])
+def _mined(kind: str, sessions: Iterable[list[LoggedStep]]) -> ReadRows:
+    return ReadRows(kind, [row for steps in sessions for row in mine(steps)])
 
 
 def _then(values: list[tuple[int, Any]], broken: BadFile | None) -> Iterator[tuple[int, Any]]:
@@ -65,7 +65,7 @@ def _then(values: list[tuple[int, Any]], broken: BadFile | None) -> Iterator[tup
         raise broken
 
 
-def _rows(name: str, kind: str, values: Iterable[tuple[int, Any]]) -> Reading:
+def _rows(name: str, kind: str, values: Iterable[tuple[int, Any]]) -> ReadRows:
     rows, problems = [], []
     names: dict[str, object] = {}
     try:
@@ -80,7 +80,7 @@ def _rows(name: str, kind: str, values: Iterable[tuple[int, Any]]) -> Reading:
         problems.append(error)
     if problems:
         raise _refusal(name, problems)
-    return Reading(kind, rows, [shorten(clean(n), 40) for n in names if n and n not in KNOWN])
+    return ReadRows(kind, rows, [shorten(clean(n), 40) for n in names if n and n not in KNOWN])
 
 
 def _fields(value: Any) -> dict[str, Any]:

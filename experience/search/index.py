@@ -27,7 +27,7 @@ def index(cursor: Cursor, goals: Sequence[str], records: Sequence[str], position
         _add(cursor, documents, position)
 
 
-def _add(cursor: Cursor, documents: dict[int, terms.Document], position: int) -> None:
+def _add(cursor: Cursor, documents: dict[int, terms.SearchDocument], position: int) -> None:
     postings: dict[int, list[int]] = defaultdict(list)
     with cursor.copy(SQL["add_documents"]) as copy:
         for key, found in documents.items():

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from toedac.domain.failures import Lookup, Outcome, Remedy, Strategy
-from toedac.experience.classify import UNKNOWN
-from toedac.experience.fingerprint import particulars
+from toedac.experience.diagnosis.classify import UNKNOWN
+from toedac.experience.diagnosis.fingerprint import particulars
 from toedac.experience.search import similarity, terms
 from toedac.experience.search.neighbours import Neighbours, neighbours
 from toedac.experience.search.queries import SQL, spelt
@@ -65,7 +65,7 @@ class Memory:
     seconds: float | None
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     memories: list[Memory]
     """The most recent first."""
     lookup: Lookup
@@ -76,9 +76,9 @@ class Search:
     def __init__(self, database: Database, vectors: Vectors) -> None:
         self._database, self._vectors = database, vectors
 
-    def memories(self, query: Query, use_model: bool = True) -> Found:
+    def memories(self, query: Query, use_model: bool = True) -> SearchResult:
         if not (query.error or query.fingerprint or query.target):
-            return Found(self.of_class(query, [True, False], 1.0), "words", {})
+            return SearchResult(self.of_class(query, [True, False], 1.0), "words", {})
         by_error = bool(query.error or query.fingerprint)
         near = self._near(query, by_error, use_model)
         measure = similarity.of_failures if by_error else similarity.of_goals
@@ -102,7 +102,7 @@ class Search:
             for row in {row["id"]: row for row in rows}.values()
         ]
         memories.sort(key=lambda memory: -memory.position)
-        return Found(memories, "vectors" if near.embedded else "words", near.weights)
+        return SearchResult(memories, "vectors" if near.embedded else "words", near.weights)
 
     def of_class(self, query: Query, trusted: list[bool], score: float) -> list[Memory]:
         """The latest records of the query's class, all with that score."""

@@ -8,7 +8,7 @@ from pgvector import Vector
 
 from toedac.experience.search.queries import spelt
 from toedac.experience.search.similarity import Likeness, term_cosine
-from toedac.experience.search.terms import Document, Kind, sparse
+from toedac.experience.search.terms import Kind, SearchDocument, sparse
 from toedac.experience.search.vectors import Vectors
 from toedac.storage.database import Database
 from toedac.storage.packed import Packed
@@ -25,7 +25,7 @@ class Neighbours(NamedTuple):
 def neighbours(
     database: Database,
     vectors: Vectors | None,
-    query: Document,
+    query: SearchDocument,
     depth: int,
     also: Sequence[int] = (),
     failure: tuple[str, str, str | None] = ("", "", None),

@@ -13,7 +13,7 @@ from zlib import crc32
 
 from pgvector import SparseVector
 
-from toedac.experience.fingerprint import mask_particulars, salient_lines
+from toedac.experience.diagnosis.fingerprint import mask_particulars, salient_lines
 
 Kind = Literal["target", "error"]
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -34,7 +34,7 @@ class Text(NamedTuple):
     text: str
 
 
-class Document(NamedTuple):
+class SearchDocument(NamedTuple):
     target: Text | None
     error: Text | None
     lines: list[int]
@@ -54,19 +54,19 @@ class Document(NamedTuple):
         return list({self.every, *self.lines, *self.words})
 
 
-def goal(target: str) -> Document:
+def goal(target: str) -> SearchDocument:
     # The mark gives goals term counts of their own.
     found = [term(f"\0{word}") for word in words(target[:_GOAL_LENGTH])]
-    return Document(goal_text(target), None, [], found[:_MOST_WORDS], term("\0"))
+    return SearchDocument(goal_text(target), None, [], found[:_MOST_WORDS], term("\0"))
 
 
-def case(target: str, error: str) -> Document:
+def case(target: str, error: str) -> SearchDocument:
     # The model reads only 128 tokens, and the cause is usually at the end, so the end goes first.
     salient = salient_lines(error)[::-1]
     tokens = [_tokens(line) for line in salient]
     in_lines = [t for line in tokens for t in (*line, *map(" ".join, pairwise(line)))]
     whole = "\n".join([target[:_GOAL_LENGTH], *error.splitlines()[::-1]])
-    return Document(
+    return SearchDocument(
         target=goal_text(target),
         # Paths and numbers would only distract the model. The terms keep what they say.
         error=_text("error", "\n".join(map(mask_particulars, salient))),

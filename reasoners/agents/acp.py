@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from toedac.domain.helpers import AgentSpec, Usage
-from toedac.engine.reasoning.agent import Turn, TurnResult
+from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.reasoners.agents.output import Output
 from toedac.reasoners.agents.shell import own_program, with_prompt_on_input
@@ -20,7 +20,7 @@ class Acp:
     """The grant answers every request, but only some agents are known to ask before a command."""
     measures: tuple[Measure, ...] = ()
 
-    def command(self, turn: Turn) -> str:
+    def command(self, turn: TurnRequest) -> str:
         start = f"{self.start.strip()} {shlex.join(self.spec.args)}".strip()
         words = [*own_program("acp_bridge"), f"--agent={start}"]
         words.append(f"--grant={turn.grant.model_dump_json()}")
@@ -30,7 +30,7 @@ class Acp:
             words.append(f"--model={self.spec.model}")
         return with_prompt_on_input(words, turn)
 
-    def read(self, turn: Turn, output: str) -> TurnResult:
+    def read(self, turn: TurnRequest, output: str) -> TurnResult:
         events = Output(output)
         conversation = events.last("session")["id"].id
         failure, total = events.last("error"), Usage(usd=events.last("cost")["usd"].amount)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Usage
-from toedac.engine.reasoning.agent import Turn, TurnResult
+from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.reasoners.agents.output import Data, Output, last
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
@@ -33,7 +33,7 @@ class ClaudeCode:
     def takes_grant(self) -> bool:
         return not has_option(self.spec.args, *_WIDENING)
 
-    def command(self, turn: Turn) -> str:
+    def command(self, turn: TurnRequest) -> str:
         words = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
         # Not acceptEdits, which also runs rm, mv and the like whether granted or not.
         words += ["--permission-mode", "dontAsk", "--settings", _settings(turn.grant)]
@@ -45,7 +45,7 @@ class ClaudeCode:
             words.append(f"--max-budget-usd={max(turn.usd_left, _SMALLEST_BUDGET):.6f}")
         return with_prompt_on_input([*words, *self.spec.args], turn)
 
-    def read(self, turn: Turn, output: str) -> TurnResult:
+    def read(self, turn: TurnRequest, output: str) -> TurnResult:
         events = Output(output)
         result = events.last("result")
         error = _error(result)
@@ -94,7 +94,7 @@ def _last_words(events: Output) -> str:
     return last(block["text"] for block in blocks if block["text"].text).text
 
 
-def _usage(turn: Turn, conversation: str | None, result: Data) -> Usage:
+def _usage(turn: TurnRequest, conversation: str | None, result: Data) -> Usage:
     """Not from the result's `usage`, which leaves out the call that ends a budget."""
     total = _by_model(result["modelUsage"], result["total_cost_usd"].amount)
     recent = result["model_usage_since_last_result"]

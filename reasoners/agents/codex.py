@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from toedac.domain.helpers import AgentSpec, Usage
-from toedac.engine.reasoning.agent import Turn, TurnResult
+from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.reasoners.agents.output import Output, last
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
@@ -31,7 +31,7 @@ class Codex:
     measures: tuple[Measure, ...] = ("tokens",)
     takes_grant: bool = False
 
-    def command(self, turn: Turn) -> str:
+    def command(self, turn: TurnRequest) -> str:
         words = ["codex", "exec", "--json", "--skip-git-repo-check"]
         if not has_option(self.spec.args, *_SANDBOX_OPTIONS):
             words += ["--sandbox", "workspace-write"]
@@ -40,7 +40,7 @@ class Codex:
         resume = ["resume", turn.conversation.id] if turn.conversation else []
         return with_prompt_on_input([*words, *self.spec.args, *resume, "-"], turn)
 
-    def read(self, turn: Turn, output: str) -> TurnResult:
+    def read(self, turn: TurnRequest, output: str) -> TurnResult:
         events = Output(output)
         thread = events.last("thread.started")["thread_id"].id
         lost = [line for line in events.plain if "no rollout found" in line]

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from toedac.domain.helpers import AgentSpec, Usage
-from toedac.engine.reasoning.agent import Turn, TurnResult
+from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.reasoners.agents.output import Output
 from toedac.reasoners.agents.shell import own_program, prompt_path
@@ -26,7 +26,7 @@ class MiniSweAgent:
         unpriced = any(setting.endswith("ignore_errors") for setting in settings)
         return ("tokens",) if unpriced else ("tokens", "usd")
 
-    def command(self, turn: Turn) -> str:
+    def command(self, turn: TurnRequest) -> str:
         words = [*own_program("mini_runner"), "mini-swe-agent", "--agent-class=default"]
         if self.spec.model:
             words.append(f"--model={self.spec.model}")
@@ -35,7 +35,7 @@ class MiniSweAgent:
         task = f'--task="$(cat {prompt_path(turn)})"'
         return f"exec {shlex.join([*words, *self.spec.args])} {task}"
 
-    def read(self, turn: Turn, output: str) -> TurnResult:
+    def read(self, turn: TurnRequest, output: str) -> TurnResult:
         summary = Output(output).last("trajectory")
         status = summary["status"].text
         return TurnResult(

@@ -4,14 +4,14 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from toedac.engine.reasoning.agent import Turn
+from toedac.engine.reasoning.agent import TurnRequest
 
 
-def prompt_path(turn: Turn) -> str:
+def prompt_path(turn: TurnRequest) -> str:
     return shlex.quote(str(turn.prompt_file))
 
 
-def with_prompt_on_input(words: Sequence[str], turn: Turn) -> str:
+def with_prompt_on_input(words: Sequence[str], turn: TurnRequest) -> str:
     return f"exec {shlex.join(words)} <{prompt_path(turn)}"
 
 

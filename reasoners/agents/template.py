@@ -8,7 +8,7 @@ import re
 
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean
-from toedac.engine.reasoning.agent import Turn, TurnResult
+from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.reasoners.agents.shell import prompt_path
 
@@ -37,7 +37,7 @@ class Template:
     def __init__(self, template: str) -> None:
         self._script, self._used = _fill(template)
 
-    def command(self, turn: Turn) -> str:
+    def command(self, turn: TurnRequest) -> str:
         lines = [f"export TOEDAC_PROMPT_FILE={prompt_path(turn)}"]
         if "{prompt}" in self._used:
             lines.append('toedac_prompt=$(cat "$TOEDAC_PROMPT_FILE") || exit')
@@ -45,7 +45,7 @@ class Template:
             lines.append('exec <"$TOEDAC_PROMPT_FILE"')
         return "\n".join([*lines, self._script])
 
-    def read(self, turn: Turn, output: str) -> TurnResult:
+    def read(self, turn: TurnRequest, output: str) -> TurnResult:
         return TurnResult(said=clean(output.strip()[-_SAID:]))
 
 

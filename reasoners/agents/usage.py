@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from toedac.domain.helpers import Usage
-from toedac.engine.reasoning.agent import Turn
+from toedac.engine.reasoning.agent import TurnRequest
 from toedac.reasoners.agents.output import Data
 
 
@@ -12,7 +12,9 @@ def tokens(records: Iterable[Data], *keys: str) -> int | None:
     return sum(counts) if counts else None
 
 
-def share(turn: Turn, conversation: str | None, total: Usage, seen: Usage | None = None) -> Usage:
+def share(
+    turn: TurnRequest, conversation: str | None, total: Usage, seen: Usage | None = None
+) -> Usage:
     """This turn's part of a conversation's total, and at least what it was ``seen`` to spend.
 
     That part includes whatever earlier turns spent and could not report.

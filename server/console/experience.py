@@ -12,7 +12,7 @@ router = APIRouter(prefix="/experience")
 _MATCHES = 20
 
 
-class Search(BaseModel):
+class SearchForm(BaseModel):
     error: Text = ""
     target: Text = ""
     failure_class: Text = ""
@@ -20,7 +20,7 @@ class Search(BaseModel):
 
 
 @router.get("")
-def search(visit: ThisVisit, asked: Annotated[Search, Query()]) -> Response:
+def search(visit: ThisVisit, asked: Annotated[SearchForm, Query()]) -> Response:
     found, least = None, 0 if asked.weak else None
     if asked.error.strip() or asked.target.strip() or asked.failure_class:
         found = visit.desk.recall(asked.target, asked.error, asked.failure_class, _MATCHES, least)
@@ -29,6 +29,6 @@ def search(visit: ThisVisit, asked: Annotated[Search, Query()]) -> Response:
 
 
 @router.post("")
-def search_a_log(visit: ThisVisit, asked: Annotated[Search, Form()]) -> Response:
+def search_a_log(visit: ThisVisit, asked: Annotated[SearchForm, Form()]) -> Response:
     """A pasted log may be too long for an address, and may hold secrets."""
     return search(visit, asked)

@@ -16,7 +16,7 @@ _MOST_TELLING = ("failed", "unknown", "running", "pending", "succeeded", "skippe
 Needs = Mapping[str, Sequence[str]]
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     id: str
     x: int
     y: int
@@ -42,7 +42,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Drawing:
-    nodes: list[Node]
+    nodes: list[GraphNode]
     edges: list[Edge]
     width: int
     height: int
@@ -62,7 +62,7 @@ def draw(needs: Needs, statuses: Mapping[str, str], focus: str | None) -> Drawin
     layers = _layers(inside)
     middles = _stack(inside, layers)
     nodes = [
-        Node(
+        GraphNode(
             name,
             _left(layers[name]),
             middles[name, layers[name]] - HEIGHT // 2,

@@ -19,7 +19,7 @@ router = APIRouter(prefix="/inbox")
 _PAGE = 20
 
 
-class Word(BaseModel):
+class AnswerForm(BaseModel):
     """The form under a request."""
 
     verdict: Literal["approve", "reject", "fix", "budget", "skip"]
@@ -48,7 +48,7 @@ def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Respon
 
 
 @router.post("/{request}")
-def answer(visit: ThisVisit, request: Text, word: Annotated[Word, Form()]) -> Response:
+def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()]) -> Response:
     total, fix, text = (given.strip() or None for given in (word.total, word.fix, word.text))
     try:
         budget = {word.limit: total} if total else None

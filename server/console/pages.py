@@ -10,7 +10,6 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import AfterValidator
 
-from toedac.desk import Desk
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
@@ -21,6 +20,7 @@ from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
 from toedac.projections.verdicts import verdicts
 from toedac.server.auth import CallersDesk
 from toedac.server.console import wording
+from toedac.service.tasks import Desk
 
 Text = Annotated[str, AfterValidator(clean)]
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]

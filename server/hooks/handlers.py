@@ -2,15 +2,17 @@
 
 from toedac.access import Caller
 from toedac.app import App
-from toedac.desk import Desk
 from toedac.domain.errors import BadInput, Refused
 from toedac.domain.text import clean, shorten
-from toedac.driving import Claim, Driving, Standing
-from toedac.experience.fingerprint import excerpt
+from toedac.engine.outside.messages import DoneClaim
+from toedac.engine.outside.standing import Standing
+from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.server.hooks import wording
 from toedac.server.hooks.event import HookEvent
 from toedac.server.hooks.setup import Setup
 from toedac.server.hooks.transcripts import lessons
+from toedac.service.outside import Driving
+from toedac.service.tasks import Desk
 
 Reply = dict[str, object]
 _FIXES, _TASKS = 3, 3
@@ -36,7 +38,7 @@ class Handlers:
     def stopping(self) -> Reply:
         # After a block nothing is opened, or a spent budget would be followed by a fresh one.
         remarks = [] if self._event.stop_hook_active else self._open_written()
-        claim = Claim(summary=shorten(clean(self._event.last_assistant_message or ""), 9000))
+        claim = DoneClaim(summary=shorten(clean(self._event.last_assistant_message or ""), 9000))
         for task in self._open_tasks():
             try:
                 answer = Driving(self._app, self._agent).claim(task.id, claim)

@@ -12,8 +12,8 @@ from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import shorten
 
 if TYPE_CHECKING:
-    from toedac.engine.taskfile.load import Loaded
-    from toedac.engine.taskfile.options import Defaults
+    from toedac.taskfile.load import Loaded
+    from toedac.taskfile.options import Defaults
 
 QUICK, CHECKS = 20.0, 600.0
 """Seconds to reach the database and answer from it, and by default to run the checks."""
@@ -46,8 +46,8 @@ class Setup:
         """The task that the file or the checks describe."""
         from toedac.domain.helpers import OUTSIDE
         from toedac.domain.spec import Recovery
-        from toedac.engine.taskfile.load import load_file, load_goal
-        from toedac.engine.taskfile.options import Options
+        from toedac.taskfile.load import load_file, load_goal
+        from toedac.taskfile.options import Options
 
         options = Options(
             checks=self.checks, protect=self.protect, budget=self.budget, agent=OUTSIDE

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from toedac.experience.exchange.mining import Step
+    from toedac.experience.exchange.mining import LoggedStep
     from toedac.experience.reports import Row
 
 _MINED, _SEARCHED = 16 * 2**20, 4 * 2**20
@@ -35,20 +35,20 @@ def lessons(transcript: Path) -> list["Row"]:
     return [row for steps in sessions for row in mine(steps)]
 
 
-def _codex_steps(records: list[Any]) -> Iterator["Step"]:
-    from toedac.experience.exchange.mining import Step
+def _codex_steps(records: list[Any]) -> Iterator["LoggedStep"]:
+    from toedac.experience.exchange.mining import LoggedStep
 
     for item in _codex_items(records):
         match item:
             case {"type": "UserMessage", "content": [{"text": str(text)}, *_]}:
-                yield Step("prompt", text)
+                yield LoggedStep("prompt", text)
             case {"type": "FileChange", "status": "completed", "changes": dict(changes)}:
-                yield from (Step("edit", "/".join(path.split("/")[-2:])) for path in changes)
+                yield from (LoggedStep("edit", "/".join(path.split("/")[-2:])) for path in changes)
             case {"command": [*_, str(command)], "exit_code": 0}:
-                yield Step("passed", command)
+                yield LoggedStep("passed", command)
             case {"command": [*_, str(command)], "exit_code": int(code)}:
                 printed = str(item.get("aggregated_output") or "").strip()
-                yield Step("failed", command, f"{printed}\nexit code {code}".strip())
+                yield LoggedStep("failed", command, f"{printed}\nexit code {code}".strip())
 
 
 def _codex_items(records: list[Any]) -> Iterator[dict[str, Any]]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from toedac.domain.text import SHORT_ID, count, shorten
-from toedac.driving import Standing
+from toedac.engine.outside.standing import Standing
 from toedac.experience.recall import Match
 
 _NAMED, _OUTPUT, _LONGEST = 10, 1500, 7000

@@ -6,17 +6,17 @@ from typing import Annotated, Any
 from mcp.server import MCPServer
 from pydantic import BaseModel, ConfigDict, Field
 
-from toedac import driving as said
 from toedac.domain.errors import NotFound
 from toedac.domain.failures import Strategy
-from toedac.server.mcp.door import Door, TaskId, add_tool
+from toedac.engine.outside import messages as said
+from toedac.server.mcp.tools import Agent, TaskId, add_tool
 
 Action = Annotated[str, Field(description="The step's short name, from your plan or new.")]
 # What every answer repeats, and only the first needs.
 _KNOWN = {"goal", "workspace", "must_not", "references", "protect", "criteria"}
 
 
-class Check(BaseModel):
+class ToolCheck(BaseModel):
     """Something that toedac can test. Give run, file or http; junit and coverage go with run."""
 
     model_config = ConfigDict(extra="forbid")
@@ -33,7 +33,7 @@ class Check(BaseModel):
     timeout: str | None = Field(None, description="Such as 30s or 5m; 10m if absent.")
 
 
-class Step(BaseModel):
+class ToolStep(BaseModel):
     """One piece of your plan."""
 
     model_config = ConfigDict(extra="forbid")
@@ -45,10 +45,12 @@ def _plain(models: Sequence[BaseModel]) -> Any:
     return [model.model_dump(exclude_none=True) for model in models]
 
 
-def add_gate_tools(server: MCPServer, door: Door) -> None:
+def add_gate_tools(server: MCPServer, agent: Agent) -> None:
     def open_task(
         goal: Annotated[str, Field(description="What is to be achieved, in a sentence.")],
-        criteria: Annotated[list[Check], Field(description="What will prove it; at least one.")],
+        criteria: Annotated[
+            list[ToolCheck], Field(description="What will prove it; at least one.")
+        ],
         protect: Annotated[
             Sequence[str],
             Field(description="Files that must stay as they are, as in .gitignore: tests/**"),
@@ -66,7 +68,7 @@ def add_gate_tools(server: MCPServer, door: Door) -> None:
         if you must edit it. A command that the owner has not granted needs their approval.
         """
         fields = {"goal": goal, "protect": protect, "workspace": workspace}
-        with door.driving() as driving:
+        with agent.driving() as driving:
             return driving.open(
                 said.Opening.model_validate(fields | {"criteria": _plain(criteria)})
             )
@@ -77,10 +79,10 @@ def add_gate_tools(server: MCPServer, door: Door) -> None:
         """Show the task that you drive: its goal, criteria, protected files, the owner's notes,
         open requests, and in `next` what to do. It runs nothing and uses no claim.
         """
-        with door.driving() as driving:
+        with agent.driving() as driving:
             if task:
                 return driving.status(task)
-            if found := driving.open_in(door.folders):
+            if found := driving.open_in(agent.folders):
                 return found[0]
         raise NotFound("no task is open for an agent here; open_task opens one")
 
@@ -94,25 +96,25 @@ def add_gate_tools(server: MCPServer, door: Door) -> None:
         missing, with the output: put that right and claim again. Claims are few (`claims_left`),
         so run the checks yourself first. Never tell the user it is done after a refusal.
         """
-        with door.driving() as driving:
-            return driving.claim(task, said.Claim(summary=summary))
+        with agent.driving() as driving:
+            return driving.claim(task, said.DoneClaim(summary=summary))
 
     add_tool(server, open_task)
     add_tool(server, task_status, reads_only=True)
     add_tool(server, claim_done)
 
 
-def add_phase_tools(server: MCPServer, door: Door) -> None:
+def add_phase_tools(server: MCPServer, agent: Agent) -> None:
     def observe(
         task: TaskId,
         facts: Annotated[Sequence[str], Field(description="What you have found out.")] = (),
-        probes: Annotated[Sequence[Check], Field(description="Up to 8 checks to run.")] = (),
+        probes: Annotated[Sequence[ToolCheck], Field(description="Up to 8 checks to run.")] = (),
     ) -> object:
         """Optional. Record what you know of the situation, and get what the task's probes and
         yours show. A probe that the owner has not granted is not run, and is named in `refused`.
         """
-        seen = said.Observation(facts=tuple(facts), probes=_plain(probes))
-        with door.driving() as driving:
+        seen = said.ReportedFacts(facts=tuple(facts), probes=_plain(probes))
+        with agent.driving() as driving:
             return driving.observe(task, seen).model_dump(exclude=_KNOWN)
 
     def estimate(
@@ -122,20 +124,20 @@ def add_phase_tools(server: MCPServer, door: Door) -> None:
         """Optional, before you plan. Learn how similar tasks ended, which failures they met and
         what fixed those.
         """
-        view = said.Assessment(risks=tuple(risks))
-        with door.driving() as driving:
+        view = said.ReportedRisks(risks=tuple(risks))
+        with agent.driving() as driving:
             return driving.estimate(task, view).model_dump(exclude=_KNOWN)
 
     def plan(
         task: TaskId,
-        steps: Annotated[Sequence[Step], Field(description="What you mean to do.")] = (),
-        add_criteria: Annotated[Sequence[Check], Field(description="More to prove.")] = (),
+        steps: Annotated[Sequence[ToolStep], Field(description="What you mean to do.")] = (),
+        add_criteria: Annotated[Sequence[ToolCheck], Field(description="More to prove.")] = (),
     ) -> object:
         """Optional. Record or revise your plan, and add criteria. You carry the steps out
         yourself. Existing criteria cannot be changed or dropped.
         """
-        intention = said.Intention(steps=_plain(steps), criteria=_plain(add_criteria))
-        with door.driving() as driving:
+        intention = said.ReportedPlan(steps=_plain(steps), criteria=_plain(add_criteria))
+        with agent.driving() as driving:
             return driving.plan(task, intention)
 
     def report_action(
@@ -147,8 +149,8 @@ def add_phase_tools(server: MCPServer, door: Door) -> None:
         """Record a step that you have finished, for the task's history. It proves nothing: only
         claim_done can complete the task.
         """
-        deed = said.Deed(action=action, summary=summary, command=command)
-        with door.driving() as driving:
+        deed = said.ReportedAction(action=action, summary=summary, command=command)
+        with agent.driving() as driving:
             return driving.act(task, deed).model_dump(exclude=_KNOWN)
 
     def report_failure(
@@ -161,8 +163,10 @@ def add_phase_tools(server: MCPServer, door: Door) -> None:
         on similar failures. Read one, carry it out yourself, then call report_outcome with the
         `failure` number. What you have tried in vain is not offered again.
         """
-        with door.driving() as driving:
-            return driving.fail(task, said.Setback(action=action, error=error, command=command))
+        with agent.driving() as driving:
+            return driving.fail(
+                task, said.ReportedFailure(action=action, error=error, command=command)
+            )
 
     def report_outcome(
         task: TaskId,
@@ -175,10 +179,10 @@ def add_phase_tools(server: MCPServer, door: Door) -> None:
         """Say how a try at recovering went, whether it worked or not, and whether it was offered
         or your own. Later agents get it as a `reported` hint.
         """
-        sequel = said.Sequel(
+        sequel = said.ReportedOutcome(
             failure=failure, recovered=recovered, fix=fix, instead=instead, strategy=strategy
         )
-        with door.driving() as driving:
+        with agent.driving() as driving:
             return driving.handled(task, sequel).model_dump(exclude=_KNOWN)
 
     for tool in (observe, estimate, plan, report_action, report_failure, report_outcome):

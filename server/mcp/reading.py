@@ -7,7 +7,7 @@ from pydantic import Field
 
 from toedac.domain.state import Status
 from toedac.domain.text import readable
-from toedac.server.mcp.door import Door, TaskId, add_tool
+from toedac.server.mcp.tools import Agent, TaskId, add_tool
 
 _PIECE = 10_000
 After = Annotated[str, Field(description="The `next` of the page before.")]
@@ -15,7 +15,7 @@ Error = Annotated[str, Field(description="The error exactly as printed; its last
 Goal = Annotated[str, Field(description="What the work is for, in a sentence.")]
 
 
-def add_experience_tools(server: MCPServer, door: Door) -> None:
+def add_experience_tools(server: MCPServer, agent: Agent) -> None:
     def recall_fixes(
         error: Error = "", goal: Goal = "", limit: Annotated[int, Field(ge=1, le=10)] = 5
     ) -> object:
@@ -26,7 +26,7 @@ def add_experience_tools(server: MCPServer, door: Door) -> None:
         against it. `verified` fixes were checked by toedac; `reported` ones are somebody's word.
         No match means that nothing similar is known. Read a fix before you run it.
         """
-        with door.desk() as desk:
+        with agent.desk() as desk:
             found = desk.recall(goal, error, limit=limit)
         shown = {"task", "version", "target", "error"}
         matches = [
@@ -48,7 +48,7 @@ def add_experience_tools(server: MCPServer, door: Door) -> None:
         It is kept as a `reported` hint. For a failure that you sent to report_failure, use
         report_outcome instead.
         """
-        with door.desk() as desk:
+        with agent.desk() as desk:
             kept = desk.report_handling(
                 target=goal, error=error, fix=fix, recovered=recovered, command=command
             )
@@ -58,7 +58,7 @@ def add_experience_tools(server: MCPServer, door: Door) -> None:
     add_tool(server, report_fix)
 
 
-def add_history_tools(server: MCPServer, door: Door) -> None:
+def add_history_tools(server: MCPServer, agent: Agent) -> None:
     def list_tasks(
         status: Status | None = None,
         project: str | None = None,
@@ -66,7 +66,7 @@ def add_history_tools(server: MCPServer, door: Door) -> None:
         limit: Annotated[int, Field(ge=1, le=50)] = 20,
     ) -> object:
         """List tasks, newest first, with their goal, status and workspace."""
-        with door.desk() as desk:
+        with agent.desk() as desk:
             return desk.tasks(status, project, after or None, limit)
 
     def show_task(
@@ -78,7 +78,7 @@ def add_history_tools(server: MCPServer, door: Door) -> None:
         """Show any task's state, now or at a point of its history: criteria, actions, open
         failures, requests and spending. An `imported` task was not verified here.
         """
-        with door.desk() as desk:
+        with agent.desk() as desk:
             report = desk.show(task, at)
             return dict(report) | {"imported": desk.app.log.is_imported(report.id)}
 
@@ -88,7 +88,7 @@ def add_history_tools(server: MCPServer, door: Door) -> None:
         """Read what happened in a task, oldest first, one line for each event. A line's `version`
         is a point for show_task.
         """
-        with door.desk() as desk:
+        with agent.desk() as desk:
             page = desk.timeline(task, after=after or None, limit=limit)
         shown = {"version", "at", "type", "phase", "subject", "summary"}
         return {"items": [line.model_dump(include=shown) for line in page.items], "next": page.next}
@@ -104,7 +104,7 @@ def add_history_tools(server: MCPServer, door: Door) -> None:
         """List what is stored for a task (logs, reports, files), or read one piece as text.
         Long text comes in parts: pass `next_offset` as `offset`.
         """
-        with door.desk() as desk:
+        with agent.desk() as desk:
             if not digest:
                 return desk.evidence(task, after or None, 50)
             text = readable(desk.content(task, digest))

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from toedac.server import idempotency
 from toedac.server.auth import caller_of
-from toedac.server.errors import EXPLAINED, Problem, explained, problem
-from toedac.server.site import API
+from toedac.server.errors import EXPLAINED, ErrorReply, explained, problem
+from toedac.server.state import API
 
 TaskId = Annotated[str, Path(description="A task's id, or a unique prefix.")]
 After = Annotated[str | None, Query(description="The `next` of the page before.")]
@@ -73,7 +73,9 @@ def routes(tag: str) -> APIRouter:
         prefix=API,
         tags=[tag],
         route_class=_Route,
-        responses={code: {"model": Problem, "description": text} for code, text in _ERRORS.items()},
+        responses={
+            code: {"model": ErrorReply, "description": text} for code, text in _ERRORS.items()
+        },
         generate_unique_id_function=lambda route: route.name,
     )
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from toedac.driving import Driving
 from toedac.engine.outside import messages as outside
 from toedac.engine.outside.advice import Advice
 from toedac.engine.outside.standing import Facts, Outlook, Standing
 from toedac.server.auth import CallersDesk
 from toedac.server.routes.common import WRITE, TaskId, routes
+from toedac.service.outside import Driving
 
 router = routes("driving")
 
@@ -34,42 +34,42 @@ def standing(driver: Driver, task: TaskId) -> Standing:
 
 
 @router.post("/driven/{task}/observe", dependencies=WRITE)
-def observe(driver: Driver, task: TaskId, observation: outside.Observation) -> Facts:
+def observe(driver: Driver, task: TaskId, observation: outside.ReportedFacts) -> Facts:
     """Record facts, and have the engine run probes."""
     return driver.observe(task, observation)
 
 
 @router.post("/driven/{task}/estimate", dependencies=WRITE)
-def estimate(driver: Driver, task: TaskId, assessment: outside.Assessment) -> Outlook:
+def estimate(driver: Driver, task: TaskId, assessment: outside.ReportedRisks) -> Outlook:
     """Record risks, and learn how similar tasks went."""
     return driver.estimate(task, assessment)
 
 
 @router.post("/driven/{task}/plan", dependencies=WRITE)
-def plan(driver: Driver, task: TaskId, intention: outside.Intention) -> Standing:
+def plan(driver: Driver, task: TaskId, intention: outside.ReportedPlan) -> Standing:
     """Record steps, and add criteria."""
     return driver.plan(task, intention)
 
 
 @router.post("/driven/{task}/act", dependencies=WRITE)
-def act(driver: Driver, task: TaskId, deed: outside.Deed) -> Standing:
+def act(driver: Driver, task: TaskId, deed: outside.ReportedAction) -> Standing:
     """Record what was done. That is trace, never evidence."""
     return driver.act(task, deed)
 
 
 @router.post("/driven/{task}/fail", dependencies=WRITE)
-def fail(driver: Driver, task: TaskId, setback: outside.Setback) -> Advice:
+def fail(driver: Driver, task: TaskId, setback: outside.ReportedFailure) -> Advice:
     """Record a failure, and get the ways to recover from it."""
     return driver.fail(task, setback)
 
 
 @router.post("/driven/{task}/handled", dependencies=WRITE)
-def handled(driver: Driver, task: TaskId, sequel: outside.Sequel) -> Standing:
+def handled(driver: Driver, task: TaskId, sequel: outside.ReportedOutcome) -> Standing:
     """Record how a try at recovering went."""
     return driver.handled(task, sequel)
 
 
 @router.post("/driven/{task}/claim", dependencies=WRITE)
-def claim(driver: Driver, task: TaskId, claim: outside.Claim) -> Standing:
+def claim(driver: Driver, task: TaskId, claim: outside.DoneClaim) -> Standing:
     """Have the engine check the target."""
     return driver.claim(task, claim)

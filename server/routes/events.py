@@ -12,12 +12,12 @@ from toedac.domain.errors import ToedacError
 from toedac.domain.state import FINAL
 from toedac.projections.following import AT_WORK
 from toedac.projections.lines import Selection, in_full
-from toedac.reading import position
 from toedac.server.auth import CallersDesk, caller_of
 from toedac.server.errors import as_problem, explained
 from toedac.server.routes.common import TaskId, routes
 from toedac.server.routes.history import Descendants, Selected
-from toedac.server.site import site_of
+from toedac.server.state import state_of
+from toedac.service.history import position
 
 router = routes("history")
 Stop = Literal["rest", "final"]
@@ -63,27 +63,27 @@ class _Stream:
     ended: bool = False
 
     def is_over(self) -> bool:
-        views = site_of(self.request).app.views
+        views = state_of(self.request).app.views
         return self._ends_at(views.standing(self.task)[0]) and not views.page(
             self.task, self.selection, self.after, limit=1, descendants=self.descendants
         )
 
     async def messages(self) -> AsyncIterator[str]:
-        site = site_of(self.request)
-        while not (self.ended or site.stopping):
-            known = site.pulse.end
+        shared = state_of(self.request)
+        while not (self.ended or shared.stopping):
+            known = shared.pulse.end
             try:
-                yield await site.pulse.read(self._next) or ":\n\n"
+                yield await shared.pulse.read(self._next) or ":\n\n"
             except ToedacError as error:
                 told = as_problem(*explained(self.request, error))
                 yield f"event: problem\ndata: {told.model_dump_json()}\n\n"
                 return
             if not (self.behind or self.ended):
-                await site.pulse.wait(known, _HEARTBEAT, lambda: site.stopping)
+                await shared.pulse.wait(known, _HEARTBEAT, lambda: shared.stopping)
 
     def _next(self) -> str:
         caller_of(self.request)  # A token may be revoked while its stream is open.
-        app = site_of(self.request).app
+        app = state_of(self.request).app
         # In this order, so that the lines reach at least as far as the status.
         status, end = app.views.standing(self.task)
         lines = app.views.page(

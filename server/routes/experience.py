@@ -7,7 +7,7 @@ from pydantic import Field
 
 from toedac.domain.errors import BadInput
 from toedac.domain.failures import Strategy
-from toedac.experience.curation import Listed
+from toedac.experience.curation import ExperienceRecord
 from toedac.experience.recall import Recall
 from toedac.experience.strategies import Grouping, as_table
 from toedac.projections.spreadsheet import as_csv
@@ -18,7 +18,7 @@ from toedac.server.routes.common import WRITE, Body, routes
 router = routes("experience")
 
 
-class Question(Body):
+class RecallQuery(Body):
     """Give at least one of `error`, `target` and `failure_class`."""
 
     target: str = ""
@@ -32,7 +32,7 @@ class Question(Body):
     """0.5 by default; 0 never declines."""
 
 
-class Tried(Body):
+class NewHandling(Body):
     """One try at recovering from a failure."""
 
     target: str
@@ -61,7 +61,7 @@ Rates = Annotated[list[StrategyRate], Depends(_rates)]
 
 
 @router.post("/recall")
-def recall(desk: CallersDesk, question: Question) -> Recall:
+def recall(desk: CallersDesk, question: RecallQuery) -> Recall:
     """What was tried on failures like this one. It changes nothing."""
     if not (question.target.strip() or question.error.strip() or question.failure_class):
         raise BadInput("give error, target or failure_class")
@@ -69,7 +69,7 @@ def recall(desk: CallersDesk, question: Question) -> Recall:
 
 
 @router.post("/handlings", status_code=201, dependencies=WRITE)
-def report_handling(desk: CallersDesk, tried: Tried) -> Listed:
+def report_handling(desk: CallersDesk, tried: NewHandling) -> ExperienceRecord:
     """Report a fix. It is a hint until the owner trusts it."""
     return desk.report_handling(**dict(tried))
 

@@ -8,7 +8,7 @@ from toedac.domain.phases import Phase
 from toedac.domain.state import Status
 from toedac.projections.decision import Decision
 from toedac.projections.diff import Difference
-from toedac.projections.lines import FullLine, Selection
+from toedac.projections.lines import Selection, TimelineEntry
 from toedac.projections.points import moment
 from toedac.projections.report import Report
 from toedac.rows import EvidenceItem, Page, TaskSummary, ThreadSummary
@@ -91,7 +91,7 @@ def timeline(
     descendants: Descendants = False,
     after: After = None,
     limit: Limit = PAGE,
-) -> Page[FullLine]:
+) -> Page[TimelineEntry]:
     """Its events, the oldest first."""
     return desk.timeline(task, selection, descendants, after, limit)
 

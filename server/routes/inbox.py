@@ -1,15 +1,15 @@
 """Open requests, and answering them."""
 
-from toedac.desk import Verdict
 from toedac.projections.report import Report
 from toedac.rows import OpenRequest, Page
 from toedac.server.auth import CallersDesk
 from toedac.server.routes.common import PAGE, WRITE, After, Body, Limit, Values, routes
+from toedac.service.tasks import Verdict
 
 router = routes("inbox")
 
 
-class Word(Body):
+class NewAnswer(Body):
     """An answer to one request."""
 
     verdict: Verdict
@@ -28,6 +28,6 @@ def inbox(desk: CallersDesk, after: After = None, limit: Limit = PAGE) -> Page[O
 
 
 @router.post("/requests/{request}/answer", dependencies=WRITE)
-def answer(desk: CallersDesk, request: str, word: Word) -> Report:
+def answer(desk: CallersDesk, request: str, word: NewAnswer) -> Report:
     """Answer one. This runs nothing; `resume` goes on."""
     return desk.answer(request, word.verdict, word.fix, word.budget, word.text)

@@ -4,7 +4,7 @@ import pytest
 
 from fake_agents import FakeAgents
 from harness import eventually, outcome
-from toedac.engine.guard import scripts_in
+from toedac.execution.guard import scripts_in
 
 TEST = "from calc import add\ndef test_add(): assert add(1, 2) == 3\n"
 SOLVE = "echo 'def add(a, b): return a + b' > calc.py"

@@ -3,14 +3,14 @@ from contextlib import closing
 import pytest
 
 from toedac.domain.checks import Check
-from toedac.engine.checks import evaluate
-from toedac.engine.checks.coverage import parse_coverage
-from toedac.engine.checks.junit import parse_junit
-from toedac.engine.checks.reports import InvalidReport
-from toedac.engine.processes.spool import Spool
-from toedac.engine.secrets import Vault
-from toedac.engine.site import Site
-from toedac.engine.watch import Watch
+from toedac.execution.checks import evaluate
+from toedac.execution.checks.coverage import parse_coverage
+from toedac.execution.checks.junit import parse_junit
+from toedac.execution.checks.reports import InvalidReport
+from toedac.execution.processes.spool import Spool
+from toedac.execution.secrets import Vault
+from toedac.execution.shell import Shell
+from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
 
 COBERTURA = """<?xml version="1.0"?>
@@ -29,8 +29,8 @@ LCOV = "SF:a.c\nDA:1,99999999999999999999,sum\nDA:2,0\nLH:2\nend_of_record\nSF:a
 @pytest.fixture
 def check(tmp_path):
     with closing(Spool()) as spool:
-        site = Site(tmp_path, {"NAME": "page"}, Vault((), {}), spool, Watch(), digest)
-        yield lambda **keys: evaluate(Check(**keys), site)
+        shell = Shell(tmp_path, {"NAME": "page"}, Vault((), {}), spool, Waiter(), digest)
+        yield lambda **keys: evaluate(Check(**keys), shell)
 
 
 @pytest.mark.parametrize(

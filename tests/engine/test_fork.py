@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from harness import outcome, statuses
-from toedac.engine.secrets import Vault
+from toedac.execution.secrets import Vault
 
 TOKEN = "ghp_" + "a1B2" * 9
 BUILD = {"id": "build", "run": "cat notes.txt > out/report.txt"}
@@ -83,8 +83,8 @@ def test_every_point_of_a_history_forks_into_a_task_that_completes(project):
     fixed = {"run": "test -e fixed", "fixes": [{"run": "touch fixed"}]}
     done = project.run(fixed, {"task": child}, observe=[{"id": "look", "run": "true"}])
     from toedac.app import App
-    from toedac.engine.archive.fork import fork as make_fork
-    from toedac.engine.engine import owner
+    from toedac.archive.fork import fork as make_fork
+    from toedac.service.control import owner
 
     with pytest.MonkeyPatch.context() as patch:
         for name in ("TOEDAC_HOME", "TOEDAC_DATABASE_URL", "TOEDAC_EMBEDDING_MODEL"):
@@ -160,15 +160,15 @@ def test_checkpoints_can_be_switched_off_for_a_home(project, tmp_path):
 
 def test_an_unchanged_file_is_read_once_and_sent_once(log, tmp_path, monkeypatch):
     from toedac.domain.checkpoint import CheckpointLimits
-    from toedac.engine import checkpoints, workspace
-    from toedac.engine.site import Site
+    from toedac.execution import checkpoints, workspace
+    from toedac.execution.shell import Shell
 
     monkeypatch.setattr(workspace, "_SETTLED_NS", -(10**9))
     for name in "abc":
         (tmp_path / name).write_text(name)
     opened, sent, vault = [], [], Vault((), {})
     real_open, real_rows = type(tmp_path).open, log.database.rows
-    site = Site(tmp_path, {}, vault, None, None, None)
+    shell = Shell(tmp_path, {}, vault, None, None, None)
     walker = workspace.Workspace(tmp_path, tmp_path / "home", vault)
 
     def take(checkpointer):
@@ -185,7 +185,7 @@ def test_an_unchanged_file_is_read_once_and_sent_once(log, tmp_path, monkeypatch
                     (b"keep_blobs" in sql and sent.extend(given[1])) or real_rows(sql, given)
                 ),
             )
-            checkpointer.take(walker, walker.walk(), site, CheckpointLimits())
+            checkpointer.take(walker, walker.walk(), shell, CheckpointLimits())
         return set(opened), sorted(sent)
 
     session = checkpoints.Checkpointer(log.blobs, print)

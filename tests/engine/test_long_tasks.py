@@ -7,7 +7,7 @@ from scripted import ScriptedModel, plan, rate_limit
 from stories import ENGINE, MET
 from toedac.app import App
 from toedac.domain import commands as cmd
-from toedac.engine.journal import Journal
+from toedac.engine.session.journal import Journal
 from toedac.storage.log import SNAPSHOT_EVERY
 
 WORK = """

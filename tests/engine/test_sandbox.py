@@ -18,13 +18,13 @@ from harness import eventually, free_port, needs_sandbox
 from toedac.domain.checks import Check
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.grant import Grant
-from toedac.engine.checks import evaluate
-from toedac.engine.processes.identity import end_family, family, is_alive
-from toedac.engine.processes.spool import Spool
-from toedac.engine.sandbox import Sandbox, require_sandbox
-from toedac.engine.secrets import Vault
-from toedac.engine.site import Site
-from toedac.engine.watch import Watch
+from toedac.execution.checks import evaluate
+from toedac.execution.processes.identity import end_family, family, is_alive
+from toedac.execution.processes.spool import Spool
+from toedac.execution.sandbox import Sandbox, require_sandbox
+from toedac.execution.secrets import Vault
+from toedac.execution.shell import Shell
+from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
 from toedac.storage.runtime import runtime_dir
 
@@ -35,9 +35,9 @@ RUNNER = """
 import sys
 from pathlib import Path
 from toedac.domain.grant import Grant
-from toedac.engine.processes.command import HeldCommand
-from toedac.engine.processes.spool import Spool
-from toedac.engine.sandbox import Sandbox
+from toedac.execution.processes.command import HeldCommand
+from toedac.execution.processes.spool import Spool
+from toedac.execution.sandbox import Sandbox
 
 sandbox = Sandbox(Path.cwd(), Grant(), (), ())
 command = HeldCommand(Spool(), sys.argv[1], Path.cwd(), {}, sandbox=sandbox)
@@ -75,33 +75,33 @@ def enter(work, home):
             sandbox = Sandbox(folder, Grant(**grant), hidden, secrets, hidden_variables)
             stack.callback(sandbox.close)
             spool = stack.enter_context(closing(Spool()))
-            return Site(folder, {}, Vault((), {}), spool, Watch(), digest, sandbox=sandbox)
+            return Shell(folder, {}, Vault((), {}), spool, Waiter(), digest, sandbox=sandbox)
 
         yield enter
 
 
-def start(site, text, **options):
-    command = site.hold(text, **options)
+def start(shell, text, **options):
+    command = shell.hold(text, **options)
     command.release()
     return command
 
 
-def run(site, text):
-    command = start(site, text)
-    code, _ = site.wait_for(command, 120)
+def run(shell, text):
+    command = start(shell, text)
+    code, _ = shell.wait_for(command, 120)
     output = command.output().head.decode()
     command.discard()
     return code, output
 
 
-def check(site, **keys):
-    return evaluate(Check(**keys), site)
+def check(shell, **keys):
+    return evaluate(Check(**keys), shell)
 
 
-def connects(site, address):
+def connects(shell, address):
     kind = "AF_UNIX" if isinstance(address, str) else "AF_INET"
     program = f"import socket; socket.socket(socket.{kind}).connect({address!r})"
-    return run(site, f"{PYTHON} -c {shlex.quote(program)}")[0] == 0
+    return run(shell, f"{PYTHON} -c {shlex.quote(program)}")[0] == 0
 
 
 def sleepers(mark, count):
@@ -120,26 +120,26 @@ def gone(process):
 
 
 def test_only_the_workspace_and_granted_paths_can_be_written(enter, work, outside, home):
-    site = enter(writable=("~/cache", "../beside"))
-    assert run(site, "touch a ~/cache/b ../beside/c") == (0, "")
+    shell = enter(writable=("~/cache", "../beside"))
+    assert run(shell, "touch a ~/cache/b ../beside/c") == (0, "")
     assert all(path.exists() for path in (work / "a", home / "cache/b", work.parent / "beside/c"))
     for path in (outside / "d", home / "e"):
-        code, output = run(site, f"touch {path}")
+        code, output = run(shell, f"touch {path}")
         assert (code, "Read-only" in output, path.exists()) == (1, True, False)
 
 
 def test_tmp_is_private_and_lasts_for_the_session(enter, tmp_path):
     with TemporaryDirectory(dir="/tmp") as theirs:
-        site = enter()
-        assert run(site, f"mkdir {theirs} && echo kept > {theirs}/file") == (0, "")
-        assert run(site, f"cat {theirs}/file") == (0, "kept\n")
+        shell = enter()
+        assert run(shell, f"mkdir {theirs} && echo kept > {theirs}/file") == (0, "")
+        assert run(shell, f"cat {theirs}/file") == (0, "kept\n")
         assert not list(Path(theirs).iterdir())
 
 
 def test_a_command_has_no_privileges(enter):
-    site = enter()
-    assert run(site, "grep -cE '^Cap(Eff|Prm):.0+$' /proc/self/status") == (0, "2\n")
-    assert run(site, "find /proc/sys/kernel/core_pattern -writable") == (0, "")
+    shell = enter()
+    assert run(shell, "grep -cE '^Cap(Eff|Prm):.0+$' /proc/self/status") == (0, "2\n")
+    assert run(shell, "find /proc/sys/kernel/core_pattern -writable") == (0, "")
 
 
 @pytest.mark.parametrize("place", ["outside", "workspace", "writable"])
@@ -150,17 +150,17 @@ def test_a_socket_in_a_hidden_folder_cannot_be_reached(enter, outside, place):
     options = {"folder": outside / "work", "writable": ("..",) * (place == "writable")}
     with socket.create_server(address := str(folder / "socket"), family=socket.AF_UNIX):
         assert connects(enter(**options), address)
-        site = enter([folder], **options)
-        assert not connects(site, address)
-        assert run(site, f"touch {folder}/new")[0] == 1
+        shell = enter([folder], **options)
+        assert not connects(shell, address)
+        assert run(shell, f"touch {folder}/new")[0] == 1
 
 
 def test_a_hidden_folder_cannot_be_moved_away_and_need_not_exist_yet(enter, work):
-    site = enter([work / "state/home"])
+    shell = enter([work / "state/home"])
     (work / "state/home/log").write_text("private")
-    assert run(site, "ls -A state/home") == (0, "")
-    assert run(site, "mv state elsewhere")[0] == 1
-    assert run(site, "touch state/other") == (0, "")
+    assert run(shell, "ls -A state/home") == (0, "")
+    assert run(shell, "mv state elsewhere")[0] == 1
+    assert run(shell, "touch state/other") == (0, "")
 
 
 def test_the_workspace_may_lie_in_a_hidden_folder(enter, outside):
@@ -170,11 +170,11 @@ def test_the_workspace_may_lie_in_a_hidden_folder(enter, outside):
 
 
 def test_the_runtime_folder_is_hidden_even_if_tmp_is_granted(enter):
-    site = enter(writable=("/tmp",))
-    other = site.spool.scratch("other", b"private")
+    shell = enter(writable=("/tmp",))
+    other = shell.spool.scratch("other", b"private")
     assert other.parent == runtime_dir("spool")
-    assert run(site, f"cat {other}")[0] == 1
-    assert run(site, "find /run ! -type d ! -name '*resolv.conf'") == (0, "")
+    assert run(shell, f"cat {other}")[0] == 1
+    assert run(shell, "find /run ! -type d ! -name '*resolv.conf'") == (0, "")
 
 
 def test_credential_files_are_hidden_unless_granted(enter, home):
@@ -209,17 +209,17 @@ def test_a_server_outside_is_reached_only_with_the_network(enter):
 
 
 def test_a_service_is_reached_by_later_commands_and_checks(enter, work):
-    site, port = enter(), free_port()
+    shell, port = enter(), free_port()
     (work / "big.txt").write_text("x" * 2_000_000 + "needle" + "x" * 2_000_000)
-    service = start(site, f"exec {PYTHON} -m http.server -b 127.0.0.1 {port}")
+    service = start(shell, f"exec {PYTHON} -m http.server -b 127.0.0.1 {port}")
     url = f"http://127.0.0.1:{port}"
-    assert check(site, http=f"{url}/big.txt", contains="needle", within=120).verdict == "met"
-    assert check(site, http=f"{url}/none").observed == {"status": 404}
-    assert check(site, http="http://127.0.0.1:port/").verdict == "broken"
-    assert connects(site, ("127.0.0.1", port))
-    assert check(replace(site, sandbox=None), http=url).verdict == "unmet"
+    assert check(shell, http=f"{url}/big.txt", contains="needle", within=120).verdict == "met"
+    assert check(shell, http=f"{url}/none").observed == {"status": 404}
+    assert check(shell, http="http://127.0.0.1:port/").verdict == "broken"
+    assert connects(shell, ("127.0.0.1", port))
+    assert check(replace(shell, sandbox=None), http=url).verdict == "unmet"
     end_family(service.process.mark, service.process)
-    assert check(site, http=url).verdict == "unmet"
+    assert check(shell, http=url).verdict == "unmet"
 
 
 def test_credentials_are_in_no_environment_inside(enter, monkeypatch):
@@ -227,39 +227,39 @@ def test_credentials_are_in_no_environment_inside(enter, monkeypatch):
     passed = ("DEPLOY_TOKEN", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM")
     for name in withheld + passed:
         monkeypatch.setenv(name, f"{'withheld' if name in withheld else 'passed'}-value")
-    site = enter(secrets=["DEPLOY_TOKEN"], hidden_variables=["NAMED"])
-    site = site.adding({"OWN_KEY": "passed-value"})
-    assert run(site, "env | grep -c passed-value") == (0, "4\n")
+    shell = enter(secrets=["DEPLOY_TOKEN"], hidden_variables=["NAMED"])
+    shell = shell.adding({"OWN_KEY": "passed-value"})
+    assert run(shell, "env | grep -c passed-value") == (0, "4\n")
     seen = "cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>&- | grep -aoE '[a-z]+-value' | sort -u"
-    assert run(site, seen) == (0, "passed-value\n")
-    assert check(site, file="${GH_TOKEN}").detail == "the variable GH_TOKEN is not set"
+    assert run(shell, seen) == (0, "passed-value\n")
+    assert check(shell, file="${GH_TOKEN}").detail == "the variable GH_TOKEN is not set"
 
 
 def test_a_site_keeps_the_environment_that_it_began_with(enter, monkeypatch):
     monkeypatch.setenv("COLOUR", "red")
-    site = replace(enter(), sandbox=None)
+    shell = replace(enter(), sandbox=None)
     monkeypatch.setenv("COLOUR", "blue")
-    assert (run(site, "echo $COLOUR"), site.expand("$COLOUR")) == ((0, "red\n"), "red")
+    assert (run(shell, "echo $COLOUR"), shell.expand("$COLOUR")) == ((0, "red\n"), "red")
 
 
 def test_a_command_is_held_until_it_is_released(enter, work):
-    site = enter()
-    dropped, kept = site.hold("touch dropped"), site.hold("touch kept")
+    shell = enter()
+    dropped, kept = shell.hold("touch dropped"), shell.hold("touch kept")
     assert is_alive(dropped.process)
     assert "touch dropped" in psutil.Process(dropped.process.pid).cmdline()
     dropped.end()
     kept.release()
-    assert site.wait_for(kept, 120)[0] == 0
+    assert shell.wait_for(kept, 120)[0] == 0
     assert [path.name for path in work.iterdir()] == ["kept"]
 
 
 def test_output_outputs_and_the_exit_come_back(enter):
-    site = enter()
-    command = start(site, "echo out; echo err >&2; echo A=1 > $TOEDAC_OUTPUT; exit 3", split=True)
-    assert site.wait_for(command, 120) == (3, "exit code 3")
+    shell = enter()
+    command = start(shell, "echo out; echo err >&2; echo A=1 > $TOEDAC_OUTPUT; exit 3", split=True)
+    assert shell.wait_for(command, 120) == (3, "exit code 3")
     assert (command.output().head, command.errors().head) == (b"out\n", b"err\n")
     assert command.written_outputs() == b"A=1\n"
-    assert site.wait_for(start(site, "kill -INT $$"), 120)[1] == "killed by signal SIGINT"
+    assert shell.wait_for(start(shell, "kill -INT $$"), 120)[1] == "killed by signal SIGINT"
 
 
 @pytest.mark.parametrize("text", ["echo \0", "#" * 300_000], ids=["null", "long"])
@@ -269,26 +269,26 @@ def test_a_command_that_cannot_start_fails_like_any_other(enter, text):
 
 
 def test_a_timeout_leaves_no_process_and_spares_other_commands(enter):
-    site = enter()
-    earlier = start(site, "sleep 600 &")
-    assert site.wait_for(earlier, 120)[0] == 0
-    command = start(site, "(setsid sleep 600 &); env -i sleep 600 & sleep 600")
+    shell = enter()
+    earlier = start(shell, "sleep 600 &")
+    assert shell.wait_for(earlier, 120)[0] == 0
+    command = start(shell, "(setsid sleep 600 &); env -i sleep 600 & sleep 600")
     processes = sleepers(command.process.mark, 3)
-    assert site.wait_for(command, 0.01)[0] is None
+    assert shell.wait_for(command, 0.01)[0] is None
     assert all(map(gone, processes))
     assert sleepers(earlier.process.mark, 1)
 
 
 def test_closing_ends_everything_and_nothing_runs_afterwards(enter, work):
-    site = enter()
-    command = start(site, "trap 'touch asked; exit' TERM; setsid sleep 600 & wait")
+    shell = enter()
+    command = start(shell, "trap 'touch asked; exit' TERM; setsid sleep 600 & wait")
     processes = sleepers(command.process.mark, 1)
-    site.sandbox.close()
+    shell.sandbox.close()
     assert all(map(gone, processes))
     assert command.finished(120)
     assert (work / "asked").exists()
     with pytest.raises(Unavailable, match="has ended"):
-        site.hold("true")
+        shell.hold("true")
 
 
 def test_killing_the_runner_ends_everything_and_a_later_one_tidies_up(enter, work):
@@ -308,9 +308,9 @@ def test_killing_the_runner_ends_everything_and_a_later_one_tidies_up(enter, wor
 
 def test_it_outlives_its_thread_and_serves_several_at_once(enter):
     with ThreadPoolExecutor(1) as pool:
-        site = pool.submit(enter).result()
+        shell = pool.submit(enter).result()
     with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(lambda n: run(site, f"echo {n}; exit {n}"), range(40)))
+        results = list(pool.map(lambda n: run(shell, f"echo {n}; exit {n}"), range(40)))
     assert results == [(n, f"{n}\n") for n in range(40)]
 
 
@@ -320,42 +320,42 @@ def test_a_link_shows_the_engine_no_more_than_the_sandbox_sees(enter, work, outs
     for path in targets.values():
         path.write_text(REPORT)
     targets["proc"] = "/proc/self/environ"
-    site = enter([outside / "home"])
+    shell = enter([outside / "home"])
     for name, target in targets.items():
-        found = check(site, run=f"ln -s {target} {name}.xml", file=f"{name}.xml")
+        found = check(shell, run=f"ln -s {target} {name}.xml", file=f"{name}.xml")
         assert found.failure_class == (None if name == "seen" else "missing-file")
-    assert site.glob("*.xml") == [work / "seen.xml"]
-    assert check(site, run="true", junit="hidden.xml").failure_class == "missing-file"
+    assert shell.glob("*.xml") == [work / "seen.xml"]
+    assert check(shell, run="true", junit="hidden.xml").failure_class == "missing-file"
     with pytest.raises(FileNotFoundError):
-        site.keep_file(work / "hidden.xml")
-    assert check(site, file="seen.xml", contains="private").verdict == "met"
-    assert check(site, run="mkfifo pipe", file="pipe", contains="x").verdict == "unmet"
+        shell.keep_file(work / "hidden.xml")
+    assert check(shell, file="seen.xml", contains="private").verdict == "met"
+    assert check(shell, run="mkfifo pipe", file="pipe", contains="x").verdict == "unmet"
 
 
 @pytest.mark.parametrize("swap", ["ln -s {}", "mkfifo", "mkdir"])
 def test_outputs_are_read_only_from_a_plain_file(enter, tmp_path, swap):
     (tmp_path / "private").write_text("A=1")
-    site, swap = enter(), swap.format(tmp_path / "private")
-    command = start(site, f"rm $TOEDAC_OUTPUT && {swap} $TOEDAC_OUTPUT")
-    assert (site.wait_for(command, 120)[0], command.written_outputs()) == (0, b"")
+    shell, swap = enter(), swap.format(tmp_path / "private")
+    command = start(shell, f"rm $TOEDAC_OUTPUT && {swap} $TOEDAC_OUTPUT")
+    assert (shell.wait_for(command, 120)[0], command.written_outputs()) == (0, b"")
     command.discard()
 
 
 @pytest.mark.parametrize("inside", [True, False])
 def test_a_scratch_file_is_private_readable_and_removed(enter, inside):
-    site = enter() if inside else replace(enter(), sandbox=None)
-    first, second = site.scratch("prompt.md", b"one"), site.scratch("prompt.md", b"two")
+    shell = enter() if inside else replace(enter(), sandbox=None)
+    first, second = shell.scratch("prompt.md", b"one"), shell.scratch("prompt.md", b"two")
     assert (first.suffix, first.stat().st_mode & 0o777) == (".md", 0o600)
-    assert run(site, f"cat {first} {second}") == (0, "onetwo")
-    site.spool.discard(first.name)
+    assert run(shell, f"cat {first} {second}") == (0, "onetwo")
+    shell.spool.discard(first.name)
     assert (first.exists(), second.exists()) == (False, True)
-    (site.sandbox or site.spool).close()
+    (shell.sandbox or shell.spool).close()
     assert not second.exists()
 
 
 def test_toedac_itself_runs_inside(enter):
-    program = "import toedac.engine.site as site; print(site.__file__)"
-    here = sys.modules[Site.__module__].__file__
+    program = "import toedac.execution.shell as shell; print(shell.__file__)"
+    here = sys.modules[Shell.__module__].__file__
     assert run(enter(), f"{PYTHON} -c '{program}'") == (0, f"{here}\n")
 
 

@@ -11,14 +11,14 @@ import pytest
 from harness import eventually, free_port, needs_chromium, needs_sandbox
 from toedac.domain.checks import Check
 from toedac.domain.grant import Grant
-from toedac.engine.checks import evaluate
-from toedac.engine.checks.screenshot import find_chromium
-from toedac.engine.processes.identity import family
-from toedac.engine.processes.spool import Spool
-from toedac.engine.sandbox import Sandbox
-from toedac.engine.secrets import Vault
-from toedac.engine.site import Site
-from toedac.engine.watch import Watch
+from toedac.execution.checks import evaluate
+from toedac.execution.checks.screenshot import find_chromium
+from toedac.execution.processes.identity import family
+from toedac.execution.processes.spool import Spool
+from toedac.execution.sandbox import Sandbox
+from toedac.execution.secrets import Vault
+from toedac.execution.shell import Shell
+from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
 from toedac.storage.ids import new_id
 
@@ -62,7 +62,7 @@ def blobs():
 
 
 @pytest.fixture
-def site(tmp_path, blobs):
+def shell(tmp_path, blobs):
     def store(content):
         blobs[digest(content)] = content
         return digest(content)
@@ -70,26 +70,26 @@ def site(tmp_path, blobs):
     (tmp_path / "a #1.html").write_text(PAGE)
     vault = Vault(["WORD"], {"WORD": "IHDR"})  # Every PNG holds these bytes.
     with closing(Spool()) as spool:
-        yield Site(tmp_path, {"NAME": "a #1"}, vault, spool, Watch(), store, mark=new_id())
+        yield Shell(tmp_path, {"NAME": "a #1"}, vault, spool, Waiter(), store, mark=new_id())
 
 
 @pytest.fixture
-def inside(site):
-    with closing(Sandbox(site.folder, Grant(), (), ())) as sandbox:
-        yield replace(site, sandbox=sandbox)
+def inside(shell):
+    with closing(Sandbox(shell.folder, Grant(), (), ())) as sandbox:
+        yield replace(shell, sandbox=sandbox)
 
 
-def check(site, **keys):
-    return evaluate(Check(**keys), site)
+def check(shell, **keys):
+    return evaluate(Check(**keys), shell)
 
 
-def test_the_evidence_is_an_intact_picture_of_the_whole_page(site, blobs):
-    found = check(site, screenshot="${NAME}.html", contains="合计 & 42")
+def test_the_evidence_is_an_intact_picture_of_the_whole_page(shell, blobs):
+    found = check(shell, screenshot="${NAME}.html", contains="合计 & 42")
     assert (found.verdict, found.evidence[0].name) == ("met", "a #1.html.png")
     png = blobs[found.evidence[0].hash]
     assert struct.unpack(">8s4x4sII", png[:24]) == (b"\x89PNG\r\n\x1a\n", b"IHDR", 1280, 2000)
-    assert [path.name for path in site.folder.iterdir()] == ["a #1.html"]
-    eventually(lambda: not family(site.mark))
+    assert [path.name for path in shell.folder.iterdir()] == ["a #1.html"]
+    eventually(lambda: not family(shell.mark))
 
 
 def test_the_source_of_a_script_is_not_what_the_page_contains(inside):
@@ -107,8 +107,8 @@ def test_a_service_in_the_sandbox_is_photographed(inside):
 
 
 @pytest.mark.parametrize(("path", "status"), [("/none", 404), ("/error", 500), ("/moves", 500)])
-def test_an_error_status_is_unmet_and_has_no_picture(site, server, path, status):
-    found = check(site, screenshot=server.url + path)
+def test_an_error_status_is_unmet_and_has_no_picture(shell, server, path, status):
+    found = check(shell, screenshot=server.url + path)
     assert (found.verdict, found.observed) == ("unmet", {"status": status})
     assert [item.name for item in found.evidence] == ["observation"]
 
@@ -118,28 +118,28 @@ def test_a_server_outside_the_sandbox_refuses_the_connection(inside, server):
     assert (found.verdict, found.detail) == ("unmet", f"{server.url}/form: Connection refused")
 
 
-def test_what_is_no_page_is_not_photographed(site):
-    assert check(site, screenshot="none.html").failure_class == "missing-file"
-    assert check(site, screenshot=".").verdict == "unmet"
-    assert check(site, screenshot="chrome://version").verdict == "broken"
-    assert check(site, screenshot="http://").detail.endswith("invalid URL")
+def test_what_is_no_page_is_not_photographed(shell):
+    assert check(shell, screenshot="none.html").failure_class == "missing-file"
+    assert check(shell, screenshot=".").verdict == "unmet"
+    assert check(shell, screenshot="chrome://version").verdict == "broken"
+    assert check(shell, screenshot="http://").detail.endswith("invalid URL")
 
 
-def test_the_browser_asks_for_nothing_but_the_page(site, server):
-    kept = {k: v for k, v in site.environment.items() if not k.lower().endswith("_proxy")}
-    site = replace(site, environment=kept | {"http_proxy": server.url, "https_proxy": server.url})
-    assert check(site, screenshot="http://pages.test/form", contains="Sign in").verdict == "met"
+def test_the_browser_asks_for_nothing_but_the_page(shell, server):
+    kept = {k: v for k, v in shell.environment.items() if not k.lower().endswith("_proxy")}
+    shell = replace(shell, environment=kept | {"http_proxy": server.url, "https_proxy": server.url})
+    assert check(shell, screenshot="http://pages.test/form", contains="Sign in").verdict == "met"
     assert set(server.asked) - {"http://pages.test/favicon.ico"} == {"http://pages.test/form"}
 
 
-def test_a_page_that_never_loads_times_out_and_leaves_no_process(site):
-    (site.folder / "busy.html").write_text("<script>while (true);</script>")
-    assert check(site, screenshot="busy.html", timeout=2).failure_class == "timeout"
-    assert not family(site.mark)
+def test_a_page_that_never_loads_times_out_and_leaves_no_process(shell):
+    (shell.folder / "busy.html").write_text("<script>while (true);</script>")
+    assert check(shell, screenshot="busy.html", timeout=2).failure_class == "timeout"
+    assert not family(shell.mark)
 
 
-def test_a_missing_or_failing_browser_breaks_the_check(site, tmp_path):
-    bare = replace(site, environment={"PATH": str(tmp_path), "HOME": str(tmp_path)})
+def test_a_missing_or_failing_browser_breaks_the_check(shell, tmp_path):
+    bare = replace(shell, environment={"PATH": str(tmp_path), "HOME": str(tmp_path)})
     found = check(bare, screenshot="$NAME.html")
     assert (found.verdict, "apt-get install chromium" in found.detail) == ("broken", True)
     (tmp_path / "chromium").write_text("#!/bin/sh\necho 'libnss3.so is missing' >&2; exit 127")

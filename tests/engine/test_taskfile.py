@@ -3,9 +3,9 @@ import json
 import pytest
 
 from toedac.domain.errors import BadInput
-from toedac.engine.taskfile.load import load_file
-from toedac.engine.taskfile.options import Defaults
-from toedac.experience.classify import Classifier
+from toedac.experience.diagnosis.classify import Classifier
+from toedac.taskfile.load import load_file
+from toedac.taskfile.options import Defaults
 
 HEAD = "target:\n  goal: 发布 report\n  criteria: [{id: ok, run: true}]\n"
 ACTION = HEAD + "plan:\n  - id: a\n    run: x\n"

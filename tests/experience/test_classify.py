@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from toedac.experience.classify import Classifier, Rule
-from toedac.experience.fingerprint import excerpt, fingerprint, headline
+from toedac.experience.diagnosis.classify import Classifier, ClassRule
+from toedac.experience.diagnosis.fingerprint import excerpt, fingerprint, headline
+from toedac.experience.diagnosis.resets import reset_time
 from toedac.experience.rates import wilson
-from toedac.experience.resets import reset_time
 
 TRACEBACK = """Traceback (most recent call last):
   File "/srv/app/net.py", line 429, in get
@@ -45,7 +45,7 @@ def test_classes(error, expected):
 
 
 def test_users_rules_come_first():
-    rule = Rule.model_validate({"class": "licence", "patterns": ["seats"], "transient": True})
+    rule = ClassRule.model_validate({"class": "licence", "patterns": ["seats"], "transient": True})
     classifier = Classifier([rule])
     assert classifier.classify("permission denied: no seats left") == "licence"
     assert (classifier.transient("licence"), classifier.transient("syntax")) == (True, False)

@@ -2,7 +2,7 @@ import pytest
 
 from toedac.access import Caller
 from toedac.app import App
-from toedac.driving import Driving
+from toedac.service.outside import Driving
 
 
 @pytest.fixture

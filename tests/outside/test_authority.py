@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from harness import needs_sandbox
 from stories import AGENT, SPEC, Story
 from toedac.access import Caller
-from toedac.desk import Desk
 from toedac.domain import commands as cmd
 from toedac.domain.errors import Forbidden, Refused
 from toedac.domain.spec import TaskSpec
-from toedac.driving import Claim, Intention, Observation, Opening
+from toedac.service.outside import Claim, Intention, Observation, Opening
+from toedac.service.tasks import Desk
 
 PRIVATE = b"the owner's own words"
 

@@ -6,7 +6,7 @@ import pytest
 
 from harness import eventually, finish, outcome
 from toedac.domain.errors import BadInput, Forbidden, Refused
-from toedac.driving import (
+from toedac.service.outside import (
     Assessment,
     Claim,
     Deed,

@@ -9,9 +9,9 @@ import pytest
 
 import warm
 from harness import PROGRAMS, eventually, finish, outcome
-from toedac.driving import Opening
 from toedac.experience import embedder
 from toedac.server.hurry import hurried_app
+from toedac.service.outside import Opening
 
 NO_FOLDER = "sh: 1: cannot create out/report.html: Directory nonexistent"
 GATE = ("--check", "cat out.txt", "--protect", "tests/**")

@@ -8,7 +8,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from harness import PROGRAMS
-from toedac.server.mcp.door import DATA, MAX_ANSWER, bounded
+from toedac.server.mcp.tools import DATA, MAX_ANSWER, bounded
 
 NO_FOLDER = "sh: 1: cannot create out/report.html: Directory nonexistent"
 

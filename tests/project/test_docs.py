@@ -4,9 +4,9 @@ import runpy
 import pytest
 
 from harness import ROOT
-from toedac.engine.taskfile.load import load_file
-from toedac.engine.taskfile.options import Defaults
-from toedac.experience.classify import Classifier
+from toedac.experience.diagnosis.classify import Classifier
+from toedac.taskfile.load import load_file
+from toedac.taskfile.options import Defaults
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 

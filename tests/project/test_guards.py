@@ -25,7 +25,7 @@ def check(copy, program):
 def test_a_planted_type_error_fails_mypy(copy):
     if (ROOT / ".mypy_cache").exists():  # It saves most of a minute.
         shutil.copytree(ROOT / ".mypy_cache", copy / ".mypy_cache")
-    (copy / "engine/checks/planted.py").write_text("number: int = 'text'\n")
+    (copy / "execution/checks/planted.py").write_text("number: int = 'text'\n")
     result = check(copy, "mypy")
     assert (result.returncode, "planted.py:1: error" in result.stdout) == (1, True)
 

@@ -16,7 +16,7 @@ from mock_provider import CACHED, FRESH, OUTPUT
 
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Conversation
-from toedac.engine.reasoning.agent import Turn
+from toedac.engine.reasoning.agent import TurnRequest
 from toedac.reasoners.agents import driver_for
 
 pytestmark = pytest.mark.real
@@ -40,7 +40,7 @@ class Agent:
     def turn(self, *replies, prompt=PROMPT, after=None, wrapper="", **given):
         file = self.box.folder / "the prompt"
         file.write_text(prompt)
-        turn = Turn(file, **{"grant": Grant()} | given)
+        turn = TurnRequest(file, **{"grant": Grant()} | given)
         if after:
             turn = replace(
                 turn, conversation=Conversation(id=after.conversation, usage=after.usage)

@@ -16,13 +16,13 @@ from harness import eventually
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Conversation, Usage
-from toedac.engine.reasoning.agent import Turn
+from toedac.engine.reasoning.agent import TurnRequest
 from toedac.reasoners.agents import driver_for
 
 AWKWARD = """-n it's "so" $(touch ran) `touch ran`; touch ran # \\ * $HOME {prompt}\n汉字"""
 ACP = {"acp": "fake-acp"}
 ALL = pytest.mark.parametrize("agent", ["claude", "codex", ACP], ids=str)
-FIRST = Turn(Path("prompt"), Grant())
+FIRST = TurnRequest(Path("prompt"), Grant())
 
 
 class Bench:
@@ -39,7 +39,7 @@ class Bench:
         self.driver = driver(agent)
         if after:
             given["conversation"] = Conversation(id=after.conversation, usage=after.usage)
-        self._turn = Turn(self.prompt, **{"grant": Grant()} | given)
+        self._turn = TurnRequest(self.prompt, **{"grant": Grant()} | given)
         self.process = subprocess.Popen(
             ["sh", "-c", self.driver.command(self._turn)],
             cwd=self.work,

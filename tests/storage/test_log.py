@@ -10,7 +10,7 @@ from toedac.domain import commands as cmd
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.events import Observed
 from toedac.domain.evolve import fold
-from toedac.engine.journal import Journal, Overtaken
+from toedac.engine.session.journal import Journal, Overtaken
 from toedac.projections.views import Views
 from toedac.storage.database import Database
 from toedac.storage.log import Conflict, Log

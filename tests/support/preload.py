@@ -10,15 +10,25 @@ import typer
 from toedac.domain.base import Model
 from toedac.domain.events import EVENTS
 from toedac.domain.record import record_type
-from toedac.engine.secrets import Vault
-from toedac.experience.classify import Classifier
-from toedac.experience.fingerprint import fingerprint
+from toedac.execution.secrets import Vault
+from toedac.experience.diagnosis.classify import Classifier
+from toedac.experience.diagnosis.fingerprint import fingerprint
 
-LAYERS = ("domain", "storage", "projections", "experience", "engine", "reasoners", "cli")
+LAYERS = (
+    "domain",
+    "storage",
+    "projections",
+    "experience",
+    "execution",
+    "engine",
+    "reasoners",
+    "cli",
+)
+LAYERS += ("archive", "service", "taskfile")
 # Programs of their own, and what only a few commands need and every fork would have to copy.
-LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot", "engine.workers")
-OTHERS = ("toedac.desk", "toedac.driving", "pydantic_ai.models.openai", "openai.resources.chat")
-OTHERS += ("ruamel.yaml", "toedac.reading", "toedac.schemas")
+LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot")
+OTHERS = ("pydantic_ai.models.openai", "openai.resources.chat")
+OTHERS += ("ruamel.yaml", "toedac.schemas")
 
 
 def build(model):

@@ -13,8 +13,8 @@ import psycopg
 from chaos import Fleet
 from lossy import LossyProxy
 from toedac.app import App
-from toedac.desk import Desk
 from toedac.domain.errors import Unavailable
+from toedac.service.tasks import Desk
 from toedac.storage.audit import audit
 from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer

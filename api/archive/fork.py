@@ -1,0 +1,194 @@
+"""A new, paused task from a point of another's history, in a folder of its own."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from toedac.archive.restore import new_folder, restore
+from toedac.domain import commands as cmd
+from toedac.domain import events as ev
+from toedac.domain.checkpoint import Omission
+from toedac.domain.decide import decide
+from toedac.domain.errors import BadInput, Refused
+from toedac.domain.evolve import evolve
+from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in, inheritance, suspects_of
+from toedac.domain.phases import name_of
+from toedac.domain.spec import Written
+from toedac.domain.state import TaskState
+from toedac.domain.text import SHORT_ID, pack_path, unpack_path
+from toedac.domain.work import Actor
+from toedac.engine.session.creation import joining
+from toedac.execution.checkpoints import omissions
+from toedac.execution.secrets import Vault
+from toedac.execution.workspace import Workspace
+from toedac.storage.holdings import read_checkpoint
+from toedac.storage.ids import new_id
+from toedac.storage.log import Conflict, Log
+from toedac.storage.queries import SQL
+from toedac.taskfile.options import Defaults, with_defaults
+
+_NAMED = 5
+_NEVER_STORED = (".git", ".venv", "venv", "node_modules")
+
+
+@dataclass(frozen=True)
+class ForkResult:
+    state: TaskState
+    left_out: dict[str, Omission]
+    """Files that the original had and the new folder lacks."""
+    warnings: list[str]
+
+
+def fork(
+    log: Log,
+    task: str,
+    version: int,
+    into: Path,
+    actor: Actor,
+    defaults: Defaults,
+    trust: bool = False,
+) -> ForkResult:
+    """Runs nothing. ``trust`` is the owner's word that an imported task's commands may run."""
+    original, folder = log.load(task, version).state, into.resolve()
+    if version == 1 and log.last_version(task) > 1 and (whole := log.load(task, 2).state).origin:
+        original = whole  # A fork's first two events are one step.
+    spec = original.spec
+    if log.is_imported(task):
+        if not trust:
+            raise Refused(
+                f"task {task} was imported, and a fork would run its commands and files here; "
+                f"read them first (`toedac timeline {task[:SHORT_ID]} --json`), then add --trust"
+            )
+        spec = spec.model_copy(update={"grant": with_defaults(spec, defaults).grant})
+    files_at, key = _last_checkpoint(log, original)
+    checkpoint = read_checkpoint(log.blobs.get, key)
+    if not checkpoint.stored:
+        raise BadInput(f"task {task} ran with checkpoints switched off, so it has no files to fork")
+    with new_folder(folder):
+        left_out = restore(checkpoint, log.blobs, folder)
+        old = Path(unpack_path(original.workspace))
+        creation = cmd.CreateTask(
+            task=new_id(),
+            thread=original.thread,
+            project=original.project,
+            workspace=pack_path(str(folder)),
+            spec=spec,
+            source=original.source and _moved_file(original.source, old, folder),
+            library={name: _moved(child, old, folder) for name, child in original.library.items()},
+            overrides=original.overrides,
+            ceilings=original.ceilings,
+            suspects=suspects_of(original),
+            predecessor=original.predecessor,
+            origin=task,
+        )
+        state = _store(log, creation, inheritance(original, files_at, key), actor)
+    behind = log.load(task, min(files_at, original.version)).state
+    warnings = [*_about_files(state, left_out), *_about_work(original, behind)]
+    return ForkResult(state, left_out, warnings + list(_about_places(state, old, folder)))
+
+
+def _last_checkpoint(log: Log, state: TaskState) -> tuple[int, str]:
+    """Before the first checkpoint nothing has run, so that one stands for earlier points too."""
+    topics = [event.name for event in WITH_CHECKPOINT]
+    wanted = {"task": state.id, "topics": topics, "version": state.version}
+    for row in log.database.rows(SQL["nearest_of_topics"], wanted):
+        [entry] = log.entries(state.id, row["version"] - 1, row["version"])
+        if key := checkpoint_in(entry.record.data):
+            return row["version"], key
+    raise BadInput(f"task {state.id} has not started, so it has no files to fork")
+
+
+def _store(log: Log, creation: cmd.CreateTask, forked: ev.Forked, actor: Actor) -> TaskState:
+    command = cmd.Command(new_id(), datetime.now(UTC), actor, creation)
+    [created] = decide(None, command)
+    taking_over = cmd.Command(command.id, command.at, actor, cmd.Fork(forked))
+    records = [created, *decide(evolve(None, created), taking_over)]
+    # After a conflict the task exists if only the acknowledgement was lost.
+    while not any(log.entries(creation.task)):
+        joined, heads = joining(log, creation.thread, [command])
+        with suppress(Conflict):
+            log.append([*joined, *records], heads)
+    return log.load(creation.task).state
+
+
+def _moved(child: Written, old: Path, new: Path) -> Written:
+    source = child.source and _moved_file(child.source, old, new)
+    workspace = _moved_path(child.workspace, old, new)
+    return child.model_copy(update={"workspace": workspace, "source": source})
+
+
+def _moved_path(packed: str, old: Path, new: Path) -> str:
+    path = Path(unpack_path(packed))
+    return pack_path(str(new / path.relative_to(old))) if path.is_relative_to(old) else packed
+
+
+def _moved_file(packed: str, old: Path, new: Path) -> str:
+    """A task file that holds a token was left out, and the token is still read from it."""
+    moved = _moved_path(packed, old, new)
+    return moved if Path(unpack_path(moved)).is_file() else packed
+
+
+def _about_files(state: TaskState, left_out: dict[str, Omission]) -> Iterator[str]:
+    workspace = Workspace.of(state, Path(), Vault((), {}))
+    lacking = {
+        key: why
+        for key, why in left_out.items()
+        if not (workspace.folder / workspace.path(key)).exists()  # It may be behind a link.
+    }
+    protected = {
+        key: why
+        for key, why in lacking.items()
+        if workspace.protects(workspace.path(key), state.delegated)
+    }
+    if others := {key: why for key, why in lacking.items() if key not in protected}:
+        yield f"the checkpoint left out {omissions(others)}; copy in what the task needs"
+    if protected:
+        named = omissions(protected)
+        yield f"the fork cannot complete until these protected files are copied in: {named}"
+
+
+def _about_work(original: TaskState, behind: TaskState) -> Iterator[str]:
+    later = [
+        name_of(step)
+        for step, now in original.steps.items()
+        if now.first_start and now.status == "succeeded" and not now.service
+        if (then := behind.progress(step)).status != "succeeded" or then.round != now.round
+    ]
+    if later:
+        yield (
+            f"the files are those of event {behind.version}, and lack the work of {_some(later)}, "
+            f"which will not run again; --at {behind.version} gives a fork that does that work"
+        )
+    undone = [
+        name_of(step)
+        for step, now in original.steps.items()
+        if now.undone and now.done and original.stopping
+    ]
+    if undone:
+        yield f"the original has run the undo of {_some(undone)}, which will not run again"
+
+
+def _about_places(state: TaskState, old: Path, new: Path) -> Iterator[str]:
+    if never := [name for name in _NEVER_STORED if os.path.lexists(old / name)]:
+        yield f"checkpoints never hold {_some(never)}; make that again if the task needs it"
+    if new != old and new.is_relative_to(old):
+        yield "the fork lies in the original's workspace, whose checks will see its files"
+    outside = [
+        name
+        for name, child in state.library.items()
+        if not Path(unpack_path(child.workspace)).is_relative_to(new)
+    ]
+    if outside:
+        yield f"{_some(outside)} will run outside the fork, in the same folder as for the original"
+    specs = (state.spec, state.plan, *(child.spec for child in state.library.values()))
+    texts = (*(spec.model_dump_json() for spec in specs if spec), *state.outputs.values())
+    if new != old and any(str(old) in text for text in texts):
+        yield f"the task names the original's folder, {old}, and would use it; see `amend`"
+
+
+def _some(names: list[str]) -> str:
+    rest = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + rest

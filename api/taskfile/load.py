@@ -1,0 +1,159 @@
+"""A task as it is to be stored: its file, with settings and command-line options applied."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from toedac.domain.errors import BadInput, suggest
+from toedac.domain.helpers import ReasonerSpec
+from toedac.domain.plan import Action, Probe
+from toedac.domain.spec import Target, TaskSpec, Written
+from toedac.domain.text import clean, pack_path
+from toedac.domain.validation import Problem, problems
+from toedac.execution.documents.document import Document
+from toedac.execution.workspace import Patterns
+from toedac.taskfile.options import Defaults, Options, with_defaults, with_options
+
+MAX_CHILD_FILES = 500
+
+
+class Loaded(NamedTuple):
+    spec: TaskSpec
+    library: dict[str, Written]
+    workspace: Path
+    source: str | None
+    overrides: tuple[str, ...]
+
+
+def load_file(
+    path: Path, defaults: Defaults, options: Options | None = None, workspace: Path | None = None
+) -> Loaded:
+    loaded = _load(Document.read(path), path, defaults, options or Options(), workspace)
+    return loaded._replace(source=pack_path(str(path.resolve())))
+
+
+def load_data(
+    task: Mapping[str, Any], defaults: Defaults, options: Options, workspace: Path
+) -> Loaded:
+    """A task given as data, read as if it were a file in the workspace."""
+    return _load(Document.from_data("task", task), workspace / "(task)", defaults, options, None)
+
+
+def _load(
+    document: Document, path: Path, defaults: Defaults, options: Options, workspace: Path | None
+) -> Loaded:
+    if document.root.value is None:
+        document.refuse([Problem((), "is empty; a task needs target.goal and target.criteria")])
+    spec = with_options(with_defaults(document.to(TaskSpec), defaults), options)
+    files = _ChildFiles(
+        path.parent.resolve(), (workspace or path.parent).resolve(), defaults.classes
+    )
+    spec = files.freeze(spec, document, path, files.name_of(path), None)
+    return Loaded(spec, files.library, files.workspace, None, tuple(options.inputs))
+
+
+def load_goal(goal: str, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
+    return load_target(Target(goal=clean(goal)), defaults, options, workspace)
+
+
+def load_target(target: Target, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
+    spec = with_options(with_defaults(TaskSpec(target=target), defaults), options)
+    spec = _with_plain_patterns(spec, workspace.resolve())
+    for problem in (*problems(spec), *_bad_patterns(spec)):
+        raise BadInput(str(problem))
+    return Loaded(spec, {}, workspace.resolve(), None, tuple(options.inputs))
+
+
+class _ChildFiles:
+    """Reads every child that a task can lead to, once, so that a task may name itself."""
+
+    def __init__(self, folder: Path, workspace: Path, classes: Sequence[str]) -> None:
+        self.library: dict[str, Written] = {}
+        self.workspace, self._folder, self._classes = workspace, folder, classes
+        self._seen: set[str] = set()
+
+    def name_of(self, path: Path) -> str:
+        return clean(os.path.relpath(path.parent.resolve() / path.name, self._folder))
+
+    def freeze(
+        self,
+        spec: TaskSpec,
+        document: Document,
+        path: Path,
+        name: str,
+        inherited: ReasonerSpec | None,
+    ) -> TaskSpec:
+        """Check a task, and rename its children to their names in the library."""
+        spec = _with_plain_patterns(spec, self._workspace_of(path))
+        effective = spec.model_copy(update={"reasoner": spec.reasoner or inherited})
+        found = (problems(effective), _unknown_classes(spec, self._classes), _bad_patterns(spec))
+        document.refuse(chain(*found))
+        sections = {"plan": list(spec.plan), "offer": list(spec.offer)}
+        for section, actions in sections.items():
+            for index, action in enumerate(actions):
+                if action.task is not None:
+                    inline = document.inline.get(action.task)
+                    file = path if inline else path.parent / action.task
+                    key = f"{name}#{action.id}" if inline else self.name_of(file)
+                    if not inline and not os.path.isfile(file):  # noqa: PTH113
+                        document.refuse(
+                            [Problem((section, index, "task"), f"{file}: no such file")]
+                        )
+                    self._add(key, inline, file, effective.reasoner)
+                    actions[index] = action.model_copy(update={"task": key})
+        return spec.model_copy(update={key: tuple(actions) for key, actions in sections.items()})
+
+    def _add(
+        self, key: str, inline: Document | None, file: Path, reasoner: ReasonerSpec | None
+    ) -> None:
+        if key in self._seen:
+            return
+        self._seen.add(key)
+        if len(self._seen) > MAX_CHILD_FILES:
+            raise BadInput(f"{file}: a task can name at most {MAX_CHILD_FILES} different children")
+        document = inline or Document.read(file)
+        try:
+            spec = self.freeze(document.to(TaskSpec), document, file, key, reasoner)
+        except RecursionError:
+            raise BadInput(f"{file}: child tasks are nested too deeply") from None
+        folder, source = (pack_path(str(p)) for p in (self._workspace_of(file), file.resolve()))
+        self.library[key] = Written(spec=spec, workspace=folder, source=source)
+
+    def _workspace_of(self, file: Path) -> Path:
+        """A file's folder, moved as the root's was if that has another workspace."""
+        return (self.workspace / os.path.relpath(file.parent.resolve(), self._folder)).resolve()
+
+
+def _with_plain_patterns(spec: TaskSpec, workspace: Path) -> TaskSpec:
+    """In .gitignore syntax a variable or a full path would quietly protect nothing."""
+
+    def plain(pattern: str) -> str:
+        pattern = re.sub(r"\$\{(\w+)\}", lambda found: spec.inputs.get(found[1], found[0]), pattern)
+        return re.sub(rf"^(!?){re.escape(str(workspace).rstrip('/'))}/", r"\1/", pattern)
+
+    protect = tuple(map(plain, spec.target.protect))
+    return spec.model_copy(update={"target": spec.target.model_copy(update={"protect": protect})})
+
+
+def _unknown_classes(spec: TaskSpec, classes: Sequence[str]) -> Iterator[Problem]:
+    sections: dict[str, Sequence[Action | Probe]] = {"plan": spec.plan, "observe": spec.observe}
+    for section, steps in sections.items():
+        for index, step in enumerate(steps):
+            for place, fix in enumerate(step.fixes):
+                name = fix.when.failure_class if fix.when else None
+                if name is not None and name not in classes:
+                    where = (section, index, "fixes", place, "when", "class")
+                    yield Problem(where, f'"{name}" is not a failure class{suggest(name, classes)}')
+
+
+def _bad_patterns(spec: TaskSpec) -> Iterator[Problem]:
+    for index, pattern in enumerate(spec.target.protect):
+        if "${" in pattern:
+            yield Problem(("target", "protect", index), "can only use variables from inputs")
+        try:
+            Patterns([pattern])
+        except ValueError:
+            yield Problem(("target", "protect", index), "is not a valid .gitignore pattern")

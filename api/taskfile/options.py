@@ -1,0 +1,96 @@
+"""What the settings and the command line add to a task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from toedac.domain.budget import Budget
+from toedac.domain.checkpoint import CheckpointLimits
+from toedac.domain.checks import Criterion
+from toedac.domain.errors import BadInput
+from toedac.domain.grant import Grant
+from toedac.domain.helpers import AgentSpec, Notify, ReasonerSpec
+from toedac.domain.spec import TaskSpec
+from toedac.domain.text import clean
+from toedac.execution.documents.document import Document
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line adds to a task."""
+
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    budget: Mapping[str, str] = field(default_factory=dict)
+    allow: Sequence[str] = ()
+    protect: Sequence[str] = ()
+    references: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    agent: AgentSpec | None = None
+    reasoner: ReasonerSpec | None = None
+    sandbox: bool = False
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """From the settings. A task's own keys win, except that a denial or a sandbox stays."""
+
+    classes: Sequence[str]
+    budget: Budget = field(default_factory=Budget)
+    grant: Grant = field(default_factory=Grant)
+    reasoner: ReasonerSpec | None = None
+    notify: Notify | None = None
+    checkpoints: CheckpointLimits | None = None
+
+
+def with_defaults(spec: TaskSpec, defaults: Defaults) -> TaskSpec:
+    grant, own = defaults.grant, spec.grant.model_dump(exclude_unset=True)
+    own["deny"] = tuple(dict.fromkeys((*grant.deny, *spec.grant.deny)))
+    own["sandbox"] = grant.sandbox or spec.grant.sandbox
+    merged = {
+        "budget": defaults.budget.model_copy(update=spec.budget.model_dump(exclude_unset=True)),
+        "grant": grant.model_copy(update=own),
+        "reasoner": spec.reasoner or defaults.reasoner,
+        "notify": spec.notify or defaults.notify,
+        "checkpoints": spec.checkpoints or defaults.checkpoints,
+    }
+    return spec.model_copy(update=merged)
+
+
+def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
+    known = {name.upper(): name for name in spec.inputs}
+    for name, value in options.inputs.items():
+        near = get_close_matches(name.upper(), known, 1, 0.8)
+        if near and name not in spec.inputs:
+            raise BadInput(
+                f'--set {name}: the task has no such input; did you mean "{known[near[0]]}"?'
+            )
+        if clean(value) != value:
+            raise BadInput(f"--set {name}: the value is not valid UTF-8")
+    target, grant = spec.target, spec.grant
+    checks = (
+        Criterion(id=f"check{number if number > 1 else ''}", run=clean(command))
+        for number, command in enumerate(options.checks, 1)
+    )
+    changes = {
+        "criteria": (*target.criteria, *checks),
+        "protect": (*target.protect, *map(clean, options.protect)),
+        "references": (*target.references, *map(clean, options.references)),
+    }
+    granted = {"allow": (*grant.allow, *map(clean, options.allow))}
+    return spec.model_copy(
+        update={
+            "inputs": {**spec.inputs, **options.inputs},
+            "target": target.model_copy(update=changes),
+            "budget": changed_budget(spec.budget, options.budget),
+            "grant": grant.model_copy(
+                update=granted | {"sandbox": grant.sandbox or options.sandbox}
+            ),
+            "agent": options.agent or spec.agent,
+            "reasoner": options.reasoner or spec.reasoner,
+        }
+    )
+
+
+def changed_budget(budget: Budget, values: Mapping[str, str]) -> Budget:
+    given = Document.from_options("--budget", dict(values)).to(Budget)
+    return budget.model_copy(update=given.model_dump(exclude_unset=True))

@@ -1,5 +1,0 @@
-"""The bubblewrap sandbox in which a session's commands and checks run."""
-
-from toedac.engine.sandbox.sandbox import Sandbox, require_sandbox
-
-__all__ = ["Sandbox", "require_sandbox"]

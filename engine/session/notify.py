@@ -1,0 +1,107 @@
+"""Telling the owner that a request has opened. If that fails, the task still goes on."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from toedac.domain.commands import RecordNotice
+from toedac.domain.requests import Request
+from toedac.domain.state import TaskState
+from toedac.domain.text import shorten
+from toedac.engine.session.context import Context
+from toedac.execution import workspace
+from toedac.execution.guard import scripts_in
+from toedac.execution.secrets import Unrevealable
+from toedac.execution.shell import Shell, Unset
+from toedac.execution.waiting import Background, Waiter
+from toedac.projections.family import open_requests
+
+TIMEOUT = 20.0
+
+
+def tell_owner(context: Context) -> None:
+    """A child leaves this to an ancestor that notifies, which may yet answer the request."""
+    context.has_news = False
+    own, *ancestors = (each.state.spec.notify for each in context.lineage())
+    if own is None or any(ancestors):
+        return
+    context.journal.commit()
+    for task, request in open_requests(context.runtime.log, context.state, awaited_only=True):
+        if request.id not in context.state.notified:
+            notice = _notice(context.state, task, request)
+            # Outside the sandbox, to reach the owner; and past the budget, which may be the news.
+            shell = replace(context.shell(), sandbox=None, watch=Waiter())
+            try:
+                error = (
+                    _run(context, shell, own.run, notice)
+                    if own.run
+                    else _post(shell, own.url, notice)
+                )
+            except (Unset, Unrevealable) as problem:
+                error = str(problem)
+            context.issue(RecordNotice(request.id, error and shorten(shell.say(error))))
+
+
+def _notice(root: TaskState, task: TaskState, request: Request) -> dict[str, str | None]:
+    question = request.question[:8000]
+    return {
+        "id": request.id,
+        "kind": request.kind,
+        "reason": request.reason,
+        "question": question,
+        "task": task.id,
+        "root": root.id,
+        "goal": shorten(root.spec.target.goal, 500),
+        "text": f"toedac: {question.splitlines()[0]} (request {request.id})",
+    }
+
+
+def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None]) -> str | None:
+    if context.state.trace.opened:  # The agent chose the workspace, and with it what ./x means.
+        shell = replace(shell, folder=context.runtime.home)
+    elif not shell.folder.is_dir():  # That may be the news.
+        shell = replace(shell, folder=Path("/"))
+    elif context.state.spec.outside and (script := _edited_script(context, text)):
+        return f"not run: {script} was changed after the task was opened"
+    elif context.sandbox and (script := _edited_script(context, text)):
+        return f"not run: {script} was changed from inside the sandbox"
+    variables = {"TOEDAC_REQUEST": notice["id"], "TOEDAC_QUESTION": notice["question"]}
+    # Masked text stays masked, though placeholders in variables are otherwise filled in.
+    environment = {**shell.environment, **variables, "TOEDAC_NOTICE": json.dumps(notice)}
+    shell = replace(shell, environment={name: value or "" for name, value in environment.items()})
+    command = shell.hold(f"printf '%s\\n' \"$TOEDAC_NOTICE\" | {{ {text}\n}}")
+    try:
+        command.release()
+        code, ending = shell.wait_for(command, TIMEOUT)
+        return None if code == 0 else f"{ending}: {shell.vault.text(command.output().head)[-200:]}"
+    finally:
+        command.discard()
+
+
+def _edited_script(context: Context, command: str) -> str | None:
+    baseline = context.state.baseline
+    if baseline is None:
+        return None
+    then = workspace.decode(context.journal.blob(baseline.workspace))
+    scripts = list(scripts_in(command, context.workspace.folder))
+    now = context.workspace.manifest(context.workspace.folder / script for script in scripts)
+    return next((script for script in scripts if then.get(script) != now.get(script)), None)
+
+
+def _post(shell: Shell, written: str | None, notice: dict[str, str | None]) -> str | None:
+    from urllib.parse import urlsplit
+    from urllib.request import ProxyHandler, Request, build_opener
+
+    url = shell.expand(written or "")
+
+    def send() -> None:
+        if not url.lower().startswith(("http://", "https://")):
+            raise ValueError("the URL does not start with http:// or https://")
+        local = (urlsplit(url).hostname or "").startswith(("127.", "localhost", "::1"))
+        post = Request(url, json.dumps(notice).encode(), {"Content-Type": "application/json"})
+        build_opener(ProxyHandler({} if local else None)).open(post, timeout=TIMEOUT).close()
+
+    sending = Background(send)
+    if not sending.finished(TIMEOUT):
+        return "timed out"
+    return str(sending.error) if sending.error else None

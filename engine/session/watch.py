@@ -1,0 +1,79 @@
+"""A session's waits also notice a pause, a cancel, a takeover and the budget."""
+
+import time
+from datetime import UTC, datetime
+
+from toedac.domain.budget import Limit
+from toedac.domain.commands import Pause
+from toedac.domain.errors import Superseded
+from toedac.engine.session.journal import Journal
+from toedac.execution.waiting import Interrupted, Waiter
+
+_REFRESH_SECONDS = 0.5
+
+
+class OverBudget(Exception):
+    """The next piece of work would go beyond a limit of the whole task."""
+
+    def __init__(self, limit: Limit) -> None:
+        self.limit: Limit = limit
+
+
+class Watch(Waiter):
+    def __init__(
+        self, journal: Journal, parent: "Watch | None" = None, deadline: float = float("inf")
+    ) -> None:
+        """A child pauses whenever its parent must stop, and at its action's ``deadline``."""
+        self.undoing = False
+        self.pause = Pause()
+        """How the session ends once it is signalled."""
+        self.on_worker = False
+        self._journal, self._parent, self._deadline = journal, parent, deadline
+        self._refreshed = time.monotonic()
+
+    @property
+    def out_of_time(self) -> bool:
+        state = self._journal.state
+        return state.seconds_at(datetime.now(UTC)) >= state.budget.time
+
+    @property
+    def must_pause(self) -> bool:
+        asked = self._journal.state.pause_requested
+        held_back = self._parent is not None and self._parent.reason_to_stop() is not None
+        return self.signalled or asked or held_back or time.monotonic() > self._deadline
+
+    def reason_to_stop(self) -> str | None:
+        if self.must_pause:
+            return "the runner was interrupted"
+        if self.undoing:
+            return None
+        if stopping := self._journal.state.stopping:
+            return stopping.detail
+        return "the time budget ran out" if self.out_of_time else None
+
+    def leave(self, pause: Pause) -> None:
+        self.pause, self.signalled = pause, True
+
+    def lasts(self, seconds: float) -> bool:
+        return time.monotonic() + seconds < self._deadline
+
+    def require_ownership(self) -> None:
+        if (state := self._journal.state).epoch != self._journal.epoch:
+            raise Superseded(
+                f"session {state.epoch} has taken over task {state.id}, so this runner stops"
+            )
+
+    def keep_up(self) -> None:
+        """Now and then, take in what others have appended to this task and its ancestors."""
+        if self._parent:
+            self._parent.keep_up()
+        if time.monotonic() - self._refreshed > _REFRESH_SECONDS:
+            self._journal.refresh()
+            self._refreshed = time.monotonic()
+        self.require_ownership()
+
+    def look(self) -> None:
+        self._journal.commit()
+        self.keep_up()
+        if reason := self.reason_to_stop():
+            raise Interrupted(reason)

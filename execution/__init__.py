@@ -1,0 +1,1 @@
+"""What touches the machine: processes, the sandbox, checks, files and secrets."""

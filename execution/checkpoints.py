@@ -1,0 +1,125 @@
+"""Storing the workspace's files beside its manifest. Each content is read and sent once."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from toedac.domain.checkpoint import FILE_MODE, Checkpoint, CheckpointLimits, Omission
+from toedac.domain.text import count, pack_path
+from toedac.execution.shell import Shell
+from toedac.execution.workspace import FoundFile, Patterns, Walk, Workspace
+from toedac.storage.blobs import Blobs, digest
+
+SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".gnupg/", ".aws/", ".kube/"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials"),
+    *("credentials", "credentials.json", "credentials.y*ml", "credentials.toml"),
+    *("secrets.json", "secrets.y*ml", "secrets.toml", "client_secret*.json", "kubeconfig"),
+    *("service-account*.json", "**/.docker/config.json", "*.tfstate*", "*.tfvars"),
+)
+_NAMED = 5
+
+
+class Checkpointer:
+    """One serves a session and its children's, since they have the same secrets."""
+
+    def __init__(self, blobs: Blobs, notice: Callable[[str], None]) -> None:
+        self._blobs, self._notice = blobs, notice
+        self._secret_files = Patterns(SECRET_FILES)
+        self._verdicts: dict[str, Omission | None] = {}
+        self._told: set[str] = set()
+        self._lock = threading.Lock()
+
+    def take(
+        self, workspace: Workspace, walk: Walk, shell: Shell, limits: CheckpointLimits
+    ) -> Checkpoint:
+        if not limits.enabled:
+            return Checkpoint(files=walk.manifest)
+        links, left_out, wanted = {}, {}, {}
+        room = limits.total_mb * 2**20
+        for key, file in sorted(walk.files.items(), key=lambda item: (item[1].size, item[0])):
+            if why := self._omission(key, file, shell, limits):
+                left_out[key] = why
+            elif file.link is not None:
+                links[key] = pack_path(_portable(file, workspace.folder))
+            elif (room := room - file.size) < 0:
+                left_out[key] = "over the total"
+            else:
+                wanted[key] = file
+        with self._lock:
+            self._store(wanted.values(), shell)
+            for key, file in wanted.items():
+                if why := self._verdicts.get(file.hash, "unreadable"):
+                    left_out[key] = why
+            self._tell(left_out)
+        return Checkpoint(
+            files=walk.manifest,
+            stored=True,
+            modes={key: f.mode for key, f in sorted(wanted.items()) if f.mode != FILE_MODE},
+            links=dict(sorted(links.items())),
+            folders=walk.folders,
+            left_out=dict(sorted(left_out.items())),
+        )
+
+    def _omission(
+        self, key: str, file: FoundFile, shell: Shell, limits: CheckpointLimits
+    ) -> Omission | None:
+        if file.ignored:
+            return "ignored"
+        if key != pack_path(file.path):  # A secret is masked in it.
+            return "secret"
+        if file.link is not None:
+            return "secret" if shell.vault.finds_secret(os.fsencode(file.link)) else None
+        if self._secret_files.match(file.path):
+            return "secret"
+        if file.size > limits.file_mb * 2**20:
+            return "too large"
+        return None if len(file.hash) == 64 else "unreadable"
+
+    def _store(self, files: Iterable[FoundFile], shell: Shell) -> None:
+        new = {file.hash: file for file in files if file.hash not in self._verdicts}
+        if not new:
+            return
+        present, erased = self._blobs.sizes(new), self._blobs.tombstones(new, local=True)
+        verdicts: dict[str, Omission | None] = dict.fromkeys(erased, "purged")
+        with self._blobs.writing() as write:
+            # Those that are present are read too: the task that stored them had other secrets.
+            for key, file in new.items():
+                if key not in erased and (content := _read(file, shell)) is not None:
+                    verdicts[key] = "secret" if shell.vault.finds_secret(content) else None
+                    if verdicts[key] is None and key not in present:
+                        write(key, content)
+        self._verdicts |= verdicts
+
+    def _tell(self, left_out: dict[str, Omission]) -> None:
+        new = {k: why for k, why in left_out.items() if why != "ignored" and k not in self._told}
+        self._told.update(new)
+        if new:
+            self._notice(f"checkpoints leave out {omissions(new)}")
+
+
+def omissions(left_out: Mapping[str, Omission]) -> str:
+    named = [f"{key} ({why})" for key, why in sorted(left_out.items())[:_NAMED]]
+    rest = len(left_out) - len(named)
+    return ", ".join(named) + (f" and {count(rest, 'more file')}" if rest else "")
+
+
+def _read(file: FoundFile, shell: Shell) -> bytes | None:
+    """None if it is no longer what was hashed."""
+    try:
+        with shell.open(shell.folder / file.path) as opened:
+            content = opened.read(file.size + 1)
+    except OSError:
+        return None
+    return content if digest(content) == file.hash else None
+
+
+def _portable(link: FoundFile, folder: Path) -> str:
+    """A full path into the workspace would lead a fork back to the original's files."""
+    target = Path(os.path.normpath(link.link or ""))
+    if target.is_absolute() and target.is_relative_to(folder):
+        return os.path.relpath(target, (folder / link.path).parent)
+    return link.link or ""

@@ -1,0 +1,47 @@
+"""`run`: a command that must exit with 0."""
+
+from toedac.domain.checks import Check
+from toedac.domain.text import shorten
+from toedac.execution.checks.content import as_text, judge_last_line, judge_text, wanted_text
+from toedac.execution.checks.finding import Finding
+from toedac.execution.shell import Shell
+from toedac.experience.diagnosis.fingerprint import excerpt, headline
+
+DEFAULT_TIMEOUT = 600.0
+_NOT_RUNNABLE = (126, 127)
+
+
+def run_command(check: Check, shell: Shell, finding: Finding) -> None:
+    # With a file or a URL, `contains` and the bounds are about that; with coverage, the bounds are.
+    own_text = not (check.file or check.http or check.screenshot)
+    own_number = own_text and check.bounded and check.coverage is None
+    needle = wanted_text(check, shell) if own_text else ""
+    # A warning on standard error must not be taken for the last line.
+    command = shell.hold(check.run or "", needle, split=own_number)
+    try:
+        command.release()
+        code, ending = shell.wait_for(command, check.timeout or DEFAULT_TIMEOUT)
+        output, errors = command.output(), command.errors()
+    finally:
+        command.discard()
+
+    texts = []
+    for name, captured in (("output", output), ("errors", errors)):
+        if captured.size or name == "output":
+            attachment, masked = shell.keep(name, captured)
+            finding.evidence.append(attachment)
+            texts.append(shell.vault.text(masked).strip())
+    finding.output = f"{excerpt(chr(10).join(texts))}\n{ending}".strip()
+    if code is not None:
+        finding.observed["exit_code"] = code
+    if code != 0:
+        why = ": ".join(dict.fromkeys((ending, headline(finding.output))))
+        (finding.broken if code is None or code in _NOT_RUNNABLE else finding.unmet)(why)
+        return
+    if needle:
+        seen = (c.found or needle in as_text(c.head + b"\n" + c.tail) for c in (output, errors))
+        judge_text(check, shell, "the output", any(seen), finding)
+    if own_number:
+        judge_last_line(check, shell, as_text(output.tail or output.head), finding)
+    elif own_text and not (needle or check.junit or check.coverage):
+        finding.note(shorten(texts[0].rpartition("\n")[2], 120) or ending)

@@ -1,0 +1,1 @@
+"""Reading YAML and JSON into models, with errors that name the line."""

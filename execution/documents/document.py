@@ -1,0 +1,124 @@
+"""A YAML or JSON file that is read into a model."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from toedac.domain.errors import BadInput
+from toedac.domain.text import clean, shorten
+from toedac.domain.validation import Location, Problem
+from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
+from toedac.execution.documents.shape import Shaper
+
+M = TypeVar("M", bound=BaseModel)
+_SHOWN = 10
+
+
+class Document:
+    def __init__(self, name: str, root: Node, lines: bool = True, at: Location = ()) -> None:
+        self._name, self.root, self._lines, self._at = name, root, lines, at
+        self.inline: dict[str, Document] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise BadInput(f"{path}: {getattr(error, 'strerror', error)}") from None
+        try:
+            if len(content) > MAX_BYTES:
+                raise Unparsable(1, "the file is larger than the limit of 4 MB")
+            return cls(str(path), parse(decode(content), is_json=path.suffix.lower() == ".json"))
+        except Unparsable as error:
+            raise BadInput(f"{path}:{error.line}: {shorten(clean(str(error)), 400)}") from None
+
+    @classmethod
+    def from_data(cls, name: str, data: Mapping[str, Any]) -> "Document":
+        try:
+            text = json.dumps(dict(data), allow_nan=False, ensure_ascii=False, default=_path_text)
+            if len(text) > MAX_BYTES:
+                raise Unparsable(1, "is larger than the limit of 4 MB")
+            return cls(name, parse(text, is_json=True), lines=False)
+        except (TypeError, ValueError, RecursionError, Unparsable) as error:
+            raise BadInput(f"{name}: {shorten(clean(str(error)), 400)}") from None
+
+    @classmethod
+    def from_options(cls, option: str, values: dict[str, str]) -> "Document":
+        nodes = {key: Node(value, 0, plain=False) for key, value in values.items()}
+        return cls(option, Node(nodes, 0), lines=False)
+
+    def to(self, model: type[M]) -> M:
+        shaper = Shaper()
+        data = shaper.data(self.root, model)
+        self.refuse(shaper.problems)
+        for name, (where, node) in shaper.inline.items():
+            self.inline[name] = Document(self._name, node, self._lines, at=(*self._at, *where))
+        try:
+            return model.model_validate(data)
+        except ValidationError as error:
+            self.refuse(Problem(item["loc"], _reworded(item)) for item in error.errors())
+            raise
+
+    def refuse(self, problems: Iterable[Problem]) -> None:
+        found = sorted(
+            ((self._line(p.where), Problem((*self._at, *p.where), p.message)) for p in problems),
+            key=lambda pair: pair[0],
+        )
+        lines = [
+            f"{self._name}{f':{line}' if self._lines else ''}: {shorten(clean(str(problem)), 400)}"
+            for line, problem in found[:_SHOWN]
+        ]
+        if len(found) > _SHOWN:
+            lines.append(f"and {len(found) - _SHOWN} more")
+        if lines:
+            raise BadInput("\n".join(lines))
+
+    def _line(self, where: Location) -> int:
+        node: Any = self.root
+        for part in where:
+            try:
+                child = node.value[part]
+            except (LookupError, TypeError):
+                break
+            node = child if isinstance(child, Node) else node
+        return int(node.line)
+
+
+def decode(content: bytes) -> str:
+    """Text as editors save it: UTF-8, -16 or -32, with or without a BOM, with any line ends."""
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in content[:2]:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Unparsable(line, f"is not valid {encoding.upper()}; save the file as UTF-8") from None
+    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def _path_text(value: object) -> str:
+    if not isinstance(value, Path):
+        raise TypeError(f"holds a {type(value).__name__}, which JSON cannot")
+    return str(value)
+
+
+def _reworded(error: Any) -> str:
+    if error["type"] == "missing":
+        return "is required"
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    message = error["msg"].replace("Input should", "must").partition(", unable to")[0]
+    message = message.replace("a valid boolean", "true or false").replace("a valid ", "a ")
+    return f'{message.replace("a integer", "a whole number")}, not "{error["input"]}"'

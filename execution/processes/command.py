@@ -1,0 +1,125 @@
+"""One shell command, started held so that its intent can be committed before it does anything."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from toedac.domain.work import Process
+from toedac.execution.processes.identity import MARKS, describe, end_family
+from toedac.execution.processes.spool import Captured, Spool
+from toedac.execution.sandbox import Sandbox
+from toedac.execution.sandbox.channel import SandboxedProcess
+from toedac.storage.ids import new_id
+
+CANNOT_RUN = 126
+# If the runner dies before it writes the line, `read` fails and nothing runs.
+_HOLD = 'read -r _ && exec /bin/sh -c "$1" sh </dev/null'
+
+
+class HeldCommand:
+    def __init__(
+        self,
+        spool: Spool,
+        command: str,
+        folder: Path,
+        environment: Mapping[str, str],
+        needle: str = "",
+        split: bool = False,
+        sandbox: Sandbox | None = None,
+    ) -> None:
+        """With ``split``, standard error is kept apart from standard output."""
+        self._spool, self._sandbox, mark = spool, sandbox, new_id()
+        self._errors = f"{mark}-errors" if split else None
+        name = f"{mark}.outputs"
+        self._outputs = sandbox.exchange.outputs / name if sandbox else spool.path(name)
+        marks = f"{environment.get(MARKS, '')} {mark}".strip()
+        ours = {MARKS: marks, "TOEDAC_OUTPUT": str(self._outputs), "PWD": str(folder)}
+        out = spool.open(mark, needle)
+        err = spool.open(self._errors, needle) if self._errors else out
+        try:
+            self._outputs.touch(exist_ok=False)
+            self._child = self._spawn(command, folder, {**environment, **ours}, out, err)
+        except (OSError, ValueError) as error:
+            # It still gets a process, so that it fails along the same path as any command.
+            self._child = self._spawn(refusal(f"cannot start: {error}"), Path("/"), ours, out, err)
+        finally:
+            for pipe in {out, err}:
+                os.close(pipe)
+        self.process: Process = describe(self._child.pid, mark)
+
+    def release(self) -> None:
+        self._close_input(b"\n")
+
+    def finished(self, seconds: float) -> bool:
+        """Wait that long for the shell itself. Its background children are not waited for."""
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(seconds)
+        return self.exit_code is not None
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._child.poll()
+
+    def end(self) -> None:
+        self._close_input(b"")
+        end_family(self.process.mark, self.process)
+        self.finished(1)
+
+    def output(self) -> Captured:
+        return self._spool.read(self.process.mark)
+
+    def errors(self) -> Captured:
+        return self._spool.read(self._errors) if self._errors else Captured()
+
+    def written_outputs(self, limit: int = 1 << 20) -> bytes:
+        # The command may have put a link or a pipe in the file's place.
+        flags = os.O_RDONLY | os.O_NONBLOCK | (os.O_NOFOLLOW if self._sandbox else 0)
+        with (
+            suppress(OSError),
+            open(self._outputs, "rb", opener=lambda path, _: os.open(path, flags)) as file,
+        ):
+            return file.read(limit) or b""
+        return b""
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self._outputs.unlink()
+        for name in filter(None, (self.process.mark, self._errors)):
+            self._spool.discard(name)
+
+    def _spawn(
+        self, command: str, folder: Path, environment: Mapping[str, str], out: int, err: int
+    ) -> subprocess.Popen[bytes] | SandboxedProcess:
+        arguments = ["/bin/sh", "-c", _HOLD, "sh", command]
+        if self._sandbox:
+            return self._sandbox.spawn(arguments, folder, environment, out, err)
+        return subprocess.Popen(
+            arguments,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=out,
+            stderr=err,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def _close_input(self, word: bytes) -> None:
+        if (pipe := self._child.stdin) and not pipe.closed:
+            with suppress(BrokenPipeError), pipe:
+                pipe.write(word)
+
+
+def refusal(message: str) -> str:
+    """A command that only says why the real one cannot run."""
+    quoted = message[:1000].replace("'", "'\\''").replace("\0", "")
+    return f"printf '%s\\n' '{quoted}' >&2; exit {CANNOT_RUN}"
+
+
+def describe_exit(code: int) -> str:
+    if code < 0 and -code in tuple(signal.Signals):
+        return f"killed by signal {signal.Signals(-code).name}"
+    return f"exit code {code}"

@@ -1,0 +1,216 @@
+"""Where one step's commands and checks run, and how what they show becomes evidence."""
+
+import errno
+import glob
+import json
+import os
+import re
+import shlex
+import stat
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from toedac.domain.base import format_duration
+from toedac.domain.checks import Attachment
+from toedac.execution.processes.command import HeldCommand, describe_exit, refusal
+from toedac.execution.processes.identity import MARKS
+from toedac.execution.processes.spool import Captured, Spool
+from toedac.execution.sandbox import Sandbox
+from toedac.execution.secrets import Unrevealable, Vault
+from toedac.execution.waiting import Waiter
+from toedac.storage.blobs import digest
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
+MAX_FILE_BYTES = 32 * 2**20
+_SCRIPTS = Path(__file__).resolve().with_name("processes")
+
+
+class Unset(Exception):
+    """Text names a variable that has no value."""
+
+
+@dataclass(frozen=True)
+class Shell:
+    folder: Path
+    variables: Mapping[str, str]
+    vault: Vault
+    spool: Spool
+    watch: Waiter
+    store: Callable[[bytes], str]
+    mark: str = ""
+    """Carried by every command started here, beside the command's own."""
+    since: datetime | None = None
+    """When the latest action or fix started."""
+    sandbox: Sandbox | None = None
+    environment: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    """The runner's, as a copy: a `call` in another thread may change the real one."""
+    home: Path | None = None
+    """If set, no path in the workspace may lead out of it by a link, or into this folder."""
+
+    def storing_in(self, kept: list[bytes]) -> "Shell":
+        """The same shell, with evidence held back in a list."""
+
+        def store(content: bytes) -> str:
+            kept.append(content)
+            return digest(content)
+
+        return replace(self, store=store)
+
+    def adding(self, variables: Mapping[str, str]) -> "Shell":
+        return replace(self, variables={**self.variables, **variables})
+
+    def revealed_variables(self, command: str = "") -> dict[str, str]:
+        """One whose token is lost is left unset, unless the command names it."""
+        revealed = {}
+        for name, value in self.variables.items():
+            try:
+                revealed[name] = self.vault.reveal(value)
+            except Unrevealable as error:
+                if re.search(rf"\$\{{?{name}\b", command):
+                    raise Unrevealable(f"in the variable {name}, {error}") from None
+        return revealed
+
+    def hold(self, command: str, needle: str = "", split: bool = False) -> HeldCommand:
+        environment = {**self._inherited(), MARKS: f"{self.environment.get(MARKS, '')} {self.mark}"}
+        try:
+            environment |= self.revealed_variables(command)
+            command = self.vault.reveal(command)
+        except Unrevealable as error:
+            command = refusal(str(error))
+        return HeldCommand(
+            self.spool, command, self.folder, environment, needle, split, self.sandbox
+        )
+
+    def scratch(self, name: str, content: bytes) -> Path:
+        """A private file for commands to read. ``spool.discard(path.name)`` removes it early."""
+        folder = self.sandbox.exchange.scratch if self.sandbox else None
+        return self.spool.scratch(name, content, folder)
+
+    def run_script(self, name: str, seconds: float, /, **request: object) -> dict[str, Any] | None:
+        """The answer of a script in ``processes``, run as a command. None if it took too long."""
+        with ExitStack() as tidy:
+            question = self.scratch("request.json", json.dumps(request).encode())
+            tidy.callback(self.spool.discard, question.name)
+            words = [sys.executable, "-I", "-S", str(_SCRIPTS / f"{name}.py"), str(question)]
+            command = self.hold(f"exec {shlex.join(words)}")
+            tidy.callback(command.discard)
+            command.release()
+            code, ending = self.wait_for(command, seconds)
+            if code:
+                output = command.output()
+                printed = self.vault.text(output.tail or output.head).strip()
+                raise ChildProcessError(f"the {name} failed: {printed[-300:] or ending}")
+            return None if code is None else json.loads(command.written_outputs(4 * MAX_FILE_BYTES))
+
+    def wait_for(self, command: HeldCommand, timeout: float | None) -> tuple[int | None, str]:
+        """The exit code and the same in words. Nothing of the command outlives an interruption."""
+        try:
+            finished = self.watch.until(command.finished, timeout)
+        except BaseException:
+            command.end()
+            raise
+        if finished and (code := command.exit_code) is not None:
+            return code, describe_exit(code)
+        command.end()
+        return None, f"timed out after {format_duration(timeout or 0)}"
+
+    def expand(self, text: str, strict: bool = True) -> str:
+        """Fill in $NAME and ${NAME}. Unless ``strict``, what names no variable stays as text."""
+        inherited = self._inherited()
+
+        def value(match: re.Match[str]) -> str:
+            name = match[1] or match[2]
+            if name in self.variables:
+                return self.variables[name]
+            if strict and name not in inherited and match[1]:
+                raise Unset(f"the variable {name} is not set")
+            known = strict or match[1] or name in self.vault.names
+            return inherited.get(name, match[0]) if known else match[0]
+
+        return self.vault.reveal(_VARIABLE.sub(value, text))
+
+    def say(self, text: str) -> str:
+        """Text that is fit to store."""
+        return self.vault.text(text.encode(errors="backslashreplace").replace(b"\\udc", b"\\x"))
+
+    def keep(self, name: str, content: Captured | bytes) -> tuple[Attachment, bytes]:
+        """Mask and store. Returns what was stored too."""
+        captured = Captured(content, size=len(content)) if isinstance(content, bytes) else content
+        masked = self.vault.mask_output(captured)
+        attachment = Attachment(
+            name=self.say(name), hash=self.store(masked), size=captured.size, whole=captured.whole
+        )
+        return attachment, masked
+
+    def keep_file(self, path: Path, limit: int = MAX_FILE_BYTES) -> Attachment:
+        """Of a file above the limit, the head and tail are kept."""
+        name = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
+        with self.open(path) as file:
+            size, piece = os.fstat(file.fileno()).st_size, 2**19
+            if size <= max(min(limit, MAX_FILE_BYTES), 2 * piece):
+                return self.keep(str(name), file.read(MAX_FILE_BYTES))[0]
+            head = file.read(piece)
+            file.seek(-piece, os.SEEK_END)
+            return self.keep(str(name), Captured(head, file.read(piece), size))[0]
+
+    def glob(self, pattern: str) -> list[Path]:
+        """The files that match. A name that exists as it stands is taken literally."""
+        pattern = self.expand(pattern)
+        literal = os.path.lexists(self.folder / pattern)
+        names = [pattern] if literal else glob.glob(pattern, root_dir=self.folder, recursive=True)  # noqa: PTH207
+        return [path for name in sorted(names) if self._is_file(path := self.folder / name)]
+
+    def open(self, path: Path) -> BinaryIO:
+        """A file to read. What the sandbox cannot read is missing, wherever a link points."""
+        file = self._open(self.destination(path))
+        try:  # A link may have been swapped in between the look and the opening.
+            if self.home and not os.path.samestat(os.fstat(file.fileno()), self.stat(path)):
+                raise OSError(errno.EACCES, "It was replaced while it was read", str(path))
+        except OSError:
+            file.close()
+            raise
+        return file
+
+    def _open(self, path: Path) -> BinaryIO:
+        if (sandbox := self.sandbox) is None:
+            return path.open("rb")
+        file = open(path, "rb", opener=lambda _, flags: sandbox.open(path, flags))  # noqa: SIM115
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            file.close()
+            raise OSError(errno.EINVAL, "Not a regular file", str(path))
+        return file
+
+    def stat(self, path: Path) -> os.stat_result:
+        """As with ``open``, what the sandbox cannot read is missing."""
+        path = self.destination(path)
+        if self.sandbox is None:
+            return path.stat()
+        file = self.sandbox.open(path, os.O_RDONLY if os.path.isfile(path) else os.O_PATH)  # noqa: PTH113
+        try:
+            return os.fstat(file)
+        finally:
+            os.close(file)
+
+    def destination(self, path: Path) -> Path:
+        """Raises if an outside agent could have laid the way to where the path leads."""
+        if self.home is None or not Path(os.path.normpath(path)).is_relative_to(self.folder):
+            return path
+        real = Path(os.path.realpath(path))
+        private = real.is_relative_to(self.home) and self.home.is_relative_to(self.folder)
+        if private or not real.is_relative_to(self.folder):
+            raise OSError(errno.EACCES, "It leads out of the workspace", str(path))
+        return real
+
+    def _is_file(self, path: Path) -> bool:
+        try:
+            return stat.S_ISREG(self.stat(path).st_mode)
+        except (OSError, ValueError):
+            return False
+
+    def _inherited(self) -> Mapping[str, str]:
+        return self.sandbox.admitted(self.environment) if self.sandbox else self.environment

@@ -1,0 +1,236 @@
+"""The state of a workspace: a manifest of paths and hashes."""
+
+import hashlib
+import os
+import re
+import stat
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import PathSpec
+
+from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.state import TaskState
+from toedac.domain.text import pack_path, unpack_path
+from toedac.execution.secrets import Unrevealable, Vault
+
+Manifest = dict[str, str]
+Ignores = tuple[tuple[str, PathSpec], ...]  # type: ignore[type-arg]
+
+# What running tests leaves behind is no change, even among protected files.
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
+_IGNORED = {"node_modules", ".venv", "venv", ".tox", "site-packages"}
+MAX_UNPROTECTED_FILES = 50_000
+MAX_UNPROTECTED_BYTES = 16 * 2**20
+_SETTLED_NS = 2 * 10**9
+
+
+class Patterns:
+    """Paths in .gitignore syntax."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        patterns = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns]
+        self._spec = PathSpec.from_lines("gitignore", patterns)
+        self._roots = [
+            re.split(r"[*?\[\\]", pattern.lstrip("/"))[0] if "/" in pattern.rstrip("/") else ""
+            for pattern in patterns
+            if not pattern.startswith("!")
+        ]
+
+    def match(self, path: str) -> bool:
+        # The patterns' expressions stop at a line break, which a file name may hold.
+        return bool(self._roots) and self._spec.match_file(path.replace("\n", " "))
+
+    def may_match_under(self, folder: str) -> bool:
+        return any(root.startswith(folder) or folder.startswith(root) for root in self._roots)
+
+
+class FoundFile(NamedTuple):
+    path: str
+    hash: str
+    ignored: bool
+    size: int = 0
+    mode: int = 0
+    link: str | None = None
+
+
+@dataclass
+class Walk:
+    """What a workspace holds, by the keys of its manifest."""
+
+    files: dict[str, FoundFile] = field(default_factory=dict)
+    folders: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def manifest(self) -> Manifest:
+        return {key: self.files[key].hash for key in sorted(self.files)}
+
+
+class Workspace:
+    def __init__(self, folder: Path, home: Path, vault: Vault) -> None:
+        self.folder = folder
+        self.confined = False
+        """Whether links are never followed out of the folder, even to protect what is there."""
+        self._home, self._vault = str(home.resolve()), vault
+        self._owners, self._checkers = Patterns(()), Patterns(())
+        self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
+        self._largest: float = MAX_UNPROTECTED_BYTES
+
+    @classmethod
+    def of(cls, state: TaskState, home: Path, vault: Vault) -> "Workspace":
+        workspace = cls(Path(unpack_path(state.workspace)), home, vault)
+        workspace.confined = state.trace.opened
+        if limits := state.spec.checkpoints:
+            workspace._largest = max(MAX_UNPROTECTED_BYTES, limits.file_mb * 2**20)
+        if state.baseline:
+            workspace.guard(state.baseline.protect, state.baseline.checkers)
+        return workspace
+
+    def guard(self, protect: Sequence[str], checkers: Sequence[str]) -> None:
+        self._owners, self._checkers = self.patterns(protect), self.patterns(checkers)
+
+    def patterns(self, masked: Sequence[str]) -> Patterns:
+        return Patterns([self.path(pattern) for pattern in masked])
+
+    def path(self, key: str) -> str:
+        """The real path behind a manifest's key, in which a secret may be masked."""
+        with suppress(Unrevealable):
+            key = self._vault.reveal(key)
+        return unpack_path(key)
+
+    def manifest(self, pinned: Iterable[Path] = ()) -> Manifest:
+        return self.walk(pinned).manifest
+
+    def walk(self, pinned: Iterable[Path] = ()) -> Walk:
+        """Ignore files are honoured, except for protected files and the ``pinned`` ones."""
+        walk = Walk()
+        found = walk.files
+        unvisited: list[tuple[str, Ignores, bool]] = [("", (), False)]
+        linked: set[Path] = set()
+        while unvisited:
+            prefix, ignores, skipped = unvisited.pop()
+            ignores += self._ignores_in(prefix)
+            for entry in self._entries(prefix):
+                path = prefix + entry.name
+                descend = entry.is_dir(follow_symlinks=False)
+                ignored = skipped or _ignored(ignores, path + "/" * descend)
+                ignored |= entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
+                guarded = self._owners.may_match_under(f"{path}/")
+                if descend:
+                    guarded |= _is_own(path) and self._checkers.may_match_under(f"{path}/")
+                    if not ignored and (key := self._key(path)) == pack_path(path):
+                        with suppress(OSError):
+                            walk.folders[key] = entry.stat().st_mode & 0o777
+                else:
+                    protected = self.protects(path)
+                    if protected or not ignored:
+                        found[self._key(path)] = self._look(path, protected, ignored)
+                    follow = guarded and self._may_follow(Path(entry.path))
+                    descend, ignored = follow and _links_to_new_folder(entry, linked), True
+                if descend and (guarded or not ignored):
+                    unvisited.append((f"{path}/", ignores, ignored))
+        for file in pinned:
+            if file.is_relative_to(self.folder) and file.is_file():
+                path = str(file.relative_to(self.folder))
+                found.setdefault(self._key(path), self._look(path, self.protects(path), True))
+        return walk
+
+    def protects(self, path: str, checkers: bool = True) -> bool:
+        return self._owners.match(path) or (
+            checkers and self._checkers.match(path) and _is_own(path)
+        )
+
+    def protected_changes(self, before: Manifest, after: Manifest, checkers: bool) -> list[str]:
+        return [
+            f"{key} ({how})"
+            for key, how in changes(before, after).items()
+            if self.protects(self.path(key), checkers) and CACHES.isdisjoint(key.split("/"))
+        ]
+
+    def _may_follow(self, link: Path) -> bool:
+        return not self.confined or Path(os.path.realpath(link)).is_relative_to(self.folder)
+
+    def _key(self, path: str) -> str:
+        return self._vault.mask(pack_path(path))
+
+    def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(self.folder / prefix) as entries:
+                kept = [e for e in entries if e.name not in CACHES and e.path != self._home]
+        except OSError:
+            return []
+        return sorted(kept, key=lambda entry: entry.name)
+
+    def _ignores_in(self, prefix: str) -> Ignores:
+        file = self.folder / prefix / ".gitignore"
+        try:
+            lines = file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else []
+            return ((prefix, PathSpec.from_lines("gitignore", lines)),) if lines else ()
+        except (OSError, ValueError):
+            return ()
+
+    def _look(self, path: str, protected: bool, ignored: bool) -> FoundFile:
+        file, link = self.folder / path, None
+        try:
+            info = file.lstat()
+            if stat.S_ISLNK(info.st_mode):
+                link = str(file.readlink())
+                if not (protected and file.is_file() and self._may_follow(file)):
+                    return FoundFile(path, f"link:{self._key(link)}", ignored, link=link)
+                info = file.stat()
+            digest = self._hash(path, info, protected)
+        except OSError:
+            return FoundFile(path, "unreadable", ignored, link=link)
+        return FoundFile(path, digest, ignored, info.st_size, info.st_mode & 0o777, link)
+
+    def _hash(self, path: str, info: os.stat_result, protected: bool) -> str:
+        if not stat.S_ISREG(info.st_mode):
+            return "special"
+        if info.st_size > self._largest and not protected:
+            return f"large:{info.st_size}:{info.st_mtime_ns}"
+        stamp = (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+        if (known := self._hashes.get(path)) and known[0] == stamp:
+            return known[1]
+        with (self.folder / path).open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        # A file written just now could change again within the same tick of the clock.
+        if time.time_ns() - info.st_ctime_ns > _SETTLED_NS:
+            self._hashes[path] = (stamp, digest)
+        return digest
+
+
+def _is_own(path: str) -> bool:
+    """Installed packages bring checker configuration of their own, which is not the project's."""
+    return _IGNORED.isdisjoint(path.split("/"))
+
+
+def _ignored(ignores: Ignores, path: str) -> bool:
+    for prefix, spec in reversed(ignores):
+        if (verdict := spec.check_file(path.removeprefix(prefix)).include) is not None:
+            return bool(verdict)
+    return False
+
+
+def _links_to_new_folder(entry: os.DirEntry[str], seen: set[Path]) -> bool:
+    link = Path(entry.path)
+    if not link.is_dir() or (target := link.resolve()) in seen or link.is_relative_to(target):
+        return False
+    seen.add(target)
+    return True
+
+
+def changes(before: Manifest, after: Manifest) -> dict[str, str]:
+    return {
+        path: "added" if path not in before else "deleted" if path not in after else "changed"
+        for path in sorted(before.keys() | after.keys())
+        if before.get(path) != after.get(path)
+    }
+
+
+def decode(content: bytes) -> Manifest:
+    """The manifest in a stored checkpoint."""
+    return Checkpoint.model_validate_json(content).manifest
