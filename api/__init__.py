@@ -8,11 +8,11 @@ _HOMES = {
     "client": ("Client",),
     "domain.errors": ("BadInput", "NotFound", "Refused", "ToedacError", "Unavailable"),
     "engine.outside.advice": ("Advice",),
-    "engine.outside.standing": ("Facts", "Outlook", "Standing"),
+    "outside.standing": ("Facts", "Outlook", "Standing"),
     "experience.curation": ("ExperienceRecord",),
     "experience.recall": ("Recall",),
     "projections.lines": ("TimelineEntry",),
-    "projections.report": ("Report",),
+    "projections.report": ("ForkReport", "Report"),
     "rows": ("OpenRequest", "StrategyRate", "TaskSummary"),
 }
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Client",
     "ExperienceRecord",
     "Facts",
+    "ForkReport",
     "NotFound",
     "OpenRequest",
     "Outlook",
@@ -42,11 +43,11 @@ if TYPE_CHECKING:
     from toedac.client import Client
     from toedac.domain.errors import BadInput, NotFound, Refused, ToedacError, Unavailable
     from toedac.engine.outside.advice import Advice
-    from toedac.engine.outside.standing import Facts, Outlook, Standing
     from toedac.experience.curation import ExperienceRecord
     from toedac.experience.recall import Recall
+    from toedac.outside.standing import Facts, Outlook, Standing
     from toedac.projections.lines import TimelineEntry
-    from toedac.projections.report import Report
+    from toedac.projections.report import ForkReport, Report
     from toedac.rows import OpenRequest, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.
 

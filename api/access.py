@@ -1,9 +1,12 @@
 """Who is calling, and what each role may do. Every door asks here."""
 
+import getpass
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from toedac.domain.errors import Forbidden
+from toedac.domain.text import clean
 
 if TYPE_CHECKING:
     from toedac.domain.work import Actor
@@ -17,7 +20,7 @@ RIGHTS: dict[Role, tuple[Right, ...]] = {
     "approver": ("read", "answer"),
     "owner": ("read", "report", "drive", "answer", "control"),
 }
-_DEEDS: dict[Right, str] = {
+_MEANINGS: dict[Right, str] = {
     "read": "read history",
     "report": "report a handling",
     "drive": "drive a task",
@@ -39,5 +42,13 @@ class Caller:
         from toedac.domain.work import Actor  # The command's help needs the roles, and no pydantic.
 
         if self.role == "viewer" or not self.may(right):
-            raise Forbidden(f"the {self.role} role may not {_DEEDS[right]}")
+            raise Forbidden(f"the {self.role} role may not {_MEANINGS[right]}")
         return Actor(name=self.name, role=self.role)
+
+
+def local_owner() -> Caller:
+    """This machine's user."""
+    try:
+        return Caller(clean(getpass.getuser()), "owner")
+    except (KeyError, OSError):
+        return Caller(f"uid {os.getuid()}", "owner")

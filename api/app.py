@@ -7,23 +7,20 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from psycopg.conninfo import conninfo_to_dict
+
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.embedder import Embedder
+from toedac.projections.views import Views
 from toedac.settings import Settings, read_environment, read_settings
+from toedac.storage.database import Database
+from toedac.storage.embedded import EmbeddedServer
+from toedac.storage.log import Log
 
 if TYPE_CHECKING:
-    from toedac.domain.errors import Unavailable
-    from toedac.domain.state import TaskState
-    from toedac.domain.work import Actor
-    from toedac.engine.runner import Audience
     from toedac.engine.session.context import Runtime
     from toedac.engine.session.host import HostProgram
     from toedac.experience.base import Experience
-    from toedac.projections.report import Report
-    from toedac.projections.views import Views
-    from toedac.service.control import Engine
-    from toedac.storage.embedded import EmbeddedServer
-    from toedac.storage.log import Log
     from toedac.taskfile.options import Defaults
 
 
@@ -33,7 +30,7 @@ class App:
     ) -> None:
         self.environment = read_environment(**environment)
         self.home = self.environment.home
-        self._notice = notice
+        self.notice = notice
 
     @cached_property
     def settings(self) -> Settings:
@@ -44,9 +41,7 @@ class App:
         return Classifier(self.settings.rules)
 
     @cached_property
-    def server(self) -> "EmbeddedServer":
-        from toedac.storage.embedded import EmbeddedServer
-
+    def server(self) -> EmbeddedServer:
         return EmbeddedServer(self.home)
 
     @cached_property
@@ -54,21 +49,16 @@ class App:
         return self.environment.database_url or self.server.url()
 
     @cached_property
-    def log(self) -> "Log":
-        from toedac.storage.database import Database
-        from toedac.storage.log import Log
-
+    def log(self) -> Log:
         return Log(Database(self.database_url))
 
     @cached_property
-    def views(self) -> "Views":
-        from toedac.projections.views import Views
-
+    def views(self) -> Views:
         return Views(self.log)
 
     @cached_property
     def embedder(self) -> Embedder:
-        return Embedder(self.environment.embedding_model, self.home, self._notice)
+        return Embedder(self.environment.embedding_model, self.home, self.notice)
 
     @cached_property
     def experience(self) -> "Experience":
@@ -76,7 +66,7 @@ class App:
         from toedac.experience.base import Experience
 
         scrub = Vault((), {}).scrub
-        return Experience(self.log, self.embedder, self.classifier, self._notice, scrub)
+        return Experience(self.log, self.embedder, self.classifier, self.notice, scrub)
 
     @cached_property
     def defaults(self) -> "Defaults":
@@ -94,32 +84,22 @@ class App:
 
     @cached_property
     def runtime(self) -> "Runtime":
-        from psycopg.conninfo import conninfo_to_dict
-
         from toedac.engine.session.context import Runtime
         from toedac.reasoners import reasoner_for
         from toedac.reasoners.agents import driver_for
 
-        log = self.log
-        hosts = str(conninfo_to_dict(self.environment.database_url or "").get("host", "")).split(
-            ","
-        )
+        hosts = str(conninfo_to_dict(self.environment.database_url or "").get("host", ""))
         return Runtime(
-            log=log,
+            log=self.log,
             experience=self.experience,
             reasoner_for=cache(reasoner_for),
             driver_for=driver_for,
             home=self.home,
             lease_seconds=self.environment.lease_seconds,
-            hidden=tuple(Path(host) for host in hosts if host.startswith("/")),
+            hidden=tuple(Path(host) for host in hosts.split(",") if host.startswith("/")),
             seed=self.environment.seed,
-            notice=self._notice,
+            notice=self.notice,
         )
-
-    def engine(self, audience: "Audience | None" = None, actor: "Actor | None" = None) -> "Engine":
-        from toedac.service.control import Engine
-
-        return Engine(self.runtime, self._notice, audience, actor)
 
     def hosted(self, host: "HostProgram") -> "App":
         """The same parts, for one call by a program that runs the engine as a library."""
@@ -130,26 +110,6 @@ class App:
     def prepare(self) -> None:
         """Make the parts now, so that threads do not race to."""
         _ = self.views, self.runtime, self.defaults
-
-    def report(self, state: "TaskState", as_then: bool = False) -> "Report":
-        from toedac.projections.family import descendants
-        from toedac.projections.report import report
-
-        return report(state, descendants(self.log, state, as_then))
-
-    def rebuild(self) -> int:
-        """Make all that is derived again from the log, and return the number of events."""
-        events = self.views.follower.rebuild()
-        self.experience.follower.rebuild()
-        self.log.drop_snapshots()  # Each task gets new ones when it is next loaded.
-        return events
-
-    def explained(self, error: "Unavailable") -> "Unavailable":
-        """The same error, or the full disk that is behind it."""
-        from toedac.storage.database import is_database_fault
-
-        ours = not self.environment.database_url and is_database_fault(error)
-        return self.server.explained(error) if ours else error
 
     def close(self) -> None:
         if "log" in vars(self):

@@ -5,28 +5,29 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, get_args
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from toedac.app import App
 from toedac.calls import LOGGER, ClientCalls, tell
 from toedac.domain.base import Model
-from toedac.domain.errors import BadInput, suggest
+from toedac.domain.errors import BadInput
 from toedac.domain.failures import Strategy
+from toedac.domain.requests import Verdict
 from toedac.domain.state import Status
-from toedac.engine.outside import messages as outside
 from toedac.engine.outside.advice import Advice
-from toedac.engine.outside.standing import Facts, Outlook, Standing
 from toedac.execution.documents.document import Document
 from toedac.experience.curation import ExperienceRecord
 from toedac.experience.recall import Recall
 from toedac.experience.strategies import Grouping
+from toedac.outside import messages as outside
+from toedac.outside.standing import Facts, Outlook, Standing
 from toedac.projections.lines import TimelineEntry
-from toedac.projections.report import Report
+from toedac.projections.report import ForkReport, Report
 from toedac.rows import OpenRequest, StrategyRate, TaskSummary
-from toedac.service.history import Point
-from toedac.service.outside import Driving
-from toedac.service.tasks import Desk, Values, Verdict
+from toedac.service import Service
+from toedac.service.base import Point
 from toedac.taskfile.load import Loaded
+from toedac.taskfile.options import Options, Values
 
 F = TypeVar("F", bound=Callable[..., Any])
 M = TypeVar("M", bound=Model)
@@ -80,8 +81,7 @@ class Client:
         thread: str | None = None,
     ) -> Report:
         """Start a task from a file or a dict, and drive it until it ends or rests."""
-        app, loaded = self._calls.app, self._load(task, workspace, inputs, budget)
-        return app.report(app.engine(tell).start(loaded, thread and app.log.find_thread(thread)))
+        return self._service.tasks.run(self._load(task, workspace, inputs, budget), thread)
 
     @_hosted
     def create(
@@ -94,28 +94,57 @@ class Client:
         thread: str | None = None,
     ) -> Report:
         """Store a task and run nothing, to have its id before `resume` drives it."""
-        return self._desk().create(self._load(task, workspace, inputs, budget), thread)
+        return self._service.tasks.create(self._load(task, workspace, inputs, budget), thread)
 
     @_hosted
     def resume(self, task: str, *, note: str | None = None) -> Report:
-        """Go on with a stored task, until it ends or rests."""
-        app = self._calls.app
-        return app.report(app.engine(tell).resume(app.log.find_task(task), note))
+        """Drive a stored task in this process until it ends or rests, even if it is queued."""
+        return self._service.tasks.resume_here(task, note)
+
+    @_hosted
+    def submit(
+        self,
+        task: Task,
+        *,
+        queue: str | None = None,
+        workspace: File | None = None,
+        inputs: Values | None = None,
+        budget: Values | None = None,
+        thread: str | None = None,
+    ) -> Report:
+        """Leave a file, a dict, or a stored task that is named by its id, to workers."""
+        tasks = self._service.tasks
+        if not (stored := isinstance(task, str) and tasks.stored_as(task)):
+            return tasks.submit(self._load(task, workspace, inputs, budget), queue, thread)
+        if workspace or inputs or budget or thread:
+            raise BadInput("a stored task takes only queue; `amend` changes it")
+        return tasks.leave_to_workers(stored, queue)
+
+    @_hosted
+    def amend(self, task: str, new: Task, *, inputs: Values | None = None) -> Report:
+        """Replace a task that is not running with a file or a dict. `resume` goes on."""
+        written = new if isinstance(new, Mapping) else Path(new)
+        return self._service.tasks.amend(task, written, inputs or {})
+
+    @_hosted
+    def fork(self, task: str, at: Point, into: File, *, trust: bool = False) -> ForkReport:
+        """Make a new, paused task from a point of a task's history, with its files in a folder."""
+        return self._service.archive.fork(task, at, Path(into), trust)
 
     @_hosted
     def pause(self, task: str) -> Report:
         """Stop a task for now, whichever process runs it."""
-        return self._desk().pause(task)
+        return self._service.tasks.pause(task)
 
     @_hosted
     def cancel(self, task: str) -> Report:
         """End a task for good, and run its `undo` commands."""
-        return self._desk().cancel(task)
+        return self._service.tasks.cancel(task)
 
     @_hosted
     def inbox(self) -> list[OpenRequest]:
         """The questions that wait for an answer, the oldest first."""
-        return self._desk().inbox().items
+        return self._service.history.inbox().items
 
     @_hosted
     def answer(
@@ -128,30 +157,29 @@ class Client:
         text: str | None = None,
     ) -> Report:
         """Answer a request. This runs nothing; `resume` goes on."""
-        return self._desk().answer(request, verdict, fix, budget, text)
+        return self._service.tasks.answer(request, verdict, fix, budget, text)
 
     @_hosted
     def tasks(
         self, *, status: Status | None = None, project: str | None = None
     ) -> list[TaskSummary]:
         """The newest first."""
-        _require_one_of(Status, status, "status")
-        return self._desk().tasks(status, project).items
+        return self._service.history.tasks(status, project).items
 
     @_hosted
     def show(self, task: str, *, at: Point | None = None) -> Report:
-        """A task now, or as it was at an event's version or at a time."""
-        return self._desk().show(task, at)
+        """A task now, or as it was at an event's version or at a time, with any `decision`."""
+        return self._service.history.show(task, at)
 
     @_hosted
     def timeline(self, task: str, *, descendants: bool = False) -> list[TimelineEntry]:
         """Everything that happened to a task."""
-        return self._desk().timeline(task, descendants=descendants).items
+        return self._service.history.timeline(task, descendants=descendants).items
 
     @_hosted
     def evidence(self, task: str, hash: str) -> bytes:
         """One piece of a task's evidence, as it was stored."""
-        return self._desk().content(task, hash)
+        return self._service.history.piece(task, hash)[1]
 
     @_hosted
     def recall(
@@ -164,7 +192,7 @@ class Client:
         min_score: float | None = None,
     ) -> Recall:
         """What was tried on failures like this one, the best first."""
-        return self._desk().recall(target, error, failure_class, limit, min_score)
+        return self._service.experience.recall(target, error, failure_class, limit, min_score)
 
     @_hosted
     def report_handling(
@@ -179,7 +207,7 @@ class Client:
     ) -> ExperienceRecord:
         """Keep what you tried on a failure. It is a hint until the owner trusts it."""
         tried = {"target": target, "error": error, "fix": fix, "strategy": strategy}
-        return self._desk().report_handling(**tried, recovered=recovered, project=project)
+        return self._service.experience.report(**tried, recovered=recovered, project=project)[0]
 
     @_hosted
     def strategies(
@@ -191,8 +219,7 @@ class Client:
         since: datetime | str | None = None,
     ) -> list[StrategyRate]:
         """Which recoveries work, from verified and finished handlings."""
-        _require_one_of(Grouping, by, "grouping")
-        return self._desk().strategies(by, failure_class, project, since)
+        return self._service.experience.strategies(by, failure_class, project, since)
 
     @_hosted
     def open(
@@ -208,29 +235,29 @@ class Client:
         limits = {"protect": protect, "must_not": must_not}
         folder = Path(workspace).absolute()
         told = _message(outside.Opening, goal=goal, criteria=criteria, workspace=folder, **limits)
-        return self._driving().open(told)
+        return self._service.outside.open(told)
 
     @_hosted
     def standing(self, task: str) -> Standing:
         """Where such a task stands, and what to do next."""
-        return self._driving().status(task)
+        return self._service.outside.status(task)
 
     @_hosted
     def observe(self, task: str, *, facts: Sequence[str] = (), probes: Items = ()) -> Facts:
         """Record what you have seen, and have the engine run probes."""
         told = _message(outside.ReportedFacts, facts=facts, probes=probes)
-        return self._driving().observe(task, told)
+        return self._service.outside.observe(task, told)
 
     @_hosted
     def estimate(self, task: str, *, risks: Sequence[str] = ()) -> Outlook:
         """Record the risks that you see, and learn how similar tasks went."""
-        return self._driving().estimate(task, _message(outside.ReportedRisks, risks=risks))
+        return self._service.outside.estimate(task, _message(outside.ReportedRisks, risks=risks))
 
     @_hosted
     def plan(self, task: str, *, steps: Items = (), criteria: Items = ()) -> Standing:
         """Record your steps, and add criteria."""
         told = _message(outside.ReportedPlan, steps=steps, criteria=criteria)
-        return self._driving().plan(task, told)
+        return self._service.outside.plan(task, told)
 
     @_hosted
     def act(
@@ -240,13 +267,13 @@ class Client:
         told = _message(
             outside.ReportedAction, action=action, summary=summary, command=command, output=output
         )
-        return self._driving().act(task, told)
+        return self._service.outside.act(task, told)
 
     @_hosted
     def fail(self, task: str, action: str, *, error: str, command: str = "") -> Advice:
         """Record a failure, and get the ways to recover from it, the best first."""
         told = _message(outside.ReportedFailure, action=action, error=error, command=command)
-        return self._driving().fail(task, told)
+        return self._service.outside.fail(task, told)
 
     @_hosted
     def handled(
@@ -262,12 +289,12 @@ class Client:
         """Record how your try at recovering went."""
         tried = {"fix": fix, "instead": instead, "strategy": strategy}
         told = _message(outside.ReportedOutcome, failure=failure, recovered=recovered, **tried)
-        return self._driving().handled(task, told)
+        return self._service.outside.handled(task, told)
 
     @_hosted
     def claim(self, task: str, *, summary: str = "") -> Standing:
         """Have the engine check the target. It completes the task, or says what is missing."""
-        return self._driving().claim(task, _message(outside.DoneClaim, summary=summary))
+        return self._service.outside.claim(task, _message(outside.DoneClaim, summary=summary))
 
     def close(self) -> None:
         """Pause what this client still runs, and close its connections."""
@@ -279,25 +306,19 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _desk(self) -> Desk:
-        return Desk(self._calls.app)
-
-    def _driving(self) -> Driving:
-        desk = self._desk()
-        return Driving(desk.app, desk.caller)
+    @property
+    def _service(self) -> Service:
+        return Service(self._calls.app, audience=tell)
 
     def _load(
         self, task: Task, workspace: File | None, inputs: Values | None, budget: Values | None
     ) -> Loaded:
-        if isinstance(task, Mapping):
-            return self._desk().load(task, Path(workspace or "."), inputs, budget)
-        return self._desk().load(Path(task), Path(workspace) if workspace else None, inputs, budget)
+        written, options = (
+            task if isinstance(task, Mapping) else Path(task),
+            Options(inputs or {}, budget or {}),
+        )
+        return self._service.tasks.load(written, options, Path(workspace) if workspace else None)
 
 
 def _message(kind: type[M], **fields: object) -> M:
     return Document.from_data("argument", fields).to(kind)
-
-
-def _require_one_of(literal: object, value: str | None, what: str) -> None:
-    if value is not None and value not in get_args(literal):
-        raise BadInput(f'"{value}" is not a {what}{suggest(value, get_args(literal))}')

@@ -17,7 +17,7 @@ class HealthCheck:
     detail: str
 
 
-def diagnose(app: App) -> list[HealthCheck]:
+def examine(app: App) -> list[HealthCheck]:
     found = [_try("settings", _settings, app), _try("database", _database, app)]
     if found[-1].status == "ok":
         found += [_try("pgvector", _pgvector, app), _try("log", _log, app)]
@@ -28,9 +28,9 @@ def diagnose(app: App) -> list[HealthCheck]:
     ]
 
 
-def _try(name: str, examine: Callable[[App], str], app: App, optional: bool = False) -> HealthCheck:
+def _try(name: str, probe: Callable[[App], str], app: App, optional: bool = False) -> HealthCheck:
     try:
-        return HealthCheck(name, "ok", examine(app))
+        return HealthCheck(name, "ok", probe(app))
     except NoModel as error:
         return HealthCheck(name, "warning", f"{error}; experience is searched by words only")
     except ToedacError as error:

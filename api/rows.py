@@ -76,6 +76,7 @@ class OpenRequest(_Row):
 class PurgeNote(_Row):
     """Who erased a piece of evidence, when and why."""
 
+    hash: str
     at: AwareDatetime
     actor: str
     reason: str
@@ -86,7 +87,7 @@ class EvidenceItem(_Row):
 
     hash: str
     name: str
-    version: int
+    version: int | None
     size: int | None
     """Null if the bytes are gone."""
     purged: PurgeNote | None

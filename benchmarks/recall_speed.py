@@ -22,7 +22,7 @@ from toedac.app import App
 from toedac.execution.secrets import Vault
 from toedac.experience.reports import Row
 from toedac.experience.search import terms
-from toedac.service.control import owner
+from toedac.service import Service
 
 SIZES, ORIGINALS, QUERIES, COMMANDS = (10_000, 100_000), 600, 300, 20
 ENDING, CHANGED, NOISE = 600, 0.15, 0.02
@@ -46,7 +46,7 @@ def grow(app: App, samples: list[dict[str, Any]], rows: int) -> None:
     """Embedding it all would take an hour, so a variant gets its original's vector, with noise."""
     noise, vectors = np.random.default_rng(rows), app.experience.vectors
     made = [(sample, variant(sample)) for sample in DRAW.choices(samples, k=rows)]
-    app.experience.store((row for _, row in made), owner())
+    Service(app).experience.store(row for _, row in made)
     with app.log.database.transaction() as cursor:
         cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         cursor.execute("CREATE TEMP TABLE new (LIKE toedac.experience_vectors) ON COMMIT DROP")

@@ -16,10 +16,9 @@ import bm25s
 import numpy as np
 from homes import scratch_app, scratch_server
 
-from toedac.execution.secrets import Vault
 from toedac.experience.reports import Row
 from toedac.experience.search.similarity import SIMILAR
-from toedac.service.control import owner
+from toedac.service import Service
 
 Sample = dict[str, str]
 Ask = Callable[[Sample, int], list[tuple[float, str]]]
@@ -46,15 +45,16 @@ def toedac(server: str, vectors: list[bytes], rows: list[Sample]) -> Iterator[As
     """``vectors`` carries the first base's cache to the others, which only saves time."""
 
     def ask(row: Sample, limit: int) -> list[tuple[float, str]]:
-        target, error = (Vault((), {}).text(row[key].encode()) for key in ("target", "error"))
-        found = app.experience.recall(target, error, limit=limit, min_score=0)
+        found = Service(app).experience.recall(
+            row["target"], row["error"], limit=limit, min_score=0
+        )
         if found.lookup != "vectors":
             raise RuntimeError("there is no embedding model")
         return [(match.score, match.fix) for match in found.matches]
 
     with scratch_app(server, "retrieval") as app:
-        app.experience.store(
-            (Row(target=row["target"], error=row["error"], fix=row["id"]) for row in rows), owner()
+        Service(app).experience.store(
+            Row(target=row["target"], error=row["error"], fix=row["id"]) for row in rows
         )
         database = app.log.database
         with (

@@ -2,12 +2,14 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Inputs, Json, Many, application, pairs
+from toedac.cli import tasks
+from toedac.cli.options import Inputs, Json, Many, connect, pairs
 from toedac.cli.output import print_json
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean
@@ -16,44 +18,28 @@ if TYPE_CHECKING:
     from toedac.server.hooks.setup import Setup
 
 commands = typer.Typer()
-Checks = Annotated[Many, typer.Option(metavar="CMD", help="Add a criterion.")]
-Protect = Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.protect.")]
-Budget = Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")]
-Allow = Annotated[Many, typer.Option(metavar="PATTERN", help="Add to grant.allow.")]
 
 
 @commands.command("open")
 def open_task(
     task: Annotated[str, typer.Argument(metavar="FILE|GOAL", help="A task file, or a goal.")],
-    check: Checks = None,
-    protect: Protect = None,
+    check: tasks.Checks = None,
+    protect: tasks.Protected = None,
     inputs: Inputs = None,
-    budget: Budget = None,
-    allow: Allow = None,
-    sandbox: Annotated[bool, typer.Option("--sandbox", help="Set grant.sandbox.")] = False,
-    workspace: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The workspace, if not the file's folder.")
-    ] = None,
+    budget: tasks.Budgets = None,
+    allow: tasks.Allowed = None,
+    sandbox: tasks.Sandboxed = False,
+    workspace: tasks.Workspace = None,
     json: Json = False,
 ) -> None:
     """Fix a task's target, and leave the work to an outside agent."""
     from toedac.cli.session import EXIT_CODES, tell
-    from toedac.cli.tasks import load_task
     from toedac.domain.helpers import OUTSIDE
-    from toedac.taskfile.options import Options
 
-    options = Options(
-        inputs=pairs("--set", inputs),
-        budget=pairs("--budget", budget),
-        allow=allow or (),
-        protect=protect or (),
-        checks=check or (),
-        agent=OUTSIDE,
-        sandbox=sandbox,
-    )
-    with application() as app:
-        loaded = load_task(app, task, options, workspace)
-        status = tell(app, lambda engine: engine.start(loaded), json).status
+    options = tasks.options_of(check, protect, inputs, budget, allow, sandbox)
+    with connect() as service:
+        loaded = tasks.load_task(service, task, replace(options, agent=OUTSIDE), workspace)
+        status = tell(service, lambda tasks: tasks.run(loaded), json).status
         raise typer.Exit(0 if status == "pending" else EXIT_CODES.get(status, 1))
 
 
@@ -91,7 +77,7 @@ def hook(
     check: Annotated[
         Many, typer.Option(metavar="CMD", help="What must pass before the agent may stop.")
     ] = None,
-    protect: Protect = None,
+    protect: tasks.Protected = None,
     task: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same, as a task file.")
     ] = None,
@@ -99,7 +85,7 @@ def hook(
         str | None,
         typer.Option(metavar="HASH", help="Refuse a task file that has changed; --print sets it."),
     ] = None,
-    budget: Budget = None,
+    budget: tasks.Budgets = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The workspace, if not the agent's project.")
     ] = None,
@@ -130,6 +116,6 @@ def hook(
 
 def _vet(setup: "Setup") -> None:
     """A mistake shows now, and not as a hook that lets everything through."""
-    with application() as app:
+    with connect() as service:
         if setup.task or setup.checks:
-            setup.load(app.defaults, Path.cwd())
+            setup.load(service, Path.cwd())

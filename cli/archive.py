@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli.options import Json, TaskId, application
+from toedac.cli.options import Json, TaskId, connect
 from toedac.cli.output import notice, print_json, say
 from toedac.domain.text import SHORT_ID, count
 
@@ -24,21 +24,11 @@ def fork(
     json: Json = False,
 ) -> None:
     """Make a new, paused task from a point of a task's history, with its files as they were."""
-    from toedac.archive.fork import fork as make_fork
     from toedac.cli.render import print_report
-    from toedac.projections.points import resolve
-    from toedac.service.control import owner
 
-    with application() as app:
-        found = app.log.find_task(task)
-        version = resolve(app.log, found, at, "--at")
-        made = make_fork(app.log, found, version, into, owner(), app.defaults, trust)
-        report = app.report(made.state)
-    if json:
-        extra = {"left_out": made.left_out, "warnings": made.warnings}
-        print_json(report.model_dump(mode="json") | extra)
-    else:
-        print_report(report)
+    with connect() as service:
+        made = service.archive.fork(task, at, into, trust, "--at")
+    (print_json if json else print_report)(made)
     for warning in made.warnings:
         notice(f"warning: {warning}")
 
@@ -52,16 +42,8 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a thread, or a task with its children, as plain files."""
-    from toedac.archive.export import export as write_export
-    from toedac.archive.export import find_exportable
-
-    with application() as app:
-        found = find_exportable(app.log, what)
-        done = write_export(app.log, found, folder)
-    if done.id != found:
-        notice(
-            f"{found[:SHORT_ID]} is a child, so its root {done.id[:SHORT_ID]} was exported with it"
-        )
+    with connect() as service:
+        done = service.archive.export(what, folder)
     if json:
         print_json(asdict(done))
     else:
@@ -76,12 +58,8 @@ def import_tasks(
     json: Json = False,
 ) -> None:
     """Store an export, to read and to fork. Nothing of it is run."""
-    from toedac.archive.importing import import_folder
-    from toedac.service.control import owner
-
-    with application() as app:
-        followers = (app.views.follower, app.experience.follower)
-        done = import_folder(app.log, folder, owner(), followers)
+    with connect() as service:
+        done = service.archive.import_folder(folder)
     if json:
         print_json(asdict(done))
     elif done.events:

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli.options import Inputs, Json, TaskId, application, pairs
+from toedac.cli.options import Inputs, Json, TaskId, connect, pairs
 from toedac.cli.output import notice
-from toedac.domain.text import unpack_path
 
 commands = typer.Typer()
 
@@ -17,9 +16,8 @@ def pause(task: TaskId, json: Json = False) -> None:
     """Stop a task for now, with its children. The running command is ended."""
     from toedac.cli.session import tell
 
-    with application() as app:
-        found = app.log.find_task(task)
-        if tell(app, lambda engine: engine.pause(found), json).session:
+    with connect() as service:
+        if tell(service, lambda tasks: tasks.pause(task), json).status in ("running", "sleeping"):
             notice("the pause is recorded, and the task's runner has yet to notice it")
 
 
@@ -27,10 +25,10 @@ def pause(task: TaskId, json: Json = False) -> None:
 def cancel(task: TaskId, json: Json = False) -> None:
     """End a task and its unfinished children for good: stop their work, and run `undo`."""
     from toedac.cli.session import tell
+    from toedac.domain.state import FINAL
 
-    with application() as app:
-        found = app.log.find_task(task)
-        if not tell(app, lambda engine: engine.cancel(found), json).final:
+    with connect() as service:
+        if tell(service, lambda tasks: tasks.cancel(task), json).status not in FINAL:
             notice("the cancel is recorded, and the task's runner is still winding it up")
 
 
@@ -43,15 +41,6 @@ def amend(
 ) -> None:
     """Replace the file of a task that is not running. This runs nothing; `resume` goes on."""
     from toedac.cli.session import tell
-    from toedac.taskfile.load import load_file
-    from toedac.taskfile.options import Options
 
-    with application() as app:
-        state = app.log.load(app.log.find_task(task)).state
-        kept = {
-            name: state.spec.inputs[name] for name in state.overrides if name in state.spec.inputs
-        }
-        # A task that began in a sandbox stays in one: what it left behind cannot be trusted.
-        options = Options(inputs=kept | pairs("--set", inputs), sandbox=state.spec.grant.sandbox)
-        loaded = load_file(file, app.defaults, options, Path(unpack_path(state.workspace)))
-        tell(app, lambda engine: engine.amend(state.id, loaded), json)
+    with connect() as service:
+        tell(service, lambda tasks: tasks.amend(task, file, pairs("--set", inputs)), json)

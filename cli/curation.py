@@ -9,42 +9,27 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from toedac.cli.options import Json, application
-from toedac.cli.output import is_terminal, notice, print_json, print_table, say
+from toedac.cli.options import Class, Json, Project, connect
+from toedac.cli.output import conclude, is_terminal, notice, print_json, print_table, say
 from toedac.domain.errors import BadInput, Unavailable
-from toedac.domain.text import SHORT_ID, clean, count, shorten
-from toedac.storage.disks import write_whole
+from toedac.domain.text import SHORT_ID, count, one_line, shorten
 
 if TYPE_CHECKING:
-    from toedac.app import App
     from toedac.experience.curation import ExperienceRecord
     from toedac.experience.reports import Row
+    from toedac.service import Service
 
 commands = typer.Typer()
 group = typer.Typer(help="Add to the experience base, and curate it.", no_args_is_help=True)
 commands.add_typer(group, name="experience")
 
 RecordId = Annotated[str, typer.Argument(metavar="ID", help="A record's id, or a unique prefix.")]
-Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
-Project = Annotated[str | None, typer.Option(help="Only this project.")]
 Source = Annotated[
     Literal["verified", "reported"] | None, typer.Option(help="Only `verified` or `reported` ones.")
 ]
 _COLUMNS = (
-    "target",
-    "error",
-    "fix",
-    "strategy",
-    "recovered",
-    "instead",
-    "command",
-    "failure_class",
-    "project",
-    "id",
-    "source",
-    "trusted",
-    "at",
-    "origin",
+    *("target", "error", "fix", "strategy", "recovered", "instead", "command", "failure_class"),
+    *("project", "id", "source", "trusted", "at", "origin"),
 )
 
 
@@ -60,7 +45,8 @@ def list_records(
     json: Json = False,
 ) -> None:
     """List the records, the latest first."""
-    records = _records(source, failure_class, project, retracted, limit)
+    with connect() as service:
+        records = service.experience.records(source, failure_class, project, retracted, limit)
     if json:
         print_json(records)
     elif records:
@@ -83,18 +69,10 @@ def add(
     json: Json = False,
 ) -> None:
     """Report one fix. It is a hint until you trust it."""
-    from toedac.experience.exchange.fields import BadRow, to_row
-    from toedac.service.control import owner
-
     fields = {"target": target, "error": error, "fix": fix, "strategy": strategy}
-    try:
-        row = to_row(fields | {"recovered": recovered, "project": project})
-    except BadRow as problem:
-        raise BadInput(f"cannot add this: {problem}") from None
-    with application() as app:
-        stored = app.experience.curation.store([row], owner())
-        record = app.experience.curation.find(stored.ids[0])
-    told = "is added" if stored.added else "is known already"
+    with connect() as service:
+        record, new = service.experience.report(**fields, recovered=recovered, project=project)
+    told = "is added" if new else "is known already"
     _tell(record, "stays retracted" if record.retracted else told, json)
 
 
@@ -113,22 +91,21 @@ def import_file(
     json: Json = False,
 ) -> None:
     """Import fixes as hints, all or none."""
-    from toedac.cli.textfile import read_text
     from toedac.experience.exchange.reading import read
     from toedac.experience.search.vectors import MOST_BEHIND
-    from toedac.service.control import owner
+    from toedac.files import read_table
 
-    found = read(str(file), read_text(file, encoding))
+    found = read(str(file), read_table(file, encoding, notice))
     if found.ignored:
         notice(f"{file}: left out {shorten(', '.join(found.ignored))}")
-    with application() as app:
+    with connect() as service:
         with _bar("Importing", 2 * len(found.rows)) as progress:  # Once read, once indexed.
             counted = _counted(found.rows, progress)
-            stored = app.experience.curation.store(counted, owner(), file.name, progress)
-        if stored.added and app.experience.vectors.backlog(MOST_BEHIND + 1) > MOST_BEHIND:
+            stored = service.experience.store(counted, file.name, progress)
+        if stored.added and service.experience.unembedded(MOST_BEHIND + 1) > MOST_BEHIND:
             notice("the rows are stored; if you stop now, `toedac experience index` goes on")
             with suppress(Unavailable):  # Without a model they are found by their words.
-                _embed(app)
+                _embed(service)
     rows, retracted = len(found.rows), stored.retracted
     if json:
         counts = {"rows": rows, "added": stored.added, "known": rows - stored.added}
@@ -144,26 +121,15 @@ def import_file(
 @group.command()
 def index(json: Json = False) -> None:
     """Embed every text that has no vector yet, as after a change of model."""
-    with application() as app:
-        embedded = _embed(app)
-    if json:
-        print_json({"embedded": embedded})
-    else:
-        say(f"Embedded {count(embedded, 'text')}.")
+    with connect() as service:
+        embedded = _embed(service)
+    conclude(json, {"embedded": embedded}, f"Embedded {count(embedded, 'text')}.")
 
 
-def _embed(app: "App") -> int:
-    from toedac.experience.embedder import NoModel
-
-    app.experience.follower.catch_up()
-    vectors = app.experience.vectors
-    texts = vectors.backlog()
+def _embed(service: "Service") -> int:
+    texts = service.experience.unembedded()
     with _bar("Embedding", texts) as progress:
-        try:
-            for done in vectors.catch_up():
-                progress(done)
-        except NoModel as error:
-            raise Unavailable(f"there is no embedding model: {error}") from None
+        service.experience.embed(progress)
     return texts
 
 
@@ -182,21 +148,20 @@ def export(
 ) -> None:
     """Write the records, the oldest first, in a form that `import` reads."""
     from toedac.experience.exchange.tables import write_table
+    from toedac.files import save
 
     file = None if str(file) == "-" else file
     if csv and json and not file:
         raise BadInput("--csv and --json both want standard output; give a FILE")
-    records = _records(source, failure_class, project)[::-1]
+    with connect() as service:
+        records = service.experience.records(source, failure_class, project)[::-1]
     rows = [record.model_dump(mode="json", exclude={"retracted"}) for record in records]
     if csv or (file and file.suffix.lower() == ".csv"):
         text = write_table(_COLUMNS, rows)
     else:
         text = "".join(f"{jsonlib.dumps(row)}\n" for row in rows)
     if file:
-        try:
-            write_whole(file, text.encode(), "the export")
-        except OSError as error:
-            raise BadInput(f"{file}: {error.strerror}") from None
+        save(file, text.encode(), "the export")
     if json:
         print_json({"file": str(file), "rows": len(rows)} if file else rows)
     elif file:
@@ -210,10 +175,9 @@ def export(
 @group.command()
 def trust(record: RecordId, json: Json = False) -> None:
     """Let a reported fix run unattended, where the failure is close and the grant covers it."""
-    from toedac.service.control import owner
 
-    with application() as app:
-        _tell(app.experience.curation.trust(record, owner()), "is trusted", json)
+    with connect() as service:
+        _tell(service.experience.trust(record), "is trusted", json)
 
 
 @group.command()
@@ -223,23 +187,9 @@ def retract(
     json: Json = False,
 ) -> None:
     """Withdraw a record for good, and with it its fix for that failure."""
-    from toedac.service.control import owner
 
-    with application() as app:
-        _tell(app.experience.curation.retract(record, owner(), reason), "is retracted", json)
-
-
-def _records(
-    source: Literal["verified", "reported"] | None,
-    failure_class: str | None,
-    project: str | None,
-    retracted: bool = False,
-    limit: int | None = None,
-) -> list["ExperienceRecord"]:
-    with application() as app:
-        wanted = failure_class and app.experience.require_class(failure_class)
-        named = project and clean(project)
-        return app.experience.curation.records(source, wanted, named, retracted, limit)
+    with connect() as service:
+        _tell(service.experience.retract(record, reason), "is retracted", json)
 
 
 @contextmanager
@@ -259,7 +209,7 @@ def _counted(rows: Sequence["Row"], progress: Callable[[int], None]) -> Iterator
 
 
 def _fix(record: "ExperienceRecord") -> str:
-    return record.fix.replace("\n", " ⏎ ") + " (instead)" * record.instead or f"({record.strategy})"
+    return one_line(record.fix) + " (instead)" * record.instead or f"({record.strategy})"
 
 
 def _cells(record: "ExperienceRecord") -> tuple[str, ...]:
@@ -272,7 +222,4 @@ def _cells(record: "ExperienceRecord") -> tuple[str, ...]:
 
 
 def _tell(record: "ExperienceRecord", what: str, json: bool) -> None:
-    if json:
-        print_json(record)
-    else:
-        say(f"Record {record.id[:SHORT_ID]} {what}: {_fix(record)}")
+    conclude(json, record, f"Record {record.id[:SHORT_ID]} {what}: {_fix(record)}")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli.options import Json, application
-from toedac.cli.output import print_json, say
+from toedac.cli.options import Json, connect
+from toedac.cli.output import conclude, print_json, say
 from toedac.domain.text import count
 
 db = typer.Typer(help="The database.", no_args_is_help=True)
@@ -15,36 +15,29 @@ db = typer.Typer(help="The database.", no_args_is_help=True)
 @db.command()
 def url(json: Json = False) -> None:
     """Print the database's URL, starting the embedded server if need be."""
-    with application() as app:
-        app.log.database.rows(b"SELECT 1")
-        if json:
-            print_json({"url": app.database_url})
-        else:
-            say(app.database_url)
+    with connect() as service:
+        found = service.upkeep.database_url()
+    conclude(json, {"url": found}, found)
 
 
 @db.command()
 def refresh(json: Json = False) -> None:
     """Bring the SQL views up to date with the log."""
-    with application() as app:
-        app.views.follower.catch_up()
-        app.experience.follower.catch_up()
-    if json:
-        print_json({"refreshed": True})
-    else:
-        say("The views are up to date.")
+    with connect() as service:
+        service.upkeep.refresh()
+    conclude(json, {"refreshed": True}, "The views are up to date.")
 
 
 @db.command()
 def stop(json: Json = False) -> None:
     """Stop this home's embedded server, and let go of the embedding model."""
-    with application() as app:
-        app.embedder.release()
-        stopped = app.server.stop()
-    if json:
-        print_json({"stopped": stopped})
-    else:
-        say("Stopped the embedded database." if stopped else "No embedded database was running.")
+    with connect() as service:
+        stopped = service.upkeep.stop()
+    conclude(
+        json,
+        {"stopped": stopped},
+        "Stopped the embedded database." if stopped else "No embedded database was running.",
+    )
 
 
 @db.command()
@@ -55,16 +48,15 @@ def backup(
     json: Json = False,
 ) -> None:
     """Write the whole database to one file. Tasks may go on running."""
-    from toedac.storage.backup.dump import back_up
 
-    with application() as app:
-        events = back_up(app.database_url, file).events
+    with connect() as service:
+        events = service.upkeep.back_up(file)
     size = file.stat().st_size
     if json:
         print_json({"file": str(file), "events": events, "bytes": size})
     else:
         say(f"Backed up {count(events, 'event')} to {file} ({size / 2**20:,.1f} MB).")
-        if (settings := app.home / "settings.yaml").exists():
+        if (settings := service.upkeep.home / "settings.yaml").exists():
             say(f"{settings} is not in it.", "dim")
 
 
@@ -74,11 +66,11 @@ def restore(
     json: Json = False,
 ) -> None:
     """Fill a database that holds no events from a backup: all of it, or nothing."""
-    from toedac.storage.backup.restore import restore as restore_from
 
-    with application() as app:
-        events = restore_from(app.database_url, file)
-    if json:
-        print_json({"file": str(file), "events": events})
-    else:
-        say(f"Restored {count(events, 'event')} from {file}.")
+    with connect() as service:
+        events = service.upkeep.restore(file)
+    conclude(
+        json,
+        {"file": str(file), "events": events},
+        f"Restored {count(events, 'event')} from {file}.",
+    )

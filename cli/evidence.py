@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toedac.cli.options import Json, TaskId, application
+from toedac.cli.options import Json, TaskId, connect
 from toedac.cli.output import print_json, print_table, say
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, count
 
 if TYPE_CHECKING:
-    from toedac.storage.log import Log
+    from toedac.service import Service
 
 commands = typer.Typer()
 _SHORTEST_TO_PURGE = 6
@@ -36,7 +36,6 @@ def evidence(
     json: Json = False,
 ) -> None:
     """List a task's evidence and artifacts, print one as it was stored, or erase one."""
-    from toedac.projections.evidence import find_blob, list_evidence, list_files
 
     if purge and len((digest or "").strip().removeprefix("sha256:")) < _SHORTEST_TO_PURGE:
         raise BadInput(
@@ -44,16 +43,15 @@ def evidence(
         )
     if reason is not None and not purge:
         raise BadInput("--reason goes with --purge")
-    with application() as app:
-        found = app.log.find_task(task)
+    with connect() as service:
         if digest is None:
-            _print_list((list_files if files else list_evidence)(app.log, found), json)
-            return
-        item = find_blob(app.log, found, digest)
-        if purge:
-            _purge(app.log, found, item, reason or "", json)
+            items = service.history.evidence(task, files=files).items
+            _print_list([item.model_dump() for item in items], json)
+        elif purge:
+            _purge(service, task, digest, reason or "", json)
         else:
-            _print_blob(item, app.log.blobs.get(item["hash"]), json)
+            item, content = service.history.piece(task, digest)
+            _print_blob(item.model_dump(), content, json)
 
 
 def _print_list(items: list[dict[str, Any]], json: bool) -> None:
@@ -70,16 +68,12 @@ def _print_list(items: list[dict[str, Any]], json: bool) -> None:
     print_table(("HASH", "EVENT", "BYTES", "WHAT"), rows)
 
 
-def _purge(log: "Log", task: str, item: dict[str, Any], reason: str, json: bool) -> None:
-    from toedac.archive.purge import purge
-    from toedac.service.control import owner
-
-    key = item["hash"]
-    others = purge(log, task, key, owner(), reason)
-    tombstone = log.blobs.tombstones([key])[key]
+def _purge(service: "Service", task: str, digest: str, reason: str, json: bool) -> None:
+    item, tombstone, others = service.archive.purge(task, digest, reason)
     if json:
         print_json(item | {"size": None, "purged": asdict(tombstone), "shared_with": others})
         return
+    key = tombstone.hash
     say(f"Blob {key[:12]} ({item['name']}) was {'already ' * bool(item['purged'])}{tombstone}")
     if others:
         named = ", ".join(other[:SHORT_ID] for other in others[:10]) + ", …" * (len(others) > 10)
@@ -107,10 +101,9 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check the hash chain, the blobs and the workspace again. Exit 1 if any has changed."""
-    from toedac.archive.verify import verify as run_verification
 
-    with application() as app:
-        found = run_verification(app.runtime, app.log.find_task(task), rerun)
+    with connect() as service:
+        found = service.archive.verify(task, rerun)
     if json:
         print_json({"ok": found.ok, **asdict(found)})
     else:

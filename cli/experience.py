@@ -1,22 +1,20 @@
 """recall."""
 
 import json as jsonlib
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Json, application
+from toedac.cli.options import Class, Json, connect
 from toedac.cli.output import as_json, say
 from toedac.domain.errors import BadInput, suggest
-from toedac.domain.text import SHORT_ID
+from toedac.domain.text import SHORT_ID, count
 
 if TYPE_CHECKING:
     from toedac.experience.recall import Recall
 
 commands = typer.Typer()
-Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
 
 
 @commands.command()
@@ -41,16 +39,15 @@ def recall(
     json: Json = False,
 ) -> None:
     """Find what was tried on failures like this one, and whether it worked."""
-    from toedac.service.history import Reading
 
     if batch and (target or error):
         raise BadInput("--batch takes the place of --target and --error")
     if not (batch or target.strip() or error.strip() or failure_class):
         raise BadInput("give --error, --target, --class or --batch")
     queries = _read_batch(batch) if batch else [(target, error)]
-    with application() as app:
+    with connect() as service:
         for goal, log in queries:
-            found = Reading(app).recall(goal, log, failure_class, limit, min_score)
+            found = service.experience.recall(goal, log, failure_class, limit, min_score)
             if batch or json:
                 print(as_json(found, None if batch else 2), flush=True)
             else:
@@ -58,16 +55,9 @@ def recall(
 
 
 def _read_batch(path: Path) -> list[tuple[str, str]]:
-    from toedac.execution.documents.document import decode
-    from toedac.execution.documents.nodes import Unparsable
+    from toedac.files import read_text
 
-    try:
-        text = decode(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes())
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
-    except Unparsable as error:
-        raise BadInput(f"{path}:{error.line}: {error}") from None
-    lines = enumerate(text.split("\n"), 1)
+    lines = enumerate(read_text(path).split("\n"), 1)
     return [_query(line, f"{path}:{number}") for number, line in lines if line.strip()]
 
 
@@ -90,8 +80,10 @@ def _query(line: str, where: str) -> tuple[str, str]:
 
 
 def _print_matches(found: "Recall") -> None:
-    from toedac.projections.narrate.phrases import what_was_tried
+    from toedac.projections.narrate.phrases import wait_for_reset, what_was_tried
 
+    if found.retry_at:
+        say(f"toedac would {wait_for_reset(found.retry_at)}.", "yellow")
     for number, match in enumerate(found.matches):
         plain = what_was_tried(match.strategy, None)
         fix = match.fix + " (instead)" * match.instead or f"({plain})"
@@ -105,5 +97,8 @@ def _print_matches(found: "Recall") -> None:
         say(f"      why: {match.why}", "dim")
         seen = f", see: toedac show {last.task[:SHORT_ID]} --at {last.version}"
         say(f"      record {last.id[:SHORT_ID]}{seen * (match.source == 'verified')}", "dim")
-    if not found.matches:
+    if found.withheld:
+        left_out = count(found.withheld, "fix that names", "fixes that name")
+        say(f"Left out {left_out} a thing from another error; --min-score 0 shows all.", "dim")
+    elif not found.matches:
         say("Nothing similar in experience.")

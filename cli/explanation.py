@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toedac.cli.output import paint, safe
 from toedac.domain.base import format_duration
-from toedac.domain.failures import Candidate, Precedent
+from toedac.domain.failures import ASKING, Candidate, Precedent
 from toedac.domain.forecast import Forecast
 from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.decision import Decision
@@ -36,7 +36,7 @@ def _facts(decision: Decision) -> Iterator[tuple[str, str]]:
 
 def _candidate(candidate: Candidate) -> str:
     name = shorten(what_was_tried(candidate.strategy, candidate.fix), 120)
-    if candidate.strategy.endswith("interrupt"):
+    if candidate.strategy in ASKING:
         return name
     record = f"worked {candidate.recovered} of {candidate.tried}" if candidate.tried else "untried"
     if candidate.class_tried:

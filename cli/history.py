@@ -1,12 +1,11 @@
 """list, threads and show."""
 
-from typing import Annotated, get_args
+from typing import Annotated
 
 import typer
 
-from toedac.cli.options import Json, TaskId, application
+from toedac.cli.options import Json, TaskId, connect
 from toedac.cli.output import local_time, print_json, print_table, say
-from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import SHORT_ID
 
 commands = typer.Typer()
@@ -20,13 +19,9 @@ def list_tasks(
     json: Json = False,
 ) -> None:
     """List tasks, newest first."""
-    from toedac.domain.state import Status
-    from toedac.domain.text import clean
 
-    if status is not None and status not in get_args(Status):
-        raise BadInput(f'"{status}" is not a status{suggest(status, get_args(Status))}')
-    with application() as app:
-        tasks = app.views.tasks(status, project and clean(project), limit)
+    with connect() as service:
+        tasks = list(map(dict, service.history.tasks(status, project, limit=limit).items))
     if json:
         print_json(tasks)
     elif tasks:
@@ -48,8 +43,8 @@ def list_tasks(
 @commands.command()
 def threads(json: Json = False) -> None:
     """List threads, the latest first."""
-    with application() as app:
-        found = app.views.threads()
+    with connect() as service:
+        found = list(map(dict, service.history.threads().items))
     if json:
         print_json(found)
     elif found:
@@ -72,17 +67,10 @@ def show(
 ) -> None:
     """Show a task, now or at any point of its history. At a decision, explain it."""
     from toedac.cli.render import print_report
-    from toedac.projections.decision import explain
-    from toedac.projections.points import resolve
 
-    with application() as app:
-        found = app.log.find_task(task)
-        version = None if at is None else resolve(app.log, found, at, "--at")
-        report = app.report(app.log.load(found, version).state, as_then=at is not None)
-        # The JSON of a point never changes, so it holds nothing that came later.
-        decision = explain(app.log, found, version, hindsight=not json) if version else None
-        imported = app.log.is_imported(found)
-    if json:
-        print_json(report.model_dump(mode="json") | ({"decision": decision} if decision else {}))
-    else:
-        print_report(report, decision, imported)
+    with connect() as service:
+        report = service.history.show(task, at, "--at", hindsight=not json)
+        if json:
+            print_json(report)
+        else:
+            print_report(report, service.history.is_imported(report.id))

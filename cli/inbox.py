@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from toedac.cli.options import Json, application, pairs
+from toedac.cli.options import Json, connect, pairs
 from toedac.cli.output import print_json, say
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID
@@ -18,8 +18,8 @@ def inbox(json: Json = False) -> None:
     from toedac.cli.render import print_request
     from toedac.domain.text import shorten
 
-    with application() as app:
-        requests = app.views.inbox()
+    with connect() as service:
+        requests = list(map(dict, service.history.inbox().items))
     if json:
         print_json(requests)
         return
@@ -56,24 +56,22 @@ def answer(
 ) -> None:
     """Answer a request. This runs nothing; `resume` or a worker goes on."""
     from toedac.domain.state import FINAL
-    from toedac.service.tasks import Desk
 
     given = {"approve": approve, "reject": reject, "skip": skip, "fix": fix is not None}
-    verdicts: list[Any] = [name for name, chosen in given.items() if chosen]
+    verdicts = [name for name, chosen in given.items() if chosen]
     if len(verdicts) > 1 or not (verdicts or budget):
         raise BadInput("give one of --approve, --reject, --skip, --fix CMD and --budget KEY=VALUE")
     if fix is not None and not fix.strip():
         raise BadInput("--fix needs a command")
-    with application() as app:
-        verdict = verdicts[0] if verdicts else "budget"
-        answered = Desk(app).answer(request, verdict, fix, pairs("--budget", budget), text)
-        task, root = answered.id, app.views.root_of(answered.id)
-        whole = app.log.load(root).state
+    with connect() as service:
+        verdict: Any = verdicts[0] if verdicts else "budget"
+        answered = service.tasks.answer(request, verdict, fix, pairs("--budget", budget), text)
+        root = service.history.root(answered.id)
     if json:
         print_json(answered)
-    elif answered.status in FINAL and root == task:
-        say(f"Answered. Task {task[:SHORT_ID]} has {answered.status}.")
-    elif whole.queue and not whole.held:
-        say(f"Answered. A worker of the queue {whole.queue} goes on.")
+    elif answered.status in FINAL and root.id == answered.id:
+        say(f"Answered. Task {root.id[:SHORT_ID]} has {answered.status}.")
+    elif root.queue and not root.held:
+        say(f"Answered. A worker of the queue {root.queue} goes on.")
     else:
-        say(f"Answered. `toedac resume {root[:SHORT_ID]}` goes on.")
+        say(f"Answered. `toedac resume {root.id[:SHORT_ID]}` goes on.")

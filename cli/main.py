@@ -4,9 +4,10 @@ import atexit
 import gc
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from toedac.cli import (
     agents,
@@ -27,7 +28,31 @@ from toedac.cli import (
 from toedac.cli.output import complain
 from toedac.domain.errors import ToedacError, Unavailable
 
+JOBS = {
+    "Run a task": ("init", "validate", "run", "resume", "pause", "cancel", "amend"),
+    "Answer its questions": ("inbox", "answer"),
+    "Look back": ("list", "threads", "show", "timeline", "diff", "evidence", "verify", "fork"),
+    "Learn from failures": ("recall", "strategies", "experience"),
+    "Work with coding agents": ("open", "mcp", "hook"),
+    "Share the work": ("submit", "worker", "serve", "token", "export", "import"),
+    "Look after toedac": ("doctor", "db", "rebuild", "schema"),
+}
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [
+                        (name.ljust(10), self.commands[name].get_short_help_str(200))
+                        for name in names
+                    ]
+                )
+
+
 app = typer.Typer(
+    cls=_ByJob,
     name="toedac",
     help="Run long tasks to proven completion, replay them, and learn from their failures.",
     add_completion=False,

@@ -1,34 +1,29 @@
 """Arguments that several commands take."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from toedac.cli.output import notice
-from toedac.domain.errors import BadInput, Unavailable
+from toedac.domain.errors import BadInput
 
 if TYPE_CHECKING:
-    from toedac.app import App
+    from toedac.service import Service
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 Many = list[str] | None
 Inputs = Annotated[Many, typer.Option("--set", metavar="NAME=VALUE", help="Set an input.")]
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or a unique prefix.")]
+Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
+Project = Annotated[str | None, typer.Option(help="Only this project.")]
 
 
-@contextmanager
-def application() -> Iterator["App"]:
-    from toedac.app import App
+def connect() -> AbstractContextManager["Service"]:
+    from toedac.service import opened
 
-    app = App(notice)
-    try:
-        yield app
-    except Unavailable as error:
-        raise app.explained(error) from None
-    finally:
-        app.close()
+    return opened(notice)
 
 
 def pairs(option: str, values: Sequence[str] | None) -> dict[str, str]:

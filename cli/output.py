@@ -59,6 +59,11 @@ def print_json(data: Any) -> None:
     print(as_json(data))
 
 
+def conclude(json: bool, data: Any, text: str) -> None:
+    """A command's result, for programs or for people."""
+    print(as_json(data) if json else safe(text))
+
+
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """In UTF-8, whatever the locale."""
     sys.stdout.buffer.write(as_csv(header, rows))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from datetime import date
+from io import BytesIO
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -12,9 +13,8 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from toedac.cli.output import crop, notice, safe
-from toedac.domain.errors import BadInput
 from toedac.experience.strategies import Row, Week, weeks
-from toedac.storage.disks import needing_space
+from toedac.files import save
 
 _MOST_ROWS = 40
 _CHINESE_FONTS = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
@@ -30,11 +30,8 @@ def save_plot(rows: Sequence[Row], by: str | None, path: Path) -> None:
     # A fix with two dollar signs in it is no formula.
     style = rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.family": fonts})
     with style, warnings.catch_warnings(record=True) as complaints:
-        try:
-            with needing_space(path, "the plot"):
-                _figure(rows, by).savefig(path, dpi=120)
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}") from None
+        _figure(rows, by).savefig(picture := BytesIO(), format=path.suffix[1:].lower(), dpi=120)
+    save(path, picture.getvalue(), "the plot")
     if path.suffix.lower() == ".png" and any("Glyph" in str(c.message) for c in complaints):
         notice("no font here has all the labels' characters; an .svg keeps them as text")
 

@@ -8,7 +8,6 @@ from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, count, shorten
-from toedac.projections.decision import Decision
 from toedac.projections.narrate.archive import forked_from
 from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
 from toedac.projections.report import ActionReport, Report
@@ -17,7 +16,7 @@ from toedac.projections.verdicts import verdicts
 _ACTIONS_SHOWN = 40
 
 
-def print_report(report: Report, decision: Decision | None = None, imported: bool = False) -> None:
+def print_report(report: Report, imported: bool = False) -> None:
     say(shorten(report.goal, 1000), "bold")
     say(_standing(report), colour_of(report.status))
     facts = {
@@ -48,9 +47,9 @@ def print_report(report: Report, decision: Decision | None = None, imported: boo
             say(f"  | {line[:300]}", "dim")
         for tried in failing.tried[-8:]:
             say(f"  {shorten(what_was_tried(tried.strategy, tried.fix))} {OUTCOMES[tried.outcome]}")
-    if decision:
+    if report.decision:
         say("\nDecision")
-        print_decision(decision)
+        print_decision(report.decision)
     if imported:
         _print_way_to_fork(report)
     else:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from toedac.access import Role
-from toedac.cli.options import Json, Many, application
-from toedac.cli.output import as_json, local_time, notice, print_json, print_table, say
+from toedac.cli.options import Json, Many, connect
+from toedac.cli.output import as_json, conclude, local_time, notice, print_json, print_table, say
 
 commands = typer.Typer()
 group = typer.Typer(help="Give programs and people access to `serve`.", no_args_is_help=True)
@@ -30,13 +30,10 @@ def serve(
     """Serve the HTTP API and the web console on 127.0.0.1."""
     from toedac.server.listening import Server, listen
     from toedac.server.state import API, ServerState
-    from toedac.service.control import owner
-    from toedac.tokens import Tokens
 
-    with listen(port) as listener, application() as app:
-        shared = ServerState(app, Tokens(app.log.database))
-        token = shared.tokens.of_owner(app.home, owner().name)
-        app.prepare()
+    with listen(port) as listener, connect() as service:
+        shared = ServerState(service)
+        token = shared.tokens.of_owner(home := service.upkeep.home, service.caller.name)
         server = Server(shared, allow_host or ())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
@@ -46,7 +43,7 @@ def serve(
             print(as_json({"url": url, "api": url + API, "link": link, "token": token}, None))
         else:
             say(f"Console  {link}\nAPI      {url}{API}/openapi.json")
-            say(f"The link holds the owner's token, kept in {app.home / 'serve.token'}.", "dim")
+            say(f"The link holds the owner's token, kept in {home / 'serve.token'}.", "dim")
             say("Ctrl-C stops the server.", "dim")
         sys.stdout.flush()
         server.run([listener])
@@ -61,10 +58,9 @@ def add(
     json: Json = False,
 ) -> None:
     """Make a token and print it, this once."""
-    from toedac.tokens import Tokens
 
-    with application() as app:
-        secret = Tokens(app.log.database).add(name, role)
+    with connect() as service:
+        secret = service.upkeep.tokens.add(name, role)
     if json:
         print_json({"name": name, "role": role, "token": secret})
     else:
@@ -75,10 +71,9 @@ def add(
 @group.command("list")
 def list_tokens(json: Json = False) -> None:
     """List the tokens that are in force."""
-    from toedac.tokens import Tokens
 
-    with application() as app:
-        tokens = Tokens(app.log.database).all()
+    with connect() as service:
+        tokens = service.upkeep.tokens.all()
     if json:
         print_json(tokens)
     elif tokens:
@@ -92,11 +87,7 @@ def list_tokens(json: Json = False) -> None:
 @group.command()
 def revoke(name: Name, json: Json = False) -> None:
     """End a token at once, with the browser sign-ins that were made with it."""
-    from toedac.tokens import Tokens
 
-    with application() as app:
-        token = Tokens(app.log.database).revoke(name)
-    if json:
-        print_json(token)
-    else:
-        say(f"The token of {token.name} is revoked.")
+    with connect() as service:
+        token = service.upkeep.tokens.revoke(name)
+    conclude(json, token, f"The token of {token.name} is revoked.")

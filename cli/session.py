@@ -2,23 +2,20 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import Any
 
 from toedac.cli.output import as_json, is_terminal, say
 from toedac.cli.progress import ProgressPrinter, reserve_stdout
-from toedac.cli.render import choices, print_outcome
+from toedac.cli.render import print_outcome
 from toedac.domain.errors import BadInput
-from toedac.domain.failures import Remedy
-from toedac.domain.requests import Answer
-from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID
-from toedac.projections.report import RequestReport
-from toedac.service.control import Engine
-from toedac.taskfile.options import changed_budget
+from toedac.projections.report import Report, RequestReport
+from toedac.projections.verdicts import verdicts
+from toedac.service import Service
+from toedac.service.tasks import TaskService
 
-if TYPE_CHECKING:
-    from toedac.app import App
-
+Work = Callable[[TaskService], Report]
 EXIT_CODES = {
     "completed": 0,
     "needs_input": 3,
@@ -26,76 +23,71 @@ EXIT_CODES = {
     "pending": 4,
     "paused": 130,
 }
-_KEYS = {"--approve": "y", "--reject": "n", "--fix": "f", "--skip": "s", "--budget": "b"}
+_KEYS = {"approve": "y", "reject": "n", "fix": "f", "skip": "s", "budget": "b"}
 
 
 def can_ask(json: bool) -> bool:
     return not json and sys.stdin is not None and sys.stdin.isatty() and is_terminal(sys.stdout)
 
 
-def tell(app: "App", work: Callable[[Engine], TaskState], json: bool) -> TaskState:
+def tell(service: Service, work: Work, json: bool) -> Report:
     reserved = reserve_stdout() if json else None
     with ProgressPrinter(sys.stderr if json else sys.stdout) as progress:
-        state = work(app.engine(progress))
+        report = work(replace(service, audience=progress).tasks)
     if reserved:
-        print(as_json(app.report(state)), file=reserved, flush=True)
+        print(as_json(report), file=reserved, flush=True)
     else:
-        print_outcome(app.report(state))
+        print_outcome(report)
         sys.stdout.flush()
-    return state
+    return report
 
 
-def drive(app: "App", work: Callable[[Engine], TaskState], json: bool) -> int:
+def drive(service: Service, work: Work, json: bool) -> int:
     """The exit code, once the task has ended or nobody answers here."""
-    state = tell(app, work, json)
-    task = state.id
-    while state.status == "needs_input" and can_ask(json):
+    report = tell(service, work, json)
+    task = report.id
+    while report.status == "needs_input" and can_ask(json):
         try:
-            answered = _ask_all(app, app.report(state).requests)
+            answered = _ask_all(service, report.requests)
         except (EOFError, KeyboardInterrupt):
             say(f"\n`toedac resume {task[:SHORT_ID]}` goes on.", "dim")
             break
         if not answered:
             break
-        state = tell(app, lambda engine: engine.resume(task), json)
-    return EXIT_CODES.get(state.status, 1)
+        report = tell(service, lambda tasks: tasks.resume_here(task), json)
+    return EXIT_CODES.get(report.status, 1)
 
 
-def _ask_all(app: "App", requests: Sequence[RequestReport]) -> bool:
-    verdicts: list[str | None] = []
+def _ask_all(service: Service, requests: Sequence[RequestReport]) -> bool:
+    given: list[str | None] = []
     for request in requests:
-        if verdicts[-1:] == ["reject"]:
+        if given[-1:] == ["reject"]:
             say("The task will fail, but what you approve still runs first.", "dim")
-        verdicts.append(_ask(app, request))
-    return any(verdicts)
+        given.append(_ask(service, request))
+    return any(given)
 
 
-def _ask(app: "App", request: RequestReport) -> str | None:
-    flags = [flag.split()[0] for flag, _ in choices(dict(request))]
-    keys = {_KEYS[flag]: flag.removeprefix("--") for flag in flags}
+def _ask(service: Service, request: RequestReport) -> str | None:
+    keys = {_KEYS[each.verdict]: each.verdict for each in verdicts(dict(request))}
     menu = ", ".join(f"{key} {verdict}" for key, verdict in keys.items())
     say(f"\nRequest {request.id[:SHORT_ID]}: {request.question.splitlines()[0]}", "yellow")
     while word := input(f"{menu}, or Enter for later: ").strip().lower():
-        verdict = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
+        verdict: Any = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
         try:
             if verdict in keys.values():
-                app.engine().answer(request.task, request.id, _answer(app, request, verdict))
-                return verdict
+                service.tasks.answer(request.id, verdict, **_details(request, verdict))
+                return str(verdict)
         except BadInput as error:
             say(str(error), "red")
     return None
 
 
-def _answer(app: "App", request: RequestReport, verdict: str) -> Answer:
-    fields: dict[str, object] = {"verdict": verdict}
+def _details(request: RequestReport, verdict: str) -> dict[str, Any]:
     if verdict == "fix":
-        if not (command := input("The command to run: ").strip()):
-            raise BadInput("a fix needs a command")
-        fields["fix"] = Remedy(command=command)
-    elif verdict == "budget":
-        key: str = request.limit or "attempts"
-        total = {key: input(f"The new total for {key}: ").strip()}
-        fields["budget"] = changed_budget(app.log.load(request.task).state.budget, total)
-    elif verdict == "approve" and request.reason == "infeasible":
-        fields["text"] = input("Anything to tell the reasoner: ").strip() or None
-    return Answer.model_validate(fields)
+        return {"fix": input("The command to run: ")}
+    if verdict == "budget":
+        key = request.limit or "attempts"
+        return {"budget": {key: input(f"The new total for {key}: ").strip()}}
+    if verdict == "approve" and request.reason == "infeasible":
+        return {"text": input("Anything to tell the reasoner: ").strip() or None}
+    return {}

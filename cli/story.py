@@ -9,9 +9,9 @@ from toedac.cli.output import local_time, paint, safe, say
 from toedac.domain import events as ev
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.text import SHORT_ID
-from toedac.projections.decision import DECISIONS, explain
+from toedac.projections.decision import DECISIONS
 from toedac.projections.lines import Line, Selection
-from toedac.projections.views import Views
+from toedac.service.history import HistoryService
 
 _GUTTER, _PHASE = 17, 9
 _OPENINGS = Selection(types=(ev.TaskCreated.name, ev.SessionStarted.name))
@@ -21,8 +21,8 @@ _PLAIN_SUBJECTS = ("task", "target", "facts", "plan")
 
 
 class Story:
-    def __init__(self, views: Views, task: str, why: bool, hindsight: bool) -> None:
-        self._views, self._task, self._why, self._hindsight = views, task, why, hindsight
+    def __init__(self, history: HistoryService, task: str, why: bool, hindsight: bool) -> None:
+        self._history, self._task, self._why, self._hindsight = history, task, why, hindsight
         self._day, self._phase, self._position = "", "", 0
         self._headings: list[str] = []
         self._openings: dict[tuple[str, ...], Line] = {}
@@ -36,7 +36,7 @@ class Story:
             return
         # A line stands under its ancestors' sessions, whose own lines a filter may have left out.
         after, self._position = self._position, page[-1].position
-        found = self._views.pages(self._task, _OPENINGS, after, self._position + 1, True)
+        found = self._history.pages(self._task, _OPENINGS, after, self._position + 1, True)
         openings = deque(line for lines in found for line in lines)
         for line in page:
             while openings and openings[0].position <= line.position:
@@ -62,7 +62,7 @@ class Story:
         rails = _rails(len(headings))
         print(paint(gutter, "dim") + rails + phase + paint(safe(subject + line.summary), style))
         if self._why and line.type in DECISIONS:
-            decision = explain(self._views.log, line.task, line.version, self._hindsight)
+            decision = self._history.explain(line.task, line.version, self._hindsight)
             if decision:
                 print_decision(decision, " " * _GUTTER + rails + " " * _PHASE)
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from toedac.cli.experience import Class
-from toedac.cli.options import Json, application
+from toedac.cli.options import Class, Json, Project, connect
 from toedac.cli.output import notice, print_csv, print_json, print_table, say
 from toedac.domain.errors import BadInput
 
@@ -24,7 +23,7 @@ def strategies(
         Literal["fix", "project", "week"] | None, typer.Option(help="Split each row further.")
     ] = None,
     failure_class: Class = None,
-    project: Annotated[str | None, typer.Option(help="Only this project.")] = None,
+    project: Project = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="A time, or a duration ago such as 7d.")
     ] = None,
@@ -35,19 +34,15 @@ def strategies(
     json: Json = False,
 ) -> None:
     """Measure which recoveries work, from verified and finished handlings."""
-    from toedac.domain.text import clean
     from toedac.experience.strategies import as_table
 
     if csv and json:
         raise BadInput("give --csv or --json, not both")
     if plot and plot.suffix.lower() not in (".png", ".svg"):
         raise BadInput(f'--plot takes a file that ends in .png or .svg, not "{plot}"')
-    from toedac.projections.points import moment
-
-    start = None if since is None else moment("--since", since)
-    with application() as app:
-        wanted = failure_class and app.experience.require_class(failure_class)
-        rows = app.experience.strategies(by, wanted, project and clean(project), start)
+    with connect() as service:
+        rates = service.experience.strategies(by, failure_class, project, since, "--since")
+    rows = [rate.model_dump(exclude_unset=True) for rate in rates]
     if plot:
         from toedac.cli.plot import save_plot
 

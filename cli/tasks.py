@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Inputs, Json, Many, application, pairs
-from toedac.cli.output import notice, print_json, say
+from toedac.cli.options import Inputs, Json, Many, connect, pairs
+from toedac.cli.output import conclude, notice
 from toedac.domain.errors import BadInput
-from toedac.domain.text import SHORT_ID, clean, count, pack_path, shorten
+from toedac.domain.text import SHORT_ID, clean, count, shorten
 
 if TYPE_CHECKING:
-    from toedac.app import App
     from toedac.domain.helpers import AgentSpec, ReasonerSpec
+    from toedac.service import Service
     from toedac.taskfile.load import Loaded
     from toedac.taskfile.options import Options
 
@@ -62,28 +62,28 @@ def run(
     """Start a new task and drive it."""
     from toedac.cli.session import can_ask, drive
 
-    given = (check, protect, agent, agent_command, model, base_url, inputs, budget, allow, ref)
-    options = options_of(*given, sandbox)
-    with application() as app:
-        loaded = load_task(app, task, options, workspace)
-        joined, unfinished = find_thread(app, thread, loaded.spec.target.goal)
+    given = (check, protect, inputs, budget, allow, sandbox, ref)
+    options = options_of(*given, agent, agent_command, model, base_url)
+    with connect() as service:
+        loaded = load_task(service, task, options, workspace)
+        joined, unfinished = find_thread(service, thread, loaded.spec.target.goal)
         if unfinished and can_ask(json) and typer.confirm("Resume that task instead?"):
-            raise typer.Exit(drive(app, lambda engine: engine.resume(unfinished), json))
-        raise typer.Exit(drive(app, lambda engine: engine.start(loaded, joined), json))
+            raise typer.Exit(drive(service, lambda tasks: tasks.resume_here(unfinished), json))
+        raise typer.Exit(drive(service, lambda tasks: tasks.run(loaded, joined), json))
 
 
 def options_of(
     check: Many,
     protect: Many,
-    agent: Text,
-    agent_command: Text,
-    model: Text,
-    base_url: Text,
     inputs: Many,
     budget: Many,
     allow: Many,
-    ref: Many,
     sandbox: bool,
+    ref: Many = None,
+    agent: Text = None,
+    agent_command: Text = None,
+    model: Text = None,
+    base_url: Text = None,
 ) -> "Options":
     from toedac.taskfile.options import Options
 
@@ -100,14 +100,14 @@ def options_of(
     )
 
 
-def load_task(app: "App", task: str, options: "Options", workspace: Path | None) -> "Loaded":
-    from toedac.taskfile.load import load_file, load_goal
+def load_task(
+    service: "Service", task: str, options: "Options", workspace: Path | None
+) -> "Loaded":
+    from toedac.domain.spec import Target
 
-    folder = _folder(workspace or Path())
-    can_be_goal = bool(options.checks or options.reasoner or app.settings.reasoner)
-    if _is_file(task, can_be_goal):
-        return load_file(Path(task), app.defaults, options, workspace and folder)
-    return load_goal(task, app.defaults, options, folder)
+    can_be_goal = bool(options.checks or options.reasoner or service.tasks.has_default_reasoner)
+    written = Path(task) if _is_file(task, can_be_goal) else Target(goal=clean(task))
+    return service.tasks.load(written, options, workspace)
 
 
 def _agent(name: Text, command: Text) -> "AgentSpec | None":
@@ -138,27 +138,20 @@ def _is_file(task: str, can_be_goal: bool) -> bool:
     return False
 
 
-def _folder(path: Path) -> Path:
-    if not path.is_dir():
-        raise BadInput(f"the workspace {path} is not a folder")
-    return path.resolve()
-
-
-def find_thread(app: "App", wanted: Text, goal: str) -> tuple[Text, Text]:
+def find_thread(service: "Service", wanted: Text, goal: str) -> tuple[Text, Text]:
     """The thread to join, and with `auto` its unfinished task."""
     if wanted != "auto":
-        return None if wanted is None else app.log.find_thread(wanted), None
-    found, _ = app.experience.similar_threads(goal)
-    if not found or found[0][0] < SAME_THREAD:
+        return None if wanted is None else service.history.thread(wanted).id, None
+    similarity, name = service.experience.nearest_thread(goal) or (0, "")
+    if similarity < SAME_THREAD:
         notice("this continues no earlier thread, so it opens a new one")
         return None, None
-    similarity, name = found[0]
-    [thread] = app.views.threads(name)
+    thread = service.history.thread(name)
     notice(
         f"this continues thread {name[:SHORT_ID]} (similarity {similarity:.2f}): "
-        f"{shorten(thread['title'], 80)}"
+        f"{shorten(thread.title, 80)}"
     )
-    if unfinished := thread["unfinished"]:
+    if unfinished := thread.unfinished:
         notice(f"that thread has an unfinished task: toedac resume {unfinished[:SHORT_ID]}")
     return name, unfinished
 
@@ -176,16 +169,17 @@ def resume(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Go on with a task, as it was stored."""
+    """Go on with a task in this process. `submit ID` leaves that to workers."""
     from toedac.cli.session import drive
 
-    with application() as app:
-        folder = _folder(workspace or Path())
-        here = pack_path(str(folder))
-        found = app.views.latest_unfinished(here) if task is None else app.log.find_task(task)
+    with connect() as service:
+        folder = (workspace or Path()).resolve()
+        if not folder.is_dir():
+            raise BadInput(f"the workspace {workspace} is not a folder")
+        found = service.history.latest_unfinished(folder) if task is None else task
         if found is None:
             raise BadInput(f"no unfinished task has the workspace {folder}; see `toedac list`")
-        raise typer.Exit(drive(app, lambda engine: engine.resume(found, note), json))
+        raise typer.Exit(drive(service, lambda tasks: tasks.resume_here(found, note), json))
 
 
 @commands.command()
@@ -193,19 +187,11 @@ def validate(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A task file.")], json: Json = False
 ) -> None:
     """Check a task file and its children's, without running or storing anything."""
-    from toedac.execution.secrets import mask_task, vault_of
-    from toedac.reasoners.agents import driver_for
-    from toedac.taskfile.load import load_file
-
-    with application() as app:
-        spec, library, *_ = load_file(file, app.defaults)
-    for each in (spec, *(written.spec for written in library.values())):
-        for action in each.offers:
-            if action.agent:
-                driver_for(action.agent)
-    if json:
-        masked = mask_task(spec, vault_of(spec, library))
-        print_json({"valid": True, "task": masked.model_dump(mode="json", exclude_defaults=True)})
-    else:
-        criteria = count(len(spec.target.criteria), "criterion", "criteria")
-        say(f"{file} is valid: {criteria}, {count(len(spec.plan), 'action')}")
+    with connect() as service:
+        spec = service.tasks.validate(file)
+    criteria = count(len(spec.target.criteria), "criterion", "criteria")
+    conclude(
+        json,
+        {"valid": True, "task": spec.model_dump(mode="json", exclude_defaults=True)},
+        f"{file} is valid: {criteria}, {count(len(spec.plan), 'action')}",
+    )

@@ -2,18 +2,17 @@
 
 import sys
 from collections.abc import Iterator
-from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Json, Many, TaskId, application
+from toedac.cli.options import Json, Many, TaskId, connect
 from toedac.cli.output import as_json, print_json, say
 from toedac.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from toedac.projections.lines import Line
-    from toedac.projections.views import Views
+    from toedac.service.history import HistoryService
 
 commands = typer.Typer()
 _POINT = "An event's version, or a time."
@@ -60,34 +59,27 @@ def timeline(
 ) -> None:
     """Tell what happened to a task, nested by session, action, child and phase."""
     from toedac.cli.story import Story
-    from toedac.projections import following
     from toedac.projections.lines import Selection
 
     if follow and end is not None:
         raise BadInput("give --to or --follow, not both")
     merged = not json if children is None else children
-    with application() as app:
-        views, found = app.views, app.log.find_task(task)
-        after, before, times = _window(views, found, start, end)
-        selection = Selection(
-            **times,
-            phases=tuple(phase or ()),
-            types=tuple(types or ()),
-            action=action,
-            session=session,
-            failures=failures,
-            text=text,
-        )
-        if last and (tail := views.page(found, selection, after, before, last, True, merged)):
-            after, before = tail[0].position - 1, tail[-1].position + 1
-        if follow:
-            pages = following.follow(views, found, selection, after, merged)
-        else:
-            pages = views.pages(found, selection, after, before, merged)
+    wanted = Selection(
+        phases=tuple(phase or ()),
+        types=tuple(types or ()),
+        action=action,
+        session=session,
+        failures=failures,
+        text=text,
+    )
+    with connect() as service:
+        history = service.history
+        task = history.find(task)
+        pages = history.pages(task, *history.window(task, wanted, start, end), merged, last, follow)
         if json:
-            _print_events((_events(views, page, why, not follow) for page in pages), follow)
+            _print_events((_events(history, page, why, not follow) for page in pages), follow)
             return
-        story = Story(views, found, why, hindsight=not follow)
+        story = Story(history, task, why, hindsight=not follow)
         for page in pages:
             story.tell(page)
             sys.stdout.flush()
@@ -95,32 +87,15 @@ def timeline(
             say("No events match.")
 
 
-def _window(
-    views: "Views", task: str, start: str | None, end: str | None
-) -> tuple[int, int | None, dict[str, Any]]:
-    """The positions that versions stand for, and the times."""
-    from toedac.projections.points import read_point
-
-    first = None if start is None else read_point(views.log, task, start, "--from")
-    final = None if end is None else read_point(views.log, task, end, "--to")
-    if first and final and type(first) is type(final) and first > final:  # type: ignore[operator]
-        raise BadInput(f"--from {start} is later than --to {end}")
-    after = views.position(task, first) - 1 if isinstance(first, int) else 0
-    before = views.position(task, final) + 1 if isinstance(final, int) else None
-    times = {"since": first, "until": final}
-    return after, before, {key: at for key, at in times.items() if isinstance(at, datetime)}
-
-
-def _events(views: "Views", page: list["Line"], why: bool, hindsight: bool) -> list[str]:
-    from toedac.projections.decision import DECISIONS, explain
-    from toedac.projections.lines import in_full
+def _events(history: "HistoryService", page: list["Line"], why: bool, hindsight: bool) -> list[str]:
+    from toedac.projections.decision import DECISIONS
 
     events = []
-    for line in in_full(views.log, page) if page else ():
+    for line in history.in_full(page):
         # A position is this database's own, and would differ after an import.
         event = line.model_dump(mode="json", exclude={"position"})
         if why and line.type in DECISIONS:
-            event["decision"] = explain(views.log, line.task, line.version, hindsight)
+            event["decision"] = history.explain(line.task, line.version, hindsight)
         events.append(as_json(event, None))
     return events
 
@@ -148,10 +123,7 @@ def diff(
 ) -> None:
     """Show what changed in a task between two points of its history."""
     from toedac.cli.difference import print_difference
-    from toedac.projections.diff import compare
-    from toedac.projections.points import resolve
 
-    with application() as app:
-        found = app.log.find_task(task)
-        first, second = (resolve(app.log, found, point) for point in (before, after))
-        (print_json if json else print_difference)(compare(app.log, found, first, second, files))
+    with connect() as service:
+        found = service.history.diff(task, before, after, files, "POINT")
+    (print_json if json else print_difference)(found)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from toedac.cli.database import db
-from toedac.cli.options import Json, application
-from toedac.cli.output import print_json, print_table, say
+from toedac.cli.options import Json, connect
+from toedac.cli.output import conclude, print_json, print_table
 
 commands = typer.Typer()
 commands.add_typer(db, name="db")
@@ -22,14 +22,13 @@ def init(
     json: Json = False,
 ) -> None:
     """Write an example task, task.yaml. It needs only sh."""
-    from toedac.cli.example import write_example
+    from toedac.files import write_example
 
     path = write_example(folder)
     command = f"toedac run {'./' * str(path).startswith('-')}{shlex.quote(str(path))}"
-    if json:
-        print_json({"file": str(path), "next": command})
-    else:
-        say(f"Wrote {path}. Run it with:\n\n  {command}")
+    conclude(
+        json, {"file": str(path), "next": command}, f"Wrote {path}. Run it with:\n\n  {command}"
+    )
 
 
 @commands.command()
@@ -55,12 +54,9 @@ def schema(
 @commands.command()
 def rebuild(json: Json = False) -> None:
     """Make the projections and the experience base again from the log, and drop the snapshots."""
-    with application() as app:
-        events = app.rebuild()
-    if json:
-        print_json({"events": events})
-    else:
-        say(f"Rebuilt from {events:,} events.")
+    with connect() as service:
+        events = service.upkeep.rebuild()
+    conclude(json, {"events": events}, f"Rebuilt from {events:,} events.")
 
 
 @commands.command()
@@ -68,13 +64,11 @@ def doctor(json: Json = False) -> None:
     """Try the database, pgvector and the embedding model. Exit 5 if tasks could not run."""
     from dataclasses import asdict
 
-    from toedac.doctor import diagnose
-
-    with application() as app:
-        found = diagnose(app)
-    ok = all(diagnosis.status != "failed" for diagnosis in found)
+    with connect() as service:
+        found = service.upkeep.examine()
+    ok = all(check.status != "failed" for check in found)
     if json:
-        print_json({"ok": ok, "checks": [asdict(diagnosis) for diagnosis in found]})
+        print_json({"ok": ok, "checks": [asdict(check) for check in found]})
     else:
         print_table((), [(d.status, d.name, d.detail) for d in found])
     raise typer.Exit(0 if ok else 5)

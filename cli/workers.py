@@ -1,21 +1,17 @@
 """submit and worker."""
 
-import os
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from toedac.cli import tasks
-from toedac.cli.options import Inputs, Json, Many, application
-from toedac.cli.output import local_time, notice, print_json, safe, say
-from toedac.domain.errors import BadInput, NotFound
+from toedac.cli.options import Inputs, Json, Many, connect
+from toedac.cli.output import conclude, local_time, notice, safe
+from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, count
-
-if TYPE_CHECKING:
-    from toedac.app import App
 
 commands = typer.Typer()
 
@@ -46,36 +42,26 @@ def submit(
 ) -> None:
     """Leave a task to workers."""
     from toedac.domain.queueing import DEFAULT_QUEUE, queue_name
-    from toedac.workers.roster import Roster
 
-    given = (check, protect, agent, agent_command, model, base_url, inputs, budget, allow, ref)
-    options = tasks.options_of(*given, sandbox)
+    given = (check, protect, inputs, budget, allow, sandbox, ref)
+    helpers = (agent, agent_command, model, base_url)
+    options = tasks.options_of(*given, *helpers)
     queue = None if queue is None else queue_name(queue)
-    with application() as app:
+    with connect() as service:
         # With --check, a short word is a goal, though some id may begin with it.
-        if stored := None if (check or model) and len(task) < SHORT_ID else _stored(app, task):
-            if any((*given, sandbox, thread, workspace)):
+        is_goal = (check or model) and len(task) < SHORT_ID
+        if not is_goal and (stored := service.tasks.stored_as(task)):
+            if any((*given, *helpers, thread, workspace)):
                 raise BadInput("a stored task takes only --queue; `toedac amend` changes it")
-            state = app.engine().submit(stored, queue)
+            report = service.tasks.leave_to_workers(stored, queue)
         else:
-            loaded = tasks.load_task(app, task, options, workspace)
-            joined, _ = tasks.find_thread(app, thread, loaded.spec.target.goal)
-            created, _ = app.engine().create(loaded, joined, queue or DEFAULT_QUEUE)
-            state = app.log.load(created, 2).state
-        if json:
-            print_json(app.report(state))
-        else:
-            say(f"Task {state.id} is in the queue {state.queue}.")
-        if state.queue and not Roster(app.log.database).serving(state.queue):
-            named = f" --queue {state.queue}" * (state.queue != DEFAULT_QUEUE)
+            loaded = tasks.load_task(service, task, options, workspace)
+            joined, _ = tasks.find_thread(service, thread, loaded.spec.target.goal)
+            report = service.tasks.submit(loaded, queue, joined)
+        conclude(json, report, f"Task {report.id} is in the queue {report.queue}.")
+        if report.queue and not service.tasks.has_workers(report.queue):
+            named = f" --queue {report.queue}" * (report.queue != DEFAULT_QUEUE)
             notice(f"no worker serves that queue just now; `toedac worker{named}` starts one")
-
-
-def _stored(app: "App", name: str) -> str | None:
-    if name.isascii() and name.isalnum() and not os.path.isfile(name):  # noqa: PTH113
-        with suppress(NotFound):
-            return app.log.find_task(name)
-    return None
 
 
 @commands.command()
@@ -94,7 +80,6 @@ def worker(
     """Drive submitted tasks. A signal lets the running ones finish; a second hands them back."""
     from toedac.domain.queueing import DEFAULT_QUEUE, queue_name
     from toedac.workers.runners import WorkerOptions
-    from toedac.workers.wiring import work
 
     queues = list(dict.fromkeys(map(queue_name, queue or [DEFAULT_QUEUE])))
 
@@ -103,10 +88,11 @@ def worker(
         with suppress(OSError):  # The work goes on even if nobody reads about it any more.
             print(safe(line), file=sys.stderr if json else sys.stdout, flush=True)
 
-    with application() as app:
-        sessions = work(app, WorkerOptions(queues, concurrency, until_idle, tell, notice))
-    if json:
-        print_json({"queues": queues, "sessions": dict(sessions)})
-    else:
-        told = ", ".join(f"{number} {status}" for status, number in sessions.most_common())
-        say(f"Stopped after {count(sessions.total(), 'session')}{': ' * bool(told)}{told}.")
+    with connect() as service:
+        sessions = service.upkeep.work(WorkerOptions(queues, concurrency, until_idle, tell, notice))
+    told = ", ".join(f"{number} {status}" for status, number in sessions.most_common())
+    conclude(
+        json,
+        {"queues": queues, "sessions": dict(sessions)},
+        f"Stopped after {count(sessions.total(), 'session')}{': ' * bool(told)}{told}.",
+    )

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection
+from typing import Literal
 
 from toedac.domain.checks import Check
+from toedac.domain.failures import Candidate
 from toedac.domain.grant import Permission
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.plan import Action
@@ -23,6 +25,23 @@ def granted(state: TaskState, command: str) -> Permission:
 
 def fix_permission(state: TaskState, command: str) -> Permission:
     return "allow" if state.spec.writes_fix(command) else granted(state, command)
+
+
+def permit(
+    state: TaskState, step: str, candidate: Candidate, close: bool
+) -> Literal["run", "offer", "withhold"]:
+    """``close`` says that it was meant for this failure, or has cured one very like it."""
+    fix = candidate.fix
+    if fix is None or candidate.origin == "file":
+        return "run"
+    permission = fix_permission(state, fix.command)
+    # A fix that was mined from a log tells of edits in comments, and may hold nothing else.
+    if permission == "deny" or not re.search(r"(?m)^[ \t]*[^#\s]", fix.command):
+        return "withhold"
+    # A fix that the file keeps for other failures is not tried on this one unasked.
+    kept = (written.remedy for written in state.written_fixes(step))
+    reserved = candidate.origin == "experience" and fix in kept
+    return "run" if permission == "allow" and close and not reserved else "offer"
 
 
 def check_permission(state: TaskState, check: Check, outputs: Collection[str] = ()) -> Permission:

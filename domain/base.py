@@ -1,20 +1,9 @@
 """The frozen base model and the small value types that every part of the domain uses."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
-
-_set_fields, _set_given, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in (
-        "__dict__",
-        "__pydantic_fields_set__",
-        "__pydantic_extra__",
-        "__pydantic_private__",
-    )
-)
 
 
 class Model(BaseModel):
@@ -22,20 +11,6 @@ class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True, defer_build=True
     )
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """As pydantic's, less the extras and private attributes that no model here has.
-
-        Every event makes several copies, and this way takes a third of the time.
-        """
-        if deep or not update:
-            return super().model_copy(update=update, deep=deep)
-        twin, given = object.__new__(type(self)), self.__pydantic_fields_set__
-        _set_fields(twin, self.__dict__ | update)  # type: ignore[operator]
-        _set_given(twin, given if given.issuperset(update) else given.union(update))
-        _set_extra(twin, None)
-        _set_private(twin, None)
-        return twin
 
 
 _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": 86400.0}

@@ -95,5 +95,10 @@ class CheckResult(Model):
     """What the verdict rests on."""
 
     @property
+    def judged(self) -> bool:
+        """Whether it is the judge's word, or the judge's failure to give one."""
+        return "judged_on" in self.observed
+
+    @property
     def proven(self) -> bool:
         return self.verdict == "met" and bool(self.evidence)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult, Criterion
@@ -18,9 +18,12 @@ from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.work import Actor, AttemptKey, Process
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Intent:
-    """What is asked."""
+    """What is asked. Each kind is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,6 @@ class Command:
     """The session of the runner that issues it."""
 
 
-@dataclass(frozen=True)
 class CreateTask(Intent):
     task: str
     thread: str
@@ -52,46 +54,38 @@ class CreateTask(Intent):
     origin: str | None = None
 
 
-@dataclass(frozen=True)
 class Fork(Intent):
     inheritance: Forked
 
 
-@dataclass(frozen=True)
 class NoteStartInFork(Intent):
     action: str
     fork: str
 
 
-@dataclass(frozen=True)
 class Purge(Intent):
     purged: EvidencePurged
 
 
-@dataclass(frozen=True)
 class Amend(Intent):
     spec: TaskSpec
     library: Mapping[str, Written] = field(default_factory=dict)
     source: str | None = None
 
 
-@dataclass(frozen=True)
 class Note(Intent):
     text: str
 
 
-@dataclass(frozen=True)
 class RequestPause(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class ProposeTarget(Intent):
     goal: str
     criteria: tuple[Criterion, ...]
 
 
-@dataclass(frozen=True)
 class StartSession(Intent):
     runner: Process
     after: int
@@ -99,23 +93,19 @@ class StartSession(Intent):
     by_worker: bool = False
 
 
-@dataclass(frozen=True)
 class Submit(Intent):
     queue: str
 
 
-@dataclass(frozen=True)
 class AnswerRequest(Intent):
     request: str
     answer: Answer
 
 
-@dataclass(frozen=True)
 class Cancel(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class FixTarget(Intent):
     workspace: str
     references: tuple[Attachment, ...] = ()
@@ -123,7 +113,6 @@ class FixTarget(Intent):
     originals: str | None = None
 
 
-@dataclass(frozen=True)
 class FailPhase(Intent):
     """Target, Observe, Estimate, planning or the plan's measurement failed."""
 
@@ -131,34 +120,28 @@ class FailPhase(Intent):
     failure: Failure
 
 
-@dataclass(frozen=True)
 class RecordCall(Intent):
     call: ReasonerCalled
 
 
-@dataclass(frozen=True)
 class ChooseProbes(Intent):
     probes: tuple[Probe, ...]
 
 
-@dataclass(frozen=True)
 class Survey(Intent):
     results: dict[str, CheckResult]
 
 
-@dataclass(frozen=True)
 class RecordProbe(Intent):
     probe: str
     result: CheckResult
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
 class FinishObserving(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class RecordEstimate(Intent):
     forecast: Forecast
     risks: tuple[str, ...] = ()
@@ -166,74 +149,61 @@ class RecordEstimate(Intent):
     question: str | None = None
 
 
-@dataclass(frozen=True)
 class AdoptPlan(Intent):
     proposal: tuple[Action, ...] | None = None
     """A reasoner's actions; None adopts the file's."""
     criteria: tuple[Criterion, ...] | None = None
 
 
-@dataclass(frozen=True)
 class Replan(Intent):
     step: str
 
 
-@dataclass(frozen=True)
 class Measure(Intent):
     action: str | None
     value: float
     result: CheckResult
 
 
-@dataclass(frozen=True)
 class StartRound(Intent):
     action: str | None
 
 
-@dataclass(frozen=True)
 class ContinueChild(Intent):
     action: str
     share: Spend
 
 
-@dataclass(frozen=True)
 class ReturnChild(Intent):
     result: ChildReturned
 
 
-@dataclass(frozen=True)
 class AwaitChild(Intent):
     action: str
     reason: str
 
 
-@dataclass(frozen=True)
 class RetryChild(Intent):
     request: str
 
 
-@dataclass(frozen=True)
 class Allot(Intent):
     time: float
 
 
-@dataclass(frozen=True)
 class RecordNotice(Intent):
     request: str
     error: str | None = None
 
 
-@dataclass(frozen=True)
 class Sleep(Intent):
     until: datetime
 
 
-@dataclass(frozen=True)
 class Wake(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class StartAttempt(Intent):
     key: AttemptKey
     process: Process | None = None
@@ -252,7 +222,6 @@ class Turn:
     said: str | None = None
 
 
-@dataclass(frozen=True)
 class FinishAttempt(Intent):
     key: AttemptKey
     seconds: float
@@ -263,7 +232,6 @@ class FinishAttempt(Intent):
     turn: Turn = field(default_factory=Turn)
 
 
-@dataclass(frozen=True)
 class CheckAction(Intent):
     key: AttemptKey
     results: tuple[CheckResult, ...] = ()
@@ -271,7 +239,6 @@ class CheckAction(Intent):
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
 class LoseEffect(Intent):
     step: str
     cause: str
@@ -279,12 +246,10 @@ class LoseEffect(Intent):
     turn: Turn = field(default_factory=Turn)
 
 
-@dataclass(frozen=True)
 class ReportServiceDown(Intent):
     action: str
 
 
-@dataclass(frozen=True)
 class CheckTarget(Intent):
     target_version: int
     workspace: str
@@ -293,7 +258,6 @@ class CheckTarget(Intent):
     protected_changes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
 class Choose(Intent):
     step: str
     policy: str
@@ -306,19 +270,16 @@ class Choose(Intent):
     until: datetime | None = None
 
 
-@dataclass(frozen=True)
 class GiveUp(Intent):
     step: str
     impasse: Impasse | None = None
 
 
-@dataclass(frozen=True)
 class StartFix(Intent):
     step: str
     process: Process
 
 
-@dataclass(frozen=True)
 class FinishFix(Intent):
     step: str
     seconds: float
@@ -327,50 +288,42 @@ class FinishFix(Intent):
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
 class Ask(Intent):
     """A question that is no failure: an approval, an acceptance, or more budget."""
 
     request: Request
 
 
-@dataclass(frozen=True)
 class Fail(Intent):
     reason: str
     detail: str
     impasse: Impasse | None = None
 
 
-@dataclass(frozen=True)
 class StartUndo(Intent):
     action: str
     process: Process
 
 
-@dataclass(frozen=True)
 class FinishUndo(Intent):
     action: str
     exit_code: int | None
     log: str | None = None
 
 
-@dataclass(frozen=True)
 class Complete(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class LeaveUnproven(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class Wait(Intent):
     requests: tuple[str, ...]
     """The open requests as the runner saw them."""
 
 
-@dataclass(frozen=True)
 class Pause(Intent):
     reason: str = "interrupted"
     status: Literal["paused", "pending", "sleeping"] = "paused"
@@ -378,6 +331,5 @@ class Pause(Intent):
     until: datetime | None = None
 
 
-@dataclass(frozen=True)
 class FinishStopping(Intent):
     pass

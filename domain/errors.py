@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import get_args
 
 
 class ToedacError(Exception):
@@ -32,6 +33,10 @@ class Unreadable(BadInput):
     """Stored data is damaged, or was written by a newer release."""
 
 
+class Purged(Unreadable):
+    """A blob was erased on purpose."""
+
+
 class Unavailable(ToedacError):
     """The database or another service cannot be reached."""
 
@@ -42,3 +47,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if near := get_close_matches(word.lower(), names, n=1):
         return f'; did you mean "{near[0]}"?'
     return f"; expected one of {', '.join(names)}" if 0 < len(names) <= 20 else ""
+
+
+def require_one_of(literal: object, value: str | None, what: str) -> None:
+    if value is not None and value not in get_args(literal):
+        raise BadInput(f'"{value}" is not a {what}{suggest(value, get_args(literal))}')

@@ -13,6 +13,7 @@ FailurePhase = Literal[
 Strategy = Literal[
     "agent-simple-retry", "agent-auto-retry", "replan", "agent-interrupt", "human-interrupt"
 ]
+ASKING = ("agent-interrupt", "human-interrupt")
 Outcome = Literal["recovered", "changed", "unchanged", "fix_failed", "rejected", "abandoned"]
 Lookup = Literal["vectors", "words", "empty"]
 

@@ -29,9 +29,9 @@ class LikelyFailure(Model):
     tasks: int
     """How many of the similar tasks met it."""
     fix: str | None = None
-    """The fix that last recovered from it."""
+    """The remembered fix that ranks first for it."""
     tried: int = 0
-    """How often those tasks tried that fix on it."""
+    """How often that fix was tried on it."""
     recovered: int = 0
     """How often that worked."""
 

@@ -1,7 +1,6 @@
 """What an outside agent can ask of a task, and what it may have the engine run or read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from toedac.domain.authority import leaves_workspace, reads_environment
 from toedac.domain.checks import Check, Criterion
@@ -14,28 +13,23 @@ from toedac.domain.spec import Target, TaskSpec
 from toedac.domain.trace import Step, Tried
 
 
-@dataclass(frozen=True)
 class ReportFacts(Intent):
     facts: tuple[str, ...] = ()
     probes: tuple[Probe, ...] = ()
 
 
-@dataclass(frozen=True)
 class ReportRisks(Intent):
     risks: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
 class ReportPlan(Intent):
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True)
 class AddCriteria(Intent):
     criteria: tuple[Criterion, ...]
 
 
-@dataclass(frozen=True)
 class ReportAction(Intent):
     action: str
     said: str = ""
@@ -44,23 +38,19 @@ class ReportAction(Intent):
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
 class ReportHandling(Intent):
     failure: int
     tried: Tried
 
 
-@dataclass(frozen=True)
 class Claim(Intent):
     said: str = ""
 
 
-@dataclass(frozen=True)
 class HandBack(Intent):
     pass
 
 
-@dataclass(frozen=True)
 class AwaitAgent(Intent):
     pass
 

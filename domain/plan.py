@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, WithJsonSchema
 
 from toedac.domain.base import Duration, Model, Scalar
 from toedac.domain.checks import Check
+from toedac.domain.failures import Remedy
 from toedac.domain.helpers import AgentSpec
 
 
@@ -30,6 +31,11 @@ class Fix(Model):
     """Run this command in the step's place, for one attempt."""
     when: When | None = None
     """Which failures it is for; all of them if left out."""
+
+    @property
+    def remedy(self) -> Remedy:
+        command = (self.run or self.instead or "").strip()
+        return Remedy(kind="run" if self.run else "instead", command=command)
 
 
 class Probe(Check):

@@ -12,6 +12,8 @@ from toedac.domain.helpers import Conversation
 from toedac.domain.work import Process
 
 StepStatus = Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
+STALL = 3
+"""So many times the same failure running is no progress."""
 
 
 class Progress(Model):

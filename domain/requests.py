@@ -9,6 +9,7 @@ from toedac.domain.failures import Remedy
 DeadEnd = Literal[
     "no_recovery", "stalled", "infeasible", "budget_exhausted", "approval", "no_worker"
 ]
+Verdict = Literal["approve", "reject", "fix", "budget", "skip"]
 
 
 class Request(Model):
@@ -39,7 +40,7 @@ class Request(Model):
 class Answer(Model):
     """A person's word on one request."""
 
-    verdict: Literal["approve", "reject", "fix", "budget", "skip"]
+    verdict: Verdict
     """What to do."""
     fix: Remedy | None = None
     """The command that is authorised, once."""

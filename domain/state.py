@@ -230,8 +230,9 @@ class TaskState(Model):
         return fix.command if fix and fix.kind == "instead" else None
 
     def written_fixes(self, step: str) -> tuple[Fix, ...]:
-        if kind_of(step) == "action":
-            return self.action(name_of(step)).fixes
+        """An outside agent's steps are in no plan, and have none."""
+        if kind_of(step) == "action" and (action := self.graph.actions.get(name_of(step))):
+            return action.fixes
         return self.probes[name_of(step)].fixes if kind_of(step) == "probe" else ()
 
     def next_key(self, action: Action) -> AttemptKey:

@@ -63,6 +63,11 @@ def shorten(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def one_line(text: str) -> str:
+    """All of it, with a mark for each line break of any kind."""
+    return " ⏎ ".join(text.splitlines())
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 

@@ -36,7 +36,9 @@ class Conclusion:
         elif check.protected_changes:
             context.issue(cmd.LeaveUnproven())
         elif awaits_only_people(state):
-            return not state.rejection and ask_for_acceptance(context)
+            if state.rejection or not (question := ask_for_acceptance(state)):
+                return False
+            context.issue(question)
         else:
             return self._seek_evidence(check)
         return True

@@ -1,9 +1,10 @@
-"""The loop: look at the state, do the one thing that it calls for, and look again."""
+"""The loop: Target, Observe, Estimate, Decide, Act, Check. Each turn looks at the state anew."""
 
 from collections.abc import Callable
 from functools import partial
 
 from toedac.domain import commands as cmd
+from toedac.domain.budget import Limit
 from toedac.domain.completion import obstacle
 from toedac.domain.errors import Refused, Superseded
 from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, TARGET_STEP, name_of
@@ -32,6 +33,63 @@ class Loop:
         self._cut_short_by = "the runner was cut off"
         self._woken: set[str] = set()
 
+    def _advance(self) -> None:
+        """One move in the task's phase. A step that fails in any of them goes to Decide."""
+        stage = self._context.state.stage
+        if stage == "target":
+            self._target()
+        elif stage == "observe":
+            self._observe()
+        elif stage == "estimate":
+            self._estimate()
+        elif stage in ("plan", "review"):
+            self._decide()
+        elif not self._act():
+            self._check()
+
+    def _target(self) -> None:
+        self._work_on_first([TARGET_STEP])
+
+    def _observe(self) -> None:
+        if steps := steps_to_observe(self._context):
+            self._work_on_first(steps)
+
+    def _estimate(self) -> None:
+        self._work_on_first([ESTIMATE_STEP])
+
+    def _decide(self) -> None:
+        state = self._context.state
+        if any(state.progress(step).request for step in (ESTIMATE_STEP, PLAN_STEP)):
+            self._stop_working()
+        elif state.stage == "plan":
+            self._work_on_first([PLAN_STEP])
+        else:
+            self._context.issue(ask_to_review_plan(state))
+
+    def _act(self) -> bool:
+        """False if no action can start, and none is running. Each is checked as it ends."""
+        context = self._context
+        if self._schedule is None:
+            report_dead_services(context)
+        state = context.state
+        if self._schedule is None or self._schedule.resets != state.resets:
+            self._schedule = Schedule(state.graph, state.resets)
+        if step := self._schedule.next(state, self._threads, self._woken):
+            self._woken.discard(step)
+            self._threads.assign(step, partial(work_on, context))
+        elif self._threads.busy:
+            self._threads.wait()
+            self._wake_answered_children()
+        else:
+            return False
+        return True
+
+    def _check(self) -> None:
+        if not (self._schedule and self._schedule.finished and self._conclusion.advance()):
+            self._woken.clear()
+            if not self._wake_answered_children():
+                self._stop_working()
+
     def run(self) -> None:
         """Drive the task until the session ends."""
         context = self._context
@@ -56,7 +114,7 @@ class Loop:
         except Interrupted as interruption:
             self._cut_short_by = str(interruption)
         except OverBudget as over:
-            self._guarded(partial(ask_for_more, context, over.limit))
+            self._guarded(partial(self._ask_for_more, over.limit))
         except Superseded:
             raise
         except Refused as refusal:  # A person may have answered or cancelled just now.
@@ -76,14 +134,6 @@ class Loop:
     def _move_for_whole_task(self) -> Callable[[], None] | None:
         """What comes before any further step, once nothing is running."""
         context, state, issue = self._context, self._context.state, self._context.issue
-        replan = (
-            next(
-                (s for s in state.episodes if (h := state.handling(s)) and h.stage == "replan"),
-                None,
-            )
-            if state.episodes
-            else None
-        )
         if any(step not in self._threads for step in state.effects):
             return partial(settle_lost_effects, context, self._cut_short_by)
         if context.watch.must_pause:
@@ -97,26 +147,11 @@ class Loop:
         if state.rejection and not (state.answered or self._woken):
             return self._stop_working
         if context.watch.out_of_time:
-            return partial(ask_for_more, context, "time")
-        return partial(issue, cmd.Replan(replan)) if replan else None
-
-    def _advance(self) -> None:
-        context, stage = self._context, self._context.state.stage
-        if stage == "target":
-            self._work_on_first([TARGET_STEP])
-        elif stage == "observe":
-            if steps := steps_to_observe(context):
-                self._work_on_first(steps)
-        elif stage == "estimate":
-            self._work_on_first([ESTIMATE_STEP])
-        elif stage == "work":
-            self._carry_out_plan()
-        elif any(context.state.progress(step).request for step in (ESTIMATE_STEP, PLAN_STEP)):
-            self._stop_working()
-        elif stage == "plan":
-            self._work_on_first([PLAN_STEP])
-        else:
-            ask_to_review_plan(context)
+            return partial(self._ask_for_more, "time")
+        for step in state.episodes or ():
+            if (handling := state.handling(step)) and handling.stage == "replan":
+                return partial(issue, cmd.Replan(step))
+        return None
 
     def _work_on_first(self, steps: list[str]) -> None:
         if step := next((step for step in steps if can_proceed(self._context.state, step)), None):
@@ -124,23 +159,10 @@ class Loop:
         else:
             self._stop_working()
 
-    def _carry_out_plan(self) -> None:
-        context = self._context
-        if self._schedule is None:
-            report_dead_services(context)
-        state = context.state
-        if self._schedule is None or self._schedule.resets != state.resets:
-            self._schedule = Schedule(state.graph, state.resets)
-        if step := self._schedule.next(state, self._threads, self._woken):
-            self._woken.discard(step)
-            self._threads.assign(step, partial(work_on, context))
-        elif self._threads.busy:
-            self._threads.wait()
-            self._wake_answered_children()
-        elif not (self._schedule.finished and self._conclusion.advance()):
-            self._woken.clear()
-            if not self._wake_answered_children():
-                self._stop_working()
+    def _ask_for_more(self, limit: Limit) -> None:
+        state = self._context.state
+        if all(request.limit != limit for request in state.requests.values()):
+            self._context.issue(ask_for_more(state, limit))
 
     def _wake_answered_children(self) -> bool:
         log = self._context.runtime.log

@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from toedac.domain.errors import BadInput, ToedacError
 from toedac.domain.events import Event
@@ -18,21 +17,21 @@ from toedac.engine.actions.registered import require_registered
 from toedac.engine.loop import Loop
 from toedac.engine.outside.loop import OutsideLoop, Stage
 from toedac.engine.reasoning.vetting import vet
-from toedac.engine.session.context import Context, Runtime, checks_mark
+from toedac.engine.session.context import Context, Runtime
 from toedac.engine.session.journal import Journal
+from toedac.engine.session.machine import Machine, checks_mark
 from toedac.engine.session.ownership import Taken, owning, require_free
 from toedac.engine.session.watch import Watch
+from toedac.execution.checkpoints import Checkpointer
 from toedac.execution.processes.identity import end_family
 from toedac.execution.processes.spool import Spool
+from toedac.execution.sandbox import Sandbox
 from toedac.execution.secrets import Vault, vault_for
 from toedac.execution.waiting import Interrupted
 from toedac.execution.workspace import Workspace
 from toedac.projections.family import is_waiting
 from toedac.storage.disks import DiskFull
 from toedac.storage.leases import Leases
-
-if TYPE_CHECKING:
-    from toedac.execution.sandbox import Sandbox
 
 ENGINE = Actor(name="toedac", role="engine")
 Audience = Callable[[tuple[str, ...], Record[Event]], None]
@@ -96,9 +95,8 @@ class TaskRunner:
             if journal.state.final or is_waiting(self.runtime.log, journal.state):
                 return journal.state
             try:
-                self._run(
-                    journal, Watch(journal, parent.watch, deadline), parent.vault, parent, path
-                )
+                watch = Watch(journal, parent.watch, deadline)
+                self._run(journal, watch, parent.machine.vault, parent, path)
             except Taken:  # Someone has resumed the child by itself.
                 parent.watch.sleep(0.5)
             else:
@@ -133,19 +131,17 @@ class TaskRunner:
             runner = stack.enter_context(owning(journal, leases, runtime.lease_seconds, by_worker))
             if state.session:
                 end_family(checks_mark(state.session.runner))
-            context = Context(
-                runtime=runtime,
-                journal=journal,
-                runner=runner,
-                vault=vault,
-                spool=parent.spool if parent else stack.enter_context(closing(Spool())),
-                watch=watch,
-                workspace=workspace,
-                environment=parent.environment if parent else dict(os.environ),
-                drive_child=partial(self._drive_child, path),
-                sandbox=sandbox,
-                parent=parent,
+            if parent:
+                theirs = parent.machine
+                shared = theirs.spool, theirs.environment, theirs.checkpointer
+            else:
+                checkpointer = Checkpointer(runtime.log.blobs, runtime.notice)
+                shared = stack.enter_context(closing(Spool())), dict(os.environ), checkpointer
+            machine = Machine(
+                journal, watch, runner, runtime.home, workspace, sandbox, vault, *shared
             )
+            drive_child = partial(self._drive_child, path)
+            context = Context(runtime, journal, watch, machine, drive_child, parent)
             try:
                 if errand:
                     errand(context)
@@ -160,14 +156,15 @@ class TaskRunner:
 
     def _sandbox(
         self, state: TaskState, workspace: Workspace, parent: Context | None, stack: ExitStack
-    ) -> "Sandbox | None":
+    ) -> Sandbox | None:
         spec = state.spec
         # Shared where it may be, so that a parent can reach a service that its child started.
-        if parent and parent.sandbox and workspace.folder.is_relative_to(parent.workspace.folder):
+        inside = parent and workspace.folder.is_relative_to(parent.machine.workspace.folder)
+        if parent and parent.machine.sandbox and inside:
             theirs = parent.state.spec
             same = (theirs.grant.network, theirs.grant.writable, theirs.secrets)
             if (spec.grant.network, spec.grant.writable, spec.secrets) == same:
-                return parent.sandbox
+                return parent.machine.sandbox
         return open_sandbox(self.runtime, state, workspace.folder, stack)
 
 
@@ -183,12 +180,10 @@ def require_at_hand(state: TaskState, vault: Vault) -> None:
 
 def open_sandbox(
     runtime: Runtime, state: TaskState, folder: Path, stack: ExitStack
-) -> "Sandbox | None":
+) -> Sandbox | None:
     spec = state.spec
     if not spec.grant.sandbox:
         return None
-    from toedac.execution.sandbox import Sandbox
-
     keys = [spec.reasoner.key] if spec.reasoner and spec.reasoner.key else []
     made = Sandbox(folder, spec.grant, (runtime.home, *runtime.hidden), spec.secrets, keys)
     return stack.enter_context(closing(made))

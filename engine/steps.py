@@ -22,6 +22,7 @@ from toedac.engine.recovery.fixes import run_fix
 from toedac.engine.recovery.once import notice_start_in_fork
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_before_starting
+from toedac.engine.session.sleep import sleep_until
 
 _SINGLE_STEPS: dict[str, Callable[[Context], None]] = {
     TARGET_STEP: target,
@@ -49,10 +50,10 @@ def work_on(context: Context, step: str) -> None:
         or would_repeat(state, step)
         or needs_approval(state, step)
     ):
-        ask_before_starting(context, step)
+        context.issue(ask_before_starting(context.state, step))
     else:
         if handling and handling.until:
-            context.sleep_until(handling.until)
+            sleep_until(context, handling.until)
         context.watch.sleep(handling.delay if handling else 0)
         _try(context, step)
 

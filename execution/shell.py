@@ -13,11 +13,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-from toedac.domain.base import format_duration
 from toedac.domain.checks import Attachment
-from toedac.execution.processes.command import HeldCommand, describe_exit, refusal
+from toedac.domain.work import Process
+from toedac.execution import faults
+from toedac.execution.processes.command import MAX_OUTPUTS, Ending, HeldCommand, refusal
 from toedac.execution.processes.identity import MARKS
 from toedac.execution.processes.spool import Captured, Spool
 from toedac.execution.sandbox import Sandbox
@@ -32,6 +33,16 @@ _SCRIPTS = Path(__file__).resolve().with_name("processes")
 
 class Unset(Exception):
     """Text names a variable that has no value."""
+
+
+class Ran(NamedTuple):
+    ending: Ending
+    output: Captured
+    errors: Captured
+    written: bytes
+    """What it wrote to $TOEDAC_OUTPUT."""
+    process: Process
+    discard: Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -91,33 +102,55 @@ class Shell:
         folder = self.sandbox.exchange.scratch if self.sandbox else None
         return self.spool.scratch(name, content, folder)
 
+    def run(
+        self,
+        text: str,
+        timeout: float | None,
+        record: Callable[[Process], None] | None = None,
+        until_up: Callable[[HeldCommand], None] | None = None,
+        needle: str = "",
+        split: bool = False,
+        limit: int = MAX_OUTPUTS,
+    ) -> Ran:
+        """The one way to launch a command. Nothing of it outlives an interruption.
+
+        It begins only once ``record`` has committed its intent, and its output is then kept until
+        the result is discarded. ``until_up`` waits for a service, which is left running.
+        """
+        command = self.hold(text, needle, split)
+        with ExitStack() as tidy:
+            tidy.callback(command.discard)
+            try:
+                if record:
+                    record(command.process)
+                    tidy.pop_all()
+                command.release()
+                if record:
+                    faults.reach("released")
+                if until_up:
+                    until_up(command)
+                in_time = until_up or self.watch.until(command.finished, timeout)
+            except BaseException:
+                command.end()
+                raise
+            if not in_time:
+                command.end()
+            ending = Ending(command.exit_code) if in_time else Ending(timeout=timeout)
+            printed = command.output(), command.errors(), command.written_outputs(limit)
+            return Ran(ending, *printed, command.process, command.discard)
+
     def run_script(self, name: str, seconds: float, /, **request: object) -> dict[str, Any] | None:
         """The answer of a script in ``processes``, run as a command. None if it took too long."""
-        with ExitStack() as tidy:
-            question = self.scratch("request.json", json.dumps(request).encode())
-            tidy.callback(self.spool.discard, question.name)
-            words = [sys.executable, "-I", "-S", str(_SCRIPTS / f"{name}.py"), str(question)]
-            command = self.hold(f"exec {shlex.join(words)}")
-            tidy.callback(command.discard)
-            command.release()
-            code, ending = self.wait_for(command, seconds)
-            if code:
-                output = command.output()
-                printed = self.vault.text(output.tail or output.head).strip()
-                raise ChildProcessError(f"the {name} failed: {printed[-300:] or ending}")
-            return None if code is None else json.loads(command.written_outputs(4 * MAX_FILE_BYTES))
-
-    def wait_for(self, command: HeldCommand, timeout: float | None) -> tuple[int | None, str]:
-        """The exit code and the same in words. Nothing of the command outlives an interruption."""
+        question = self.scratch("request.json", json.dumps(request).encode())
+        words = [sys.executable, "-I", "-S", str(_SCRIPTS / f"{name}.py"), str(question)]
         try:
-            finished = self.watch.until(command.finished, timeout)
-        except BaseException:
-            command.end()
-            raise
-        if finished and (code := command.exit_code) is not None:
-            return code, describe_exit(code)
-        command.end()
-        return None, f"timed out after {format_duration(timeout or 0)}"
+            ran = self.run(f"exec {shlex.join(words)}", seconds, limit=4 * MAX_FILE_BYTES)
+        finally:
+            self.spool.discard(question.name)
+        if ran.ending.code:
+            printed = self.vault.text(ran.output.tail or ran.output.head).strip()
+            raise ChildProcessError(f"the {name} failed: {printed[-300:] or ran.ending}")
+        return None if ran.ending.timed_out else json.loads(ran.written)
 
     def expand(self, text: str, strict: bool = True) -> str:
         """Fill in $NAME and ${NAME}. Unless ``strict``, what names no variable stays as text."""
@@ -146,6 +179,13 @@ class Shell:
             name=self.say(name), hash=self.store(masked), size=captured.size, whole=captured.whole
         )
         return attachment, masked
+
+    def keep_output(self, output: Captured) -> tuple[str | None, bytes]:
+        """Its hash, unless there is none, and its masked bytes."""
+        if not output.size:
+            return None, b""
+        attachment, masked = self.keep("output", output)
+        return attachment.hash, masked
 
     def keep_file(self, path: Path, limit: int = MAX_FILE_BYTES) -> Attachment:
         """Of a file above the limit, the head and tail are kept."""

@@ -32,6 +32,8 @@ class Embedder:
         folder = Path(model).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else model
         self._home, self._notice = str(home), notice
+        self.patience = PATIENCE
+        """The longest that a call waits for the model to load."""
 
     @cached_property
     def identity(self) -> str:
@@ -61,7 +63,7 @@ class Embedder:
                 return list(reply["vectors"])
             if "problem" in reply:
                 raise NoModel(f"{self.name} cannot be loaded: {reply['problem']}")
-            if time.monotonic() - began > patience:
+            if time.monotonic() - began > min(patience, self.patience):
                 raise NoModel(f"{self.name} is still loading")
             if not announced:
                 announced = True
@@ -72,7 +74,7 @@ class Embedder:
     @contextmanager
     def waiting(self, look: Callable[[], None], patience: float = PATIENCE) -> Iterator[None]:
         """While the model loads, call ``look`` often, and give up after ``patience`` seconds."""
-        token = _WAITING.set((look, min(patience, PATIENCE)))
+        token = _WAITING.set((look, patience))
         try:
             yield
         finally:

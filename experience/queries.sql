@@ -81,24 +81,17 @@ SELECT t.* FROM unnest(%s::bigint[]) AS goal, LATERAL (
 ) t ORDER BY position DESC;
 
 -- name: failures_of_tasks
-WITH met AS (
-    SELECT f.*, h.position, h.fix, h.outcome FROM toedac.experience_failures f
-    LEFT JOIN toedac.experience h
-        ON (h.task, h.failure) = (f.task, f.version) AND h.thread IS NOT NULL AND h.trusted
-    WHERE f.task = ANY(%s)
-), kinds AS (
-    SELECT fingerprint, min(failure_class) AS failure_class, min(headline) AS headline,
-           count(DISTINCT task) AS tasks, min(version) AS first,
-           (array_agg(fix ORDER BY position DESC)
-                FILTER (WHERE outcome = 'recovered' AND fix IS NOT NULL))[1] AS fix
-    FROM met GROUP BY fingerprint
-)
-SELECT failure_class, headline, tasks, fix, tried, recovered
-FROM kinds, LATERAL (
-    SELECT count(*) AS tried, count(*) FILTER (WHERE outcome = 'recovered') AS recovered
-    FROM met WHERE (met.fingerprint, met.fix) = (kinds.fingerprint, kinds.fix)
-) AS record
-ORDER BY tasks DESC, first, fingerprint LIMIT 5;
+-- Of each fingerprint, the latest.
+SELECT failure_class, headline, error, command, tasks FROM (
+    SELECT fingerprint, count(DISTINCT task) AS tasks, min(version) AS first
+    FROM toedac.experience_failures WHERE task = ANY(%(tasks)s)
+    GROUP BY fingerprint ORDER BY tasks DESC, first, fingerprint LIMIT 5
+) kinds, LATERAL (
+    SELECT f.* FROM toedac.experience_failures f JOIN toedac.experience_tasks t USING (task)
+    WHERE task = ANY(%(tasks)s) AND f.fingerprint = kinds.fingerprint
+    ORDER BY t.position DESC, f.version DESC LIMIT 1
+) latest
+ORDER BY tasks DESC, first, kinds.fingerprint;
 
 -- name: classes
 SELECT failure_class FROM toedac.experience_failures

@@ -1,19 +1,18 @@
-"""Past handlings as `recall` shows them: one match for each fix and source."""
+"""Past handlings as `recall` shows them: a match for each fix, and another for its hints."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from itertools import accumulate
 
 from pydantic import AwareDatetime
 
 from toedac.domain.base import Model
 from toedac.domain.failures import Lookup, Outcome, Strategy
+from toedac.experience.fixes.ranking import Ranked, Tier
+from toedac.experience.fixes.record import counted, recoveries
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.terms import term, words
 
 _EXAMPLES, _WORDS = 3, 4
-# A fix's record is counted on the failures that are about as near as its nearest.
-_SPREAD = 0.15
 
 
 class Example(Model):
@@ -43,6 +42,7 @@ class Match(Model):
     """Empty for a retry or an approval, which run no command."""
     instead: bool
     source: str
+    trusted: bool
     tried: int
     recovered: int
     examples: tuple[Example, ...]
@@ -51,51 +51,40 @@ class Match(Model):
 
 class Recall(Model):
     matches: tuple[Match, ...]
+    """The best first, in the order in which the engine would take them."""
     lookup: Lookup
+    withheld: int = 0
+    """How many fixes are left out because they name a thing from another error."""
+    retry_at: AwareDatetime | None = None
+    """When the error says that its rate limit resets. The engine would wait until then."""
 
 
-class _Group(NamedTuple):
-    score: float
-    best: Memory
-    near: list[Memory]
-
-
-def group(
-    memories: Sequence[Memory],
-    limit: int,
-    min_score: float,
-    weights: Mapping[int, float] | None = None,
+def matches(
+    ranked: Sequence[Ranked], limit: int, weights: Mapping[int, float]
 ) -> tuple[Match, ...]:
-    """``weights`` are those of the query's terms."""
-    by_fix: dict[object, list[Memory]] = defaultdict(list)
-    for m in memories:
-        by_fix[m.fix.command if m.fix else (m.strategy,), m.source].append(m)
-    groups = [each for each in map(_group, by_fix.values()) if each.score >= min_score]
-    groups.sort(key=lambda each: (-each.score, not each.best.trusted, -len(each.near)))
-    return tuple(_match(each, weights or {}) for each in groups[:limit])
+    """``weights`` are those of the query's terms. No score is above the one before it."""
+    shown = [each for each in ranked if each.tries][:limit]
+    scores = accumulate((round(each.score, 3) for each in shown), min)
+    return tuple(_match(each, score, weights) for each, score in zip(shown, scores, strict=True))
 
 
-def _group(memories: list[Memory]) -> _Group:
-    best = max(memories, key=lambda memory: memory.similarity)
-    near = [m for m in memories if m.same_fingerprint or m.similarity >= best.similarity - _SPREAD]
-    helped = sum([1 if m.outcome == "recovered" else m.helped / 2 for m in near])
-    return _Group(round(best.similarity * (0.8 + 0.2 * helped / len(near)), 3), best, near)
-
-
-def _match(found: _Group, weights: Mapping[int, float]) -> Match:
-    score, best, near = found
+def _match(ranked: Ranked, score: float, weights: Mapping[int, float]) -> Match:
+    near = counted(ranked.tries)
+    best = max(near, key=lambda memory: memory.similarity)
     examples = [best, *(memory for memory in near[:_EXAMPLES] if memory is not best)]
+    elsewhere = "; but the fix names a thing from another error" * (ranked.tier == Tier.ELSEWHERE)
     return Match(
         score=score,
         similarity=best.similarity,
-        why=_why(best, weights),
+        why=_why(best, weights) + elsewhere,
         failure_class=best.failure_class,
         strategy=best.strategy,
         fix=best.fix.command if best.fix else "",
         instead=best.fix is not None and best.fix.kind == "instead",
         source=best.source,
+        trusted=best.trusted,
         tried=len(near),
-        recovered=sum(memory.outcome == "recovered" for memory in near),
+        recovered=recoveries(near),
         examples=tuple(map(_example, examples[:_EXAMPLES])),
     )
 

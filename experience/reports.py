@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from hashlib import sha256
 from uuid import UUID
 
@@ -11,8 +12,9 @@ from pydantic import Field
 from toedac.domain.base import Model
 from toedac.domain.events import ExperienceReported
 from toedac.domain.failures import Remedy, Strategy
+from toedac.experience.diagnosis import diagnose
 from toedac.experience.diagnosis.classify import Classifier
-from toedac.experience.diagnosis.fingerprint import excerpt, fingerprint
+from toedac.experience.diagnosis.fingerprint import excerpt
 
 Scrub = Callable[[str], str]
 """Makes text storable, and masks the secrets in it."""
@@ -48,6 +50,8 @@ def reported(row: Row, origin: str, scrub: Scrub, classifier: Classifier) -> Exp
     )
     error = excerpt(error) if len(error) > _LONGEST_ERROR else error
     instead = row.instead and bool(fix)
+    named = row.failure_class and scrub(row.failure_class)
+    failure = diagnose(classifier, error, command, datetime.now(UTC), named)
     return ExperienceReported(
         id=record_id(target, error, fix, instead, command, row.strategy, row.recovered),
         origin=origin,
@@ -55,8 +59,8 @@ def reported(row: Row, origin: str, scrub: Scrub, classifier: Classifier) -> Exp
         target=target,
         command=command,
         error=error,
-        failure_class=scrub(row.failure_class) if row.failure_class else classifier.classify(error),
-        fingerprint=fingerprint(error, command),
+        failure_class=failure.failure_class,
+        fingerprint=failure.fingerprint,
         strategy=row.strategy,
         fix=Remedy(kind="instead" if instead else "run", command=fix) if fix else None,
         recovered=row.recovered,

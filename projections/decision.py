@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from toedac.domain import events as ev
 from toedac.domain.base import Model
-from toedac.domain.failures import Candidate, Failure, Lookup, Outcome, Remedy
+from toedac.domain.failures import ASKING, Candidate, Failure, Lookup, Outcome, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.record import Record
 from toedac.domain.requests import Answer, Request
@@ -147,7 +147,7 @@ def _stop(log: Log, record: Record[ev.Event], event: ev.GaveUp | ev.Stopping) ->
 def _choice(log: Log, record: Record[ev.Event], event: ev.HandlingStarted) -> Decision:
     handling, task = event.handling, record.stream
     failed = record_at(log, task, handling.failure).data
-    asks = handling.chosen.strategy.endswith("interrupt")
+    asks = handling.chosen.strategy in ASKING
     # The question is stored together with the choice, so it is no hindsight.
     following = [e.record.data for e in log.entries(task, record.version, record.version + asks)]
     request = next((e.request for e in following if isinstance(e, ev.RequestOpened)), None)

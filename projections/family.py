@@ -1,19 +1,24 @@
 """A task together with its descendants, each folded from its own stream."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from toedac.domain.requests import Request
 from toedac.domain.state import TaskState
 from toedac.storage.log import Log
 
 
-def descendants(log: Log, root: TaskState, as_then: bool = False) -> Iterator[TaskState]:
+def descendants(
+    log: Log,
+    root: TaskState,
+    as_then: bool = False,
+    load: Callable[[str, int | None], TaskState] | None = None,
+) -> Iterator[TaskState]:
     """Depth first. ``as_then`` gives each as it was at the root's last event, not as it is now."""
 
     def below(state: TaskState) -> Iterator[TaskState]:
         for name in state.children:
             version = log.version_when(name, root.id, root.version) if as_then else None
-            child = log.load(name, version).state
+            child = load(name, version) if load else log.load(name, version).state
             yield child
             yield from below(child)
 

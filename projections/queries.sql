@@ -36,13 +36,6 @@ HAVING %(after)s::text IS NULL
     OR max(position) < (SELECT position FROM toedac.tasks WHERE id = %(after)s)
 ORDER BY max(position) DESC LIMIT %(limit)s;
 
--- name: root
-WITH RECURSIVE line AS (
-    SELECT id, parent FROM toedac.tasks WHERE id = %s
-    UNION ALL SELECT t.id, t.parent FROM toedac.tasks t JOIN line ON t.id = line.parent
-)
-SELECT id FROM line WHERE parent IS NULL;
-
 -- name: unfinished_in
 SELECT id FROM toedac.tasks
 WHERE workspace = ANY(%s) AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')

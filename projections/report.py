@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from toedac.domain.base import Model
 from toedac.domain.budget import Budget
+from toedac.domain.checkpoint import Omission
 from toedac.domain.checks import Criterion
 from toedac.domain.completion import criterion_status, missing_evidence
 from toedac.domain.events import Origin
@@ -17,6 +18,7 @@ from toedac.domain.progress import StepStatus, Try
 from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import unpack_path
+from toedac.projections.decision import Decision
 
 
 class CriterionReport(Model):
@@ -162,6 +164,17 @@ class Report(Model):
     """What may be spent."""
     spent: Spent
     """What has been spent."""
+    decision: Decision | None = Field(default=None, exclude_if=lambda decision: decision is None)
+    """Only when a point of history is asked for, and its event is a decision."""
+
+
+class ForkReport(Report):
+    """A fork, as it was made."""
+
+    left_out: dict[str, Omission]
+    """Files that the original had and the new folder lacks, and why."""
+    warnings: tuple[str, ...]
+    """What may keep it from going as the original did."""
 
 
 def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:

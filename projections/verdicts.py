@@ -6,33 +6,39 @@ from typing import Any, NamedTuple
 from toedac.domain.phases import ESTIMATE_STEP, kind_of
 
 
-class Verdict(NamedTuple):
+class PossibleAnswer(NamedTuple):
     verdict: str
     meaning: str
     takes: str | None = None
     """What comes with it: "fix", "text", or a key of the budget."""
 
 
-def verdicts(request: Mapping[str, Any]) -> list[Verdict]:
-    step, reject = request["step"], Verdict("reject", "fail the task")
+def verdicts(request: Mapping[str, Any]) -> list[PossibleAnswer]:
+    step, reject = request["step"], PossibleAnswer("reject", "fail the task")
     if request["reason"] == "no_worker":
-        return [Verdict("approve", "have the workers try again"), reject]
+        return [PossibleAnswer("approve", "have the workers try again"), reject]
     if step is None:
-        total = Verdict("budget", "set a new total", request["limit"])
-        return [total, Verdict("approve", "as much again"), reject]
+        total = PossibleAnswer("budget", "set a new total", request["limit"])
+        return [total, PossibleAnswer("approve", "as much again"), reject]
     skip = (
-        [Verdict("skip", "go on without it")]
+        [PossibleAnswer("skip", "go on without it")]
         if kind_of(step) in ("action", "probe", "addition")
         else []
     )
     if request["kind"] in ("approval", "acceptance") and not request["offer"]:
-        return [Verdict("approve", "say yes"), *skip, reject]
+        return [PossibleAnswer("approve", "say yes"), *skip, reject]
     if step == ESTIMATE_STEP and request["reason"] == "infeasible":
-        return [Verdict("approve", "answer, and go on", "text"), reject]
-    more = [Verdict("budget", "set a new total", "attempts")] if request["kind"] == "budget" else []
+        return [PossibleAnswer("approve", "answer, and go on", "text"), reject]
+    more = (
+        [PossibleAnswer("budget", "set a new total", "attempts")]
+        if request["kind"] == "budget"
+        else []
+    )
     return [
-        Verdict("approve", "try once more" + ", with the offered fix" * bool(request["offer"])),
-        Verdict("fix", "run CMD and try once more", "fix"),
+        PossibleAnswer(
+            "approve", "try once more" + ", with the offered fix" * bool(request["offer"])
+        ),
+        PossibleAnswer("fix", "run CMD and try once more", "fix"),
         *more,
         *skip,
         reject,

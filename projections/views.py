@@ -57,9 +57,6 @@ class Views:
         """``after`` is the latest task of the thread before."""
         return self._read("threads", {"thread": thread, "after": after, "limit": limit})
 
-    def root_of(self, task: str) -> str:
-        return str(self._read("root", [task])[0]["id"])
-
     def unfinished_in(self, workspaces: list[str]) -> list[str]:
         return [row["id"] for row in self._read("unfinished_in", [workspaces])]
 

@@ -10,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from toedac.access import Caller
 from toedac.domain.errors import Forbidden, ToedacError
 from toedac.server.state import state_of
-from toedac.service.tasks import Desk
+from toedac.service import Service
 from toedac.tokens import SIGN_IN_LASTS
 
 LOGIN = "/login"
@@ -37,14 +37,14 @@ def caller_of(request: Request) -> Caller:
     return caller
 
 
-def current_desk(
+def current_service(
     request: Request, _: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-) -> Desk:
+) -> Service:
     caller = getattr(request.state, "caller", None) or caller_of(request)
-    return Desk(state_of(request).for_request(), caller)
+    return state_of(request).for_request(caller)
 
 
-CallersDesk = Annotated[Desk, Depends(current_desk)]
+CallersService = Annotated[Service, Depends(current_service)]
 
 
 def _require_own_page(request: Request) -> None:

@@ -14,7 +14,6 @@ from toedac.domain import errors
 from toedac.domain.text import clean, shorten
 from toedac.server.auth import LOGIN, Unauthenticated
 from toedac.server.state import is_api
-from toedac.storage.blobs import Purged
 
 ErrorPage = Callable[[Request, int, str], Response]
 EXPLAINED = (errors.ToedacError, HTTPException, RequestValidationError)
@@ -22,7 +21,7 @@ _KINDS: list[tuple[type[Exception], int]] = [
     (Unauthenticated, 401),
     (errors.Forbidden, 403),
     (errors.NotFound, 404),
-    (Purged, 404),
+    (errors.Purged, 404),
     (errors.Refused, 409),
     (errors.BadInput, 400),
 ]

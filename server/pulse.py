@@ -2,14 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
 from typing import TypeVar
-
-from toedac.domain.errors import Unavailable
-from toedac.projections.following import LogListener
-from toedac.server.queries import SQL
-from toedac.storage.database import Database
 
 T = TypeVar("T")
 _READERS = 2
@@ -17,10 +11,10 @@ _GLANCE = 0.05
 
 
 class Pulse:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, growth: Callable[[], Iterator[int]]) -> None:
         self.end = 0
         """The log's last position, as far as it is known here."""
-        self._database = database
+        self._growth = growth
         self._thread: threading.Thread | None = None
         self._readers = asyncio.Semaphore(_READERS)
 
@@ -40,8 +34,5 @@ class Pulse:
             return await asyncio.to_thread(reader)
 
     def _listen(self) -> None:
-        with closing(LogListener(self._database)) as listener:
-            while True:
-                listener.wait()
-                with suppress(Unavailable):
-                    self.end = self._database.rows(SQL["log_end"])[0]["position"]
+        for position in self._growth():
+            self.end = position

@@ -2,45 +2,44 @@
 
 import threading
 from dataclasses import dataclass, field
-from functools import cached_property
 from weakref import WeakSet
 
 from starlette.requests import HTTPConnection
 
-from toedac.app import App
-from toedac.engine.session.host import HostProgram
+from toedac.access import Caller
 from toedac.server.pulse import Pulse
-from toedac.tokens import Tokens
+from toedac.service import Service
 
 API = "/api/v1"
 
 
 @dataclass
 class ServerState:
-    app: App
-    tokens: Tokens
+    service: Service
+    """As this machine's user."""
     stopping: bool = False
     """Streams end once this is set."""
-    _hosts: WeakSet[HostProgram] = field(default_factory=WeakSet)
+    _requests: WeakSet[Service] = field(default_factory=WeakSet)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def for_request(self) -> App:
+    def __post_init__(self) -> None:
+        self.service.upkeep.prepare()
+        self.tokens, self.browser = self.service.upkeep.tokens, self.service.history.browser()
+        self.pulse = Pulse(self.service.history.growth)
+
+    def for_request(self, caller: Caller) -> Service:
         """A check or an `undo` that the request runs is ended when the server stops."""
-        host = HostProgram({})
+        service = self.service.for_request(caller)
         with self._lock:
-            self._hosts.add(host)
+            self._requests.add(service)
             if self.stopping:
-                host.pause()
-        return self.app.hosted(host)
+                service.interrupt()
+        return service
 
     def interrupt(self) -> None:
         with self._lock:
-            for host in self._hosts:
-                host.pause()
-
-    @cached_property
-    def pulse(self) -> Pulse:
-        return Pulse(self.app.log.database)
+            for service in self._requests:
+                service.interrupt()
 
 
 def state_of(request: HTTPConnection) -> ServerState:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
 
-from toedac.domain.errors import Unreadable
+from toedac.domain.errors import Purged, Unreadable
 from toedac.storage.database import Cursor, Database
 from toedac.storage.queries import SQL
 
@@ -30,13 +30,6 @@ class Tombstone:
         return f"purged by {self.actor} on {self.at.astimezone(UTC):%Y-%m-%d}{why}"
 
 
-class Purged(Unreadable):
-    """A blob was erased on purpose."""
-
-    def __init__(self, tombstone: Tombstone) -> None:
-        super().__init__(f"blob {tombstone.hash[:12]} was {tombstone}")
-
-
 class Blobs:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -44,7 +37,7 @@ class Blobs:
     def get(self, key: str) -> bytes:
         rows = self._database.rows(SQL["blob"], [key])
         if not rows and (tombstone := self.tombstones([key]).get(key)):
-            raise Purged(tombstone)
+            raise Purged(f"blob {key[:12]} was {tombstone}")
         if not rows or digest(rows[0]["content"]) != key:
             raise Unreadable(f"blob {key} is {'damaged' if rows else 'missing'}")
         return bytes(rows[0]["content"])

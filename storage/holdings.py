@@ -11,6 +11,8 @@ from toedac.domain.events import ChildReturned, Forked
 from toedac.domain.forking import checkpoint_in
 from toedac.storage.codec import Entry, data_blob
 
+_FOR_FILES = "to compare and fork its files: it holds only paths and hashes"
+
 
 @dataclass
 class Holdings:
@@ -18,8 +20,8 @@ class Holdings:
     """By hash, what each was when it first came up. Checkpoints' files are not among them."""
     checkpoints: dict[str, int] = field(default_factory=dict)
     """The task's own, with the event that first had each."""
-    needed: set[str] = field(default_factory=set)
-    """Without these, the task could not be replayed or its protected files compared."""
+    needed: dict[str, str] = field(default_factory=dict)
+    """Those that the task cannot do without, and what for."""
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "Holdings":
@@ -34,14 +36,14 @@ class Holdings:
             self.labels.setdefault(cited, label)
         if key := data_blob(entry.stored):
             self.labels[key] = f"the data of event {version}"
-            self.needed.add(key)
+            self.needed[key] = "to be replayed"
         if key := checkpoint_in(event):
             self.checkpoints.setdefault(key, version)
-            self.needed.add(key)
+            self.needed[key] = _FOR_FILES
         if isinstance(event, Forked) and event.baseline:
-            self.needed.add(event.baseline.workspace)
+            self.needed[event.baseline.workspace] = _FOR_FILES
         if isinstance(event, ChildReturned) and event.checkpoint:
-            self.needed.add(event.checkpoint)
+            self.needed[event.checkpoint] = _FOR_FILES
 
     def files(self, get: Callable[[str], bytes]) -> dict[str, tuple[str, int]]:
         """By hash, a path that had that content, and the first event whose checkpoint holds it."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from typing import Any
 
 from eventsourcing.application import AggregateNotFoundError
 from eventsourcing.persistence import IntegrityError, InterfaceError, OperationalError
@@ -34,7 +33,7 @@ class Log:
         self.blobs = Blobs(database)
         self.mapper = RecordMapper(self.blobs)
         with reported():
-            self.application: Any = _open(database, self.mapper)
+            self.application = _open(database, self.mapper)
 
     def append(
         self,

@@ -2,44 +2,31 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from toedac.archive.restore import new_folder, restore
 from toedac.domain import commands as cmd
-from toedac.domain import events as ev
 from toedac.domain.checkpoint import Omission
-from toedac.domain.decide import decide
 from toedac.domain.errors import BadInput, Refused
-from toedac.domain.evolve import evolve
 from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in, inheritance, suspects_of
 from toedac.domain.phases import name_of
 from toedac.domain.spec import Written
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, pack_path, unpack_path
 from toedac.domain.work import Actor
-from toedac.engine.session.creation import joining
+from toedac.engine.session.creation import create_task
 from toedac.execution.checkpoints import omissions
 from toedac.execution.secrets import Vault
 from toedac.execution.workspace import Workspace
+from toedac.projections.report import ForkReport, report
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.ids import new_id
-from toedac.storage.log import Conflict, Log
+from toedac.storage.log import Log
 from toedac.storage.queries import SQL
 from toedac.taskfile.options import Defaults, with_defaults
 
 _NAMED = 5
 _NEVER_STORED = (".git", ".venv", "venv", "node_modules")
-
-
-@dataclass(frozen=True)
-class ForkResult:
-    state: TaskState
-    left_out: dict[str, Omission]
-    """Files that the original had and the new folder lacks."""
-    warnings: list[str]
 
 
 def fork(
@@ -50,7 +37,7 @@ def fork(
     actor: Actor,
     defaults: Defaults,
     trust: bool = False,
-) -> ForkResult:
+) -> ForkReport:
     """Runs nothing. ``trust`` is the owner's word that an imported task's commands may run."""
     original, folder = log.load(task, version).state, into.resolve()
     if version == 1 and log.last_version(task) > 1 and (whole := log.load(task, 2).state).origin:
@@ -84,10 +71,14 @@ def fork(
             predecessor=original.predecessor,
             origin=task,
         )
-        state = _store(log, creation, inheritance(original, files_at, key), actor)
-    behind = log.load(task, min(files_at, original.version)).state
+        create_task(log, actor, creation, cmd.Fork(inheritance(original, files_at, key)))
+    state, behind = (
+        log.load(creation.task).state,
+        log.load(task, min(files_at, original.version)).state,
+    )
     warnings = [*_about_files(state, left_out), *_about_work(original, behind)]
-    return ForkResult(state, left_out, warnings + list(_about_places(state, old, folder)))
+    warnings += _about_places(state, old, folder)
+    return ForkReport(**dict(report(state, ())), left_out=left_out, warnings=tuple(warnings))
 
 
 def _last_checkpoint(log: Log, state: TaskState) -> tuple[int, str]:
@@ -99,19 +90,6 @@ def _last_checkpoint(log: Log, state: TaskState) -> tuple[int, str]:
         if key := checkpoint_in(entry.record.data):
             return row["version"], key
     raise BadInput(f"task {state.id} has not started, so it has no files to fork")
-
-
-def _store(log: Log, creation: cmd.CreateTask, forked: ev.Forked, actor: Actor) -> TaskState:
-    command = cmd.Command(new_id(), datetime.now(UTC), actor, creation)
-    [created] = decide(None, command)
-    taking_over = cmd.Command(command.id, command.at, actor, cmd.Fork(forked))
-    records = [created, *decide(evolve(None, created), taking_over)]
-    # After a conflict the task exists if only the acknowledgement was lost.
-    while not any(log.entries(creation.task)):
-        joined, heads = joining(log, creation.thread, [command])
-        with suppress(Conflict):
-            log.append([*joined, *records], heads)
-    return log.load(creation.task).state
 
 
 def _moved(child: Written, old: Path, new: Path) -> Written:

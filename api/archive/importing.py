@@ -9,7 +9,7 @@ from pathlib import Path
 from toedac.archive.index import Folder
 from toedac.archive.reading import Contents, read_export
 from toedac.domain import commands as cmd
-from toedac.domain.errors import BadInput, Forbidden, Refused
+from toedac.domain.errors import BadInput, Refused
 from toedac.domain.events import TaskImported
 from toedac.domain.record import make_record
 from toedac.domain.text import clean
@@ -37,8 +37,6 @@ class Imported:
 
 def import_folder(log: Log, path: Path, actor: Actor, followers: Sequence[Follower]) -> Imported:
     """``followers`` try the events first, since one that they cannot take would stop them all."""
-    if actor.role != "owner":
-        raise Forbidden(f"the {actor.role} role may not import tasks")
     try:
         folder = Folder(path)
     except OSError as error:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
 from toedac.domain.decide import decide
-from toedac.domain.errors import BadInput, Forbidden, Refused
+from toedac.domain.errors import BadInput, Refused
 from toedac.domain.record import make_record
 from toedac.domain.text import shorten
 from toedac.domain.work import Actor
@@ -23,8 +23,6 @@ _SHARERS_NAMED = 200
 
 def purge(log: Log, task: str, key: str, actor: Actor, reason: str = "") -> list[str]:
     """Returns the other tasks that had the blob. One that is gone already is left as it is."""
-    if actor.role != "owner":
-        raise Forbidden(f"the {actor.role} role may not purge evidence")
     labels = _holders(log, task, key)
     if task not in labels:
         raise BadInput(f"task {task} has no blob {key}")
@@ -49,11 +47,9 @@ def _holders(log: Log, task: str, key: str) -> dict[str, str]:
     for name in dict.fromkeys((task, *mentioning)):
         holdings = Holdings.of(log.entries(name))
         if key in holdings.needed:
-            use = "to compare and fork its files: it holds only paths and hashes"
-            use = "to be replayed" if holdings.labels[key].startswith("the data") else use
             raise Refused(
                 f"blob {key[:12]} ({holdings.labels[key]}) cannot be purged; "
-                f"task {name} needs it {use}"
+                f"task {name} needs it {holdings.needed[key]}"
             )
         if key in holdings.labels:
             labels[name] = holdings.labels[key]

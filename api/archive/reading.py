@@ -31,7 +31,7 @@ def read_export(folder: Folder) -> Contents:
         streams[task], states[task] = _read_task(folder, task)
         holdings = Holdings.of(streams[task])
         blobs.update(holdings.labels, holdings.files(folder.get))
-        needed |= holdings.needed
+        needed.update(holdings.needed)
     for key in sorted((blobs - index.purged.keys() | needed) - folder.places.keys()):
         folder.refuse(f"blob {key[:12]} is missing")
     entries: list[Entry] = []

@@ -8,7 +8,8 @@ from toedac.domain.errors import Unreadable
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
 from toedac.engine.runner import open_sandbox
-from toedac.engine.session.context import Runtime, pinned_files, task_variables
+from toedac.engine.session.context import Runtime
+from toedac.engine.session.machine import pinned_files, task_variables
 from toedac.execution import workspace
 from toedac.execution.criteria import examine
 from toedac.execution.processes.spool import Spool

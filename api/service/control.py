@@ -1,149 +1,116 @@
-"""What an owner can do with tasks: create, drive, answer, amend, pause and cancel them."""
+"""What can be done with a stored task: resume, answer, pause and cancel it."""
 
-import getpass
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from functools import partial, reduce
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
+from typing import get_args
 
+from toedac.access import Right
 from toedac.domain import commands as cmd
-from toedac.domain.decide import decide
-from toedac.domain.errors import BadInput, Refused
-from toedac.domain.evolve import evolve
+from toedac.domain.authority import fix_permission
+from toedac.domain.errors import BadInput, Forbidden, Refused, suggest
+from toedac.domain.failures import Remedy
 from toedac.domain.outside import HandBack
 from toedac.domain.queueing import DEFAULT_QUEUE
-from toedac.domain.requests import Answer
+from toedac.domain.requests import Answer, Verdict
 from toedac.domain.state import TaskState
-from toedac.domain.text import clean, pack_path
-from toedac.domain.thread import decide_thread, evolve_thread
-from toedac.domain.work import Actor
+from toedac.domain.text import clean
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.reasoning.vetting import vet
-from toedac.engine.runner import Audience, TaskRunner, has_workspace
-from toedac.engine.session.context import Runtime
+from toedac.engine.runner import TaskRunner, has_workspace
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.ownership import Taken, require_free
-from toedac.execution.secrets import Unrevealable, Vault, mask_task, vault_for, vault_of
-from toedac.storage.blobs import digest
-from toedac.storage.ids import new_id
+from toedac.execution.secrets import Unrevealable, vault_for, vault_of
+from toedac.projections.report import Report
+from toedac.service.base import Part
 from toedac.storage.leases import Leases
-from toedac.storage.log import Conflict
-from toedac.taskfile.load import Loaded
+from toedac.taskfile.options import Values, changed_budget
+from toedac.workers.background import run_in_background
 from toedac.workers.roster import Roster
 
 _PATIENCE = 30.0
 
 
-@dataclass(frozen=True)
-class Engine:
-    runtime: Runtime
-    notice: Callable[[str], None]
-    audience: Audience | None = None
-    actor: Actor | None = None
-    """Who gives the commands; by default this machine's user, as the owner."""
+class ControlService(Part):
+    def resume_here(self, task: str, note: str | None = None) -> Report:
+        """Drive it in this process until it ends or rests, even if it was left to workers."""
+        journal = self._noted(task, note)
+        if journal.state.spec.outside and not journal.state.final:
+            self._require_free(journal.state)
+            journal.commit(HandBack())
+        return self._report(self._runner.drive(journal.state.id))
 
-    def start(self, loaded: Loaded, thread: str | None = None) -> TaskState:
-        """Store a new task, in a new thread unless one is given, and run its first session."""
-        return self._sessions.drive(*self.create(loaded, thread))
+    def resume_in_background(self, task: str, note: str | None = None) -> Report:
+        """Leave it to its queue's workers if it has any, and else to a process of its own."""
+        state = self._noted(task, note).state
+        if state.queue and not state.final:
+            return self.leave_to_workers(state.id)
+        run_in_background(self._app, state.id)
+        return self._report(self._state(state.id))
 
-    def create(
-        self, loaded: Loaded, thread: str | None = None, queue: str | None = None
-    ) -> tuple[str, Vault]:
-        """Store a new task and run nothing. Only the vault knows the tokens masked in it."""
-        runtime = self.runtime if queue is None else replace(self.runtime, host=None)
-        require_registered(runtime, loaded.spec, loaded.library)
-        loaded, vault = self._fit_to_store(loaded, for_workers=queue is not None)
-        self.runtime.experience.follower.catch_up()  # Refuses a log of a newer release.
-        intent = cmd.CreateTask(
-            task=new_id(),
-            thread=thread or new_id(),
-            project=loaded.spec.project or vault.mask(project_name(loaded.workspace)),
-            workspace=pack_path(str(loaded.workspace)),
-            spec=loaded.spec,
-            source=loaded.source,
-            library=loaded.library,
-            overrides=loaded.overrides,
-        )
-        self._create(intent, queue)
-        return intent.task, vault
-
-    def submit(self, task: str, queue: str | None = None) -> TaskState:
-        """Leave a stored task to workers; by default, to those that had it before."""
-        journal = self._journal(task)
-        require_registered(
-            replace(self.runtime, host=None), journal.state.spec, journal.state.library
-        )
-        if journal.state.queue is None or journal.state.held:
-            require_free(journal.state, self._leases)
-        journal.issue(cmd.Submit(queue or journal.state.queue or DEFAULT_QUEUE))
-        journal.commit()
-        return journal.state
-
-    def resume(self, task: str, note: str | None = None) -> TaskState:
-        if note:
-            self.note(task, note)
-        if (journal := self._journal(task)).state.spec.outside and not journal.state.final:
-            require_free(journal.state, self._leases)
-            journal.issue(HandBack())
-            journal.commit()
-        return self._sessions.drive(task)
-
-    def note(self, task: str, note: str) -> None:
-        journal = self._journal(task)
-        if not journal.state.final:
-            require_free(journal.state, self._leases)
-            vault = vault_for(journal.state)
-            vault.require_all()
-            journal.issue(cmd.Note(vault.mask(clean(note))))
-            journal.commit()
-
-    def answer(self, task: str, request: str, answer: Answer) -> TaskState:
+    def leave_to_workers(self, task: str, queue: str | None = None) -> Report:
+        """By default, to those that had it before."""
         journal = self._journal(task)
         state = journal.state
+        require_registered(replace(self._app.runtime, host=None), state.spec, state.library)
+        if state.queue is None or state.held:
+            self._require_free(state)
+        journal.commit(cmd.Submit(queue or state.queue or DEFAULT_QUEUE))
+        return self._report(journal.state)
+
+    def has_workers(self, queue: str) -> bool:
+        return bool(Roster(self._app.log.database).serving(queue))
+
+    def answer(
+        self,
+        request: str,
+        verdict: Verdict,
+        fix: str | None = None,
+        budget: Values | None = None,
+        text: str | None = None,
+    ) -> Report:
+        """The task that asked, after the answer. Nothing is run."""
+        self.caller.acting("answer")
+        if verdict not in get_args(Verdict):
+            raise BadInput(f'"{verdict}" is no answer{suggest(str(verdict), get_args(Verdict))}')
+        fix = clean(fix or "").strip()
+        if (verdict == "fix") != bool(fix):
+            raise BadInput(
+                'a command goes with the answer "fix"' if fix else "a fix needs a command"
+            )
+        request, task = self._app.views.find_request(request)
+        journal = self._journal(task, "answer")
+        state = journal.state
+        answer = Answer(
+            verdict=verdict,
+            fix=Remedy(command=fix) if fix else None,
+            budget=changed_budget(state.budget, budget) if budget else None,
+            text=text and clean(text),
+        )
+        if not self.caller.may("control"):
+            _require_within_grant(state, request, answer)
         if state.final:
             raise Refused(f"request {request} is closed: its task is {state.status}")
         if answer.budget and {answer.budget.tokens, answer.budget.usd} != {None}:
             unlimited = [k for k in ("tokens", "usd") if getattr(state.budget, k) is None]
             if any(getattr(answer.budget, key) is not None for key in unlimited):
-                vet(self.runtime, state.spec, state.library, answer.budget)
+                vet(self._app.runtime, state.spec, state.library, answer.budget)
         if (answer.text or answer.fix) and (missing := vault_of(state.spec, state.library).missing):
-            self.notice(f"warning: {', '.join(missing)} is not set here, so it cannot be masked")
-        journal.issue(cmd.AnswerRequest(request, _masked(answer, state)))
-        journal.commit()
+            self._app.notice(
+                f"warning: {', '.join(missing)} is not set here, so it cannot be masked"
+            )
+        journal.commit(cmd.AnswerRequest(request, _masked(answer, state)))
         state = journal.state
         # If ending a rejected task runs nothing, it need not wait for a `resume`.
         at_once = state.rejection and not (state.answered or state.requests or state.to_wind_up())
         if at_once and not self._needs_worker(state):
             with suppress(Taken):
-                return self._sessions.drive(task)
-        return state
+                state = self._runner.drive(task)
+        return self._report(state)
 
-    def amend(self, task: str, loaded: Loaded) -> TaskState:
-        state = self._journal(task).state
-        loaded, _ = self._fit_to_store(loaded, for_workers=state.queue is not None)
-        if state.spec.outside and not (loaded.spec.agent or loaded.spec.plan):
-            loaded = loaded._replace(
-                spec=loaded.spec.model_copy(update={"agent": state.spec.agent})
-            )
-        if state.session:  # If its runner is dead, what it left in flight is settled first.
-            require_free(state, self._leases)
-            self._sessions.drive(task, pause=True)
-        journal = self._journal(task)
-        old, new = journal.state.spec.target, loaded.spec.target
-        journal.issue(cmd.Amend(loaded.spec, loaded.library, loaded.source))
-        journal.commit()
-        kept = {criterion.id for criterion in new.criteria}
-        dropped = [f"criterion {c.id}" for c in old.criteria if c.id not in kept]
-        dropped += [f"protect {pattern}" for pattern in old.protect if pattern not in new.protect]
-        if dropped:
-            self.notice(f"warning: the amended target no longer has: {', '.join(dropped)}")
-        return journal.state
-
-    def pause(self, task: str) -> TaskState:
+    def pause(self, task: str) -> Report:
         """A task that rests already, for an answer or for evidence, stays as it is.
 
         One that was submitted is paused with its whole family, and no answer wakes it.
@@ -155,109 +122,78 @@ class Engine:
                 self.pause(root.id)
                 journal.refresh()
                 if journal.state.final:
-                    return journal.state
-        journal.issue(cmd.RequestPause())
-        journal.commit()
+                    return self._report(journal.state)
+        journal.commit(cmd.RequestPause())
         resting = ["paused", "needs_input"]
         resting += [] if journal.state.spec.outside else ["insufficient_evidence"]
         return self._see_through(journal, lambda state: state.status in resting, pause=True)
 
-    def cancel(self, task: str) -> TaskState:
+    def cancel(self, task: str) -> Report:
         journal = self._journal(task)
         if journal.state.status != "cancelled":
-            journal.issue(cmd.Cancel())
-            journal.commit()
+            journal.commit(cmd.Cancel())
         return self._see_through(journal, lambda state: False)
 
     def _see_through(
         self, journal: Journal, done: Callable[[TaskState], bool], pause: bool = False
-    ) -> TaskState:
+    ) -> Report:
         """The task's live runner does what was asked; if it has none, this process does."""
         deadline = time.monotonic() + _PATIENCE
         while not (journal.state.final or done(journal.state) or time.monotonic() > deadline):
             with suppress(Taken):
-                require_free(journal.state, self._leases)
+                self._require_free(journal.state)
                 if not self._needs_worker(journal.state):
-                    return self._sessions.drive(journal.state.id, pause=pause)
+                    return self._report(self._runner.drive(journal.state.id, pause=pause))
             time.sleep(0.1)
             journal.refresh()
-        return journal.state
+        return self._report(journal.state)
 
     def _needs_worker(self, state: TaskState) -> bool:
         """Whether a submitted task may have commands to run or end that this process cannot."""
         if not (state.effects or state.to_wind_up()) or not (queue := self._root(state).queue):
             return False
         # The same path here may be another folder, and the task's services are not here.
-        if state.stopping and Roster(self.runtime.log.database).serving(queue):
+        if state.stopping and self.has_workers(queue):
             return True
         return not has_workspace(state) or bool(vault_of(state.spec, state.library).missing)
 
-    def _root(self, state: TaskState) -> TaskState:
-        return self._root(self.runtime.log.load(state.parent).state) if state.parent else state
-
-    def _fit_to_store(self, loaded: Loaded, for_workers: bool) -> tuple[Loaded, Vault]:
-        """The vault knows the tokens that were masked in the task."""
-        vault = vault_of(loaded.spec, loaded.library)
-        if not for_workers:
+    def _noted(self, task: str, note: str | None) -> Journal:
+        journal = self._journal(task)
+        if note and not journal.state.final:
+            self._require_free(journal.state)
+            vault = vault_for(journal.state)
             vault.require_all()
-        elif vault.missing:
-            self.notice(f"warning: {', '.join(vault.missing)} is not set here; workers need it")
-        for warning in vet(self.runtime, loaded.spec, loaded.library, loaded.spec.budget):
-            self.notice(f"warning: {vault.mask(warning)}")
-        library = {
-            name: written.model_copy(update={"spec": mask_task(written.spec, vault)})
-            for name, written in loaded.library.items()
-        }
-        return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
+            journal.commit(cmd.Note(vault.mask(clean(note))))
+        return journal
 
-    def _create(self, intent: cmd.CreateTask, queue: str | None) -> None:
-        log = self.runtime.log
-        command = cmd.Command(new_id(), datetime.now(UTC), self.actor or owner(), intent)
-        records = decide(None, command)
-        if queue is not None:
-            records += decide(evolve(None, records[0]), replace(command, intent=cmd.Submit(queue)))
-        # After a conflict the task exists if only the acknowledgement was lost.
-        while not any(log.entries(intent.task)):
-            entries = list(log.entries(intent.thread))
-            thread = reduce(evolve_thread, (entry.record for entry in entries), None)
-            heads = {intent.thread: digest(entries[-1].stored)} if entries else {}
-            with suppress(Conflict):
-                log.append([*decide_thread(thread, command), *records], heads)
-                break
-        if self.audience:
-            self.audience((), records[0])
+    def _journal(self, task: str, right: Right = "control") -> Journal:
+        actor, log, audience = self.caller.acting(right), self._app.log, self.audience
+        return Journal(
+            log, log.load(log.find_task(task)), actor, audience and partial(audience, ())
+        )
 
-    def _journal(self, task: str) -> Journal:
-        log, audience = self.runtime.log, self.audience
-        actor = self.actor or owner()
-        return Journal(log, log.load(task), actor, audience and partial(audience, ()))
+    def _require_free(self, state: TaskState) -> None:
+        require_free(state, Leases(self._app.log.database))
 
     @property
-    def _sessions(self) -> TaskRunner:
-        return TaskRunner(self.runtime, self.audience)
-
-    @property
-    def _leases(self) -> Leases:
-        return Leases(self.runtime.log.database)
+    def _runner(self) -> TaskRunner:
+        return TaskRunner(self._app.runtime, self.audience)
 
 
-def owner() -> Actor:
-    try:
-        return Actor(name=clean(getpass.getuser()), role="owner")
-    except (KeyError, OSError):
-        return Actor(name=f"uid {os.getuid()}", role="owner")
-
-
-def project_name(workspace: Path) -> str:
-    folders = (workspace, *workspace.parents)
-    return clean(next((f for f in folders if (f / ".git").exists()), workspace).name) or "/"
+def _require_within_grant(state: TaskState, request: str, answer: Answer) -> None:
+    """A delegate says yes or no to what is asked. New commands and budgets are the owner's."""
+    asked = state.requests.get(request)
+    if answer.budget or (asked and asked.limit and answer.verdict != "reject"):
+        raise Forbidden("only the owner may change a budget")
+    if answer.fix and fix_permission(state, answer.fix.command) != "allow":
+        raise Forbidden("only the owner may name a fix that the task's grant does not allow")
 
 
 def _masked(answer: Answer, state: TaskState) -> Answer:
     vault = vault_of(state.spec, state.library)
-    changes: dict[str, object] = {"text": answer.text and vault.mask(clean(answer.text))}
+    changes: dict[str, object] = {"text": answer.text and vault.mask(answer.text)}
     if answer.fix:
-        command = vault.mask(clean(answer.fix.command))
+        command = vault.mask(answer.fix.command)
         try:
             vault_for(state).reveal(command)
         except Unrevealable:

@@ -1,56 +1,81 @@
-"""What every role may read. Ids may be unique prefixes; a point is a version or a time."""
+"""What every role may read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import TypeVar
 
-from toedac.app import App
-from toedac.domain.errors import BadInput, NotFound
-from toedac.domain.state import Status
-from toedac.domain.text import clean, shorten
-from toedac.experience.recall import Recall
-from toedac.experience.strategies import Grouping
+from toedac.domain.errors import BadInput, NotFound, Unavailable, require_one_of
+from toedac.domain.state import Status, TaskState
+from toedac.domain.text import clean, pack_path, shorten
+from toedac.projections import following
+from toedac.projections.browsing import Browser
 from toedac.projections.decision import Decision, explain
 from toedac.projections.diff import Difference, compare
-from toedac.projections.evidence import find_blob, list_evidence
-from toedac.projections.lines import Selection, TimelineEntry, in_full
-from toedac.projections.points import moment, resolve
+from toedac.projections.evidence import find_blob, list_evidence, list_files
+from toedac.projections.lines import Line, Selection, TimelineEntry, in_full
+from toedac.projections.points import read_point, resolve
 from toedac.projections.report import Report
-from toedac.rows import EvidenceItem, OpenRequest, Page, StrategyRate, TaskSummary, ThreadSummary
+from toedac.rows import EvidenceItem, OpenRequest, Page, TaskSummary, ThreadSummary
+from toedac.service.base import Part, Point
 
 T = TypeVar("T")
-Point = int | str | datetime
 EVERYTHING = 10**9
 
 
-class Reading:
-    def __init__(self, app: App) -> None:
-        self.app = app
-
+class HistoryService(Part):
     def threads(self, after: str | None = None, limit: int = EVERYTHING) -> Page[ThreadSummary]:
-        rows = self.app.views.threads(after=after and clean(after), limit=limit + 1)
+        rows = self._app.views.threads(after=after and clean(after), limit=limit + 1)
         return _page([ThreadSummary(**row) for row in rows], limit, lambda t: t.tasks[-1])
 
     def thread(self, thread: str) -> ThreadSummary:
-        [row] = self.app.views.threads(self.app.log.find_thread(thread))
+        [row] = self._app.views.threads(self._app.log.find_thread(thread))
         return ThreadSummary(**row)
 
     def tasks(
         self,
-        status: Status | None = None,
+        status: str | None = None,
         project: str | None = None,
         after: str | None = None,
-        limit: int = EVERYTHING,
+        limit: int | None = None,
     ) -> Page[TaskSummary]:
+        require_one_of(Status, status, "status")
+        limit = limit or EVERYTHING
         project, after = project and clean(project), after and clean(after)
-        rows = self.app.views.tasks(status, project, limit + 1, after)
+        rows = self._app.views.tasks(status, project, limit + 1, after)
         return _page([TaskSummary(**row) for row in rows], limit, lambda task: task.id)
 
-    def show(self, task: str, at: Point | None = None) -> Report:
-        log = self.app.log
-        task = log.find_task(task)
-        version = None if at is None else resolve(log, task, str(at), "at")
-        return self.app.report(log.load(task, version).state, as_then=at is not None)
+    def find(self, task: str) -> str:
+        return self._app.log.find_task(task)
+
+    def latest_unfinished(self, workspace: Path) -> str | None:
+        return self._app.views.latest_unfinished(pack_path(str(workspace)))
+
+    def root(self, task: str) -> TaskState:
+        return self._root(self._state(task))
+
+    def is_imported(self, task: str) -> bool:
+        return self._app.log.is_imported(task)
+
+    def version(self, task: str, point: Point, option: str) -> int:
+        """``option`` names the input in errors."""
+        return resolve(self._app.log, task, str(point), option)
+
+    def show(
+        self, task: str, at: Point | None = None, option: str = "at", hindsight: bool = False
+    ) -> Report:
+        """Without ``hindsight`` a point holds nothing that came later, and so never changes."""
+        if at is None:
+            return self._report(self._state(task))
+        task = self.find(task)
+        version = self.version(task, at, option)
+        report = self._report(self._app.log.load(task, version).state, as_then=True)
+        return report.model_copy(update={"decision": self.explain(task, version, hindsight)})
+
+    def explain(self, task: str, version: int, hindsight: bool = True) -> Decision | None:
+        return explain(self._app.log, task, version, hindsight)
 
     def timeline(
         self,
@@ -60,73 +85,92 @@ class Reading:
         after: str | None = None,
         limit: int = EVERYTHING,
     ) -> Page[TimelineEntry]:
-        app, task = self.app, self.app.log.find_task(task)
-        lines = app.views.page(
-            task, selection, position(after), limit=limit + 1, descendants=descendants
+        lines = self._app.views.page(
+            self.find(task), selection, position(after), limit=limit + 1, descendants=descendants
         )
-        return _page(in_full(app.log, lines), limit, lambda line: str(line.position))
+        return _page(self.in_full(lines), limit, lambda line: str(line.position))
 
-    def diff(self, task: str, before: Point, after: Point, files: bool = False) -> Difference:
-        log = self.app.log
-        task = log.find_task(task)
-        versions = resolve(log, task, str(before), "from"), resolve(log, task, str(after), "to")
-        return compare(log, task, *versions, files)
+    def window(
+        self, task: str, selection: Selection, start: str | None, end: str | None
+    ) -> tuple[Selection, int, int | None]:
+        """Times narrow the selection. Versions give the positions to read between."""
+        log, views = self._app.log, self._app.views
+        first = None if start is None else read_point(log, task, start, "--from")
+        final = None if end is None else read_point(log, task, end, "--to")
+        if first and final and type(first) is type(final) and first > final:  # type: ignore[operator]
+            raise BadInput(f"--from {start} is later than --to {end}")
+        after = views.position(task, first) - 1 if isinstance(first, int) else 0
+        before = views.position(task, final) + 1 if isinstance(final, int) else None
+        since, until = (at if isinstance(at, datetime) else None for at in (first, final))
+        return replace(selection, since=since, until=until), after, before
+
+    def pages(
+        self,
+        task: str,
+        selection: Selection,
+        after: int,
+        before: int | None,
+        descendants: bool,
+        last: int | None = None,
+        follow: bool = False,
+    ) -> Iterator[list[Line]]:
+        views = self._app.views
+        if last and (tail := views.page(task, selection, after, before, last, True, descendants)):
+            after, before = tail[0].position - 1, tail[-1].position + 1
+        if follow:
+            return following.follow(views, task, selection, after, descendants)
+        return views.pages(task, selection, after, before, descendants)
+
+    def in_full(self, lines: list[Line]) -> list[TimelineEntry]:
+        return in_full(self._app.log, lines) if lines else []
+
+    def standing(self, task: str) -> tuple[str, int]:
+        return self._app.views.standing(task)
+
+    def growth(self) -> Iterator[int]:
+        """The log's last position, for ever, whenever it may have moved."""
+        with closing(following.LogListener(self._app.log.database)) as listener:
+            while True:
+                listener.wait()
+                with suppress(Unavailable):
+                    yield self.browser().position()
+
+    def browser(self) -> Browser:
+        """The console's own reads. It remembers what it has replayed, so keep it."""
+        return Browser(self._app.views)
+
+    def diff(
+        self, task: str, before: Point, after: Point, files: bool = False, option: str = ""
+    ) -> Difference:
+        task = self.find(task)
+        first, second = (
+            self.version(task, before, option or "from"),
+            self.version(task, after, option or "to"),
+        )
+        return compare(self._app.log, task, first, second, files)
 
     def decision(self, task: str, version: int) -> Decision:
-        log = self.app.log
-        task = log.find_task(task)
-        if found := explain(log, task, resolve(log, task, version)):
+        task = self.find(task)
+        if found := self.explain(task, self.version(task, version, "version")):
             return found
         raise NotFound(f"event {version} of task {task} is no decision")
 
     def evidence(
-        self, task: str, after: str | None = None, limit: int = EVERYTHING
+        self, task: str, after: str | None = None, limit: int = EVERYTHING, files: bool = False
     ) -> Page[EvidenceItem]:
-        start = position(after)
-        items = list_evidence(self.app.log, self.app.log.find_task(task))[start:][: limit + 1]
+        """With ``files``, those of its checkpoints instead."""
+        start, listing = position(after), list_files if files else list_evidence
+        items = listing(self._app.log, self.find(task))[start:][: limit + 1]
         return _page([EvidenceItem(**item) for item in items], limit, lambda _: str(start + limit))
 
-    def content(self, task: str, digest: str) -> bytes:
+    def piece(self, task: str, digest: str) -> tuple[EvidenceItem, bytes]:
         """One piece of this task's evidence, as it was stored."""
-        log = self.app.log
-        return log.blobs.get(find_blob(log, log.find_task(task), digest)["hash"])
+        item = find_blob(self._app.log, self.find(task), digest)
+        return EvidenceItem(**item), self._app.log.blobs.get(item["hash"])
 
     def inbox(self, after: str | None = None, limit: int = EVERYTHING) -> Page[OpenRequest]:
-        rows = self.app.views.inbox(after and clean(after), limit + 1)
+        rows = self._app.views.inbox(after and clean(after), limit + 1)
         return _page([OpenRequest(**row) for row in rows], limit, lambda request: request.id)
-
-    def recall(
-        self,
-        target: str = "",
-        error: str = "",
-        failure_class: str | None = None,
-        limit: int = 5,
-        min_score: float | None = None,
-    ) -> Recall:
-        from toedac.execution.secrets import Vault
-
-        if limit < 1 or not 0 <= (min_score or 0) <= 1:
-            raise BadInput("limit must be at least 1, and min_score between 0 and 1")
-        # Stored errors went through the same cleaning, so their fingerprints agree.
-        vault = Vault((), {})
-        target, error = (vault.text(text.encode(errors="replace")) for text in (target, error))
-        wanted = self._known_class(failure_class)
-        return self.app.experience.recall(target, error, wanted, limit, min_score)
-
-    def strategies(
-        self,
-        by: Grouping | None = None,
-        failure_class: str | None = None,
-        project: str | None = None,
-        since: str | datetime | None = None,
-    ) -> list[StrategyRate]:
-        start = None if since is None else moment("since", str(since))
-        wanted = self._known_class(failure_class)
-        rows = self.app.experience.strategies(by, wanted, project and clean(project), start)
-        return [StrategyRate(**row) for row in rows]
-
-    def _known_class(self, name: str | None) -> str | None:
-        return self.app.experience.require_class(name) if name else None
 
 
 def position(cursor: str | None) -> int:

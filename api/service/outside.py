@@ -1,62 +1,64 @@
-"""Driving a task from outside. The agent does the work; the engine alone says when it is done."""
+"""An outside agent's moves. Each is recorded as trace, and the engine then does its share.
+
+Only `open` and `claim` are needed. The engine goes through a phase that is left out.
+"""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
-from toedac.access import Caller
-from toedac.app import App
+from toedac.domain import outside as cmd
+from toedac.domain.base import Model
+from toedac.domain.decide.outside import require_agents_turn, require_outside
 from toedac.domain.errors import BadInput, Forbidden
+from toedac.domain.failures import Remedy
 from toedac.domain.helpers import OUTSIDE
+from toedac.domain.phases import kind_of
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
-from toedac.domain.text import pack_path, unpack_path
-from toedac.engine.outside.advice import Advice
-from toedac.engine.outside.messages import (
-    DoneClaim,
-    Opening,
-    ReportedAction,
-    ReportedFacts,
-    ReportedFailure,
-    ReportedOutcome,
-    ReportedPlan,
-    ReportedRisks,
-)
-from toedac.engine.outside.moves import Moves, scrubbed
-from toedac.engine.outside.standing import Facts, Outlook, Standing, facts, standing
-from toedac.engine.runner import TaskRunner
+from toedac.domain.text import map_text, pack_path, shorten, unpack_path
+from toedac.domain.trace import Tried
+from toedac.engine.outside.advice import Advice, advise
+from toedac.engine.outside.loop import Stage
+from toedac.engine.session.journal import Journal
 from toedac.execution.secrets import Vault, mask_task, vault_of
-from toedac.taskfile.load import Loaded, load_target
+from toedac.experience.diagnosis import diagnose
+from toedac.experience.diagnosis.fingerprint import excerpt
+from toedac.experience.reports import Row
+from toedac.outside import messages as said
+from toedac.outside.standing import Facts, Outlook, Standing, facts, standing
+from toedac.service.tasks import TaskService
+from toedac.taskfile.load import Loaded, load_task
 from toedac.taskfile.options import Options
 
+M = TypeVar("M", bound=Model)
 
-class Driving:
-    """Only `open` and `claim` are needed. The engine goes through a phase that is left out."""
 
-    def __init__(
-        self, app: App, caller: Caller, allow: Sequence[str] = (), folders: Sequence[Path] = ()
-    ) -> None:
-        """The owner's ``allow`` and ``folders`` add to the settings, for tasks opened here."""
-        self.app, self.caller = app, caller
-        self._allow, self._folders = allow, folders
+class OutsideService(TaskService):
+    def open(
+        self, opening: said.Opening, allow: Sequence[str] = (), folders: Sequence[Path] = ()
+    ) -> Standing:
+        """Fix the target and take the baseline, or ask the owner about ungranted criteria.
 
-    def open(self, opening: Opening) -> Standing:
-        """Fix the target and take the baseline, or ask the owner about ungranted criteria."""
-        app, actor = self.app, self.caller.acting("drive")
-        folder = self._workspace(opening.workspace)
-        told = scrubbed(opening, Vault((), {}))
+        The owner's ``allow`` and ``folders`` add to the settings.
+        """
+        app, actor = self._app, self.caller.acting("drive")
+        folder = self._workspace(opening.workspace, folders)
+        told = _scrubbed(opening, Vault((), {}))
         target = Target(**{key: value for key, value in told if key != "workspace"})
         defaults = app.defaults if actor.role == "owner" else replace(app.defaults, reasoner=None)
-        loaded = load_target(target, defaults, Options(allow=self._allow, agent=OUTSIDE), folder)
-        return self._standing(app.engine(actor=actor).start(loaded))
+        loaded = load_task(target, defaults, Options(allow=allow, agent=OUTSIDE), folder)
+        return self._standing(self._runner.drive(*self._create(loaded, None, right="drive")))
 
     def status(self, task: str) -> Standing:
         """The target, what the last check found, and what to do next. This changes nothing."""
-        state = self.app.log.load(self.app.log.find_task(task)).state
+        state = self._state(task)
         if not state.spec.outside:
             raise Forbidden(f"the engine runs task {state.id}, so no outside agent can drive it")
-        self.app.log.require_own(state.id)
+        self._app.log.require_own(state.id)
         return self._standing(state)
 
     def open_in(self, folders: Sequence[Path]) -> list[Standing]:
@@ -65,65 +67,130 @@ class Driving:
 
     def keep_open(self, loaded: Loaded) -> None:
         """Fix the target of a task that the owner wrote, unless one like it is unfinished."""
-        engine = self.app.engine(actor=self.caller.acting("control"))
         wanted = mask_task(loaded.spec, vault_of(loaded.spec, loaded.library)).target
         for state in self._unfinished([loaded.workspace]):
             target, here = state.spec.target, unpack_path(state.workspace) == str(loaded.workspace)
             covers = {*wanted.criteria, *wanted.protect} <= {*target.criteria, *target.protect}
             if covers and here and not state.trace.opened:
                 return
-        task, vault = engine.create(loaded)
-        TaskRunner(self.app.runtime, until="target").drive(task, vault)
+        replace(self._runner, until="target").drive(*self._create(loaded, None))
 
-    def observe(self, task: str, observation: ReportedFacts) -> Facts:
+    def observe(self, task: str, message: said.ReportedFacts) -> Facts:
         """Record what the agent has seen, and run the task's probes and its granted ones."""
-        state = self._moves(task).observe(observation)
-        refused = tuple(probe.id for probe in observation.probes if probe.id not in state.probes)
-        found = facts(state, self.app.log.blobs.get)
+        journal, told = self._turn(task, message, "observe")
+        journal.commit(cmd.ReportFacts(told.facts, told.probes))
+        state = self._drive(journal, "observe")
+        refused = tuple(probe.id for probe in message.probes if probe.id not in state.probes)
+        found = facts(state, self._app.log.blobs.get)
         return Facts(**dict(self._standing(state)), facts=found, refused=refused)
 
-    def estimate(self, task: str, assessment: ReportedRisks) -> Outlook:
+    def estimate(self, task: str, message: said.ReportedRisks) -> Outlook:
         """Record the agent's risks, and say how similar tasks went."""
-        state = self._moves(task).estimate(assessment)
+        journal, told = self._turn(task, message, "observe")
+        journal.commit(cmd.ReportRisks(told.risks))
+        state = self._drive(journal, "plan")
         forecast, risks = (made.forecast, made.risks) if (made := state.estimate) else (None, ())
         return Outlook(**dict(self._standing(state)), forecast=forecast, risks=risks)
 
-    def plan(self, task: str, intention: ReportedPlan) -> Standing:
+    def plan(self, task: str, message: said.ReportedPlan) -> Standing:
         """Record the agent's steps, and add its criteria."""
-        return self._standing(self._moves(task).plan(intention))
+        journal, told = self._turn(task, message, "observe" if message.criteria else "plan")
+        if told.steps:
+            journal.issue(cmd.ReportPlan(told.steps))
+        journal.commit(cmd.AddCriteria(told.criteria))
+        return self._standing(self._drive(journal, "work"))
 
-    def act(self, task: str, deed: ReportedAction) -> Standing:
+    def act(self, task: str, message: said.ReportedAction) -> Standing:
         """Record what the agent says it did. That is trace, never evidence."""
-        return self._standing(self._moves(task).act(deed))
+        journal, told = self._turn(task, message, "work")
+        log = journal.keep(told.output.encode()) if told.output else None
+        summary, command = shorten(told.summary, 1000), shorten(told.command, 1000)
+        journal.commit(cmd.ReportAction(told.action, summary, command, log))
+        return self._standing(journal.state)
 
-    def fail(self, task: str, setback: ReportedFailure) -> Advice:
+    def fail(self, task: str, message: said.ReportedFailure) -> Advice:
         """Record a failure, and rank the ways to recover from it. Nothing is run."""
-        return self._moves(task).fail(setback)
+        journal, told = self._turn(task, message, "work")
+        if not told.error.strip():
+            raise BadInput("a failure needs its error text")
+        now, log = datetime.now(UTC), journal.keep(told.error.encode())
+        failure = diagnose(self._app.classifier, excerpt(told.error), told.command, now)
+        journal.commit(cmd.ReportAction(told.action, "", failure.command, log, failure))
+        return advise(self._app.experience, journal.state, journal.state.trace.troubles[-1], now)
 
-    def handled(self, task: str, sequel: ReportedOutcome) -> Standing:
+    def handled(self, task: str, message: said.ReportedOutcome) -> Standing:
         """Record how a strategy went. Experience keeps it as `reported`."""
-        return self._standing(self._moves(task).handled(sequel))
+        journal, told = self._turn(task, message, "work")
+        state, fix = journal.state, told.fix.strip()
+        strategy = told.strategy or ("agent-auto-retry" if fix else "agent-simple-retry")
+        if strategy == "agent-auto-retry" and not fix:
+            raise BadInput("agent-auto-retry needs the fix that was tried")
+        remedy = Remedy(kind="instead" if told.instead else "run", command=fix) if fix else None
+        tried = Tried(strategy=strategy, fix=remedy, recovered=told.recovered)
+        journal.issue(cmd.ReportHandling(told.failure, tried))
+        [failure] = (t.failure for t in state.trace.troubles if t.number == told.failure)
+        row = Row(
+            target=state.spec.target.goal,
+            error=failure.error,
+            fix=fix,
+            strategy=strategy,
+            recovered=told.recovered,
+            instead=told.instead,
+            command=failure.command,
+            project=state.project,
+        )
+        # This comes first, since storing the same row again after a crash adds nothing.
+        self._app.experience.curation.store([row], self.caller.acting("report"), f"task {state.id}")
+        journal.commit()
+        return self._standing(journal.state)
 
-    def claim(self, task: str, claim: DoneClaim) -> Standing:
-        """Have the engine check the target. It completes the task, or says what is missing."""
-        return self._standing(self._moves(task).claim(claim))
+    def claim(self, task: str, message: said.DoneClaim) -> Standing:
+        """Have the engine check the target. A task that has ended or asks is left as it is."""
+        journal = self._journal(task, "drive")
+        require_outside(journal.state)
+        if not (journal.state.final or journal.state.requests):
+            journal = self._caught_up(journal, "observe")
+        if journal.state.final or journal.state.requests:
+            return self._standing(journal.state)
+        journal.commit(cmd.Claim(shorten(_masked(message, journal.state).summary, 1000)))
+        return self._standing(self._drive(journal, None))
+
+    def _turn(self, task: str, message: M, stage: Stage) -> tuple[Journal, M]:
+        journal = self._caught_up(self._journal(task, "drive"), stage)
+        require_agents_turn(journal.state)
+        return journal, _masked(message, journal.state)
+
+    def _caught_up(self, journal: Journal, stage: Stage) -> Journal:
+        """The engine first does what a crash, an answer or a phase that was left out calls for."""
+        state = journal.state
+        require_outside(state)
+        behind = {
+            "observe": state.stage == "target" or "probe" in map(kind_of, state.episodes),
+            "plan": state.stage in ("target", "observe", "estimate"),
+            "work": state.stage != "work",
+        }
+        if behind[stage] or state.session or state.proposal or state.rejection or state.stopping:
+            self._drive(journal, stage)
+            journal.refresh()
+        return journal
+
+    def _drive(self, journal: Journal, until: Stage | None) -> TaskState:
+        return replace(self._runner, until=until).drive(journal.state.id)
 
     def _unfinished(self, folders: Sequence[Path]) -> list[TaskState]:
         real = [folder.resolve() for folder in folders]
         places = [pack_path(str(place)) for folder in real for place in (folder, *folder.parents)]
-        states = (self.app.log.load(task).state for task in self.app.views.unfinished_in(places))
+        states = (self._app.log.load(task).state for task in self._app.views.unfinished_in(places))
         return sorted((s for s in states if s.spec.outside), key=lambda state: state.trace.opened)
 
-    def _moves(self, task: str) -> Moves:
-        actor = self.caller.acting("drive")
-        return Moves(self.app.runtime, actor, self.app.log.find_task(task))
-
     def _standing(self, state: TaskState) -> Standing:
-        return standing(state, self.app.log.blobs.get)
+        return standing(state, self._app.log.blobs.get)
 
-    def _workspace(self, wanted: str | None) -> Path:
-        written = (self.app.home / Path(name).expanduser() for name in self.app.settings.workspaces)
-        allowed = [folder.resolve() for folder in (*self._folders, *written)]
+    def _workspace(self, wanted: str | None, folders: Sequence[Path]) -> Path:
+        written = (
+            self._app.home / Path(name).expanduser() for name in self._app.settings.workspaces
+        )
+        allowed = [folder.resolve() for folder in (*folders, *written)]
         is_owner = self.caller.role == "owner"
         if not allowed and not is_owner:
             raise Forbidden(
@@ -135,10 +202,25 @@ class Driving:
         except ValueError:
             raise BadInput("the workspace is not a valid path") from None
         inside = any(map(folder.is_relative_to, allowed)) and not folder.is_relative_to(
-            self.app.home
+            self._app.home
         )
         if not (inside or is_owner):
             raise Forbidden(f"the workspace must be inside {' or '.join(map(str, allowed))}")
         if not os.path.isdir(folder):  # noqa: PTH112  Path.is_dir raises on a name that is too long.
             raise BadInput(f"the workspace {folder} is not a folder")
         return folder
+
+
+def _scrubbed(message: M, vault: Vault) -> M:
+    """The message as it can be stored."""
+    data = map_text(message.model_dump(exclude_defaults=True), vault.scrub)
+    try:
+        return message.model_validate(data)
+    except ValueError:
+        raise BadInput("a name holds a secret or a character that cannot be stored") from None
+
+
+def _masked(message: M, state: TaskState) -> M:
+    vault = vault_of(state.spec, state.library)
+    vault.require_all()
+    return _scrubbed(message, vault)

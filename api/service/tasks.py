@@ -1,154 +1,150 @@
-"""What a caller can ask of toedac, whichever door they came through."""
+"""Reading a task, and storing it as a new one or in place of an old one."""
 
+import os
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any
 
-from toedac.access import Caller
-from toedac.app import App
-from toedac.domain.authority import fix_permission
-from toedac.domain.errors import BadInput, Forbidden, Unavailable, suggest
-from toedac.domain.failures import Remedy
-from toedac.domain.requests import Answer
-from toedac.domain.state import TaskState
-from toedac.domain.text import clean
-from toedac.experience.curation import ExperienceRecord
-from toedac.experience.exchange.fields import BadRow, to_row
+from toedac.access import Right
+from toedac.domain import commands as cmd
+from toedac.domain.errors import BadInput, NotFound, Unavailable
+from toedac.domain.queueing import DEFAULT_QUEUE
+from toedac.domain.spec import Target, TaskSpec
+from toedac.domain.text import clean, pack_path, unpack_path
+from toedac.engine.actions.registered import require_registered
+from toedac.engine.reasoning.vetting import vet
+from toedac.engine.session.creation import create_task
+from toedac.execution.secrets import Vault, mask_task, vault_of
 from toedac.projections.report import Report
-from toedac.service.control import owner
-from toedac.service.history import Reading
-from toedac.taskfile.load import Loaded, load_data, load_file
-from toedac.taskfile.options import Options, changed_budget
-from toedac.workers.background import run_in_background
-
-if TYPE_CHECKING:
-    from toedac.service.control import Engine
-
-Verdict = Literal["approve", "reject", "skip", "fix", "budget"]
-Values = Mapping[str, str | float]
+from toedac.reasoners.agents import driver_for
+from toedac.service.control import ControlService
+from toedac.storage.ids import new_id
+from toedac.taskfile.load import Loaded, load_task
+from toedac.taskfile.options import Options, Values
 
 
-class Desk(Reading):
-    def __init__(self, app: App, caller: Caller | None = None) -> None:
-        """Without a caller it serves this machine's user, as the owner."""
-        super().__init__(app)
-        self.caller = caller or Caller(owner().name, "owner")
-
+class TaskService(ControlService):
     def load(
         self,
-        task: Path | Mapping[str, Any],
+        task: Path | Mapping[str, Any] | Target,
+        options: Options | None = None,
         workspace: Path | None = None,
-        inputs: Values | None = None,
-        budget: Values | None = None,
     ) -> Loaded:
-        """A task file, or a task as data. That needs a workspace."""
         self.caller.acting("control")
-        options = Options(inputs=_as_text(inputs), budget=_as_text(budget))
-        if workspace and not _is_folder(workspace):
+        if workspace and not os.path.isdir(workspace):  # noqa: PTH112  Path.is_dir can raise.
             raise BadInput(f"the workspace {workspace} is not a folder")
-        if isinstance(task, Path):
-            return load_file(task, self.app.defaults, options, workspace)
-        if workspace is None:
-            raise BadInput("a task that is not a file needs a workspace")
-        return load_data(task, self.app.defaults, options, workspace)
+        return load_task(task, self._app.defaults, options, workspace)
+
+    @property
+    def has_default_reasoner(self) -> bool:
+        return self._app.settings.reasoner is not None
+
+    def validate(self, file: Path) -> TaskSpec:
+        """The task as it would be stored. This needs no database."""
+        spec, library, *_ = self.load(file)
+        for each in (spec, *(written.spec for written in library.values())):
+            for action in each.offers:
+                if action.agent:
+                    driver_for(action.agent)
+        return mask_task(spec, vault_of(spec, library))
+
+    def stored_as(self, name: str) -> str | None:
+        """The task that a word names, unless it names a file or a goal."""
+        if name.isascii() and name.isalnum() and not os.path.isfile(name):  # noqa: PTH113
+            with suppress(NotFound):
+                return self._app.log.find_task(name)
+        return None
 
     def create(self, loaded: Loaded, thread: str | None = None) -> Report:
-        """Store a task. Nothing is run."""
-        engine = self._owners_engine()
-        task, _ = engine.create(loaded, thread and self.app.log.find_thread(thread))
-        return self.show(task)
+        """Store a new task, in a new thread unless one is given, and run nothing."""
+        return self._report(self._state(self._create(loaded, thread)[0]))
 
-    def submit(self, loaded: Loaded, queue: str, thread: str | None = None) -> Report:
-        """Store a task, and leave it to the workers of a queue."""
-        engine = self._owners_engine()
-        task, _ = engine.create(loaded, thread and self.app.log.find_thread(thread), queue)
-        return self.show(task)
+    def run(self, loaded: Loaded, thread: str | None = None) -> Report:
+        """Store it, and drive it in this process until it ends or rests."""
+        return self._report(self._runner.drive(*self._create(loaded, thread)))
 
     def start(self, loaded: Loaded, thread: str | None = None) -> Report:
-        """Store a task, and have it run in the background."""
-        task = self.create(loaded, thread).id
+        """Store it, and have it run in the background."""
+        task, _ = self._create(loaded, thread)
         try:
-            return self.resume(task)
+            return self.resume_in_background(task)
         except BadInput as error:  # Callers take a refusal to mean that nothing was stored.
             raise Unavailable(f"the task is stored, but {error}") from None
 
-    def resume(self, task: str, note: str | None = None) -> Report:
-        """Have a task go on in the background; on a worker, if it was submitted."""
-        engine, task = self._owners_engine(), self.app.log.find_task(task)
-        if note:
-            engine.note(task, note)
-        state = self.app.log.load(task).state
-        if state.queue and not state.final:
-            return self.app.report(engine.submit(task))
-        run_in_background(self.app, task)
-        return self.show(task)
+    def submit(self, loaded: Loaded, queue: str | None = None, thread: str | None = None) -> Report:
+        """Store it for the workers of a queue, and tell how it stood before they saw it."""
+        task, _ = self._create(loaded, thread, DEFAULT_QUEUE if queue is None else queue)
+        return self._report(self._app.log.load(task, 2).state)
 
-    def pause(self, task: str) -> Report:
-        return self.app.report(self._owners_engine().pause(self.app.log.find_task(task)))
+    def amend(self, task: str, new: Path | Mapping[str, Any], inputs: Values) -> Report:
+        """Replace the file of a task that is not running. Inputs that were set stay set."""
+        state = self._journal(task).state
+        kept = {name: value for name, value in state.spec.inputs.items() if name in state.overrides}
+        # A task that began in a sandbox stays in one: what it left behind cannot be trusted.
+        options = Options(inputs={**kept, **inputs}, sandbox=state.spec.grant.sandbox)
+        loaded = load_task(new, self._app.defaults, options, Path(unpack_path(state.workspace)))
+        loaded, _ = self._fit_to_store(loaded, for_workers=state.queue is not None)
+        spec = loaded.spec
+        if state.spec.outside and not (spec.agent or spec.plan):
+            spec = spec.model_copy(update={"agent": state.spec.agent})
+        if state.session:  # If its runner is dead, what it left in flight is settled first.
+            self._require_free(state)
+            self._runner.drive(state.id, pause=True)
+        journal, old = self._journal(task), state.spec.target
+        journal.commit(cmd.Amend(spec, loaded.library, loaded.source))
+        names = {criterion.id for criterion in spec.target.criteria}
+        dropped = [f"criterion {c.id}" for c in old.criteria if c.id not in names]
+        dropped += [f"protect {each}" for each in old.protect if each not in spec.target.protect]
+        if dropped:
+            self._app.notice(f"warning: the amended target no longer has: {', '.join(dropped)}")
+        return self._report(journal.state)
 
-    def cancel(self, task: str) -> Report:
-        return self.app.report(self._owners_engine().cancel(self.app.log.find_task(task)))
-
-    def answer(
-        self,
-        request: str,
-        verdict: Any,
-        fix: str | None = None,
-        budget: Values | None = None,
-        text: str | None = None,
-    ) -> Report:
-        """The task that asked, after the answer. Nothing is run."""
-        app, actor = self.app, self.caller.acting("answer")
-        if verdict not in get_args(Verdict):
-            raise BadInput(f'"{verdict}" is no answer{suggest(str(verdict), get_args(Verdict))}')
-        fix = clean(fix or "").strip()
-        if (verdict == "fix") != bool(fix):
-            raise BadInput(
-                'a command goes with the answer "fix"' if fix else "a fix needs a command"
-            )
-        found, task = app.views.find_request(request)
-        state = app.log.load(task).state
-        word = Answer(
-            verdict=verdict,
-            fix=Remedy(command=fix) if fix else None,
-            budget=changed_budget(state.budget, _as_text(budget)) if budget else None,
-            text=text and clean(text),
+    def _create(
+        self, loaded: Loaded, thread: str | None, queue: str | None = None, right: Right = "control"
+    ) -> tuple[str, Vault]:
+        """Only the vault knows the tokens that were masked in the task."""
+        app, actor = self._app, self.caller.acting(right)
+        thread = app.log.find_thread(thread) if thread else new_id()
+        runtime = app.runtime if queue is None else replace(app.runtime, host=None)
+        require_registered(runtime, loaded.spec, loaded.library)
+        loaded, vault = self._fit_to_store(loaded, for_workers=queue is not None)
+        app.experience.follower.catch_up()  # Refuses a log of a newer release.
+        creation = cmd.CreateTask(
+            task=new_id(),
+            thread=thread,
+            project=loaded.spec.project or vault.mask(_project_name(loaded.workspace)),
+            workspace=pack_path(str(loaded.workspace)),
+            spec=loaded.spec,
+            source=loaded.source,
+            library=loaded.library,
+            overrides=loaded.overrides,
         )
-        if not self.caller.may("control"):
-            _require_within_grant(state, found, word)
-        return app.report(app.engine(actor=actor).answer(task, found, word))
+        created = create_task(
+            app.log, actor, creation, None if queue is None else cmd.Submit(queue)
+        )
+        if self.audience:
+            self.audience((), created)
+        return creation.task, vault
 
-    def report_handling(self, **fields: Any) -> ExperienceRecord:
-        """Keep what the caller tried on a failure. It is a hint until the owner trusts it."""
-        actor, curation = self.caller.acting("report"), self.app.experience.curation
-        try:
-            row = to_row(fields)
-        except BadRow as problem:
-            raise BadInput(f"cannot add this: {problem}") from None
-        return curation.find(curation.store([row], actor).ids[0])
-
-    def _owners_engine(self) -> "Engine":
-        return self.app.engine(actor=self.caller.acting("control"))
-
-
-def _require_within_grant(state: TaskState, request: str, answer: Answer) -> None:
-    """A delegate says yes or no to what is asked. New commands and budgets are the owner's."""
-    asked = state.requests.get(request)
-    if answer.budget or (asked and asked.limit and answer.verdict != "reject"):
-        raise Forbidden("only the owner may change a budget")
-    if answer.fix and fix_permission(state, answer.fix.command) != "allow":
-        raise Forbidden("only the owner may name a fix that the task's grant does not allow")
+    def _fit_to_store(self, loaded: Loaded, for_workers: bool) -> tuple[Loaded, Vault]:
+        vault = vault_of(loaded.spec, loaded.library)
+        if not for_workers:
+            vault.require_all()
+        elif vault.missing:
+            self._app.notice(
+                f"warning: {', '.join(vault.missing)} is not set here; workers need it"
+            )
+        for warning in vet(self._app.runtime, loaded.spec, loaded.library, loaded.spec.budget):
+            self._app.notice(f"warning: {vault.mask(warning)}")
+        library = {
+            name: written.model_copy(update={"spec": mask_task(written.spec, vault)})
+            for name, written in loaded.library.items()
+        }
+        return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
 
 
-def _as_text(values: Values | None) -> dict[str, str]:
-    return {
-        clean(name): str(value).lower() if isinstance(value, bool) else str(value)
-        for name, value in (values or {}).items()
-    }
-
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except OSError:
-        return False
+def _project_name(workspace: Path) -> str:
+    folders = (workspace, *workspace.parents)
+    return clean(next((f for f in folders if (f / ".git").exists()), workspace).name) or "/"

@@ -28,18 +28,24 @@ class Loaded(NamedTuple):
     overrides: tuple[str, ...]
 
 
-def load_file(
-    path: Path, defaults: Defaults, options: Options | None = None, workspace: Path | None = None
+def load_task(
+    task: Path | Mapping[str, Any] | Target,
+    defaults: Defaults,
+    options: Options | None = None,
+    workspace: Path | None = None,
 ) -> Loaded:
-    loaded = _load(Document.read(path), path, defaults, options or Options(), workspace)
-    return loaded._replace(source=pack_path(str(path.resolve())))
-
-
-def load_data(
-    task: Mapping[str, Any], defaults: Defaults, options: Options, workspace: Path
-) -> Loaded:
-    """A task given as data, read as if it were a file in the workspace."""
-    return _load(Document.from_data("task", task), workspace / "(task)", defaults, options, None)
+    """A file; data, which is read as if it were a file in the workspace; or a target alone."""
+    options, folder = options or Options(), workspace or Path()
+    if isinstance(task, Path):
+        loaded = _load(Document.read(task), task, defaults, options, workspace)
+        return loaded._replace(source=pack_path(str(task.resolve())))
+    if not isinstance(task, Target):
+        return _load(Document.from_data("task", task), folder / "(task)", defaults, options, None)
+    spec = with_options(with_defaults(TaskSpec(target=task), defaults), options)
+    spec = _with_plain_patterns(spec, folder.resolve())
+    for problem in (*problems(spec), *_bad_patterns(spec)):
+        raise BadInput(str(problem))
+    return Loaded(spec, {}, folder.resolve(), None, tuple(options.inputs))
 
 
 def _load(
@@ -53,18 +59,6 @@ def _load(
     )
     spec = files.freeze(spec, document, path, files.name_of(path), None)
     return Loaded(spec, files.library, files.workspace, None, tuple(options.inputs))
-
-
-def load_goal(goal: str, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
-    return load_target(Target(goal=clean(goal)), defaults, options, workspace)
-
-
-def load_target(target: Target, defaults: Defaults, options: Options, workspace: Path) -> Loaded:
-    spec = with_options(with_defaults(TaskSpec(target=target), defaults), options)
-    spec = _with_plain_patterns(spec, workspace.resolve())
-    for problem in (*problems(spec), *_bad_patterns(spec)):
-        raise BadInput(str(problem))
-    return Loaded(spec, {}, workspace.resolve(), None, tuple(options.inputs))
 
 
 class _ChildFiles:

@@ -14,13 +14,15 @@ from toedac.domain.spec import TaskSpec
 from toedac.domain.text import clean
 from toedac.execution.documents.document import Document
 
+Values = Mapping[str, str | float]
+
 
 @dataclass(frozen=True)
 class Options:
     """What the command line adds to a task."""
 
-    inputs: Mapping[str, str] = field(default_factory=dict)
-    budget: Mapping[str, str] = field(default_factory=dict)
+    inputs: Values = field(default_factory=dict)
+    budget: Values = field(default_factory=dict)
     allow: Sequence[str] = ()
     protect: Sequence[str] = ()
     references: Sequence[str] = ()
@@ -57,8 +59,8 @@ def with_defaults(spec: TaskSpec, defaults: Defaults) -> TaskSpec:
 
 
 def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
-    known = {name.upper(): name for name in spec.inputs}
-    for name, value in options.inputs.items():
+    known, inputs = {name.upper(): name for name in spec.inputs}, _as_text(options.inputs)
+    for name, value in inputs.items():
         near = get_close_matches(name.upper(), known, 1, 0.8)
         if near and name not in spec.inputs:
             raise BadInput(
@@ -79,7 +81,7 @@ def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
     granted = {"allow": (*grant.allow, *map(clean, options.allow))}
     return spec.model_copy(
         update={
-            "inputs": {**spec.inputs, **options.inputs},
+            "inputs": {**spec.inputs, **inputs},
             "target": target.model_copy(update=changes),
             "budget": changed_budget(spec.budget, options.budget),
             "grant": grant.model_copy(
@@ -91,6 +93,13 @@ def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
     )
 
 
-def changed_budget(budget: Budget, values: Mapping[str, str]) -> Budget:
-    given = Document.from_options("--budget", dict(values)).to(Budget)
+def changed_budget(budget: Budget, values: Values) -> Budget:
+    given = Document.from_options("--budget", _as_text(values)).to(Budget)
     return budget.model_copy(update=given.model_dump(exclude_unset=True))
+
+
+def _as_text(values: Values) -> dict[str, str]:
+    return {
+        clean(name): str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in values.items()
+    }

@@ -9,7 +9,6 @@ from toedac.domain import commands as cmd
 from toedac.domain.errors import BadInput, Refused, Superseded, ToedacError, Unavailable
 from toedac.domain.events import AttemptFinished, Event, SessionStarted
 from toedac.domain.record import Record
-from toedac.domain.requests import Request
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, shorten
 from toedac.engine.recovery.crashes import settle_lost_effects
@@ -18,10 +17,10 @@ from toedac.engine.session.context import Context, Runtime
 from toedac.engine.session.host import HostProgram
 from toedac.engine.session.notify import tell_owner
 from toedac.engine.session.ownership import Taken
+from toedac.engine.session.questions import new_request
 from toedac.engine.session.watch import Watch
 from toedac.execution.secrets import vault_for
 from toedac.storage.database import is_database_fault, is_lost_connection
-from toedac.storage.ids import new_id
 from toedac.workers.spawning import Message, WorkerPipe
 from toedac.workers.sweep import needs_worker
 
@@ -90,18 +89,15 @@ def _drive(sessions: TaskRunner, state: TaskState, obstacle: str | None) -> Task
 def _tell_owner(obstacle: str, context: Context) -> None:
     settle_lost_effects(context, "the runner was cut off")
     state, host = context.state, socket.gethostname()
-    why = context.vault.mask(clean(f'no worker of the queue "{state.queue}" can run it'))
-    cause = context.vault.mask(shorten(clean(f"On {host}: {obstacle}"), 1000))
+    why = context.machine.vault.mask(clean(f'no worker of the queue "{state.queue}" can run it'))
+    cause = context.machine.vault.mask(shorten(clean(f"On {host}: {obstacle}"), 1000))
     if state.stopping or state.held:
         context.issue(cmd.Pause("no_worker"))
     elif state.rejection or state.spec.recovery.escalate == "fail":
         context.issue(cmd.Fail("rejected" if state.rejection else "no_worker", f"{why}. {cause}"))
         context.issue(_HAND_BACK)
     else:
-        question = f"{why}\n{cause}"
-        context.issue(
-            cmd.Ask(Request(id=new_id(), kind="input", reason="no_worker", question=question))
-        )
+        context.issue(cmd.Ask(new_request([why, cause], "no_worker", kind="input")))
         tell_owner(context)
         context.issue(cmd.Wait(tuple(context.state.requests)))
     context.journal.commit()

@@ -20,9 +20,10 @@ from typing import Any, ClassVar, NamedTuple
 from faults import CACHE_AFTER, CACHE_BEFORE, NEVER_SEEN, RECURRING, Fault
 
 from toedac.app import App
-from toedac.domain.failures import Remedy
-from toedac.domain.requests import Answer
-from toedac.taskfile.load import load_file
+from toedac.domain.failures import Failure
+from toedac.experience.fixes.record import closeness
+from toedac.experience.fixes.sources import Situation
+from toedac.service import Service
 
 TASKS, LAST, WRONG_FIXES, WRITTEN_SHARE = 300, 100, 3, 0.7
 POLICIES = ("experience off", "copy the nearest success", "toedac")
@@ -74,14 +75,16 @@ def restrict(app: App, policy: str) -> None:
     remember = app.experience.remember
 
     def nearest(*arguments: Any) -> Any:
-        memories, lookup = remember(*arguments)
-        successes = [
-            memory for memory in memories if memory.similarity and memory.outcome == "recovered"
-        ]
-        best = max(successes, key=lambda memory: memory.similarity, default=None)
-        return [replace(best, similarity=1.0)] if best else [], lookup
+        found, lookup = remember(*arguments)
+        successes = [memory for memory in found.similar if memory.outcome == "recovered"]
+        best = max(successes, key=closeness, default=None)
+        copied = [replace(best, similarity=1.0, look_alike=False)] if best else []
+        return Situation(found.failure, copied), lookup
 
-    baselines = {POLICIES[0]: lambda *_: ([], "empty"), POLICIES[1]: nearest}
+    def nothing(failure: Failure, *_: object) -> Any:
+        return Situation(failure), "empty"
+
+    baselines = {POLICIES[0]: nothing, POLICIES[1]: nearest}
     vars(app.experience)["remember"] = baselines.get(policy, remember)
 
 
@@ -97,12 +100,12 @@ def run_job(app: App, job: Job, folder: Path) -> Result:
         "budget": {"attempts": 8},
     }
     (folder / "task.json").write_text(json.dumps(task))
-    engine, asked = app.engine(), 0
-    state = engine.start(load_file(folder / "task.json", app.defaults, workspace=workspace))
-    if state.requests:  # The owner knows the cure.
-        answer = Answer(verdict="fix", fix=Remedy(command=job.fault.fix or "true"))
-        engine.answer(state.id, next(iter(state.requests)), answer)
-        state, asked = engine.resume(state.id), 1
+    tasks, asked = Service(app).tasks, 0
+    report = tasks.run(tasks.load(folder / "task.json", workspace=workspace))
+    if report.requests:  # The owner knows the cure.
+        tasks.answer(report.requests[0].id, "fix", job.fault.fix or "true")
+        report, asked = tasks.resume_here(report.id), 1
+    state = app.log.load(report.id).state
     if state.status != "completed" or not state.handlings:
         raise RuntimeError(f"{job.fault.name}: {state.status} after {state.handlings} handlings")
     return Result(state.handlings - 1, asked)

@@ -6,6 +6,7 @@ from speed.figures import Figure, medians, timed
 from speed.tasks import calls, complete, parsed
 
 from toedac.app import App
+from toedac.service import Service
 from toedac.storage.application import BATCH
 
 SHORT_TASKS, SHORT_STEPS, LONG_STEPS, RUNS = 200, 10, 5000, 5
@@ -17,7 +18,7 @@ def measure(app: App) -> Iterator[Figure]:
         failing = {"id": "read", "call": "work:read", "with": {"name": name}}
         plan = [*calls(SHORT_STEPS - 1), failing | {"fixes": [{"run": f"touch {name}"}]}]
         target = {"goal": f"Load batch {number}", "criteria": [{"id": "there", "file": name}]}
-        assert complete(app, parsed(app, plan, target=target)).handlings == 1
+        assert complete(app, parsed(app, plan, target=target)).spent.attempts == len(plan) + 1
     yield _figure(app, f"`rebuild`, {SHORT_TASKS} short tasks with a failure each")
     long = complete(app, parsed(app, calls(LONG_STEPS)))
     yield _figure(app, f"`rebuild`, those and a task of {LONG_STEPS:,} steps")
@@ -27,7 +28,7 @@ def measure(app: App) -> Iterator[Figure]:
 
 
 def _figure(app: App, name: str) -> Figure:
-    seconds = medians({"read": lambda: _read(app), "rebuild": app.rebuild}, RUNS)
+    seconds = medians({"read": lambda: _read(app), "rebuild": Service(app).upkeep.rebuild}, RUNS)
     share, events = seconds["read"] / seconds["rebuild"], _read(app)
     rates = f"{events / seconds['rebuild']:,.0f} and {events / seconds['read']:,.0f} events/s"
     return Figure(name, f"{share:.2f} ({rates})", "at least 0.2 of reading", share >= 0.2)

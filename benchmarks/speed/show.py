@@ -7,7 +7,8 @@ from speed.figures import Figure, at_most, medians
 from speed.tasks import command, parsed
 
 from toedac.app import App
-from toedac.domain.state import TaskState
+from toedac.projections.report import Report
+from toedac.service import Service
 from toedac.storage.log import SNAPSHOT_EVERY
 
 FEW, MANY, ACTIONS, RUNS = 10_000, 100_000, 500, 3
@@ -17,7 +18,7 @@ def measure(app: App) -> Iterator[Figure]:
     tasks = {events: _in_rounds(app, events) for events in (FEW, MANY)}
     ways = {
         "`show --at`": lambda task, at: command("show", task, "--at", at),
-        "The same without start-up": lambda task, at: app.report(app.log.load(task, at).state),
+        "The same without start-up": lambda task, at: Service(app).history.show(task, at),
     }
     for name, show in ways.items():
         # Just before a snapshot, where there is the most to fold.
@@ -35,7 +36,7 @@ def measure(app: App) -> Iterator[Figure]:
         yield at_most(f"{name}, {MANY:,} events against {FEW:,}", many / few, 2, detail)
 
 
-def _in_rounds(app: App, events: int) -> TaskState:
+def _in_rounds(app: App, events: int) -> Report:
     """The same plan, for as many rounds as make that many events."""
     task = parsed(
         app,
@@ -44,6 +45,6 @@ def _in_rounds(app: App, events: int) -> TaskState:
         stop={"metric": {"run": "echo $TOEDAC_ROUND"}, "plateau": {"min_gain": 0.5}},
         budget={"rounds": events // (3 * ACTIONS) + 1},
     )
-    state = app.engine().start(task)
+    state = Service(app).tasks.run(task)
     assert state.version >= events, (state.status, state.reason)
     return state

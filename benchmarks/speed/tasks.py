@@ -8,8 +8,9 @@ from typing import Any
 from uuid import uuid4
 
 from toedac.app import App
-from toedac.domain.state import TaskState
-from toedac.taskfile.load import Loaded, load_file
+from toedac.projections.report import Report
+from toedac.service import Service
+from toedac.taskfile.load import Loaded, load_task
 
 TOEDAC = Path(sys.executable).with_name("toedac")
 
@@ -29,13 +30,13 @@ def task_file(app: App, plan: list[dict[str, Any]], **keys: Any) -> Path:
 
 
 def parsed(app: App, plan: list[dict[str, Any]], **keys: Any) -> Loaded:
-    return load_file(task_file(app, plan, **keys), app.defaults)
+    return load_task(task_file(app, plan, **keys), app.defaults)
 
 
-def complete(app: App, task: Loaded) -> TaskState:
-    state = app.engine().start(task)
-    assert state.status == "completed", (state.status, state.reason)
-    return state
+def complete(app: App, task: Loaded) -> Report:
+    report = Service(app).tasks.run(task)
+    assert report.status == "completed", (report.status, report.reason)
+    return report
 
 
 def command(*words: object) -> None:

@@ -7,7 +7,7 @@ from toedac.domain import events as ev
 from toedac.domain.authority import fix_permission, would_repeat
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
-from toedac.domain.failures import Failure, Handling, Outcome
+from toedac.domain.failures import ASKING, Failure, Handling, Outcome
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.progress import Episode
 from toedac.domain.state import TaskState
@@ -60,7 +60,7 @@ def finish_handling(
 def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
     step, chosen, request = intent.step, intent.chosen, intent.request
     episode = _unhandled(state, step)
-    if chosen.strategy in ("human-interrupt", "agent-interrupt"):
+    if chosen.strategy in ASKING:
         require(state.parent or chosen.strategy == "human-interrupt", "this task has no parent")
         require(request and request.step == step, "asking needs a question about that step")
         require(request and request.id not in state.requests, "that request is open already")

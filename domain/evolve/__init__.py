@@ -41,12 +41,6 @@ def evolve(state: TaskState | None, record: Record[ev.Event]) -> TaskState:
     return state.model_copy(update=changes)
 
 
-def fold(state: TaskState | None, records: Iterable[Record[ev.Event]]) -> TaskState | None:
-    for record in records:
-        state = evolve(state, record)
-    return state
-
-
 def standing(status: Status, reason: str | None, event: ev.Event) -> tuple[Status, str | None]:
     """The status and reason after an event. Projections share this with the fold."""
     if isinstance(event, ev.Suspended | ev.Ended):

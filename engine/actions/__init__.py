@@ -1,4 +1,4 @@
-"""The kinds of action. Each commits its intent, has its effect, and returns an ``Outcome``."""
+"""The kinds of action. Each commits its intent, has its effect, and gives a result."""
 
 from collections.abc import Callable
 

@@ -9,7 +9,7 @@ from toedac.domain.errors import Refused
 from toedac.domain.family import spent_limit, turn_share
 from toedac.domain.plan import Action
 from toedac.domain.text import shorten
-from toedac.engine.actions.result import AttemptResult, written_values
+from toedac.engine.actions.result import AttemptResult
 from toedac.engine.reasoning.agent import Driver, TurnRequest, TurnResult
 from toedac.engine.reasoning.prompt import agent_prompt
 from toedac.engine.session.context import Context
@@ -21,29 +21,19 @@ from toedac.storage.ids import new_id
 def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> AttemptResult:
     if limit := spent_limit(context.state, "tokens", "usd"):
         raise OverBudget(limit)
-    prompt, shell = agent_prompt(context, action), context.shell(intent.key)
+    prompt, shell = agent_prompt(context, action), context.machine.shell(intent.key)
     share = turn_share(context.state, action.id)
     dollars = None if context.state.budget.usd is None else share.usd
     turn = replace(
         _turn(context, action), prompt_file=shell.scratch(new_id(), prompt), usd_left=dollars
     )
-    command = shell.hold(_driver(context, action).command(turn))
-    started = replace(
-        intent, process=command.process, prompt=context.journal.keep(prompt), share=share
-    )
-    context.launch(command, started)
-    code, ending = shell.wait_for(command, action.timeout)
-    output = command.output()
-    result = read_turn(context, action, output, turn)
-    error = None if code == 0 and not result.error else ending
-    if result.error:
-        error = result.error if code is not None else f"{result.error}\n{ending}"
-    return AttemptResult(
-        output,
-        error,
-        code,
-        written_values(command),
-        command,
+    started = replace(intent, prompt=context.journal.keep(prompt), share=share)
+    record = context.machine.committing(lambda process: replace(started, process=process))
+    ran = shell.run(_driver(context, action).command(turn), action.timeout, record)
+    result = read_turn(context, action, ran.output, turn)
+    return replace(
+        AttemptResult.of(ran),
+        ending=replace(ran.ending, error=result.error),
         turn=reported(context, result),
         retry_at=result.retry_at,
         told_why=result.error is not None,
@@ -59,7 +49,7 @@ def read_turn(
 
 
 def reported(context: Context, result: TurnResult) -> cmd.Turn:
-    say = context.shell().say
+    say = context.machine.shell().say
     name = result.conversation and shorten(say(result.conversation))
     measured = result.usage.model_dump(exclude_none=True)
     return cmd.Turn(

@@ -13,7 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from toedac.domain.base import format_duration
 from toedac.domain.commands import StartAttempt
 from toedac.domain.plan import Action
 from toedac.domain.state import TaskState
@@ -27,7 +26,7 @@ from toedac.engine.session.host import HostProgram
 from toedac.execution import faults
 from toedac.execution.processes import function
 from toedac.execution.processes.caller import CallThread
-from toedac.execution.processes.command import refusal
+from toedac.execution.processes.command import Ending, refusal
 from toedac.execution.processes.identity import end_family
 from toedac.execution.processes.spool import Captured
 from toedac.execution.processes.surroundings import Surroundings
@@ -47,7 +46,7 @@ def run_call(context: Context, action: Action, intent: StartAttempt) -> AttemptR
     host = context.runtime.host
     if host and is_registered(action):
         return _run_registered(context, host, action, intent)
-    if host or context.sandbox:
+    if host or context.machine.sandbox:
         return _run_apart(context, action, intent)
     # The folder, the variables and the standard streams are the whole process's.
     context.watch.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds))
@@ -61,9 +60,8 @@ def _run_registered(
     context: Context, host: HostProgram, action: Action, intent: StartAttempt
 ) -> AttemptResult:
     """The host's folder, variables and streams stay as they are."""
-    shell, name = context.shell(intent.key), action.command.removeprefix(PREFIX)
-    context.issue(intent)
-    context.journal.commit()
+    shell, name = context.machine.shell(intent.key), action.command.removeprefix(PREFIX)
+    context.journal.commit(intent)
     faults.reach("released")
     hosted = host.prepare(name)
     call = Background(
@@ -77,18 +75,18 @@ def _run_registered(
         _abandon(call, call_mark(context.state, intent.key))
     if call.error:
         context.watch.listen()
-    return _outcome(call, finished, action, Captured())
+    return _result(call, finished, action, Captured())
 
 
 def _run_apart(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     """In a process of its own, since the runner's is outside the sandbox, or is the host's."""
-    shell = context.shell(intent.key)
+    shell = context.machine.shell(intent.key)
     try:
         asked = {
             "name": action.command,
             "arguments": _arguments(action, shell),
             "outputs": action.outputs,
-            "path": [] if context.sandbox else [str(Path(p).absolute()) for p in sys.path],
+            "path": [] if context.machine.sandbox else [str(Path(p).absolute()) for p in sys.path],
         }
         request = shell.scratch(new_id(), json.dumps(asked).encode())
         text = shlex.join(
@@ -96,17 +94,16 @@ def _run_apart(context: Context, action: Action, intent: StartAttempt) -> Attemp
         )
     except Unrevealable as error:
         text = refusal(str(error))
-    outcome = run_command(context, action.model_copy(update={"run": text, "call": None}), intent)
+    result = run_command(context, action.model_copy(update={"run": text, "call": None}), intent)
     with suppress(ValueError, AttributeError):
-        written = json.loads(outcome.command.written_outputs()) if outcome.command else {}
-        return replace(outcome, values={name: str(value) for name, value in written.items()})
-    return replace(outcome, values={})
+        written = json.loads(result.command.written) if result.command else {}
+        return replace(result, values={name: str(value) for name, value in written.items()})
+    return replace(result, values={})
 
 
 def _run(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
-    shell, key = context.shell(intent.key), intent.key
-    context.issue(intent)
-    context.journal.commit()
+    shell, key = context.machine.shell(intent.key), intent.key
+    context.journal.commit(intent)
     faults.reach("released")
     earlier = _imported_from[0]
     if earlier and (key.number > 1 or key.round > 1 or shell.folder != earlier):
@@ -116,7 +113,7 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> AttemptResul
         try:
             surroundings.take_on(shell.folder, shell.revealed_variables(), mark)
         except (OSError, Unrevealable) as error:
-            return AttemptResult(Captured(), f"cannot start: {error}")
+            return AttemptResult(Ending(error=f"cannot start: {error}"))
         call = Background(
             lambda: function.invoke(action.command, _arguments(action, shell), action.outputs),
             _CALLER.start,
@@ -125,17 +122,17 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> AttemptResul
             finished = context.watch.until(call.finished, action.timeout)
         finally:
             _abandon(call, mark)
-        return _outcome(call, finished, action, surroundings.printed())
+        return _result(call, finished, action, surroundings.printed())
 
 
-def _outcome(
+def _result(
     call: Background[Any], finished: bool, action: Action, printed: Captured
 ) -> AttemptResult:
     if not finished:
-        return AttemptResult(printed, f"timed out after {format_duration(action.timeout or 0)}")
+        return AttemptResult(Ending(timeout=action.timeout), printed)
     if call.error and not (isinstance(call.error, SystemExit) and not call.error.code):
-        return AttemptResult(printed, _traceback(call.error))
-    return AttemptResult(printed, values={} if call.error else call.result)
+        return AttemptResult(Ending(error=_traceback(call.error)), printed)
+    return AttemptResult(output=printed, values={} if call.error else call.result)
 
 
 def _arguments(action: Action, shell: Shell) -> dict[str, Any]:

@@ -2,33 +2,33 @@
 
 import time
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 from toedac.domain import commands as cmd
-from toedac.domain.base import format_duration
 from toedac.domain.budget import Spend
 from toedac.domain.completion import missing_evidence
-from toedac.domain.decide import decide
 from toedac.domain.events import ActionChecked, ChildReturned
 from toedac.domain.failures import Failure
 from toedac.domain.family import child_id, child_spec, spent_limit, unspent
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
+from toedac.domain.progress import Episode
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID
 from toedac.domain.work import Actor
 from toedac.engine.actions.result import AttemptResult
-from toedac.engine.recovery.candidates import could_try
+from toedac.engine.reasoning.consult import purposes
+from toedac.engine.recovery.candidates import gather
+from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
+from toedac.engine.session.creation import first_events
 from toedac.engine.session.journal import Journal, Overtaken
 from toedac.engine.session.watch import OverBudget
-from toedac.execution.processes.spool import Captured
+from toedac.execution.processes.command import Ending
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Unset
 from toedac.execution.waiting import Interrupted
 from toedac.projections.family import open_requests
-from toedac.storage.ids import new_id
 
 _PASSED_UP = 200
 
@@ -39,28 +39,36 @@ def run_child(context: Context, action: Action, intent: cmd.StartAttempt) -> Att
         child = _begin(context, action, intent)
     except (Unset, Unrevealable) as error:
         context.issue(intent)
-        return AttemptResult(Captured(), f"cannot start: {error}")
+        return AttemptResult(Ending(error=f"cannot start: {error}"))
     deadline = time.monotonic() + (action.timeout or float("inf"))
     state = context.drive_child(context, action.id, child, deadline)
     if state.status in ("paused", "sleeping"):
         context.watch.look()
         if time.monotonic() > deadline:
             cancel_child(context, action.id)
-            return AttemptResult(
-                Captured(), f"timed out after {format_duration(action.timeout or 0)}"
-            )
+            return AttemptResult(Ending(timeout=action.timeout))
         context.watch.signalled = True  # Someone paused the child, and its parent cannot go on.
         raise Interrupted("its child was paused")
     context.issue(cmd.ReturnChild(_result(context, action.id, state)))
     if state.status == "completed":
-        return AttemptResult(Captured(), values=state.outputs)
+        return AttemptResult(values=state.outputs)
     failure = _failure(context, action, state)
     if state.status == "needs_input" and not (
-        failure and could_try(context, intent.key.step, failure)
+        failure and _could_try(context, intent.key.step, failure)
     ):
         context.issue(cmd.AwaitChild(action.id, state.reason or "approval"))
         return None
-    return AttemptResult(Captured(), failure=failure)
+    return AttemptResult(failure=failure)
+
+
+def _could_try(context: Context, step: str, failure: Failure) -> bool:
+    """Whether a parent should take up its child's failure, rather than leave it to a person."""
+    state = context.state
+    if state.handling(step) or "plan" in purposes(context):
+        return True
+    episode = state.episodes.get(step) or Episode(first=0, latest=0, failure=failure)
+    found = gather(context, step, episode.model_copy(update={"failure": failure}))
+    return bool(found.automatic) and episode.attempts < state.budget.attempts
 
 
 def cancel_child(context: Context, action: str) -> None:
@@ -75,8 +83,7 @@ def cancel_child(context: Context, action: str) -> None:
     if journal.state.final and not (step in context.state.reserved or progress.child_waits):
         return
     if not journal.state.final:
-        journal.issue(cmd.Cancel())
-        journal.commit()
+        journal.commit(cmd.Cancel())
     state = context.drive_child(context, action, child, float("inf"))
     if not state.final:
         raise Interrupted("the runner was interrupted")
@@ -98,14 +105,17 @@ def _begin(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
                 _retry(context, task.id, request.id)
     share = unspent(journal.state.budget, progress.charged or Spend())
     going_on = cmd.ContinueChild(action.id, share)
-    context.issue(going_on if under_way else replace(intent, child=progress.child, share=share))
-    context.journal.commit()
+    context.journal.commit(
+        going_on if under_way else replace(intent, child=progress.child, share=share)
+    )
     return progress.child
 
 
 def _create(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
-    shell = context.shell(intent.key)
-    inputs = {k: context.vault.mask(shell.expand(str(v))) for k, v in action.arguments.items()}
+    shell = context.machine.shell(intent.key)
+    inputs = {
+        k: context.machine.vault.mask(shell.expand(str(v))) for k, v in action.arguments.items()
+    }
     with context.journal.together():  # So that siblings cannot be given the same share.
         state = context.state
         if limit := spent_limit(state, "depth", "children"):
@@ -124,7 +134,7 @@ def _create(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
             predecessor=state.suspects.get(action.task or ""),
             ceilings=(*state.ceilings, state.spec.grant),
         )
-        born = decide(None, cmd.Command(new_id(), datetime.now(UTC), _actor(context), creation))
+        born = first_events(_actor(context), creation)
         share = unspent(creation.spec.budget, Spend())
         context.journal.issue(replace(intent, child=creation.task, share=share), born)
         context.journal.commit()
@@ -156,8 +166,7 @@ def _pass_on_time(context: Context, action: Action, journal: Journal) -> None:
     asked = parent.library[action.task or ""].spec.budget.model_dump(exclude_defaults=True)
     time = min(asked.get("time", float("inf")), child.seconds + parent.budget.time - parent.seconds)
     if time > child.budget.time + 1 or child.budget.time - child.seconds < 1:
-        journal.issue(cmd.Allot(time))
-        journal.commit()
+        journal.commit(cmd.Allot(time))
 
 
 def _result(context: Context, action: str, child: TaskState) -> ChildReturned:
@@ -197,8 +206,8 @@ def _failure(context: Context, action: Action, child: TaskState) -> Failure | No
         why = why or f"no evidence for {', '.join(missing_evidence(child))}"
         details = [episode.failure.error for episode in child.episodes.values()][:1]
         error = "\n".join([*details, f"insufficient evidence: {why}"])
-        return context.failure(
-            "check-fail", error, action.command, (), "assertion", summary=f"{name}: {why}"
+        return failure_of(
+            context, "check-fail", error, action.command, (), "assertion", summary=f"{name}: {why}"
         )
     if child.status == "needs_input":
         requests = open_requests(context.runtime.log, child)
@@ -207,13 +216,13 @@ def _failure(context: Context, action: Action, child: TaskState) -> Failure | No
         episodes = sorted(child.episodes.values(), key=lambda episode: -episode.latest)
         if not episodes or child.reason in ("rejected", "cancelled"):
             why = child.stopping.detail if child.stopping else child.status
-            ended = context.failure(
-                "act-fail", f"the child task {child.status}: {why}", action.command
+            ended = failure_of(
+                context, "act-fail", f"the child task {child.status}: {why}", action.command
             )
             return ended.model_copy(update={"transient": False})
     if not episodes:
         return None
     # The child has done its own retrying and sleeping.
     cause = episodes[0].failure
-    changes = {"transient": False, "retry_at": None, "workspace": context.manifest()[1]}
+    changes = {"transient": False, "retry_at": None, "workspace": context.machine.manifest()[1]}
     return cause.model_copy(update=changes | {"headline": f"{name}: {cause.headline}"[:300]})

@@ -1,19 +1,22 @@
 """Ranked strategies for a failure that an outside agent reports, by the engine's own policy."""
 
+from datetime import datetime
+from math import ceil
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from toedac.domain.base import Model
-from toedac.domain.failures import Candidate, Failure, Lookup, Strategy
+from toedac.domain.failures import Candidate, Lookup, Strategy
 from toedac.domain.phases import step_for
-from toedac.domain.plan import Action, Plan
 from toedac.domain.progress import Episode, Try
 from toedac.domain.state import TaskState
-from toedac.domain.text import shorten
 from toedac.domain.trace import Trouble
-from toedac.engine.recovery.candidates import options
+from toedac.engine.recovery.candidates import candidates
+from toedac.engine.recovery.policy import backoff, reset_to_wait_for
 from toedac.experience.base import Experience
-from toedac.experience.diagnosis.fingerprint import excerpt, fingerprint, headline
-from toedac.projections.narrate.phrases import track_record
+from toedac.experience.fixes.sources import RETRY
+from toedac.projections.narrate.phrases import track_record, wait_for_reset
 
 _MOST = 6
 
@@ -35,6 +38,10 @@ class Option(Model):
     """How often that worked."""
     why: str
     """The same in words."""
+    wait_seconds: float = 0
+    """How long the engine would wait first."""
+    retry_at: AwareDatetime | None = None
+    """The end of that wait, if a rate limit named it."""
 
 
 class Advice(Model):
@@ -52,48 +59,41 @@ class Advice(Model):
     """How experience was searched."""
 
 
-def reported_failure(experience: Experience, error: str, command: str) -> Failure:
-    """``error`` and ``command`` are masked text."""
-    error = excerpt(error)
-    named = experience.classifier.classify(error)
-    return Failure(
-        phase="act-fail",
-        failure_class=named,
-        transient=experience.classifier.transient(named),
-        fingerprint=fingerprint(error, command),
-        headline=shorten(headline(error), 300),
-        error=error,
-        command=shorten(command, 1000),
-    )
-
-
-def advise(experience: Experience, state: TaskState, trouble: Trouble) -> Advice:
-    failure = trouble.failure
-    memories, lookup = experience.remember(failure, state.spec.target.goal, state.id)
+def advise(experience: Experience, state: TaskState, trouble: Trouble, now: datetime) -> Advice:
+    failure, step = trouble.failure, step_for("action", trouble.action)
     tries = tuple(
-        Try(strategy=t.strategy, fix=t.fix, fingerprint=failure.fingerprint, outcome="unchanged")
-        for t in trouble.tries
+        Try(
+            strategy=tried.strategy,
+            fix=tried.fix,
+            fingerprint=failure.fingerprint,
+            outcome="unchanged",
+            slept=tried.strategy == RETRY.strategy and failure.retry_at is not None,
+        )
+        for tried in trouble.tries
     )
     episode = Episode(first=0, latest=0, failure=failure, tries=tries)
-    action = Action(id=trouble.action, run=failure.command)
-    as_planned = state.model_copy(update={"plan": Plan(actions=(action,))})
-    found = options(as_planned, step_for("action", action.id), episode, memories, failure.error)
+    found = candidates(
+        state, step, episode, *experience.remember(failure, state.spec.target.goal, state.id)
+    )
     # The agent runs its own commands, so the grant does not decide what comes first.
-    proven = [c for c in (*found.automatic, *found.offers) if c.origin != "hint"]
-    hints = [c for c in found.offers if c.origin == "hint"]
-    ranked = [*sorted(proven, key=lambda c: -c.promise), *hints][:_MOST]
-    spent = episode.attempts >= state.budget.attempts
-    ranked = [] if spent else [*ranked, Candidate(strategy="replan")]
+    ways = [*found.ranked[:_MOST], Candidate(strategy="replan")]
+    ways = ways if episode.attempts < state.budget.attempts else []
+    options = [_option(way, episode) for way in (*ways, Candidate(strategy="human-interrupt"))]
+    if until := reset_to_wait_for(state, step, episode):
+        seconds = max(ceil((until - now).total_seconds()), 0)
+        wait = {"why": wait_for_reset(until), "wait_seconds": seconds, "retry_at": until}
+        rest = (option for option in options if option.strategy != RETRY.strategy)
+        options = [_option(RETRY, episode).model_copy(update=wait), *rest]
     return Advice(
         task=state.id,
         failure=trouble.number,
         failure_class=failure.failure_class,
-        strategies=tuple(map(_option, (*ranked, Candidate(strategy="human-interrupt")))),
-        lookup=lookup,
+        strategies=tuple(options),
+        lookup=found.lookup,
     )
 
 
-def _option(candidate: Candidate) -> Option:
+def _option(candidate: Candidate, episode: Episode) -> Option:
     plain = {
         "agent-simple-retry": "failures of this class often pass by themselves",
         "replan": "find the cause, and take another way",
@@ -108,4 +108,5 @@ def _option(candidate: Candidate) -> Option:
         tried=candidate.tried,
         recovered=candidate.recovered,
         why=track_record(candidate) or plain.get(candidate.strategy, "said to work; not verified"),
+        wait_seconds=backoff(candidate, episode),
     )

@@ -11,6 +11,7 @@ from toedac.domain.work import AttemptKey
 from toedac.engine.actions import KINDS
 from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.result import AttemptResult
+from toedac.engine.recovery.failures import failure_of
 from toedac.engine.recovery.receipts import hold_receipt
 from toedac.engine.session.context import Context
 from toedac.engine.session.watch import OverBudget
@@ -35,28 +36,29 @@ def act(context: Context, action: Action) -> None:
     limited = action.model_copy(update={"timeout": allowance}) if allowance else action
     intent = StartAttempt(key, provable=_could_prove(context, action, key))
     began = time.monotonic()
-    outcome = KINDS[kind](context, limited, intent)
-    if outcome is None:
+    result = KINDS[kind](context, limited, intent)
+    if result is None:
         return
     seconds = round(time.monotonic() - began, 4)
     faults.reach("effect-over")
 
-    output = outcome.output
-    log, printed = context.shell().keep("output", output) if output.size else (None, b"")
-    digest = log.hash if log else None
+    log, printed = context.machine.shell().keep_output(result.output)
     # A round that has used its allowance is over, which is no failure.
-    error = None if allowance and outcome.timed_out else outcome.error
-    command = instead or action.command
-    failure = outcome.failure or _failure(context, action, outcome, error, printed, digest, command)
-    names = () if failure else outcome.values if kind == "task" else action.outputs
-    outputs = {name: context.vault.mask(clean(outcome.values[name])) for name in names}
-    if kind == "run" and outcome.command and outcome.exit_code == 0 and not failure:
-        hold_receipt(context, outcome.command.process, seconds, outputs)
+    failed = result.ending.failed and not (allowance and result.ending.timed_out)
+    command, failure = instead or action.command, result.failure
+    if failed:
+        failure = _failure(context, result, printed, log, command)
+    elif not failure and (problem := _output_problem(action, result.values)):
+        failure = failure_of(context, "act-fail", problem, command, [log], "invalid-output")
+    names = () if failure else result.values if kind == "task" else action.outputs
+    outputs = {name: context.machine.vault.mask(clean(result.values[name])) for name in names}
+    if kind == "run" and result.command and result.ending.code == 0 and not failure:
+        hold_receipt(context, result.command.process, seconds, outputs)
     context.issue(
-        FinishAttempt(key, seconds, outcome.exit_code, digest, outputs, failure, outcome.turn)
+        FinishAttempt(key, seconds, result.ending.code, log, outputs, failure, result.turn)
     )
-    if outcome.command:
-        context.journal.after_commit(outcome.command.discard)
+    if result.command:
+        context.journal.after_commit(result.command.discard)
 
 
 def _allowance(context: Context, action: Action, key: AttemptKey) -> float | None:
@@ -71,31 +73,21 @@ def _could_prove(context: Context, action: Action, key: AttemptKey) -> bool:
     """Whether an `expect` fails now. If it passes after a crash, that shows the effect."""
     if not action.provable:
         return False
-    shell = context.shell_for_checks(key).storing_in([])
+    shell = context.machine.shell_for_checks(key).storing_in([])
     telling = (check for check in action.expect if not check.only_existence)
     return any(evaluate(check, shell, poll=False).verdict == "unmet" for check in telling)
 
 
 def _failure(
-    context: Context,
-    action: Action,
-    outcome: AttemptResult,
-    ending: str | None,
-    printed: bytes,
-    log: str | None,
-    command: str,
-) -> Failure | None:
-    if ending:
-        shown = "" if outcome.told_why else context.vault.text(printed).rstrip()
-        error = excerpt(f"{shown}\n{context.shell().say(ending)}")
-        named = "timeout" if outcome.timed_out else None
-        failure = context.failure(
-            "act-fail", error, command, [log], named, retry_at=outcome.retry_at
-        )
-        return failure.model_copy(update={"transient": True}) if outcome.transient else failure
-    if problem := _output_problem(action, outcome.values):
-        return context.failure("act-fail", problem, command, [log], "invalid-output")
-    return None
+    context: Context, result: AttemptResult, printed: bytes, log: str | None, command: str
+) -> Failure:
+    shown = "" if result.told_why else context.machine.vault.text(printed).rstrip()
+    error = excerpt(f"{shown}\n{context.machine.shell().say(str(result.ending))}")
+    named = "timeout" if result.ending.timed_out else None
+    failure = failure_of(
+        context, "act-fail", error, command, [log], named, retry_at=result.retry_at
+    )
+    return failure.model_copy(update={"transient": True}) if result.transient else failure
 
 
 def _output_problem(action: Action, values: Mapping[str, str]) -> str | None:

@@ -14,6 +14,7 @@ from toedac.domain.progress import Attempt
 from toedac.engine.actions.service import stop_service
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.judge import judge
+from toedac.engine.recovery.failures import failed_check, failure_of
 from toedac.engine.session.context import Context
 from toedac.execution import workspace
 from toedac.execution.checks import evaluate, subject
@@ -37,7 +38,7 @@ def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     if finished and not (action.expect or action.artifacts or action.stop or action.agent):
         context.issue(CheckAction(key))
         return True
-    shell = context.shell_for_checks(key).adding(finished.outputs if finished else {})
+    shell = context.machine.shell_for_checks(key).adding(finished.outputs if finished else {})
     # A service has been waited for already, and a lost attempt has nothing left to wait for.
     poll = finished is not None and not action.service
     findings = [evaluate(check, shell, poll) for check in action.expect]
@@ -57,7 +58,7 @@ def _pass_action(context: Context, action: Action, checked: CheckAction, shell: 
     state = context.state
     value, finding = measure(action.stop.metric, shell) if action.stop else (None, None)
     if action.stop and finding and value is None:
-        failure = context.failed_check("check-fail", finding, subject(action.stop.metric))
+        failure = failed_check(context, "check-fail", finding, subject(action.stop.metric))
         context.issue(replace(checked, failure=failure))
         return
     others = (step_for("action", name) for name in state.graph.actions if name != action.id)
@@ -79,17 +80,17 @@ def measure(metric: Check, shell: Shell) -> tuple[float | None, Finding]:
 
 def measure_plan(context: Context) -> None:
     if stop := context.state.spec.stop:
-        value, finding = measure(stop.metric, context.shell_for_checks())
+        value, finding = measure(stop.metric, context.machine.shell_for_checks())
         if value is None:
-            failure = context.failed_check("check-fail", finding, subject(stop.metric))
+            failure = failed_check(context, "check-fail", finding, subject(stop.metric))
             context.issue(FailPhase(METRIC_STEP, failure))
         else:
             context.issue(Measure(None, value, finding.result()))
 
 
 def survey(context: Context, shell: Shell | None = None) -> None:
-    state, shell = context.state, shell or context.shell_for_checks()
-    findings = examine(state, shell, context.workspace, context.journal.blob, poll=False)
+    state, shell = context.state, shell or context.machine.shell_for_checks()
+    findings = examine(state, shell, context.machine.workspace, context.journal.blob, poll=False)
     for criterion in state.spec.target.criteria:
         if (criterion.judge or criterion.human) and findings[criterion.id].verdict == "met":
             findings[criterion.id].verdict = "deferred"
@@ -99,15 +100,15 @@ def survey(context: Context, shell: Shell | None = None) -> None:
 def _unexpected(
     context: Context, action: Action, finding: Finding, index: int, log: str | None
 ) -> Failure:
-    failure = context.failed_check("check-fail", finding, subject(action.expect[index]))
+    failure = failed_check(context, "check-fail", finding, subject(action.expect[index]))
     if not log:
         return failure
     # The action's own output often holds the cause, though it exited with 0.
-    printed = context.vault.text(context.journal.blob(log))
+    printed = context.machine.vault.text(context.journal.blob(log))
     if action.service:
         error = f"{failure.error}\n{excerpt(printed)}"
-        failure = context.failure(
-            "check-fail", error, action.command, failure.evidence, summary=failure.headline
+        failure = failure_of(
+            context, "check-fail", error, action.command, failure.evidence, summary=failure.headline
         )
     return failure.model_copy(update={"evidence": tuple(dict.fromkeys((log, *failure.evidence)))})
 
@@ -131,7 +132,11 @@ def _artifacts(action: Action, shell: Shell) -> tuple[Attachment, ...]:
 
 
 def check_target(context: Context) -> None:
-    state, shell, walker = context.state, context.shell_for_checks(), context.workspace
+    state, shell, walker = (
+        context.state,
+        context.machine.shell_for_checks(),
+        context.machine.workspace,
+    )
     baseline = workspace.decode(
         context.journal.blob(state.baseline.workspace if state.baseline else "")
     )
@@ -139,7 +144,7 @@ def check_target(context: Context) -> None:
     guarded = state.spec.target.protect or state.delegated
     manifests = [walker.manifest()] if guarded else []
     findings = examine(state, shell, walker, context.journal.blob, poll=True)
-    manifest, digest = context.manifest()
+    manifest, digest = context.machine.manifest()
     found = (walker.protected_changes(baseline, m, state.delegated) for m in (*manifests, manifest))
     changed = list(dict.fromkeys(change for changes in found for change in changes))
     if len(changed) > _CHANGES_NAMED:
@@ -165,9 +170,9 @@ def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> 
     for criterion in context.state.spec.target.criteria:
         finding = findings[criterion.id]
         if finding.verdict in ("unmet", "broken"):
-            judged = finding.detail.startswith(("judged", "the judge"))
+            judged = finding.result().judged
             command = f"judge: {criterion.judge}" if judged else subject_of(criterion)
-            failure = context.failed_check("check-fail", finding, command, manifest)
+            failure = failed_check(context, "check-fail", finding, command, manifest)
             again = (
                 judged
                 and finding.verdict == "broken"

@@ -8,8 +8,9 @@ from toedac.domain.phases import ESTIMATE_STEP, step_for
 from toedac.domain.planning import reasoner_plans
 from toedac.domain.text import shorten
 from toedac.engine.reasoning.briefs import brief
-from toedac.engine.reasoning.consult import reason_in_phase
+from toedac.engine.reasoning.consult import purposes, reason_in_phase
 from toedac.engine.reasoning.reasoner import Estimate
+from toedac.engine.recovery.candidates import asking_experience
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_about_feasibility
 from toedac.execution import workspace
@@ -19,10 +20,10 @@ _NAMED = 3
 
 def estimate(context: Context) -> None:
     state = context.state
-    with context.asking_experience():
-        forecast = context.experience.forecast(state.spec.target.goal, state.id)
+    with asking_experience(context):
+        forecast = context.runtime.experience.forecast(state.spec.target.goal, state.id)
     risks = tuple(_risks(context, forecast))
-    if not (reasoner_plans(state) and context.can_reason("estimate")):
+    if not (reasoner_plans(state) and "estimate" in purposes(context)):
         context.issue(RecordEstimate(forecast, risks))
         return
 
@@ -32,14 +33,14 @@ def estimate(context: Context) -> None:
         with context.journal.together():
             context.issue(RecordEstimate(forecast, (*risks, *more), view.verdict, question))
             if view.verdict == "ask":
-                ask_about_feasibility(context, question or "can this be done?")
+                context.issue(ask_about_feasibility(state, question or "can this be done?"))
 
     told = brief(context, "estimate", state.replanned).model_copy(update={"forecast": forecast})
     reason_in_phase(context, ESTIMATE_STEP, told, adopt)
 
 
 def _risks(context: Context, forecast: Forecast) -> Iterator[str]:
-    state, walker = context.state, context.workspace
+    state, walker = context.state, context.machine.workspace
     if not state.plan_version and state.survey and all(r.proven for r in state.survey.values()):
         yield "warning: every criterion is met already, so they may prove nothing about the work"
     for probe in state.spec.observe:

@@ -5,8 +5,9 @@ from toedac.domain.phases import OBSERVE_STEP, step_for
 from toedac.domain.planning import reasoner_plans
 from toedac.engine.phases.check import survey
 from toedac.engine.reasoning.briefs import brief
-from toedac.engine.reasoning.consult import reason_in_phase
+from toedac.engine.reasoning.consult import purposes, reason_in_phase
 from toedac.engine.reasoning.reasoner import ProbesProposal
+from toedac.engine.recovery.failures import failed_check
 from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate, subject
 
@@ -20,7 +21,7 @@ def steps_to_observe(context: Context) -> list[str]:
     thinks = reasoner_plans(state)
     if state.survey is None and (thinks or any(action.agent for action in state.spec.offers)):
         survey(context)
-    elif thinks and state.chosen_probes is None and context.can_reason("observe"):
+    elif thinks and state.chosen_probes is None and "observe" in purposes(context):
         return [OBSERVE_STEP]
     else:
         context.issue(FinishObserving())
@@ -39,7 +40,7 @@ def probe(context: Context, step: str, name: str) -> None:
     written = context.state.probes[name]
     instead = context.state.instead(step)
     check = written.model_copy(update={"run": instead}) if instead else written
-    finding = evaluate(check, context.shell_for_checks())
+    finding = evaluate(check, context.machine.shell_for_checks())
     failed = finding.verdict != "met" and written.matters
-    failure = context.failed_check("observe-fail", finding, subject(check)) if failed else None
+    failure = failed_check(context, "observe-fail", finding, subject(check)) if failed else None
     context.issue(RecordProbe(name, finding.result(), failure))

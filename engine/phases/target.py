@@ -8,6 +8,7 @@ from toedac.domain.phases import TARGET_STEP
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import TargetProposal
+from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_to_confirm_target
 from toedac.execution import workspace
@@ -22,7 +23,7 @@ def target(context: Context) -> None:
         context.issue(ProposeTarget(proposal.goal, proposal.criteria))
 
     if context.state.proposal:
-        ask_to_confirm_target(context, context.state.proposal)
+        context.issue(ask_to_confirm_target(context.state, context.state.proposal))
     elif context.state.spec.target.criteria:
         _fix(context)
     else:
@@ -30,7 +31,7 @@ def target(context: Context) -> None:
 
 
 def _fix(context: Context) -> None:
-    state, shell = context.state, context.shell()
+    state, shell = context.state, context.machine.shell()
     earlier = state.baseline
     if earlier is None and state.predecessor:
         earlier = context.runtime.log.load(state.predecessor).state.baseline
@@ -43,7 +44,7 @@ def _fix(context: Context) -> None:
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        failure = context.failure("target-fail", shell.say(why), "read references")
+        failure = failure_of(context, "target-fail", shell.say(why), "read references")
         context.issue(FailPhase(TARGET_STEP, failure))
         return
     digest = context.journal.keep(checkpoint.encode())
@@ -64,9 +65,9 @@ def _store(reference: str, shell: Shell) -> list[Attachment]:
 def _baseline(
     context: Context, checkers: tuple[str, ...], earlier: TargetFixed | None
 ) -> Checkpoint:
-    state, walker = context.state, context.workspace
+    state, walker = context.state, context.machine.workspace
     walker.guard(state.spec.target.protect, checkers)
-    now = context.checkpoint()
+    now = context.machine.checkpoint()
     if earlier is None:
         return now
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
@@ -86,5 +87,10 @@ def _originals(context: Context) -> str | None:
     earlier = state.baseline.originals if state.baseline else None
     if not patterns or (earlier and unarchive(context.journal.blob(earlier))[0] == patterns):
         return earlier if patterns else None
-    texts = texts_of(context.workspace, context.workspace.manifest(), patterns, context.shell())
+    texts = texts_of(
+        context.machine.workspace,
+        context.machine.workspace.manifest(),
+        patterns,
+        context.machine.shell(),
+    )
     return context.journal.keep(archive(patterns, texts))

@@ -1,6 +1,6 @@
 """What reasoners and agents are told. Every part has a bound, however long the task has run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from toedac.domain.checks import CheckResult
@@ -15,9 +15,10 @@ from toedac.engine.reasoning.reasoner import (
     Observation,
     Purpose,
 )
+from toedac.engine.recovery.candidates import remember
 from toedac.engine.session.context import Context
-from toedac.experience.recall import group
-from toedac.experience.search.memories import Memory
+from toedac.experience.fixes.ranking import Tier, rank
+from toedac.experience.recall import matches
 
 _FILES, _ITEMS, _LESSONS, _NOTES = 60, 15, 5, 5
 _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000
@@ -25,7 +26,7 @@ _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000
 
 def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Brief:
     state = context.state
-    paths = sorted(context.workspace.manifest(), key=lambda path: (path.count("/"), path))
+    paths = sorted(context.machine.workspace.manifest(), key=lambda path: (path.count("/"), path))
     estimate = state.estimate
     return Brief(
         purpose=purpose,
@@ -34,7 +35,7 @@ def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Bri
         files=tuple(shorten(path, 120) for path in paths[:_FILES]),
         variables={name: shorten(value) for name, value in islice(state.variables.items(), 30)},
         notes=tuple(
-            shorten(context.vault.mask(note), 2000) for note in state.focus.notes[-_NOTES:]
+            shorten(context.machine.vault.mask(note), 2000) for note in state.focus.notes[-_NOTES:]
         ),
         references=_references(context),
         observations=observations(context, state.facts),
@@ -67,33 +68,21 @@ def ending(text: str, length: int) -> str:
     return text if len(text) <= length else f"…{text[-length:]}"
 
 
-def lessons(memories: Sequence[Memory]) -> tuple[Lesson, ...]:
-    """Hints only take the room that trusted records leave."""
-    matches = [
-        match
-        for trusted in (True, False)
-        for match in group(
-            [m for m in memories if m.fix and m.similarity and m.trusted == trusted], _LESSONS, 0
-        )
-    ][:_LESSONS]
-    return tuple(
-        Lesson(
-            error=m.examples[0].error,
-            fix=shorten(m.fix, 400),
-            tried=m.tried,
-            recovered=m.recovered,
-            source=m.source,
-        )
-        for m in matches
-    )
-
-
 def _lessons(context: Context, failing: str | None) -> tuple[Lesson, ...]:
     state = context.state
     if episode := state.episodes.get(failing or ""):
-        with context.asking_experience():
-            goal = state.spec.target.goal
-            return lessons(context.experience.remember(episode.failure, goal, state.id)[0])
+        ranked = rank(remember(context, episode.failure)[0])
+        fixes = [each for each in ranked if each.candidate.fix and each.tier != Tier.ELSEWHERE]
+        return tuple(
+            Lesson(
+                error=m.examples[0].error,
+                fix=shorten(m.fix, 400),
+                tried=m.tried,
+                recovered=m.recovered,
+                source=m.source,
+            )
+            for m in matches(fixes, _LESSONS, {})
+        )
     likely = state.estimate.forecast.failures if state.estimate else ()
     return tuple(
         Lesson(error=f.headline, fix=shorten(f.fix, 400), tried=f.tried, recovered=f.recovered)

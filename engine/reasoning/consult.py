@@ -1,7 +1,7 @@
 """Calling the reasoner: within the budget, on the record, and without going deaf."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,8 @@ from toedac.domain.events import ReasonerCalled
 from toedac.domain.failures import failing_in
 from toedac.domain.family import spent_limit
 from toedac.domain.text import clean, map_text, shorten
-from toedac.engine.reasoning.reasoner import Brief, Reply
+from toedac.engine.reasoning.reasoner import Brief, Purpose, Reasoner, Reply
+from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.journal import Overtaken
 from toedac.engine.session.watch import OverBudget
@@ -23,13 +24,26 @@ from toedac.execution.waiting import Background, Interrupted
 WORTH_ASKING_AGAIN = ("rate-limit", "timeout", "network", "invalid-output", "refusal")
 
 
+def reasoner_of(context: Context) -> Reasoner | None:
+    if (spec := context.state.spec.reasoner) is None:
+        return None
+    expand = context.machine.shell().expand
+    urls = {key: expand(url) for key in ("url", "base_url") if (url := getattr(spec, key))}
+    return context.runtime.reasoner_for(spec.model_copy(update=urls))
+
+
+def purposes(context: Context) -> Collection[Purpose]:
+    """What the task's reasoner can be asked for."""
+    return reasoner.purposes if (reasoner := reasoner_of(context)) else ()
+
+
 def consult(
     context: Context, brief: Brief, images: Sequence[bytes] = ()
 ) -> tuple[Reply, str | None]:
     """The masked reply, and the hash of its text."""
     if limit := spent_limit(context.state, "tokens", "usd"):
         raise OverBudget(limit)
-    reasoner, began = context.reasoner, time.monotonic()
+    reasoner, began = reasoner_of(context), time.monotonic()
     if reasoner is None:
         raise Refused("this task has no reasoner")
     context.journal.commit()
@@ -45,7 +59,7 @@ def consult(
 
 
 def _record(context: Context, brief: Brief, name: str, reply: Reply, began: float) -> str | None:
-    shell = context.shell()
+    shell = context.machine.shell()
     text = shell.keep("reply", _bytes(reply.text))[0].hash if reply.text else None
     event = ReasonerCalled(
         purpose=brief.purpose,
@@ -57,8 +71,7 @@ def _record(context: Context, brief: Brief, name: str, reply: Reply, began: floa
         failure_class=reply.failure_class,
         error=reply.error,
     )
-    context.issue(RecordCall(event))
-    context.journal.commit()
+    context.journal.commit(RecordCall(event))
     return text
 
 
@@ -84,10 +97,12 @@ def _masked(context: Context, call: Background[Reply]) -> Reply:
         raise call.error
     reply = call.result
     if reply.proposal is None:
-        return replace(reply, error=shorten(context.shell().say(reply.error or "no answer"), 1000))
+        return replace(
+            reply, error=shorten(context.machine.shell().say(reply.error or "no answer"), 1000)
+        )
     data = reply.proposal.model_dump(exclude_defaults=True)
     try:
-        masked = map_text(data, lambda text: context.vault.mask(clean(text)))
+        masked = map_text(data, lambda text: context.machine.vault.mask(clean(text)))
         return replace(reply, proposal=type(reply.proposal).model_validate(masked))
     except ValidationError:
         why = "the answer holds a secret where a name belongs"
@@ -112,8 +127,8 @@ def reason_in_phase(
                 raise
             error, named = shorten(f"invalid answer: {refusal}", 1000), "invalid-output"
     command = f"ask the reasoner: {brief.purpose}"
-    failure = context.failure(
-        failing_in(step), error, command, [text], named, retry_at=reply.retry_at
+    failure = failure_of(
+        context, failing_in(step), error, command, [text], named, retry_at=reply.retry_at
     )
     transient = failure.failure_class in WORTH_ASKING_AGAIN
     context.issue(FailPhase(step, failure.model_copy(update={"transient": transient})))

@@ -25,11 +25,16 @@ def judge(
         pieces = [item for item in others if item.name not in ("question", "judgement")]
     # Asking again about the same evidence would only roll the dice until they say yes.
     basis = short_hash(criterion.judge, [item.hash for item in pieces], changed)
+    finding.observed["judged_on"] = basis
     earlier = (context.state.survey or {}).get(criterion.id)
-    if earlier and earlier.observed.get("judged_on") == basis and earlier.verdict != "deferred":
+    if (
+        earlier
+        and earlier.observed.get("judged_on") == basis
+        and earlier.verdict in ("met", "unmet")
+    ):
         finding.evidence += [item for item in earlier.evidence if item.name == "judgement"]
         finding.verdict, finding.remarks = earlier.verdict, [earlier.detail]
-        finding.observed["judged_on"], finding.failure_class = basis, "assertion"
+        finding.failure_class = "assertion"
         return
     pictures = [item for item in pieces if item.name.endswith(".png")][:2]
     texts = [item for item in pieces if not item.name.endswith(".png")][:_PIECES]
@@ -51,7 +56,6 @@ def judge(
         finding.broken(f"the judge could not be asked: {reply.error}")
         finding.failure_class, finding.retry_at = reply.failure_class, reply.retry_at
         return
-    finding.observed["judged_on"] = basis
     if text:
         finding.evidence.append(Attachment(name="judgement", hash=text, size=len(reply.text)))
     reason = shorten(reply.proposal.reason, 300)

@@ -21,7 +21,7 @@ def agent_prompt(context: Context, action: Action) -> bytes:
     told = brief(context, "plan", next((step for step in steps if step in state.episodes), None))
     parts = [*_task(context, action, told), *_data(told, failed=own in state.episodes)]
     return (
-        context.vault.mask("\n\n".join(parts))
+        context.machine.vault.mask("\n\n".join(parts))
         .encode()[:MAX_PROMPT_BYTES]
         .decode(errors="ignore")
         .encode()

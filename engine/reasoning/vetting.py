@@ -10,6 +10,7 @@ from toedac.domain.errors import BadInput
 from toedac.domain.helpers import AgentSpec
 from toedac.domain.spec import TaskSpec, Written
 from toedac.engine.session.context import Runtime
+from toedac.execution.sandbox import require_sandbox
 
 
 def vet(
@@ -49,8 +50,6 @@ def vet(
                     seen.add((action.task, inherited))
                     unvisited.append((child, *inherited))
         if sandboxed:
-            from toedac.execution.sandbox import require_sandbox
-
             require_sandbox()
     return list(dict.fromkeys(warnings))
 

@@ -21,8 +21,8 @@ def settle_lost_effects(context: Context, cause: str) -> None:
         log, turn = None, Turn()
         if process:
             end_family(process.mark, process)
-            output = context.spool.read(process.mark)
-            log = context.shell().keep("output", output)[0].hash if output.size else None
+            output = context.machine.spool.read(process.mark)
+            log, _ = context.machine.shell().keep_output(output)
             attempt = state.open.get(step)
             if attempt and attempt.started.prompt and attempt.started.process == process:
                 turn = reported(context, read_turn(context, state.action(name_of(step)), output))
@@ -30,7 +30,7 @@ def settle_lost_effects(context: Context, cause: str) -> None:
             end_family(call_mark(state, state.open[step].started.key))
         context.issue(LoseEffect(step, cause, log, turn))
         if process:
-            context.journal.after_commit(partial(context.spool.discard, process.mark))
+            context.journal.after_commit(partial(context.machine.spool.discard, process.mark))
 
 
 def report_dead_services(context: Context) -> None:

@@ -1,10 +1,9 @@
 """Drawing a share of choices at random, so that strategies can be compared fairly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 from toedac.domain.failures import Candidate
-from toedac.engine.session.context import Context
 
 
 def chances(candidates: int, explore: float) -> list[float]:
@@ -18,23 +17,13 @@ def draw(probabilities: Sequence[float], chance: Random) -> int:
 
 
 def pick(
-    context: Context, step: str, ranked: Sequence[Candidate]
+    ranked: Sequence[Candidate], explore: float, chance: Callable[[], Random]
 ) -> tuple[Candidate, list[Candidate]]:
     """The one to try and the rest, each with the probability that it had."""
-    probabilities = chances(len(ranked), context.state.spec.recovery.explore)
-    place = draw(probabilities, _chance(context, step)) if probabilities[0] < 1 else 0
+    probabilities = chances(len(ranked), explore)
+    place = draw(probabilities, chance()) if probabilities[0] < 1 else 0
     rest = [
         candidate.model_copy(update={"probability": probability})
         for candidate, probability in zip(ranked, probabilities, strict=True)
     ]
     return rest.pop(place), rest
-
-
-def _chance(context: Context, step: str) -> Random:
-    seed, state = context.runtime.seed, context.state
-    if seed is None:
-        return Random()
-    # Task ids differ from run to run. With nothing in their place, every task under one seed
-    # would draw alike, and the recorded probabilities would be false.
-    earlier = context.runtime.log.tasks_before(state.id)
-    return Random(f"{seed}:{earlier}:{step}:{state.handlings}".encode(errors="replace"))

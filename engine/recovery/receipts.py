@@ -11,12 +11,12 @@ from toedac.engine.session.context import Context
 def hold_receipt(
     context: Context, process: Process, seconds: float, outputs: dict[str, str]
 ) -> None:
-    context.spool.hold_receipt(process.mark, json.dumps([seconds, outputs]).encode())
+    context.machine.spool.hold_receipt(process.mark, json.dumps([seconds, outputs]).encode())
 
 
 def redeem_receipt(context: Context, step: str, process: Process) -> bool:
     """Whether the last session left word that this attempt's command had succeeded."""
-    attempt, receipt = context.state.open.get(step), context.spool.receipt(process.mark)
+    attempt, receipt = context.state.open.get(step), context.machine.spool.receipt(process.mark)
     if receipt is None or attempt is None or attempt.started.process != process:
         return False
     try:
@@ -26,8 +26,8 @@ def redeem_receipt(context: Context, step: str, process: Process) -> bool:
     key = attempt.started.key
     if not outputs.keys() >= set(context.state.action(key.action).outputs):
         return False
-    output = context.spool.read(process.mark)
-    log = context.shell().keep("output", output)[0].hash if output.size else None
+    output = context.machine.spool.read(process.mark)
+    log, _ = context.machine.shell().keep_output(output)
     context.issue(FinishAttempt(key, seconds, 0, log, outputs))
-    context.journal.after_commit(partial(context.spool.discard, process.mark))
+    context.journal.after_commit(partial(context.machine.spool.discard, process.mark))
     return True

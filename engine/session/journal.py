@@ -98,9 +98,11 @@ class Journal:
         with self._lock:
             self._tidying.append(tidy)
 
-    def commit(self) -> None:
+    def commit(self, intent: Intent | None = None) -> None:
         """Must be called before any effect or wait, so that nothing is only in memory then."""
         refusal: Refused | None = None
+        if intent:
+            self.issue(intent)
         with self._lock:
             while any(pending.records for pending in self._pending):
                 try:

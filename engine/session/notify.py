@@ -30,7 +30,7 @@ def tell_owner(context: Context) -> None:
         if request.id not in context.state.notified:
             notice = _notice(context.state, task, request)
             # Outside the sandbox, to reach the owner; and past the budget, which may be the news.
-            shell = replace(context.shell(), sandbox=None, watch=Waiter())
+            shell = replace(context.machine.shell(), sandbox=None, watch=Waiter())
             try:
                 error = (
                     _run(context, shell, own.run, notice)
@@ -63,19 +63,16 @@ def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None
         shell = replace(shell, folder=Path("/"))
     elif context.state.spec.outside and (script := _edited_script(context, text)):
         return f"not run: {script} was changed after the task was opened"
-    elif context.sandbox and (script := _edited_script(context, text)):
+    elif context.machine.sandbox and (script := _edited_script(context, text)):
         return f"not run: {script} was changed from inside the sandbox"
     variables = {"TOEDAC_REQUEST": notice["id"], "TOEDAC_QUESTION": notice["question"]}
     # Masked text stays masked, though placeholders in variables are otherwise filled in.
     environment = {**shell.environment, **variables, "TOEDAC_NOTICE": json.dumps(notice)}
     shell = replace(shell, environment={name: value or "" for name, value in environment.items()})
-    command = shell.hold(f"printf '%s\\n' \"$TOEDAC_NOTICE\" | {{ {text}\n}}")
-    try:
-        command.release()
-        code, ending = shell.wait_for(command, TIMEOUT)
-        return None if code == 0 else f"{ending}: {shell.vault.text(command.output().head)[-200:]}"
-    finally:
-        command.discard()
+    ran = shell.run(f"printf '%s\\n' \"$TOEDAC_NOTICE\" | {{ {text}\n}}", TIMEOUT)
+    return (
+        f"{ran.ending}: {shell.vault.text(ran.output.head)[-200:]}" if ran.ending.failed else None
+    )
 
 
 def _edited_script(context: Context, command: str) -> str | None:
@@ -83,8 +80,10 @@ def _edited_script(context: Context, command: str) -> str | None:
     if baseline is None:
         return None
     then = workspace.decode(context.journal.blob(baseline.workspace))
-    scripts = list(scripts_in(command, context.workspace.folder))
-    now = context.workspace.manifest(context.workspace.folder / script for script in scripts)
+    scripts = list(scripts_in(command, context.machine.workspace.folder))
+    now = context.machine.workspace.manifest(
+        context.machine.workspace.folder / script for script in scripts
+    )
     return next((script for script in scripts if then.get(script) != now.get(script)), None)
 
 

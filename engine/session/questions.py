@@ -1,4 +1,4 @@
-"""Questions that are no failure: approvals, milestones and budgets."""
+"""Questions to the owner. Each is an intent: to ask, or to fail a task that never does."""
 
 import json
 from collections.abc import Iterable
@@ -7,9 +7,10 @@ from typing import Any
 from toedac.domain.authority import named_variables, would_repeat
 from toedac.domain.base import Model, format_duration
 from toedac.domain.budget import Limit
-from toedac.domain.commands import Ask, Fail
+from toedac.domain.commands import Ask, Fail, Intent
 from toedac.domain.forking import INHERITED_START
 from toedac.domain.phases import (
+    ADDITION_STEP,
     ESTIMATE_STEP,
     PLAN_STEP,
     RESULT_STEP,
@@ -18,30 +19,27 @@ from toedac.domain.phases import (
     step_for,
 )
 from toedac.domain.plan import Action
-from toedac.domain.requests import Request
+from toedac.domain.requests import DeadEnd, Request
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
-from toedac.domain.text import SHORT_ID
-from toedac.engine.session.context import Context
+from toedac.domain.text import SHORT_ID, one_line, shorten
 from toedac.storage.ids import new_id
 
 _LISTED = 100
 
 
-def ask_for_more(context: Context, limit: Limit) -> None:
-    if any(request.limit == limit for request in context.state.requests.values()):
-        return
-    total = getattr(context.state.budget, limit)
+def ask_for_more(state: TaskState, limit: Limit) -> Intent:
+    total = getattr(state.budget, limit)
     shown = format_duration(total) if limit == "time" else f"{total:g}"
     question = f"the {limit} budget of {shown} is spent"
-    if context.state.parent:
-        question += f" in child {context.state.id[:SHORT_ID]}, which has a share of its parent's"
-    _ask(context, [question], kind="budget", reason="budget_exhausted", limit=limit)
+    if state.parent:
+        question += f" in child {state.id[:SHORT_ID]}, which has a share of its parent's"
+    return ask(state, [question], kind="budget", reason="budget_exhausted", limit=limit)
 
 
-def ask_before_starting(context: Context, step: str) -> None:
+def ask_before_starting(state: TaskState, step: str) -> Intent:
     """The approval shows, and covers, exactly what the next attempt will run."""
-    state, name = context.state, name_of(step)
+    name = name_of(step)
     action = state.action(name)
     lines = [f"{name} needs your approval: {state.instead(step) or action.command}"]
     if would_repeat(state, step):
@@ -58,22 +56,32 @@ def ask_before_starting(context: Context, step: str) -> None:
     lines += _details(action)
     variables = named_variables(state, step)
     lines += [f"With {key}={value}" for key, value in variables.items()]
-    _ask(context, lines, kind="approval", step=step, variables=variables)
+    return ask(state, lines, kind="approval", step=step, variables=variables)
 
 
-def ask_to_confirm_target(context: Context, target: Target) -> None:
+def ask_to_confirm_target(state: TaskState, target: Target) -> Intent:
     criteria = (f"{criterion.id}: {_spelled(criterion)}" for criterion in target.criteria)
     lines = [f"is this the target? {target.goal}", *criteria, *_must_not(target)]
-    _ask(context, lines, kind="approval", step=TARGET_STEP)
+    return ask(state, lines, kind="approval", step=TARGET_STEP)
 
 
-def ask_about_feasibility(context: Context, question: str) -> None:
+def ask_about_checks(state: TaskState, proposal: Target) -> Intent:
+    present = state.spec.target.criteria
+    lines = [
+        "an outside agent wants checks that the grant does not cover; may toedac run them?",
+        f"Goal: {shorten(proposal.goal, 500)}",
+        f"In: {shorten(state.workspace, 1000)}",
+        *(f"{c.id}: {_spelled(c)}" for c in proposal.criteria if c not in present),
+    ]
+    return ask(state, lines, kind="approval", step=ADDITION_STEP if present else TARGET_STEP)
+
+
+def ask_about_feasibility(state: TaskState, question: str) -> Intent:
     lines = [f"the reasoner asks: {question}"]
-    _ask(context, lines, kind="input", reason="infeasible", step=ESTIMATE_STEP)
+    return ask(state, lines, kind="input", reason="infeasible", step=ESTIMATE_STEP)
 
 
-def ask_to_review_plan(context: Context) -> None:
-    state = context.state
+def ask_to_review_plan(state: TaskState) -> Intent:
     due = [
         a for a in state.graph.actions.values() if not state.progress(step_for("action", a.id)).done
     ]
@@ -84,12 +92,11 @@ def ask_to_review_plan(context: Context) -> None:
         lines += [f"{action.id}{beyond}: {action.command}", *(f"  {d}" for d in _details(action))]
     if len(due) > _LISTED:  # Only a written plan can be this long.
         lines.append(f"and {len(due) - _LISTED:,} more, as in the task file")
-    _ask(context, lines, kind="approval", step=PLAN_STEP)
+    return ask(state, lines, kind="approval", step=PLAN_STEP)
 
 
-def ask_for_acceptance(context: Context) -> bool:
-    """Whether there was anything left to ask. The result comes after the `human` criteria."""
-    state = context.state
+def ask_for_acceptance(state: TaskState) -> Intent | None:
+    """None if nothing is left to ask. The result comes after the `human` criteria."""
     results = state.last_check.results if state.last_check else {}
     human = {step_for("criterion", c.id): c for c in state.spec.target.criteria if c.human}
     unaccepted = [step for step in human if step not in state.accepted]
@@ -98,18 +105,16 @@ def ask_for_acceptance(context: Context) -> bool:
             result = results[human[step].id]
             lines = [f"{human[step].id}: {human[step].human}", *filter(None, [result.detail])]
             evidence = tuple(item.hash for item in result.evidence if item.name != "question")
-            _ask(context, lines, kind="acceptance", step=step, evidence=evidence)
-            return True
+            return ask(state, lines, kind="acceptance", step=step, evidence=evidence)
     if unaccepted or not _result_is_due(state):
-        return False
+        return None
     found = (f"{name}: {result.detail}" for name, result in list(results.items())[:_LISTED])
     lines = [
         "every criterion is met; do you accept the result?",
         *found,
         *_must_not(state.spec.target),
     ]
-    _ask(context, lines, kind="acceptance", step=RESULT_STEP)
-    return True
+    return ask(state, lines, kind="acceptance", step=RESULT_STEP)
 
 
 def _result_is_due(state: TaskState) -> bool:
@@ -126,17 +131,19 @@ def _details(action: Action) -> list[str]:
 
 
 def _spelled(check: Model) -> str:
-    fields = check.model_dump(exclude_defaults=True, exclude={"id"})
-    return ", ".join(f"{key}: {value}" for key, value in fields.items())
+    return json.dumps(check.model_dump(exclude_defaults=True, exclude={"id"}), ensure_ascii=False)
 
 
 def _must_not(target: Target) -> Iterable[str]:
     return (f"It must not: {rule}" for rule in target.must_not)
 
 
-def _ask(context: Context, lines: list[str], reason: Any = "approval", **fields: Any) -> None:
-    if context.state.spec.recovery.escalate == "fail":
-        context.issue(Fail(reason, f"it would have to ask: {lines[0]}"))
-    else:
-        question = "\n".join(lines)
-        context.issue(Ask(Request(id=new_id(), reason=reason, question=question, **fields)))
+def ask(state: TaskState, lines: list[str], reason: DeadEnd = "approval", **fields: Any) -> Intent:
+    if state.spec.recovery.escalate == "fail":
+        return Fail(reason, f"it would have to ask: {one_line(lines[0])}")
+    return Ask(new_request(lines, reason, **fields))
+
+
+def new_request(lines: Iterable[str], reason: DeadEnd, **fields: Any) -> Request:
+    """No line break in a command or in a model's words can pass for a line of the question."""
+    return Request(id=new_id(), reason=reason, question="\n".join(map(one_line, lines)), **fields)

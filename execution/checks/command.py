@@ -17,14 +17,10 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
     own_number = own_text and check.bounded and check.coverage is None
     needle = wanted_text(check, shell) if own_text else ""
     # A warning on standard error must not be taken for the last line.
-    command = shell.hold(check.run or "", needle, split=own_number)
-    try:
-        command.release()
-        code, ending = shell.wait_for(command, check.timeout or DEFAULT_TIMEOUT)
-        output, errors = command.output(), command.errors()
-    finally:
-        command.discard()
-
+    ran = shell.run(
+        check.run or "", check.timeout or DEFAULT_TIMEOUT, needle=needle, split=own_number
+    )
+    output, errors, code, ending = ran.output, ran.errors, ran.ending.code, str(ran.ending)
     texts = []
     for name, captured in (("output", output), ("errors", errors)):
         if captured.size or name == "output":

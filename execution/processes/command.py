@@ -5,8 +5,10 @@ import signal
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from toedac.domain.base import format_duration
 from toedac.domain.work import Process
 from toedac.execution.processes.identity import MARKS, describe, end_family
 from toedac.execution.processes.spool import Captured, Spool
@@ -15,8 +17,36 @@ from toedac.execution.sandbox.channel import SandboxedProcess
 from toedac.storage.ids import new_id
 
 CANNOT_RUN = 126
+MAX_OUTPUTS = 2**20
 # If the runner dies before it writes the line, `read` fails and nothing runs.
 _HOLD = 'read -r _ && exec /bin/sh -c "$1" sh </dev/null'
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a command or a function ended. With nothing set, it returned or is still up."""
+
+    code: int | None = None
+    timeout: float | None = None
+    """The seconds after which it was cut off."""
+    error: str | None = None
+    """What went wrong, where an exit code does not say."""
+
+    @property
+    def timed_out(self) -> bool:
+        return self.timeout is not None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.code or self.error or self.timed_out)
+
+    def __str__(self) -> str:
+        cut = f"timed out after {format_duration(self.timeout)}" if self.timeout else None
+        if told := "\n".join(filter(None, (self.error, cut))):
+            return told
+        if self.code and -self.code in tuple(signal.Signals):
+            return f"killed by signal {signal.Signals(-self.code).name}"
+        return f"exit code {self.code}"
 
 
 class HeldCommand:
@@ -74,7 +104,7 @@ class HeldCommand:
     def errors(self) -> Captured:
         return self._spool.read(self._errors) if self._errors else Captured()
 
-    def written_outputs(self, limit: int = 1 << 20) -> bytes:
+    def written_outputs(self, limit: int = MAX_OUTPUTS) -> bytes:
         # The command may have put a link or a pipe in the file's place.
         flags = os.O_RDONLY | os.O_NONBLOCK | (os.O_NOFOLLOW if self._sandbox else 0)
         with (
@@ -117,9 +147,3 @@ def refusal(message: str) -> str:
     """A command that only says why the real one cannot run."""
     quoted = message[:1000].replace("'", "'\\''").replace("\0", "")
     return f"printf '%s\\n' '{quoted}' >&2; exit {CANNOT_RUN}"
-
-
-def describe_exit(code: int) -> str:
-    if code < 0 and -code in tuple(signal.Signals):
-        return f"killed by signal {signal.Signals(-code).name}"
-    return f"exit code {code}"

@@ -1,82 +1,119 @@
-"""Weighing a way to recover by how it did on similar failures."""
+"""The only ordering of the ways to recover.
+
+Decide, outside advice, `recall`, hooks, briefs and the forecast all call ``rank``, so they agree.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from statistics import median
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
 
-from toedac.domain.failures import Candidate, Failure, Precedent
+from toedac.domain.failures import Candidate, Failure
+from toedac.experience.fixes.record import closeness, score, weigh
+from toedac.experience.fixes.sources import SOURCES, Situation
 from toedac.experience.search.memories import Memory
-from toedac.experience.search.similarity import LOOK_ALIKE
+from toedac.experience.search.similarity import CLOSE, SIMILAR
 
-NEUTRAL = 0.5
-_PRIOR_WEIGHT = 0.5
-_DECAY = 0.7
-_SHARPNESS = 8
-_PRECEDENTS, _TIMED = 3, 9
-_ENOUGH_IN_CLASS, _CLASS_DOUBT = 3, 10
-_NAME = re.compile(r"\w[\w.-]+\w")
-# For a fix that led to a different failure, from which the step then recovered.
-_PARTIAL_CREDIT = 0.6
+_ELSEWHERE_SHARE = 0.4
 
 
-def closeness(memory: Memory) -> float:
-    """Similarity as Decide takes it. To act on a record, the error counts more than its setting."""
-    similarity = 0.9 + 0.1 * memory.similarity if memory.same_fingerprint else memory.similarity
-    return round(min(similarity, LOOK_ALIKE) if memory.look_alike else similarity, 3)
+class Tier(IntEnum):
+    PROPOSED = 0
+    """The reasoner's, which is asked for only when nothing else may run."""
+    CLOSE = 1
+    """Meant for this failure, or seen to cure one very like it."""
+    SIMILAR = 2
+    """Seen to cure a similar one."""
+    REPORTED = 3
+    """Only said to. However many those are, they cannot crowd the others out."""
+    UNPROVEN = 4
+    """Never worked on a similar failure, or is nothing that could be tried again."""
+    ELSEWHERE = 5
+    """Names a thing from another error."""
 
 
-def bears_on(memory: Memory, failure: Failure) -> bool:
+class Ranked(NamedTuple):
+    candidate: Candidate
+    tier: Tier
+    tries: Sequence[Memory]
+    """What its place rests on, the latest first."""
+    score: float
+
+
+def rank(situation: Situation) -> list[Ranked]:
+    """The best first. What has been tried on this failure is left out."""
+    similar, in_class = _by_way(situation.similar), _by_way(situation.in_class)
+    tried = {
+        t.fix.model_copy(update={"command": t.fix.command.strip()})
+        for t in situation.tries
+        if t.fix and t.outcome != "abandoned"
+    }
+    found: dict[object, Ranked] = {}
+    for candidate in (candidate for source in SOURCES for candidate in source(situation)):
+        way = (candidate.fix or candidate.strategy, candidate.origin != "hint")
+        if way not in found and candidate.fix not in tried:
+            found[way] = _placed(candidate, similar[way], in_class[way], situation)
+    return sorted(
+        found.values(),
+        key=lambda r: (r.tier, -(r.candidate.worth if r.tier <= Tier.SIMILAR else r.score)),
+    )
+
+
+def _by_way(memories: Sequence[Memory]) -> dict[object, list[Memory]]:
+    grouped: dict[object, list[Memory]] = defaultdict(list)
+    for memory in memories:
+        grouped[memory.fix or memory.strategy, memory.trusted].append(memory)
+    return grouped
+
+
+def _placed(
+    candidate: Candidate, similar: list[Memory], in_class: list[Memory], situation: Situation
+) -> Ranked:
+    tries, in_class = (
+        [m for m in memories if _bears_on(m, situation.failure)] for memories in (similar, in_class)
+    )
+    tier = _tier(candidate, tries, situation)
+    if tier == Tier.UNPROVEN and not tries:
+        return Ranked(candidate, Tier.ELSEWHERE, similar, _ELSEWHERE_SHARE * score(similar))
+    if tier in (Tier.CLOSE, Tier.SIMILAR) and candidate.origin != "agent":
+        candidate = weigh(candidate, tries, in_class)
+    return Ranked(candidate, tier, tries, score(tries) if tries else 0.0)
+
+
+def _tier(candidate: Candidate, tries: list[Memory], situation: Situation) -> Tier:
+    if candidate.origin not in ("experience", "hint"):
+        return Tier.PROPOSED if candidate.origin == "reasoner" else Tier.CLOSE
+    cures = [m for m in tries if m.helped and m.similarity >= SIMILAR and _transfers(m, situation)]
+    if not cures:
+        return Tier.UNPROVEN
+    if candidate.origin == "hint":
+        return Tier.REPORTED
+    return Tier.CLOSE if max(map(closeness, cures)) >= CLOSE else Tier.SIMILAR
+
+
+def _transfers(memory: Memory, situation: Situation) -> bool:
+    """A stand-in for one command says nothing about another, if it is known which has failed."""
+    if memory.fix is None or memory.fix.kind == "run":
+        return memory.fix is not None
+    return situation.replaceable and situation.failure.command in ("", memory.command)
+
+
+def _bears_on(memory: Memory, failure: Failure) -> bool:
     """Whether a try says anything here, if its fix names a thing that only one error names.
 
     Removing a.lock says nothing about an error on b.lock, though both have one fingerprint.
     """
-    named = set(_NAME.findall(memory.fix.command.partition(" ")[2])) if memory.fix else set()
-    then = named & set(_NAME.findall(memory.headline))
-    if not then <= set(_NAME.findall(failure.error)):
+    if not (named := memory.fix and _names(memory.fix.command.partition(" ")[2])):
+        return True
+    then, now = _names(memory.headline), _names(failure.error)
+    keywords = now <= then or failure.error.casefold() in memory.headline.casefold()
+    if not (named & then <= now or keywords):
         return False
-    return memory.helped or named & set(_NAME.findall(failure.headline)) <= then
+    return memory.helped or named & _names(failure.headline) <= then
 
 
-def weigh(candidate: Candidate, tries: Sequence[Memory]) -> Candidate:
-    """The candidate with its record. ``tries`` are its own, the latest first.
-
-    Those on other failures of the class set where its promise starts; similar ones move it.
-    """
-    memories = [memory for memory in tries if memory.similarity]
-    in_class = [memory for memory in tries if not memory.similarity]
-    in_class = in_class if len(in_class) >= _ENOUGH_IN_CLASS else []
-    class_recovered = sum(memory.outcome == "recovered" for memory in in_class)
-    start = (class_recovered + NEUTRAL * _CLASS_DOUBT) / (len(in_class) + _CLASS_DOUBT)
-    seconds = [memory.seconds for memory in memories[:_TIMED] if memory.seconds is not None]
-    credit, weight, freshness = start * _PRIOR_WEIGHT, _PRIOR_WEIGHT, 1.0
-    for memory in memories:
-        nearness = memory.similarity**_SHARPNESS
-        credit += nearness * freshness * _credit(memory)
-        weight += nearness * freshness
-        # Only a later try on a like failure makes the earlier ones count for less.
-        freshness *= _DECAY**nearness
-    precedents = tuple(
-        Precedent(
-            task=m.task,
-            version=m.version,
-            similarity=m.similarity,
-            outcome=m.outcome,
-            report=m.id if m.source == "reported" else None,
-        )
-        for m in memories[:_PRECEDENTS]
-    )
-    return candidate.model_copy(
-        update={
-            "promise": round(credit / weight, 3),
-            "tried": len(memories),
-            "recovered": sum(memory.outcome == "recovered" for memory in memories),
-            "precedents": precedents,
-            "class_tried": len(in_class),
-            "class_recovered": class_recovered,
-            "seconds": int(median(seconds or [0])),
-        }
-    )
-
-
-def _credit(memory: Memory) -> float:
-    return 1.0 if memory.outcome == "recovered" else _PARTIAL_CREDIT * memory.helped
+@lru_cache(64)
+def _names(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w[\w.-]+\w", text))

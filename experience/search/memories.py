@@ -28,12 +28,14 @@ class Query:
     error: str = ""
     fingerprint: str | None = None
     failure_class: str | None = None
-    """Cannot hide a record: either side may be misclassified."""
+    """A hint for ranking, not a filter: classes can be wrong."""
     only_class: str | None = None
     least: float = similarity.SIMILAR
     depth: int = DEPTH
-    thorough: bool = False
-    """Whether to compare with all the latest trusted records too, whatever hints are nearer."""
+
+    @property
+    def by_error(self) -> bool:
+        return bool(self.error or self.fingerprint)
 
 
 @dataclass(slots=True)
@@ -77,11 +79,10 @@ class Search:
         self._database, self._vectors = database, vectors
 
     def memories(self, query: Query, use_model: bool = True) -> SearchResult:
-        if not (query.error or query.fingerprint or query.target):
+        if not (query.by_error or query.target):
             return SearchResult(self.of_class(query, [True, False], 1.0), "words", {})
-        by_error = bool(query.error or query.fingerprint)
-        near = self._near(query, by_error, use_model)
-        measure = similarity.of_failures if by_error else similarity.of_goals
+        near = self._near(query, use_model)
+        measure = similarity.of_failures if query.by_error else similarity.of_goals
         scores = {key: measure(likeness) for key, likeness in near.likeness.items()}
         keys = [key for key in scores if scores[key] >= query.least]
         wanted = {
@@ -89,7 +90,7 @@ class Search:
             "fingerprint": query.fingerprint,
             "class": query.only_class,
         }
-        rows = self._database.rows(spelt("records", key=_KEYS[by_error], most=MOST), wanted)
+        rows = self._database.rows(spelt("records", key=_KEYS[query.by_error], most=MOST), wanted)
         names, nothing = set(particulars(query.error)), Likeness()
         memories = [
             _memory(
@@ -119,21 +120,17 @@ class Search:
         scores = {key: similarity.of_goals(likeness) for key, likeness in near.likeness.items()}
         return scores, "vectors" if near.embedded else "words"
 
-    def _near(self, query: Query, by_error: bool, use_model: bool) -> Neighbours:
+    def _near(self, query: Query, use_model: bool) -> Neighbours:
+        by_error = query.by_error
         document = terms.case(query.target, query.error) if by_error else terms.goal(query.target)
         if by_error and document.error is None:  # A silent failure has only its fingerprint.
             return Neighbours({}, {}, False)
         # The indexes know no class, and find goals that have no records too.
         wide = bool(query.only_class) or query.depth > DEPTH or not by_error
-        also = []
-        if wide or query.thorough:
-            latest = spelt("latest_of_class" if query.only_class else "latest", key=_KEYS[by_error])
-            wanted = {
-                "class": query.only_class,
-                "trusted": [True, *[False] * wide],
-                "most": _SCANNED,
-            }
-            also = [row["key"] for row in self._database.rows(latest, wanted)]
+        # The latest trusted records are always compared, whatever hints are nearer.
+        latest = spelt("latest_of_class" if query.only_class else "latest", key=_KEYS[by_error])
+        wanted = {"class": query.only_class, "trusted": [True, *[False] * wide], "most": _SCANNED}
+        also = [row["key"] for row in self._database.rows(latest, wanted)]
         failure = (query.target, query.error, query.fingerprint)
         vectors = self._vectors if use_model else None
         return neighbours(self._database, vectors, document, query.depth, also, failure)

@@ -1,15 +1,18 @@
 """Finding one's way: pages of threads with their tasks, and the landmarks of one history."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from toedac.domain import events as ev
 from toedac.domain.checks import Attachment
 from toedac.domain.phases import name_of, step_for
-from toedac.domain.state import TaskState
+from toedac.domain.record import Record
+from toedac.domain.state import FINAL, TaskState
+from toedac.domain.trace import AWAITING_AGENT
 from toedac.projections.browsing.queries import SQL
+from toedac.projections.browsing.replay import Replays
 from toedac.projections.decision import DECISIONS, record_at
+from toedac.projections.family import descendants, is_waiting
 from toedac.projections.views import Row, Views
 
 
@@ -24,9 +27,27 @@ class Artifact(NamedTuple):
     file: Attachment
 
 
-@dataclass(frozen=True)
 class Browser:
-    views: Views
+    def __init__(self, views: Views) -> None:
+        self._views, self._log = views, views.log
+        self.replays, self.lines = Replays(views.log), views.lines
+        self.blob, self.sizes = views.log.blobs.get, views.log.blobs.sizes
+
+    def event(self, task: str, version: int) -> Record[ev.Event]:
+        return record_at(self._log, task, version)
+
+    def state(self, task: str, version: int | None = None) -> TaskState:
+        return self.replays.of(task).state(version or self._log.last_version(task))
+
+    def descendants(self, root: TaskState, as_then: bool) -> list[TaskState]:
+        return list(descendants(self._log, root, as_then, self.state))
+
+    def could_go_on(self, task: str) -> bool:
+        """Whether resuming the root of this task's family would have something to do."""
+        root = self.lineage(task)[0]
+        if root["status"] in (*FINAL, "running", "sleeping") or root["reason"] == AWAITING_AGENT:
+            return False
+        return not is_waiting(self._log, self.state(root["id"]))
 
     def threads(
         self, status: str, project: str, text: str, limit: int, offset: int
@@ -63,7 +84,7 @@ class Browser:
         wanted["steps"] = [step_for("action", name) for name in makers]
         found: dict[str, Artifact] = {}
         for row in reversed(self._read("makings", wanted) if makers else []):
-            event = record_at(self.views.log, state.id, row["version"]).data
+            event = self.event(state.id, row["version"]).data
             if isinstance(event, ev.ActionChecked | ev.ChildReturned):
                 found |= {
                     file.name: Artifact(name_of(row["step"]), file) for file in event.artifacts
@@ -79,8 +100,8 @@ class Browser:
 
     def position(self) -> int:
         """How far the whole log has come."""
-        return int(self.views.log.database.rows(SQL["position"])[0]["position"])
+        return int(self._log.database.rows(SQL["position"])[0]["position"])
 
     def _read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
-        self.views.follower.catch_up()
-        return self.views.log.database.rows(SQL[query], parameters)
+        self._views.follower.catch_up()
+        return self._log.database.rows(SQL[query], parameters)

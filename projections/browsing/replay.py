@@ -2,7 +2,6 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from toedac.domain.state import TaskState
@@ -83,13 +82,3 @@ class Replays:
                 kept.popitem(last=False)
             kept[task] = found
             return found
-
-    def descendants(self, root: TaskState, as_then: bool) -> Iterator[TaskState]:
-        """What `family.descendants` gives, without folding anything twice."""
-        log, due = self._log, list(reversed(root.children))
-        while due:
-            name = due.pop()
-            at = log.version_when(name, root.id, root.version) if as_then else None
-            child = self.of(name).state(at or log.last_version(name))
-            due += reversed(child.children)
-            yield child

@@ -1,6 +1,8 @@
 """The register of tellers, and the phrases that they share."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from math import ceil
 from typing import Any, TypeVar
 
 from toedac.domain import events as ev
@@ -35,6 +37,11 @@ def track_record(candidate: Candidate) -> str:
     last = candidate.precedents[0]
     where = f"trusted report {last.report[:SHORT_ID]}" if last.report else None
     return f"{text} (last in {where or f'task {last.task[:SHORT_ID]}'})"
+
+
+def wait_for_reset(moment: datetime) -> str:
+    left = format_duration(max(ceil((moment - datetime.now(UTC)).total_seconds()), 0))
+    return f"wait {left} for the rate limit to reset, and only then retry"
 
 
 def outlook(forecast: Forecast) -> str:

@@ -2,7 +2,7 @@
 
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
-from toedac.domain.failures import Candidate, Handling
+from toedac.domain.failures import ASKING, Candidate, Handling
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.requests import Request
 from toedac.domain.text import count, shorten
@@ -40,7 +40,7 @@ def was_explored(handling: Handling) -> bool:
 
 def why_chosen(handling: Handling, request: Request | None) -> str:
     chosen = handling.chosen
-    if chosen.strategy.endswith("interrupt"):
+    if chosen.strategy in ASKING:
         whom = "parent" if chosen.strategy == "agent-interrupt" else "owner"
         cause = _DEAD_ENDS[request.reason if request else "no_recovery"]
         offer = request and request.offer

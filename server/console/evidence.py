@@ -27,7 +27,7 @@ def listing(visit: ThisVisit, task: Text, page: PageNumber = 1) -> Response:
         "evidence_list.html",
         lineage=visit.browser.lineage(task),
         pieces=shown,
-        sizes=visit.desk.app.log.blobs.sizes(shown),
+        sizes=visit.browser.sizes(shown),
         total=len(cited),
         page=page,
         per_page=_PAGE,
@@ -60,12 +60,12 @@ def raw(visit: ThisVisit, task: Text, key: Text) -> Response:
 
 
 def _cited(visit: Visit, prefix: str) -> tuple[str, dict[str, Cited]]:
-    task = visit.desk.app.log.find_task(prefix)
-    return task, visit.replays.of(task).cited()
+    task = visit.service.history.find(prefix)
+    return task, visit.browser.replays.of(task).cited()
 
 
 def _piece(visit: Visit, prefix: str, key: str) -> tuple[str, Cited, bytes]:
     task, cited = _cited(visit, prefix)
     if key not in cited:
         raise NotFound(f'task {task[:SHORT_ID]} has no evidence "{shorten(key, 80)}"')
-    return task, cited[key], visit.desk.app.log.blobs.get(key)
+    return task, cited[key], visit.browser.blob(key)

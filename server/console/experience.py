@@ -23,8 +23,10 @@ class SearchForm(BaseModel):
 def search(visit: ThisVisit, asked: Annotated[SearchForm, Query()]) -> Response:
     found, least = None, 0 if asked.weak else None
     if asked.error.strip() or asked.target.strip() or asked.failure_class:
-        found = visit.desk.recall(asked.target, asked.error, asked.failure_class, _MATCHES, least)
-    classes = visit.desk.app.classifier.classes
+        found = visit.service.experience.recall(
+            asked.target, asked.error, asked.failure_class, _MATCHES, least
+        )
+    classes = visit.service.experience.classes
     return visit.page("experience.html", asked=asked, found=found, classes=classes)
 
 

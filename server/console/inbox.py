@@ -1,6 +1,6 @@
 """Open requests, and answering them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form
 from fastapi.responses import RedirectResponse, Response
@@ -8,10 +8,9 @@ from pydantic import BaseModel
 
 from toedac.domain.errors import BadInput, Forbidden
 from toedac.domain.phases import kind_of, name_of
-from toedac.domain.state import FINAL, TaskState
-from toedac.domain.trace import AWAITING_AGENT
-from toedac.projections.family import is_waiting
-from toedac.projections.views import Row
+from toedac.domain.requests import Verdict
+from toedac.domain.state import TaskState
+from toedac.rows import OpenRequest
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit, link
 from toedac.server.console.previews import Previews
 
@@ -22,7 +21,7 @@ _PAGE = 20
 class AnswerForm(BaseModel):
     """The form under a request."""
 
-    verdict: Literal["approve", "reject", "fix", "budget", "skip"]
+    verdict: Verdict
     fix: Text = ""
     limit: Text = ""
     total: Text = ""
@@ -33,9 +32,8 @@ class AnswerForm(BaseModel):
 
 @router.get("")
 def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Response:
-    app = visit.desk.app
-    requests = app.views.inbox()
-    task = answered and app.log.find_task(answered)
+    history = visit.service.history
+    requests, task = history.inbox().items, answered and history.find(answered)
     return _page(
         visit,
         200,
@@ -43,7 +41,7 @@ def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Respon
         total=len(requests),
         page=page,
         answered=task and visit.browser.lineage(task)[0],
-        resumable=task and could_go_on(visit, task),
+        resumable=task and visit.browser.could_go_on(task),
     )
 
 
@@ -52,9 +50,9 @@ def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()])
     total, fix, text = (given.strip() or None for given in (word.total, word.fix, word.text))
     try:
         budget = {word.limit: total} if total else None
-        task = visit.desk.answer(request, word.verdict, fix, budget, text).id
+        task = visit.service.tasks.answer(request, word.verdict, fix, budget, text).id
     except BadInput as error:
-        asked = [each for each in visit.desk.app.views.inbox() if each["id"] == request]
+        asked = [each for each in visit.service.history.inbox().items if each.id == request]
         if not asked:
             raise
         status = 403 if isinstance(error, Forbidden) else 400
@@ -62,14 +60,6 @@ def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()])
     if word.back.isalnum():
         return RedirectResponse(link(f"/tasks/{word.back}", answered=task), 303)
     return RedirectResponse(link("/inbox", answered=task), 303)
-
-
-def could_go_on(visit: Visit, task: str) -> bool:
-    """Whether resuming the root of this task's family would have something to do."""
-    log, root = visit.desk.app.log, visit.browser.lineage(task)[0]
-    if root["status"] in (*FINAL, "running", "sleeping") or root["reason"] == AWAITING_AGENT:
-        return False
-    return not is_waiting(log, visit.replays.of(root["id"]).state(root["version"]))
 
 
 def failed_command(state: TaskState, step: str | None) -> str | None:
@@ -81,10 +71,10 @@ def failed_command(state: TaskState, step: str | None) -> str | None:
     return state.episodes[step].failure.command
 
 
-def _page(visit: Visit, status: int, requests: list[Row], **values: Any) -> Response:
-    log = visit.desk.app.log
-    for request in requests:
-        state = visit.replays.of(request["task"]).state(log.last_version(request["task"]))
-        request["command"] = failed_command(state, request["step"])
-    values |= {"requests": requests, "per_page": _PAGE, "preview": Previews(log.blobs)}
+def _page(visit: Visit, status: int, requests: list[OpenRequest], **values: Any) -> Response:
+    rows = [
+        dict(each, command=failed_command(visit.browser.state(each.task), each.step))
+        for each in requests
+    ]
+    values |= {"requests": rows, "per_page": _PAGE, "preview": Previews(visit.browser.blob)}
     return visit.page("inbox.html", status, **values)

@@ -14,13 +14,13 @@ from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 from toedac.projections.browsing import Browser
-from toedac.projections.browsing.replay import Replays
 from toedac.projections.narrate.phrases import OUTCOMES, in_words, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
 from toedac.projections.verdicts import verdicts
-from toedac.server.auth import CallersDesk
+from toedac.server.auth import CallersService
 from toedac.server.console import wording
-from toedac.service.tasks import Desk
+from toedac.server.state import state_of
+from toedac.service import Service
 
 Text = Annotated[str, AfterValidator(clean)]
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
@@ -73,9 +73,8 @@ class Visit:
     """A request of someone who is signed in."""
 
     request: Request
-    desk: Desk
+    service: Service
     browser: Browser
-    replays: Replays
     position: int
     """Taken before anything is read, so that a page never seems newer than it is."""
 
@@ -85,14 +84,12 @@ class Visit:
         return link(self.request.url.path, **query)
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-        return render(template, status, visit=self, user=self.desk.caller, **values)
+        return render(template, status, visit=self, user=self.service.caller, **values)
 
 
-def _visit(request: Request, desk: CallersDesk) -> Visit:
-    shared, browser = request.app.state, Browser(desk.app.views)
-    if not hasattr(shared, "replays"):
-        shared.replays = Replays(desk.app.log)
-    return Visit(request, desk, browser, shared.replays, browser.position())
+def _visit(request: Request, service: CallersService) -> Visit:
+    browser = state_of(request).browser
+    return Visit(request, service, browser, browser.position())
 
 
 ThisVisit = Annotated[Visit, Depends(_visit)]

@@ -1,12 +1,12 @@
 """Stored bytes as a page may show them: as text, as a raster picture, or not at all."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from toedac.domain.errors import Unreadable
 from toedac.domain.text import readable
 from toedac.server.media import picture_type
-from toedac.storage.blobs import Blobs
 
 _TAIL_LINES, _TAIL_LENGTH = 12, 1500
 _BYTES_PER_PAGE, _PER_PAGE = 16 * 2**20, 100
@@ -30,8 +30,8 @@ def kind_of(content: bytes) -> str:
 class Previews:
     """The ends of the blobs that one page mentions."""
 
-    def __init__(self, blobs: Blobs) -> None:
-        self._blobs, self._read = blobs, 0
+    def __init__(self, blob: Callable[[str], bytes]) -> None:
+        self._blob, self._read = blob, 0
         self._made: dict[str, Preview] = {}
 
     def __call__(self, key: str) -> Preview:
@@ -43,7 +43,7 @@ class Previews:
 
     def _make(self, key: str) -> Preview:
         try:
-            content = self._blobs.get(key)
+            content = self._blob(key)
         except Unreadable as error:
             return Preview("missing", str(error))
         self._read += len(content)

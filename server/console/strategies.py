@@ -1,13 +1,13 @@
 """Which recoveries work, and the handlings behind each figure."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Literal
 
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from toedac.experience.handlings import Wanted, handlings
+from toedac.experience.handlings import Wanted
 from toedac.experience.rates import ENOUGH_CASES
 from toedac.experience.strategies import Week, weeks
 from toedac.projections.points import moment
@@ -26,16 +26,17 @@ def strategies(
     since: Text = "",
     page: PageNumber = 1,
 ) -> Response:
-    experience = visit.desk.app.experience
-    scope = (failure_class or None, project or None, _since(since))
-    rows = experience.strategies(by or None, *scope)
+    experience = visit.service.experience
+    scope = (failure_class or None, project or None, since or None)
+    rows = list(map(dict, experience.strategies(by or None, *scope)))
+    weekly = rows if by == "week" else list(map(dict, experience.strategies("week", *scope)))
     return visit.page(
         "strategies.html",
         by=by,
         wanted={"failure_class": failure_class, "project": project, "since": since},
         rows=rows,
-        weeks=_without_gaps(weeks(rows if by == "week" else experience.strategies("week", *scope))),
-        classes=experience.classifier.classes,
+        weeks=_without_gaps(weeks(weekly)),
+        classes=experience.classes,
         projects=visit.browser.projects(),
         enough=ENOUGH_CASES,
         page=page,
@@ -55,23 +56,17 @@ def list_handlings(
     recovered: bool | None = None,
     page: PageNumber = 1,
 ) -> Response:
-    app = visit.desk.app
     wanted = Wanted(
         failure_class=failure_class or None,
         strategy=strategy or None,
         fix=fix,
         project=project or None,
         week=week or None,
-        since=_since(since),
+        since=moment("since", since) if since else None,
         recovered=recovered,
     )
-    app.experience.follower.catch_up()
-    rows = handlings(app.log.database, wanted, _HANDLINGS, (page - 1) * _HANDLINGS)
+    rows = visit.service.experience.handlings(wanted, _HANDLINGS, (page - 1) * _HANDLINGS)
     return visit.page("handlings.html", wanted=wanted, rows=rows, page=page, per_page=_HANDLINGS)
-
-
-def _since(text: str) -> datetime | None:
-    return moment("since", text) if text else None
 
 
 def _without_gaps(known: Sequence[Week]) -> list[Week]:

@@ -1,6 +1,5 @@
 """A task at any point of its history."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Query
@@ -11,12 +10,10 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.phases import Phase, kind_of, name_of
 from toedac.domain.plan import Action, Graph
 from toedac.domain.state import TaskState
-from toedac.projections.decision import explain, record_at
 from toedac.projections.lines import Line
-from toedac.projections.points import resolve
 from toedac.projections.report import Descendant, Report, report
 from toedac.server.console import graph, timeline
-from toedac.server.console.inbox import could_go_on, failed_command
+from toedac.server.console.inbox import failed_command
 from toedac.server.console.pages import Text, ThisVisit, link
 from toedac.server.console.previews import Previews
 from toedac.server.console.slider import Slider
@@ -37,16 +34,16 @@ def show_task(
     lines: Annotated[int | None, Query(ge=1, le=10**15)] = None,
 ) -> Response:
     """``near`` moves the graph to an action, and ``lines`` the timeline to a version."""
-    app = visit.desk.app
-    task = app.log.find_task(task)
-    lineage = visit.browser.lineage(task)
-    version = resolve(app.log, task, at, "at") if at else lineage[-1]["version"]
-    state = visit.replays.of(task).state(version)
-    below = list(visit.replays.descendants(state, as_then=bool(at)))
+    history, browser = visit.service.history, visit.browser
+    task = history.find(task)
+    lineage = browser.lineage(task)
+    version = history.version(task, at, "at") if at else lineage[-1]["version"]
+    state = browser.state(task, version)
+    below = browser.descendants(state, as_then=bool(at))
     found = report(state, below)
     versions = {child.id: child.version for child in below} if at else {}
-    [line] = app.views.lines(task, after=version - 1, limit=1)
-    event = record_at(app.log, task, version)
+    [line] = browser.lines(task, after=version - 1, limit=1)
+    event = browser.event(task, version)
     plan = _plan(state)
     followed = near or action or _focus(found, line)
     statuses = {each.id: each.status for each in found.actions}
@@ -57,12 +54,12 @@ def show_task(
         state=state,
         report=found,
         phases=get_args(Phase),
-        slider=Slider(version, max(version, lineage[-1]["version"]), visit.browser.marks(task)),
+        slider=Slider(version, max(version, lineage[-1]["version"]), browser.marks(task)),
         line=line,
         record=event,
         recorded=event.data.model_dump_json(indent=2, exclude_none=True),
         failure=event.data.failure if isinstance(event.data, ev.FailureRecorded) else None,
-        decision=explain(app.log, task, version),
+        decision=history.explain(task, version),
         graph=graph,
         plan=plan,
         standings={each.id: each for each in found.actions},
@@ -71,16 +68,16 @@ def show_task(
         children=_by_parent(found),
         child_link=lambda child: link(f"/tasks/{child}", at=versions.get(child)),
         results=_results(state),
-        artifacts=visit.browser.artifacts(state, _MAKINGS),
+        artifacts=browser.artifacts(state, _MAKINGS),
         stretch=timeline.around(
-            app.views, task, timeline.selection(show, action, q), lines or version
+            browser, task, timeline.selection(show, action, q), lines or version
         ),
         wanted={"action": action, "near": near, "show": show, "q": q, "lines": lines},
         requests=_requests(found, {each.id: each for each in (state, *below)}),
-        still_open=visit.browser.open_requests(task),
-        imported=(imported := app.log.is_imported(task)),
-        resumable=not imported and could_go_on(visit, task),
-        preview=Previews(app.log.blobs),
+        still_open=browser.open_requests(task),
+        imported=(imported := history.is_imported(task)),
+        resumable=not imported and browser.could_go_on(task),
+        preview=Previews(browser.blob),
     )
 
 
@@ -88,17 +85,16 @@ def show_task(
 def compare(
     visit: ThisVisit, task: Text, before: Annotated[Text, Query(alias="from")], to: Text
 ) -> Response:
-    difference = visit.desk.diff(task, before, to, files=True)
+    difference = visit.service.history.diff(task, before, to, files=True)
     lineage = visit.browser.lineage(difference.task)
     return visit.page("compare.html", lineage=lineage, difference=difference)
 
 
-@router.post("/{deed}")
-def control(visit: ThisVisit, task: Text, deed: Literal["resume", "pause", "cancel"]) -> Response:
-    desk = visit.desk
-    deeds: dict[str, Callable[[str], Report]]
-    deeds = {"resume": desk.resume, "pause": desk.pause, "cancel": desk.cancel}
-    return RedirectResponse(f"/tasks/{deeds[deed](task).id}", 303)
+@router.post("/{order}")
+def control(visit: ThisVisit, task: Text, order: Literal["resume", "pause", "cancel"]) -> Response:
+    tasks = visit.service.tasks
+    report = tasks.resume_in_background(task) if order == "resume" else getattr(tasks, order)(task)
+    return RedirectResponse(f"/tasks/{report.id}", 303)
 
 
 def _plan(state: TaskState) -> Graph:

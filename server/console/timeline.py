@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from toedac.projections.browsing import Browser
 from toedac.projections.decision import DECISIONS
 from toedac.projections.lines import Line, Selection
-from toedac.projections.views import Views
 
 Show = Literal["all", "failures", "decisions", "requests"]
 _HALF = 40
@@ -21,7 +21,7 @@ def selection(show: Show, action: str, text: str) -> Selection:
     return Selection(types=types, failures=show == "failures", action=action, text=text.strip())
 
 
-def around(views: Views, task: str, wanted: Selection, version: int) -> Stretch:
-    before = views.lines(task, wanted, before=version + 1, limit=_HALF + 1, last=True)
-    after = views.lines(task, wanted, after=version, limit=_HALF + 1)
+def around(browser: Browser, task: str, wanted: Selection, version: int) -> Stretch:
+    before = browser.lines(task, wanted, before=version + 1, limit=_HALF + 1, last=True)
+    after = browser.lines(task, wanted, after=version, limit=_HALF + 1)
     return Stretch(before[-_HALF:] + after[:_HALF], len(before) > _HALF, len(after) > _HALF)

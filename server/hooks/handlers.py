@@ -1,32 +1,31 @@
 """What is done for each event."""
 
+from dataclasses import replace
+
 from toedac.access import Caller
-from toedac.app import App
 from toedac.domain.errors import BadInput, Refused
 from toedac.domain.text import clean, shorten
-from toedac.engine.outside.messages import DoneClaim
-from toedac.engine.outside.standing import Standing
 from toedac.experience.diagnosis.fingerprint import excerpt
+from toedac.outside.messages import DoneClaim
+from toedac.outside.standing import Standing
 from toedac.server.hooks import wording
 from toedac.server.hooks.event import HookEvent
 from toedac.server.hooks.setup import Setup
 from toedac.server.hooks.transcripts import lessons
-from toedac.service.outside import Driving
-from toedac.service.tasks import Desk
+from toedac.service import Service
 
 Reply = dict[str, object]
-_FIXES, _TASKS = 3, 3
+_TASKS = 3
 
 
 class Handlers:
-    def __init__(self, app: App, setup: Setup, event: HookEvent) -> None:
-        self._app, self._setup, self._event = app, setup, event
-        self._agent = Caller(event.agent, "agent")
+    def __init__(self, owner: Service, setup: Setup, event: HookEvent) -> None:
+        self._owner, self._setup, self._event = owner, setup, event
+        self._agent = replace(owner, caller=Caller(event.agent, "agent"))
 
     def failed(self, error: str) -> Reply:
-        found = Desk(self._app, self._agent).recall(error=excerpt(error)).matches
-        useful = [m for m in found if m.fix or m.strategy == "agent-simple-retry"][:_FIXES]
-        return self._context(wording.past_fixes(useful)) if useful else {}
+        told = wording.past_fixes(self._agent.experience.recall(error=excerpt(error)))
+        return self._context(told) if told else {}
 
     def prompted(self) -> Reply:
         """The target is fixed before the agent works, so that `protect` has a start to go by."""
@@ -41,7 +40,7 @@ class Handlers:
         claim = DoneClaim(summary=shorten(clean(self._event.last_assistant_message or ""), 9000))
         for task in self._open_tasks():
             try:
-                answer = Driving(self._app, self._agent).claim(task.id, claim)
+                answer = self._agent.outside.claim(task.id, claim)
             except Refused as refusal:
                 remarks.append(f"toedac did not check the work: {refusal}")
                 continue
@@ -53,24 +52,24 @@ class Handlers:
     def learn(self) -> None:
         if self._event.transcript_path and (rows := lessons(self._event.transcript_path)):
             named = [row.model_copy(update={"project": self._event.project.name}) for row in rows]
-            self._app.experience.store(named, self._agent.acting("report"))
+            self._agent.experience.store(named)
 
     def _open_tasks(self) -> list[Standing]:
-        event, driving = self._event, Driving(self._app, self._agent)
+        event = self._event
         folders = [self._setup.workspace] if self._setup.workspace else [event.project, event.cwd]
         if self._setup.task and not self._setup.workspace:
             folders.append((event.project / self._setup.task).parent)
-        return driving.open_in(folders)[:_TASKS]
+        return self._agent.outside.open_in(folders)[:_TASKS]
 
     def _open_written(self) -> list[str]:
         """The hook's command line is the owner's word. Returns what the person should be told."""
-        app, event = self._app, self._event
+        event = self._event
         if self._setup.task or self._setup.checks:
             try:
-                loaded = self._setup.load(app.defaults, event.project, event.prompt)
+                loaded = self._setup.load(self._owner, event.project, event.prompt)
             except BadInput as problem:  # The tasks that are open must still be checked.
                 return [f"toedac opened no task: {shorten(str(problem), 500)}"]
-            Driving(app, Desk(app).caller).keep_open(loaded)
+            self._owner.outside.keep_open(loaded)
         return []
 
     def _context(self, text: str) -> Reply:

@@ -39,14 +39,14 @@ def _handle(read_setup: Callable[[], Setup], deadline: Deadline) -> None:
     deadline.allow(min(QUICK, setup.timeout))
 
     from toedac.server.hooks.handlers import Handlers
-    from toedac.server.hurry import hurried_app
+    from toedac.service import opened
 
-    with hurried_app() as app:
-        handlers = Handlers(app, setup, event)
+    with opened(patience=0) as service:
+        handlers = Handlers(service, setup, event)
         if error:
             deadline.answer(handlers.failed(error))
             return
-        app.views.follower.catch_up()
+        service.history.tasks(limit=1)  # A database that is away must not take the checks' time.
         deadline.allow(setup.timeout)
         stops = event.hook_event_name == "Stop"
         deadline.answer(handlers.stopping() if stops else handlers.prompted())

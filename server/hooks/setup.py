@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toedac.domain.errors import BadInput, suggest
-from toedac.domain.text import shorten
+from toedac.domain.text import clean, shorten
 
 if TYPE_CHECKING:
+    from toedac.service import Service
     from toedac.taskfile.load import Loaded
-    from toedac.taskfile.options import Defaults
 
 QUICK, CHECKS = 20.0, 600.0
 """Seconds to reach the database and answer from it, and by default to run the checks."""
@@ -42,18 +42,17 @@ class Setup:
         if self.workspace and not self.workspace.is_dir():
             raise BadInput(f"the workspace {self.workspace} is not a folder")
 
-    def load(self, defaults: "Defaults", project: Path, prompt: str = "") -> "Loaded":
+    def load(self, service: "Service", project: Path, prompt: str = "") -> "Loaded":
         """The task that the file or the checks describe."""
         from toedac.domain.helpers import OUTSIDE
-        from toedac.domain.spec import Recovery
-        from toedac.taskfile.load import load_file, load_goal
+        from toedac.domain.spec import Recovery, Target
         from toedac.taskfile.options import Options
 
         options = Options(
             checks=self.checks, protect=self.protect, budget=self.budget, agent=OUTSIDE
         )
         if self.task:
-            loaded = load_file(project / self.task, defaults, options, self.workspace)
+            loaded = service.tasks.load(project / self.task, options, self.workspace)
             if self.task_hash not in (None, _hash(project / self.task)):
                 raise BadInput(
                     f"{self.task} has changed since the hook was set up; if the change is yours, "
@@ -61,7 +60,7 @@ class Setup:
                 )
             return loaded
         goal = shorten(prompt, 2000) or f"Pass {', '.join(self.checks)}"
-        loaded = load_goal(goal, defaults, options, self.workspace or project)
+        loaded = service.tasks.load(Target(goal=clean(goal)), options, self.workspace or project)
         # A request would outlast the prompt, and leave every later one unchecked.
         ends = loaded.spec.model_copy(update={"recovery": Recovery(escalate="fail")})
         return loaded._replace(spec=ends)

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toedac.domain.errors import NotFound
 from toedac.domain.failures import Strategy
-from toedac.engine.outside import messages as said
-from toedac.server.mcp.tools import Agent, TaskId, add_tool
+from toedac.outside import messages as said
+from toedac.server.mcp.tools import TaskId, ToolAccess, add_tool
 
 Action = Annotated[str, Field(description="The step's short name, from your plan or new.")]
 # What every answer repeats, and only the first needs.
@@ -45,7 +45,7 @@ def _plain(models: Sequence[BaseModel]) -> Any:
     return [model.model_dump(exclude_none=True) for model in models]
 
 
-def add_gate_tools(server: MCPServer, agent: Agent) -> None:
+def add_gate_tools(server: MCPServer, access: ToolAccess) -> None:
     def open_task(
         goal: Annotated[str, Field(description="What is to be achieved, in a sentence.")],
         criteria: Annotated[
@@ -68,10 +68,9 @@ def add_gate_tools(server: MCPServer, agent: Agent) -> None:
         if you must edit it. A command that the owner has not granted needs their approval.
         """
         fields = {"goal": goal, "protect": protect, "workspace": workspace}
-        with agent.driving() as driving:
-            return driving.open(
-                said.Opening.model_validate(fields | {"criteria": _plain(criteria)})
-            )
+        opening = said.Opening.model_validate(fields | {"criteria": _plain(criteria)})
+        with access.service() as service:
+            return service.outside.open(opening, access.allow, access.folders)
 
     def task_status(
         task: Annotated[str, Field(description="An id; if absent, this project's open task.")] = "",
@@ -79,10 +78,10 @@ def add_gate_tools(server: MCPServer, agent: Agent) -> None:
         """Show the task that you drive: its goal, criteria, protected files, the owner's notes,
         open requests, and in `next` what to do. It runs nothing and uses no claim.
         """
-        with agent.driving() as driving:
+        with access.service() as service:
             if task:
-                return driving.status(task)
-            if found := driving.open_in(agent.folders):
+                return service.outside.status(task)
+            if found := service.outside.open_in(access.folders):
                 return found[0]
         raise NotFound("no task is open for an agent here; open_task opens one")
 
@@ -96,15 +95,15 @@ def add_gate_tools(server: MCPServer, agent: Agent) -> None:
         missing, with the output: put that right and claim again. Claims are few (`claims_left`),
         so run the checks yourself first. Never tell the user it is done after a refusal.
         """
-        with agent.driving() as driving:
-            return driving.claim(task, said.DoneClaim(summary=summary))
+        with access.service() as service:
+            return service.outside.claim(task, said.DoneClaim(summary=summary))
 
     add_tool(server, open_task)
     add_tool(server, task_status, reads_only=True)
     add_tool(server, claim_done)
 
 
-def add_phase_tools(server: MCPServer, agent: Agent) -> None:
+def add_phase_tools(server: MCPServer, access: ToolAccess) -> None:
     def observe(
         task: TaskId,
         facts: Annotated[Sequence[str], Field(description="What you have found out.")] = (),
@@ -114,8 +113,8 @@ def add_phase_tools(server: MCPServer, agent: Agent) -> None:
         yours show. A probe that the owner has not granted is not run, and is named in `refused`.
         """
         seen = said.ReportedFacts(facts=tuple(facts), probes=_plain(probes))
-        with agent.driving() as driving:
-            return driving.observe(task, seen).model_dump(exclude=_KNOWN)
+        with access.service() as service:
+            return service.outside.observe(task, seen).model_dump(exclude=_KNOWN)
 
     def estimate(
         task: TaskId,
@@ -125,8 +124,8 @@ def add_phase_tools(server: MCPServer, agent: Agent) -> None:
         what fixed those.
         """
         view = said.ReportedRisks(risks=tuple(risks))
-        with agent.driving() as driving:
-            return driving.estimate(task, view).model_dump(exclude=_KNOWN)
+        with access.service() as service:
+            return service.outside.estimate(task, view).model_dump(exclude=_KNOWN)
 
     def plan(
         task: TaskId,
@@ -137,8 +136,8 @@ def add_phase_tools(server: MCPServer, agent: Agent) -> None:
         yourself. Existing criteria cannot be changed or dropped.
         """
         intention = said.ReportedPlan(steps=_plain(steps), criteria=_plain(add_criteria))
-        with agent.driving() as driving:
-            return driving.plan(task, intention)
+        with access.service() as service:
+            return service.outside.plan(task, intention)
 
     def report_action(
         task: TaskId,
@@ -150,8 +149,8 @@ def add_phase_tools(server: MCPServer, agent: Agent) -> None:
         claim_done can complete the task.
         """
         deed = said.ReportedAction(action=action, summary=summary, command=command)
-        with agent.driving() as driving:
-            return driving.act(task, deed).model_dump(exclude=_KNOWN)
+        with access.service() as service:
+            return service.outside.act(task, deed).model_dump(exclude=_KNOWN)
 
     def report_failure(
         task: TaskId,
@@ -163,8 +162,8 @@ def add_phase_tools(server: MCPServer, agent: Agent) -> None:
         on similar failures. Read one, carry it out yourself, then call report_outcome with the
         `failure` number. What you have tried in vain is not offered again.
         """
-        with agent.driving() as driving:
-            return driving.fail(
+        with access.service() as service:
+            return service.outside.fail(
                 task, said.ReportedFailure(action=action, error=error, command=command)
             )
 
@@ -182,8 +181,8 @@ def add_phase_tools(server: MCPServer, agent: Agent) -> None:
         sequel = said.ReportedOutcome(
             failure=failure, recovered=recovered, fix=fix, instead=instead, strategy=strategy
         )
-        with agent.driving() as driving:
-            return driving.handled(task, sequel).model_dump(exclude=_KNOWN)
+        with access.service() as service:
+            return service.outside.handled(task, sequel).model_dump(exclude=_KNOWN)
 
     for tool in (observe, estimate, plan, report_action, report_failure, report_outcome):
         add_tool(server, tool)

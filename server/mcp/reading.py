@@ -7,7 +7,7 @@ from pydantic import Field
 
 from toedac.domain.state import Status
 from toedac.domain.text import readable
-from toedac.server.mcp.tools import Agent, TaskId, add_tool
+from toedac.server.mcp.tools import TaskId, ToolAccess, add_tool
 
 _PIECE = 10_000
 After = Annotated[str, Field(description="The `next` of the page before.")]
@@ -15,7 +15,7 @@ Error = Annotated[str, Field(description="The error exactly as printed; its last
 Goal = Annotated[str, Field(description="What the work is for, in a sentence.")]
 
 
-def add_experience_tools(server: MCPServer, agent: Agent) -> None:
+def add_experience_tools(server: MCPServer, access: ToolAccess) -> None:
     def recall_fixes(
         error: Error = "", goal: Goal = "", limit: Annotated[int, Field(ge=1, le=10)] = 5
     ) -> object:
@@ -24,17 +24,18 @@ def add_experience_tools(server: MCPServer, agent: Agent) -> None:
 
         Matches come best first. `recovered` of `tried` says how often a fix worked, so 0 warns
         against it. `verified` fixes were checked by toedac; `reported` ones are somebody's word.
-        No match means that nothing similar is known. Read a fix before you run it.
+        No match means that nothing similar is known. Read a fix before you run it. With
+        `retry_at`, a rate limit lasts until then: wait, and only then retry.
         """
-        with agent.desk() as desk:
-            found = desk.recall(goal, error, limit=limit)
+        with access.service() as service:
+            found = service.experience.recall(goal, error, limit=limit)
         shown = {"task", "version", "target", "error"}
         matches = [
             match.model_dump(exclude={"examples", "similarity"})
             | {"examples": [example.model_dump(include=shown) for example in match.examples[:1]]}
             for match in found.matches
         ]
-        return {"matches": matches, "lookup": found.lookup}
+        return dict(found, matches=matches)
 
     def report_fix(
         goal: Goal,
@@ -48,8 +49,8 @@ def add_experience_tools(server: MCPServer, agent: Agent) -> None:
         It is kept as a `reported` hint. For a failure that you sent to report_failure, use
         report_outcome instead.
         """
-        with agent.desk() as desk:
-            kept = desk.report_handling(
+        with access.service() as service:
+            kept, _ = service.experience.report(
                 target=goal, error=error, fix=fix, recovered=recovered, command=command
             )
         return kept.model_dump(include={"id", "source", "failure_class", "retracted"})
@@ -58,7 +59,7 @@ def add_experience_tools(server: MCPServer, agent: Agent) -> None:
     add_tool(server, report_fix)
 
 
-def add_history_tools(server: MCPServer, agent: Agent) -> None:
+def add_history_tools(server: MCPServer, access: ToolAccess) -> None:
     def list_tasks(
         status: Status | None = None,
         project: str | None = None,
@@ -66,8 +67,8 @@ def add_history_tools(server: MCPServer, agent: Agent) -> None:
         limit: Annotated[int, Field(ge=1, le=50)] = 20,
     ) -> object:
         """List tasks, newest first, with their goal, status and workspace."""
-        with agent.desk() as desk:
-            return desk.tasks(status, project, after or None, limit)
+        with access.service() as service:
+            return service.history.tasks(status, project, after or None, limit)
 
     def show_task(
         task: TaskId,
@@ -78,9 +79,9 @@ def add_history_tools(server: MCPServer, agent: Agent) -> None:
         """Show any task's state, now or at a point of its history: criteria, actions, open
         failures, requests and spending. An `imported` task was not verified here.
         """
-        with agent.desk() as desk:
-            report = desk.show(task, at)
-            return dict(report) | {"imported": desk.app.log.is_imported(report.id)}
+        with access.service() as service:
+            report = service.history.show(task, at)
+            return dict(report) | {"imported": service.history.is_imported(report.id)}
 
     def read_timeline(
         task: TaskId, after: After = "", limit: Annotated[int, Field(ge=1, le=50)] = 40
@@ -88,8 +89,8 @@ def add_history_tools(server: MCPServer, agent: Agent) -> None:
         """Read what happened in a task, oldest first, one line for each event. A line's `version`
         is a point for show_task.
         """
-        with agent.desk() as desk:
-            page = desk.timeline(task, after=after or None, limit=limit)
+        with access.service() as service:
+            page = service.history.timeline(task, after=after or None, limit=limit)
         shown = {"version", "at", "type", "phase", "subject", "summary"}
         return {"items": [line.model_dump(include=shown) for line in page.items], "next": page.next}
 
@@ -104,10 +105,10 @@ def add_history_tools(server: MCPServer, agent: Agent) -> None:
         """List what is stored for a task (logs, reports, files), or read one piece as text.
         Long text comes in parts: pass `next_offset` as `offset`.
         """
-        with agent.desk() as desk:
+        with access.service() as service:
             if not digest:
-                return desk.evidence(task, after or None, 50)
-            text = readable(desk.content(task, digest))
+                return service.history.evidence(task, after or None, 50)
+            text = readable(service.history.piece(task, digest)[1])
         start = max(len(text) + offset, 0) if offset < 0 else offset
         end = start + _PIECE
         following = end if end < len(text) else None

@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from toedac.access import Caller
 from toedac.server.mcp.driving import add_gate_tools, add_phase_tools
 from toedac.server.mcp.reading import add_experience_tools, add_history_tools
-from toedac.server.mcp.tools import Agent
+from toedac.server.mcp.tools import ToolAccess
 
 _INSTRUCTIONS = """\
 toedac remembers which fixes worked on which failures, and checks whether work is really done.
@@ -28,7 +28,7 @@ def build_server(name: str, allow: Sequence[str], folders: Sequence[Path]) -> MC
     server = MCPServer(
         "toedac", instructions=_INSTRUCTIONS, version=version("toedac"), log_level="WARNING"
     )
-    agent = Agent(Caller(name, "agent"), allow, folders)
+    access = ToolAccess(Caller(name, "agent"), allow, folders)
     for add in (add_experience_tools, add_gate_tools, add_phase_tools, add_history_tools):
-        add(server, agent)
+        add(server, access)
     return server

@@ -11,12 +11,13 @@ from fastapi.responses import StreamingResponse
 from toedac.domain.errors import ToedacError
 from toedac.domain.state import FINAL
 from toedac.projections.following import AT_WORK
-from toedac.projections.lines import Selection, in_full
-from toedac.server.auth import CallersDesk, caller_of
+from toedac.projections.lines import Selection, TimelineEntry
+from toedac.server.auth import CallersService, caller_of
 from toedac.server.errors import as_problem, explained
 from toedac.server.routes.common import TaskId, routes
 from toedac.server.routes.history import Descendants, Selected
 from toedac.server.state import state_of
+from toedac.service import Service
 from toedac.service.history import position
 
 router = routes("history")
@@ -34,7 +35,7 @@ _RESPONSES: dict[int | str, dict[str, Any]] = {
 @router.get("/tasks/{task}/events", response_class=StreamingResponse, responses=_RESPONSES)
 def follow(
     request: Request,
-    desk: CallersDesk,
+    service: CallersService,
     task: TaskId,
     selection: Selected,
     descendants: Descendants = False,
@@ -44,7 +45,9 @@ def follow(
 ) -> Response:
     """Its events, past and coming, as server-sent events."""
     start = position(last_event_id or after)
-    stream = _Stream(request, desk.app.log.find_task(task), selection, descendants, stop, start)
+    stream = _Stream(
+        request, service, service.history.find(task), selection, descendants, stop, start
+    )
     if last_event_id and stream.is_over():
         return Response(status_code=204)  # Tells an EventSource not to connect again.
     headers = {"X-Accel-Buffering": "no"}
@@ -54,6 +57,7 @@ def follow(
 @dataclass
 class _Stream:
     request: Request
+    service: Service
     task: str
     selection: Selection
     descendants: bool
@@ -63,10 +67,12 @@ class _Stream:
     ended: bool = False
 
     def is_over(self) -> bool:
-        views = state_of(self.request).app.views
-        return self._ends_at(views.standing(self.task)[0]) and not views.page(
-            self.task, self.selection, self.after, limit=1, descendants=self.descendants
-        )
+        status, _ = self.service.history.standing(self.task)
+        return self._ends_at(status) and not self._lines(1)
+
+    def _lines(self, limit: int) -> list[TimelineEntry]:
+        wanted = (self.task, self.selection, self.descendants, str(self.after), limit)
+        return self.service.history.timeline(*wanted).items
 
     async def messages(self) -> AsyncIterator[str]:
         shared = state_of(self.request)
@@ -83,15 +89,11 @@ class _Stream:
 
     def _next(self) -> str:
         caller_of(self.request)  # A token may be revoked while its stream is open.
-        app = state_of(self.request).app
         # In this order, so that the lines reach at least as far as the status.
-        status, end = app.views.standing(self.task)
-        lines = app.views.page(
-            self.task, self.selection, self.after, limit=_BATCH, descendants=self.descendants
-        )
-        full = in_full(app.log, lines) if lines else []
+        status, end = self.service.history.standing(self.task)
+        lines = self._lines(_BATCH)
         text = "".join(
-            f"id: {x.position}\ndata: {json.dumps(x.model_dump(mode='json'))}\n\n" for x in full
+            f"id: {x.position}\ndata: {json.dumps(x.model_dump(mode='json'))}\n\n" for x in lines
         )
         self.behind = len(lines) == _BATCH
         self.after = max(self.after, lines[-1].position if lines else 0, 0 if self.behind else end)

@@ -12,7 +12,7 @@ from toedac.experience.recall import Recall
 from toedac.experience.strategies import Grouping, as_table
 from toedac.projections.spreadsheet import as_csv
 from toedac.rows import StrategyRate
-from toedac.server.auth import CallersDesk
+from toedac.server.auth import CallersService
 from toedac.server.routes.common import WRITE, Body, routes
 
 router = routes("experience")
@@ -48,30 +48,30 @@ class NewHandling(Body):
 
 
 def _rates(
-    desk: CallersDesk,
+    service: CallersService,
     by: Grouping | None = None,
     failure_class: str | None = None,
     project: str | None = None,
     since: Annotated[str | None, Query(description="A time, or a duration ago.")] = None,
 ) -> list[StrategyRate]:
-    return desk.strategies(by, failure_class, project, since)
+    return service.experience.strategies(by, failure_class, project, since)
 
 
 Rates = Annotated[list[StrategyRate], Depends(_rates)]
 
 
 @router.post("/recall")
-def recall(desk: CallersDesk, question: RecallQuery) -> Recall:
+def recall(service: CallersService, question: RecallQuery) -> Recall:
     """What was tried on failures like this one. It changes nothing."""
     if not (question.target.strip() or question.error.strip() or question.failure_class):
         raise BadInput("give error, target or failure_class")
-    return desk.recall(**dict(question))
+    return service.experience.recall(**dict(question))
 
 
 @router.post("/handlings", status_code=201, dependencies=WRITE)
-def report_handling(desk: CallersDesk, tried: NewHandling) -> ExperienceRecord:
+def report_handling(service: CallersService, tried: NewHandling) -> ExperienceRecord:
     """Report a fix. It is a hint until the owner trusts it."""
-    return desk.report_handling(**dict(tried))
+    return service.experience.report(**dict(tried))[0]
 
 
 @router.get("/strategies")

@@ -12,7 +12,7 @@ from toedac.projections.lines import Selection, TimelineEntry
 from toedac.projections.points import moment
 from toedac.projections.report import Report
 from toedac.rows import EvidenceItem, Page, TaskSummary, ThreadSummary
-from toedac.server.auth import CallersDesk
+from toedac.server.auth import CallersService
 from toedac.server.media import MEDIA_TYPES, inert
 from toedac.server.routes.common import PAGE, After, Limit, TaskId, routes
 
@@ -51,41 +51,43 @@ Selected = Annotated[Selection, Depends(_selection)]
 
 @router.get("/threads")
 def list_threads(
-    desk: CallersDesk, after: After = None, limit: Limit = PAGE
+    service: CallersService, after: After = None, limit: Limit = PAGE
 ) -> Page[ThreadSummary]:
     """Threads, the latest first."""
-    return desk.threads(after, limit)
+    return service.history.threads(after, limit)
 
 
 @router.get("/threads/{thread}")
-def show_thread(desk: CallersDesk, thread: str) -> ThreadSummary:
+def show_thread(service: CallersService, thread: str) -> ThreadSummary:
     """One thread."""
-    return desk.thread(thread)
+    return service.history.thread(thread)
 
 
 @router.get("/tasks")
 def list_tasks(
-    desk: CallersDesk,
+    service: CallersService,
     status: Status | None = None,
     project: str | None = None,
     after: After = None,
     limit: Limit = PAGE,
 ) -> Page[TaskSummary]:
     """Tasks, the newest first."""
-    return desk.tasks(status, project, after, limit)
+    return service.history.tasks(status, project, after, limit)
 
 
 @router.get("/tasks/{task}")
 def show_task(
-    desk: CallersDesk, task: TaskId, at: Annotated[str | None, Query(description=_POINT)] = None
+    service: CallersService,
+    task: TaskId,
+    at: Annotated[str | None, Query(description=_POINT)] = None,
 ) -> Report:
     """A task, now or `at` a point of its history."""
-    return desk.show(task, at)
+    return service.history.show(task, at)
 
 
 @router.get("/tasks/{task}/timeline")
 def timeline(
-    desk: CallersDesk,
+    service: CallersService,
     task: TaskId,
     selection: Selected,
     descendants: Descendants = False,
@@ -93,36 +95,38 @@ def timeline(
     limit: Limit = PAGE,
 ) -> Page[TimelineEntry]:
     """Its events, the oldest first."""
-    return desk.timeline(task, selection, descendants, after, limit)
+    return service.history.timeline(task, selection, descendants, after, limit)
 
 
 @router.get("/tasks/{task}/diff")
 def diff(
-    desk: CallersDesk,
+    service: CallersService,
     task: TaskId,
     before: Annotated[str, Query(alias="from", description=_POINT)],
     after: Annotated[str, Query(alias="to", description=_POINT)],
     files: Annotated[bool, Query(description="Compare the workspace too.")] = False,
 ) -> Difference:
     """What changed `from` one point `to` another."""
-    return desk.diff(task, before, after, files)
+    return service.history.diff(task, before, after, files)
 
 
 @router.get("/tasks/{task}/decisions/{version}")
-def decision(desk: CallersDesk, task: TaskId, version: Annotated[int, Path(ge=1)]) -> Decision:
+def decision(
+    service: CallersService, task: TaskId, version: Annotated[int, Path(ge=1)]
+) -> Decision:
     """Why a choice, an estimate or a stop went as it did."""
-    return desk.decision(task, version)
+    return service.history.decision(task, version)
 
 
 @router.get("/tasks/{task}/evidence")
 def list_evidence(
-    desk: CallersDesk, task: TaskId, after: After = None, limit: Limit = PAGE
+    service: CallersService, task: TaskId, after: After = None, limit: Limit = PAGE
 ) -> Page[EvidenceItem]:
     """Its evidence and artifacts."""
-    return desk.evidence(task, after, limit)
+    return service.history.evidence(task, after, limit)
 
 
 @router.get("/tasks/{task}/evidence/{hash}", response_class=Response, responses=_BYTES)
-def read_evidence(desk: CallersDesk, task: TaskId, hash: str) -> Response:
+def read_evidence(service: CallersService, task: TaskId, hash: str) -> Response:
     """One piece, byte for byte."""
-    return inert(desk.content(task, hash))
+    return inert(service.history.piece(task, hash)[1])

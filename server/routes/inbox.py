@@ -1,10 +1,10 @@
 """Open requests, and answering them."""
 
+from toedac.domain.requests import Verdict
 from toedac.projections.report import Report
 from toedac.rows import OpenRequest, Page
-from toedac.server.auth import CallersDesk
+from toedac.server.auth import CallersService
 from toedac.server.routes.common import PAGE, WRITE, After, Body, Limit, Values, routes
-from toedac.service.tasks import Verdict
 
 router = routes("inbox")
 
@@ -22,12 +22,12 @@ class NewAnswer(Body):
 
 
 @router.get("/requests")
-def inbox(desk: CallersDesk, after: After = None, limit: Limit = PAGE) -> Page[OpenRequest]:
+def inbox(service: CallersService, after: After = None, limit: Limit = PAGE) -> Page[OpenRequest]:
     """The inbox: open requests, the oldest first."""
-    return desk.inbox(after, limit)
+    return service.history.inbox(after, limit)
 
 
 @router.post("/requests/{request}/answer", dependencies=WRITE)
-def answer(desk: CallersDesk, request: str, word: NewAnswer) -> Report:
+def answer(service: CallersService, request: str, word: NewAnswer) -> Report:
     """Answer one. This runs nothing; `resume` goes on."""
-    return desk.answer(request, word.verdict, word.fix, word.budget, word.text)
+    return service.tasks.answer(request, word.verdict, word.fix, word.budget, word.text)

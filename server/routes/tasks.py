@@ -8,8 +8,9 @@ from pydantic import Field
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean, shorten
 from toedac.projections.report import Report
-from toedac.server.auth import CallersDesk
+from toedac.server.auth import CallersService
 from toedac.server.routes.common import WRITE, Body, TaskId, Values, routes
+from toedac.taskfile.options import Options
 
 router = routes("tasks")
 
@@ -37,35 +38,37 @@ class Resumption(Body):
 
 
 @router.post("/tasks", status_code=202, dependencies=WRITE)
-def start_task(desk: CallersDesk, new: NewTask) -> Report:
+def start_task(service: CallersService, new: NewTask) -> Report:
     """Start a task in the background, or submit it to a queue."""
-    desk.caller.acting("control")
+    service.caller.acting("control")
     file, workspace = absolute("file", new.file), absolute("workspace", new.workspace)
     task = new.task if file is None else file
     if task is None or (file and new.task is not None):
         raise BadInput("give either file or task")
-    loaded = desk.load(task, workspace, new.inputs, new.budget)
+    if not (file or workspace):
+        raise BadInput("a task that is not a file needs a workspace")
+    loaded = service.tasks.load(task, Options(new.inputs, new.budget), workspace)
     if new.queue is not None:
-        return desk.submit(loaded, new.queue, new.thread)
-    return desk.start(loaded, new.thread)
+        return service.tasks.submit(loaded, new.queue, new.thread)
+    return service.tasks.start(loaded, new.thread)
 
 
 @router.post("/tasks/{task}/resume", status_code=202, dependencies=WRITE)
-def resume_task(desk: CallersDesk, task: TaskId, body: Resumption | None = None) -> Report:
-    """Go on with it in the background."""
-    return desk.resume(task, body.note if body else None)
+def resume_task(service: CallersService, task: TaskId, body: Resumption | None = None) -> Report:
+    """Go on with it in the background: on a worker, if it was submitted."""
+    return service.tasks.resume_in_background(task, body.note if body else None)
 
 
 @router.post("/tasks/{task}/pause", dependencies=WRITE)
-def pause_task(desk: CallersDesk, task: TaskId) -> Report:
+def pause_task(service: CallersService, task: TaskId) -> Report:
     """Stop it for now, with its children."""
-    return desk.pause(task)
+    return service.tasks.pause(task)
 
 
 @router.post("/tasks/{task}/cancel", dependencies=WRITE)
-def cancel_task(desk: CallersDesk, task: TaskId) -> Report:
+def cancel_task(service: CallersService, task: TaskId) -> Report:
     """End it for good, and run `undo`."""
-    return desk.cancel(task)
+    return service.tasks.cancel(task)
 
 
 def absolute(name: str, path: str | None) -> Path | None:

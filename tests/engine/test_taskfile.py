@@ -4,7 +4,7 @@ import pytest
 
 from toedac.domain.errors import BadInput
 from toedac.experience.diagnosis.classify import Classifier
-from toedac.taskfile.load import load_file
+from toedac.taskfile.load import load_task
 from toedac.taskfile.options import Defaults
 
 HEAD = "target:\n  goal: 发布 report\n  criteria: [{id: ok, run: true}]\n"
@@ -17,7 +17,7 @@ def read(tmp_path):
     def read(content, name="task.yaml"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_file(path, Defaults(Classifier().classes)).spec
+        return load_task(path, Defaults(Classifier().classes)).spec
 
     return read
 

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from harness import PROGRAMS
-from toedac.cli.textfile import read_text
 from toedac.domain.errors import BadInput
 from toedac.experience.exchange.reading import read
 from toedac.experience.exchange.tables import write_table
+from toedac.files import read_text
 
 PLAIN = 'target,error,fix,recovered\nCafé,"no, such\nfile",make,false\n'
 OBJECT = {"target": "Café", "error": "no, such\nfile", "fix": "make", "recovered": False}

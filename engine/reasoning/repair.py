@@ -1,35 +1,35 @@
 """Asking the reasoner for a fix, once the file and experience have none left."""
 
 from toedac.domain.authority import fix_permission
-from toedac.domain.failures import Candidate, Remedy
+from toedac.domain.failures import Remedy
 from toedac.domain.phases import kind_of
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN, consult
 from toedac.engine.reasoning.reasoner import FixProposal
-from toedac.engine.recovery.candidates import Options
+from toedac.engine.recovery.policy import MOST_SLEEPS
 from toedac.engine.session.context import Context
+from toedac.engine.session.sleep import sleep_until
 
 _CALLS = 3
-_MOST_SLEEPS = 20
 _BACKOFF = 0.5
 
 
-def reasoners_fix(context: Context, step: str, found: Options) -> Options:
-    """The options with its proposal, if it has one. If it cannot be reached, they are unchanged."""
+def reasoners_fix(context: Context, step: str) -> Remedy | None:
+    """None if it has none, or cannot be reached."""
     told, calls, sleeps = brief(context, "fix", step), 0, 0
     while calls < _CALLS:
         reply, _ = consult(context, told)
         if isinstance(reply.proposal, FixProposal):
             fix = reply.proposal.fix
             if fix is None or not fix.command.strip():
-                return found
+                return None
             fix = fix.model_copy(update={"command": fix.command.strip()})
             if (objection := _objection(context, step, fix)) is None:
-                return _with(context, fix, found)
+                return fix
             told = told.model_copy(update={"feedback": objection})
-        elif reply.retry_at and sleeps < _MOST_SLEEPS:
+        elif reply.retry_at and sleeps < MOST_SLEEPS:
             sleeps += 1
-            context.sleep_until(reply.retry_at)
+            sleep_until(context, reply.retry_at)
             continue
         elif reply.failure_class == "invalid-output":
             told = told.model_copy(update={"feedback": reply.error})
@@ -38,7 +38,7 @@ def reasoners_fix(context: Context, step: str, found: Options) -> Options:
         else:
             break
         calls += 1
-    return found
+    return None
 
 
 def _objection(context: Context, step: str, fix: Remedy) -> str | None:
@@ -50,10 +50,3 @@ def _objection(context: Context, step: str, fix: Remedy) -> str | None:
     if fix_permission(state, fix.command) == "deny":
         return f"the owner forbids `{fix.command}`"
     return None
-
-
-def _with(context: Context, fix: Remedy, found: Options) -> Options:
-    candidate = Candidate(strategy="agent-auto-retry", fix=fix, origin="reasoner")
-    if fix_permission(context.state, fix.command) == "allow":
-        return Options([candidate], found.offers)
-    return Options([], [candidate, *(other for other in found.offers if other.fix != fix)])

@@ -1,0 +1,1 @@
+"""What an outside agent sends, and what it is told."""

@@ -1,0 +1,47 @@
+"""A task's history as a thing of its own: to fork, export, import, verify and purge."""
+
+from pathlib import Path
+
+from toedac.archive.export import Exported, export, find_exportable
+from toedac.archive.fork import fork
+from toedac.archive.importing import Imported, import_folder
+from toedac.archive.purge import purge
+from toedac.archive.verify import Verification, verify
+from toedac.domain.text import SHORT_ID
+from toedac.projections.evidence import Item, find_blob
+from toedac.projections.points import resolve
+from toedac.projections.report import ForkReport
+from toedac.service.base import Part, Point
+from toedac.storage.blobs import Tombstone
+
+
+class ArchiveService(Part):
+    def fork(self, task: str, at: Point, into: Path, trust: bool, option: str = "at") -> ForkReport:
+        app, actor = self._app, self.caller.acting("control")
+        task = app.log.find_task(task)
+        version = resolve(app.log, task, str(at), option)
+        return fork(app.log, task, version, into, actor, app.defaults, trust)
+
+    def export(self, task_or_thread: str, folder: Path) -> Exported:
+        self.caller.acting("control")
+        found = find_exportable(self._app.log, task_or_thread)
+        done = export(self._app.log, found, folder)
+        if done.id != found:
+            child, root = found[:SHORT_ID], done.id[:SHORT_ID]
+            self._app.notice(f"{child} is a child, so its root {root} was exported with it")
+        return done
+
+    def import_folder(self, folder: Path) -> Imported:
+        app, actor = self._app, self.caller.acting("control")
+        return import_folder(app.log, folder, actor, (app.views.follower, app.experience.follower))
+
+    def verify(self, task: str, rerun: bool) -> Verification:
+        self.caller.acting("control")
+        return verify(self._app.runtime, self._app.log.find_task(task), rerun)
+
+    def purge(self, task: str, digest: str, reason: str) -> tuple[Item, Tombstone, list[str]]:
+        """The piece as it was, what is left of it, and the other tasks that had it."""
+        log, actor = self._app.log, self.caller.acting("control")
+        item = find_blob(log, task := log.find_task(task), digest)
+        others = purge(log, task, item["hash"], actor, reason)
+        return item, log.blobs.tombstones([item["hash"]])[item["hash"]], others

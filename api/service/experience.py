@@ -1,0 +1,110 @@
+"""Asking the experience base, adding to it and curating it."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import Any
+
+from toedac.domain.errors import BadInput, Unavailable, require_one_of
+from toedac.domain.text import clean
+from toedac.execution.secrets import Vault
+from toedac.experience.curation import ExperienceRecord, Progress, Source, Stored
+from toedac.experience.embedder import NoModel
+from toedac.experience.exchange.fields import BadRow, to_row
+from toedac.experience.handlings import Wanted, handlings
+from toedac.experience.recall import Recall
+from toedac.experience.reports import Row
+from toedac.experience.strategies import Grouping, strategies
+from toedac.projections.points import moment
+from toedac.rows import StrategyRate
+from toedac.service.base import Part
+from toedac.storage.database import Database
+
+
+class ExperienceService(Part):
+    @property
+    def classes(self) -> list[str]:
+        return self._app.classifier.classes
+
+    def recall(
+        self,
+        target: str = "",
+        error: str = "",
+        failure_class: str | None = None,
+        limit: int = 5,
+        min_score: float | None = None,
+    ) -> Recall:
+        if limit < 1 or not 0 <= (min_score or 0) <= 1:
+            raise BadInput("limit must be at least 1, and min_score between 0 and 1")
+        # Stored errors went through the same cleaning, so their fingerprints agree.
+        vault = Vault((), {})
+        target, error = (vault.text(text.encode(errors="replace")) for text in (target, error))
+        wanted = self._known_class(failure_class)
+        return self._app.experience.recall(target, error, wanted, limit, min_score)
+
+    def strategies(
+        self,
+        by: Grouping | None = None,
+        failure_class: str | None = None,
+        project: str | None = None,
+        since: str | datetime | None = None,
+        option: str = "since",
+    ) -> list[StrategyRate]:
+        require_one_of(Grouping, by, "grouping")
+        start = None if since is None else moment(option, str(since))
+        wanted = self._known_class(failure_class)
+        rows = strategies(self._tables(), by, wanted, project and clean(project), start)
+        return [StrategyRate(**row) for row in rows]
+
+    def handlings(self, wanted: Wanted, limit: int, offset: int) -> list[dict[str, Any]]:
+        return handlings(self._tables(), wanted, limit, offset)
+
+    def records(
+        self,
+        source: Source | None,
+        failure_class: str | None,
+        project: str | None,
+        retracted: bool = False,
+        limit: int | None = None,
+    ) -> list[ExperienceRecord]:
+        wanted = (source, self._known_class(failure_class), project and clean(project))
+        return self._app.experience.curation.records(*wanted, retracted, limit)
+
+    def report(self, **fields: Any) -> tuple[ExperienceRecord, bool]:
+        """Keep what the caller tried, as a hint. Returns whether that was new, too."""
+        self.caller.acting("report")
+        try:
+            stored = self.store([to_row(fields)])
+        except BadRow as problem:
+            raise BadInput(f"cannot add this: {problem}") from None
+        return self._app.experience.curation.find(stored.ids[0]), bool(stored.added)
+
+    def store(self, rows: Iterable[Row], origin: str = "", progress: Progress = None) -> Stored:
+        actor = self.caller.acting("report")
+        return self._app.experience.curation.store(rows, actor, origin, progress)
+
+    def trust(self, record: str) -> ExperienceRecord:
+        return self._app.experience.curation.trust(record, self.caller.acting("control"))
+
+    def retract(self, record: str, reason: str) -> ExperienceRecord:
+        return self._app.experience.curation.retract(record, self.caller.acting("control"), reason)
+
+    def unembedded(self, most: int | None = None) -> int:
+        self._app.experience.follower.catch_up()
+        return self._app.experience.vectors.backlog(most)
+
+    def embed(self, progress: Callable[[int], None]) -> None:
+        try:
+            for done in self._app.experience.vectors.catch_up():
+                progress(done)
+        except NoModel as error:
+            raise Unavailable(f"there is no embedding model: {error}") from None
+
+    def nearest_thread(self, goal: str) -> tuple[float, str] | None:
+        return self._app.experience.nearest_thread(goal)
+
+    def _tables(self) -> Database:
+        self._app.experience.follower.catch_up()
+        return self._app.log.database
+
+    def _known_class(self, name: str | None) -> str | None:
+        return self._app.experience.require_class(name) if name else None

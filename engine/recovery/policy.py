@@ -1,0 +1,97 @@
+"""What to do about a failure, given the candidates. It runs nothing and stores nothing."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime
+from random import Random
+
+from toedac.domain import commands as cmd
+from toedac.domain.authority import would_repeat
+from toedac.domain.failures import Candidate
+from toedac.domain.phases import kind_of, name_of
+from toedac.domain.planning import worker
+from toedac.domain.progress import STALL, Episode
+from toedac.domain.requests import DeadEnd
+from toedac.domain.state import TaskState
+from toedac.engine.reasoning.reasoner import Purpose
+from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates, is_unmet, result_of
+from toedac.engine.recovery.escalation import escalate, impasse
+from toedac.engine.recovery.exploration import pick
+from toedac.experience.fixes.sources import RETRY
+
+MOST_SLEEPS = 20
+_FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
+
+
+def choose(
+    state: TaskState,
+    step: str,
+    found: Candidates,
+    purposes: Collection[Purpose],
+    chance: Callable[[], Random],
+) -> cmd.Intent:
+    """``purposes`` are the reasoner's. ``chance`` is called only to explore."""
+    episode, may_try = state.episodes[step], _may_try(state, step)
+    proposed = any(candidate.origin == "reasoner" for candidate in found.offers)
+    if until := reset_to_wait_for(state, step, episode):
+        retry = RETRY.model_copy(update={"probability": 1.0})
+        return cmd.Choose(step, POLICY, found.lookup, retry, until=until)
+    if may_try and found.automatic:
+        ranked, barred = found.automatic, found.offers
+    elif may_try and proposed and state.spec.recovery.escalate == "ask":
+        return escalate(state, step, "approval", found)
+    elif "plan" in purposes and _may_replan(state, step):
+        ranked, barred = [Candidate(strategy="replan")], found.automatic + found.offers
+    elif _dispensable(state, step):
+        return cmd.GiveUp(step, impasse(state, step, found))
+    else:
+        return escalate(state, step, _dead_end(state, step, found), found)
+    chosen, rest = pick(ranked, state.spec.recovery.explore, chance)
+    others = tuple(c for n, c in enumerate(rest + barred) if c.probability or n < KEPT)
+    return cmd.Choose(step, POLICY, found.lookup, chosen, others, backoff(chosen, episode))
+
+
+def wants_a_proposal(state: TaskState, step: str, found: Candidates) -> bool:
+    """Missing evidence calls for a plan rather than a fix, and a reasoner cannot repair itself."""
+    result, waits = result_of(state, step), reset_to_wait_for(state, step, state.episodes[step])
+    own = kind_of(step) == "phase" or (result is not None and result.judged)
+    settled = waits or found.automatic or is_unmet(state, step) or _dispensable(state, step)
+    return _may_try(state, step) and not (own or settled)
+
+
+def reset_to_wait_for(state: TaskState, step: str, episode: Episode) -> datetime | None:
+    slept = sum(tried.slept for tried in episode.tries)
+    waits = slept < MOST_SLEEPS and not (is_unmet(state, step) or would_repeat(state, step))
+    return episode.failure.retry_at if waits else None
+
+
+def backoff(chosen: Candidate, episode: Episode) -> float:
+    if chosen.strategy != RETRY.strategy:
+        return 0.0
+    retries = sum(tried.strategy == RETRY.strategy for tried in episode.tries)
+    slower = 4 if episode.failure.failure_class == "rate-limit" else 1
+    return min(_FIRST_DELAY * slower * 2.0 ** min(retries, 16), _LONGEST_DELAY)
+
+
+def _may_try(state: TaskState, step: str) -> bool:
+    return state.episodes[step].attempts < state.budget.attempts and not would_repeat(state, step)
+
+
+def _may_replan(state: TaskState, step: str) -> bool:
+    wanted = kind_of(step) == "action" or (is_unmet(state, step) and worker(state) is None)
+    return wanted and state.replans < state.budget.replans and not would_repeat(state, step)
+
+
+def _dispensable(state: TaskState, step: str) -> bool:
+    optional = kind_of(step) == "probe" and not state.probes[name_of(step)].required
+    return optional or (is_unmet(state, step) and worker(state) is None)
+
+
+def _dead_end(state: TaskState, step: str, found: Candidates) -> DeadEnd:
+    episode = state.episodes[step]
+    spent = episode.attempts >= state.budget.attempts and not would_repeat(state, step)
+    hopeful = found.automatic or (episode.failure.transient and not is_unmet(state, step))
+    if spent and (hopeful or (state.spec.reasoner and not is_unmet(state, step))):
+        return "budget_exhausted"
+    if kind_of(step) == "probe":
+        return "infeasible"
+    return "stalled" if episode.repeats >= STALL else "no_recovery"

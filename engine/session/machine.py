@@ -1,0 +1,109 @@
+"""A session's place on this machine: where its commands run, and its workspace's checkpoints."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from toedac.domain.checkpoint import Checkpoint, CheckpointLimits
+from toedac.domain.commands import Intent
+from toedac.domain.phases import kind_of, name_of
+from toedac.domain.state import TaskState
+from toedac.domain.work import AttemptKey, Process
+from toedac.engine.session.journal import Journal
+from toedac.execution.checkpoints import Checkpointer
+from toedac.execution.processes.spool import Spool
+from toedac.execution.sandbox import Sandbox
+from toedac.execution.secrets import Unrevealable, Vault
+from toedac.execution.shell import Shell, Unset
+from toedac.execution.waiting import Waiter
+from toedac.execution.workspace import Manifest, Workspace
+
+
+@dataclass
+class Machine:
+    journal: Journal
+    watch: Waiter
+    runner: Process
+    home: Path
+    workspace: Workspace
+    sandbox: Sandbox | None
+    # A child has its parent's of the rest.
+    vault: Vault
+    spool: Spool
+    environment: Mapping[str, str]
+    checkpointer: Checkpointer
+
+    def shell(self, key: AttemptKey | None = None, mark: str = "") -> Shell:
+        state = self.journal.state
+        attempt = state.open.get(key.step) if key else None
+        return Shell(
+            folder=self.workspace.folder,
+            variables=task_variables(state, key),
+            vault=self.vault,
+            spool=self.spool,
+            watch=self.watch,
+            store=self.journal.keep,
+            mark=mark,
+            since=attempt.at if attempt else state.last_effect,
+            environment=self.environment,
+            sandbox=self.sandbox,
+            home=self.home if state.spec.outside else None,
+        )
+
+    def shell_for_checks(self, key: AttemptKey | None = None) -> Shell:
+        self.journal.commit()
+        return self.shell(key, checks_mark(self.runner))
+
+    def shell_for_step(self, step: str) -> Shell:
+        """For a fix or an undo, which see the variables of their action's latest attempt."""
+        if kind_of(step) != "action":
+            return self.shell()
+        state = self.journal.state
+        key = state.next_key(state.action(name_of(step)))
+        return self.shell(key.model_copy(update={"number": max(key.number - 1, 1)}))
+
+    def committing(self, intent: Callable[[Process], Intent]) -> Callable[[Process], None]:
+        """For ``Shell.run``, so that a command begins only once its intent is stored."""
+        return lambda process: self.journal.commit(intent(process))
+
+    def checkpoint(self) -> Checkpoint:
+        """The workspace as it is now. Its files are stored at once."""
+        shell, limits = self.shell(), self.journal.state.spec.checkpoints or CheckpointLimits()
+        walk = self.workspace.walk(pinned_files(self.journal.state, shell))
+        return self.checkpointer.take(self.workspace, walk, shell, limits)
+
+    def manifest(self) -> tuple[Manifest, str]:
+        """A checkpoint's manifest, and the hash under which the checkpoint is stored."""
+        checkpoint = self.checkpoint()
+        return checkpoint.files, self.journal.keep(checkpoint.encode())
+
+
+def checks_mark(runner: Process) -> str:
+    """Checks are not recorded before they start, so their processes carry their runner's mark."""
+    return f"{runner.mark}-checks"
+
+
+def task_variables(state: TaskState, key: AttemptKey | None = None) -> dict[str, str]:
+    stop = state.stop_for(state.action(key.action)) if key else state.spec.stop
+    number = key.round if key else state.round
+    seconds = (stop and stop.allowance(number)) or max(int(state.budget.time - state.seconds), 1)
+    variables = state.variables | {
+        "TOEDAC_TASK": state.id,
+        "TOEDAC_ROUND": str(number),
+        "TOEDAC_ROUND_SECONDS": f"{round(seconds, 3):.12g}",
+    }
+    if key:
+        variables["TOEDAC_ACTION"] = key.action
+        variables["TOEDAC_ATTEMPT"] = str(key.number)
+        variables["TOEDAC_IDEMPOTENCY_KEY"] = key.idempotency_key(state.id)
+    return variables
+
+
+def pinned_files(state: TaskState, shell: Shell) -> Iterator[Path]:
+    """Files that criteria read belong to the workspace's state, even if they are ignored."""
+    for criterion in state.spec.target.criteria:
+        if criterion.file:
+            with suppress(Unset, Unrevealable, OSError, ValueError):
+                shell.destination(path := shell.folder / shell.expand(criterion.file))
+                yield path

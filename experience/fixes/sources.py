@@ -1,0 +1,87 @@
+"""Where the ways to recover come from. To add a source, write a function and list it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from toedac.domain.failures import ASKING, Candidate, Failure, Remedy
+from toedac.domain.plan import Fix, When
+from toedac.domain.progress import STALL, Try
+from toedac.experience.search.memories import Memory
+
+RETRY = Candidate(strategy="agent-simple-retry")
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A failure, and what is known about it. With no task, only the records are."""
+
+    failure: Failure
+    similar: Sequence[Memory] = ()
+    """The latest first."""
+    in_class: Sequence[Memory] = ()
+    """Trusted records of the class's other failures."""
+    written: Sequence[Fix] = ()
+    output: str = ""
+    """What `when.contains` is looked for in: the error, and what the event left out of it."""
+    tries: Sequence[Try] = ()
+    replaceable: bool = True
+    """Whether a command may stand in for the step. None may for a check."""
+    unmet: bool = False
+    """Whether this is a criterion whose checker ran, and said no."""
+    agent_goes_on: bool = False
+    proposal: Remedy | None = None
+
+
+def _reasoner(situation: Situation) -> Iterator[Candidate]:
+    if situation.proposal:
+        yield Candidate(strategy="agent-auto-retry", fix=situation.proposal, origin="reasoner")
+
+
+def _first_retry(situation: Situation) -> Iterator[Candidate]:
+    if all(tried.strategy != RETRY.strategy for tried in situation.tries):
+        yield from _retry(situation)
+
+
+def _task_file(situation: Situation) -> Iterator[Candidate]:
+    for fix in situation.written:
+        when = fix.when or When()
+        said = (when.contains or "").casefold() in situation.output.casefold()
+        if said and when.failure_class in (None, situation.failure.failure_class):
+            yield Candidate(strategy="agent-auto-retry", fix=fix.remedy, origin="file")
+
+
+def _records(situation: Situation) -> Iterator[Candidate]:
+    for fix, trusted in dict.fromkeys((m.fix, m.trusted) for m in situation.similar if m.fix):
+        yield Candidate(
+            strategy="agent-auto-retry", fix=fix, origin="experience" if trusted else "hint"
+        )
+
+
+def _retry(situation: Situation) -> Iterator[Candidate]:
+    """Until the same failure has outlasted two retries since a person last had a say."""
+    retries = 0
+    for tried in reversed(situation.tries):
+        if tried.outcome == "changed" or tried.strategy in ASKING:
+            break
+        retries += tried.strategy == RETRY.strategy and not tried.slept
+    # Asking an unmet criterion again would be polling, which is what `within` declares.
+    if situation.failure.transient and not situation.unmet and retries < STALL - 1:
+        yield RETRY
+
+
+def _agent(situation: Situation) -> Iterator[Candidate]:
+    if situation.unmet and situation.agent_goes_on:
+        yield Candidate(strategy="agent-auto-retry", origin="agent")
+
+
+def _records_without_fix(situation: Situation) -> Iterator[Candidate]:
+    """Such as approvals and new plans. They can be told of, but not tried again."""
+    plain = ((m.strategy, m.trusted) for m in situation.similar if not m.fix)
+    for strategy, trusted in dict.fromkeys(plain):
+        yield Candidate(strategy=strategy, origin="experience" if trusted else "hint")
+
+
+# Candidates that rank alike keep this order.
+SOURCES: tuple[Callable[[Situation], Iterator[Candidate]], ...] = (
+    *(_reasoner, _first_retry, _task_file, _records, _retry, _agent, _records_without_fix),
+)

@@ -1,3 +1,0 @@
-from toedac.storage.queries import load_queries
-
-SQL = load_queries("toedac.server")
