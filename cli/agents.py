@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli import tasks
-from toedac.cli.options import Inputs, Json, Many, connect, pairs
+from toedac.cli.flags import TaskFlags, with_flags
+from toedac.cli.options import Budgets, Json, Many, Protected, connect, pairs
 from toedac.cli.output import print_json
+from toedac.cli.tasks import FileOrGoal
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean
 
@@ -21,24 +22,14 @@ commands = typer.Typer()
 
 
 @commands.command("open")
-def open_task(
-    task: Annotated[str, typer.Argument(metavar="FILE|GOAL", help="A task file, or a goal.")],
-    check: tasks.Checks = None,
-    protect: tasks.Protected = None,
-    inputs: Inputs = None,
-    budget: tasks.Budgets = None,
-    allow: tasks.Allowed = None,
-    sandbox: tasks.Sandboxed = False,
-    workspace: tasks.Workspace = None,
-    json: Json = False,
-) -> None:
+@with_flags("check", "protect", "inputs", "budget", "allow", "sandbox", "workspace")
+def open_task(task: FileOrGoal, flags: TaskFlags, json: Json = False) -> None:
     """Fix a task's target, and leave the work to an outside agent."""
     from toedac.cli.session import EXIT_CODES, tell
     from toedac.domain.helpers import OUTSIDE
 
-    options = tasks.options_of(check, protect, inputs, budget, allow, sandbox)
     with connect() as service:
-        loaded = tasks.load_task(service, task, replace(options, agent=OUTSIDE), workspace)
+        loaded = replace(flags, agent=OUTSIDE.name).load(service, task)
         status = tell(service, lambda tasks: tasks.run(loaded), json).status
         raise typer.Exit(0 if status == "pending" else EXIT_CODES.get(status, 1))
 
@@ -77,7 +68,7 @@ def hook(
     check: Annotated[
         Many, typer.Option(metavar="CMD", help="What must pass before the agent may stop.")
     ] = None,
-    protect: tasks.Protected = None,
+    protect: Protected = None,
     task: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same, as a task file.")
     ] = None,
@@ -85,7 +76,7 @@ def hook(
         str | None,
         typer.Option(metavar="HASH", help="Refuse a task file that has changed; --print sets it."),
     ] = None,
-    budget: tasks.Budgets = None,
+    budget: Budgets = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The workspace, if not the agent's project.")
     ] = None,

@@ -12,10 +12,7 @@ from toedac.projections.files import Files
 
 _SHOWN = 40
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_COMING_AND_GOING = {
-    "failures": ("began", "ended"),
-    "requests": ("opened", "closed"),
-}
+_COMING_AND_GOING = {"failures": ("began", "ended"), "requests": ("opened", "closed")}
 
 
 def print_difference(difference: Difference) -> None:

@@ -9,7 +9,7 @@ import typer
 from toedac.cli.options import Json, TaskId, connect
 from toedac.cli.output import print_json, print_table, say
 from toedac.domain.errors import BadInput
-from toedac.domain.text import SHORT_ID, count
+from toedac.domain.text import SHORT_ID, at_most, count
 
 if TYPE_CHECKING:
     from toedac.service import Service
@@ -121,5 +121,4 @@ def verify(
 def _verdict(what: str, problems: list[str] | None, sound: str) -> list[tuple[str, str, str]]:
     if problems is None:
         return [("skipped", what, "it has had no target check, or is on another machine")]
-    more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
-    return [("failed", what, problem) for problem in problems[:20] + more] or [("ok", what, sound)]
+    return [("failed", what, problem) for problem in at_most(20, problems)] or [("ok", what, sound)]

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 Many = list[str] | None
+Text = str | None
+Protected = Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.protect.")]
+Budgets = Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")]
 Inputs = Annotated[Many, typer.Option("--set", metavar="NAME=VALUE", help="Set an input.")]
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or a unique prefix.")]
 Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli import tasks
-from toedac.cli.options import Inputs, Json, Many, connect
+from toedac.cli.flags import TaskFlags, find_thread, with_flags
+from toedac.cli.options import Json, Many, Text, connect
 from toedac.cli.output import conclude, local_time, notice, safe
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, count
@@ -17,46 +17,32 @@ commands = typer.Typer()
 
 
 @commands.command()
+@with_flags()
 def submit(
     task: Annotated[
         str,
         typer.Argument(metavar="FILE|GOAL|ID", help="A task file, a goal, or a stored task's id."),
     ],
+    flags: TaskFlags,
     queue: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The queue, if not `default`.")
+        Text, typer.Option(metavar="NAME", help="The queue, if not `default`.")
     ] = None,
-    check: tasks.Checks = None,
-    protect: tasks.Protected = None,
-    agent: tasks.Agent = None,
-    agent_command: tasks.AgentCommand = None,
-    model: tasks.ModelName = None,
-    base_url: tasks.BaseUrl = None,
-    inputs: Inputs = None,
-    budget: tasks.Budgets = None,
-    allow: tasks.Allowed = None,
-    ref: tasks.References = None,
-    sandbox: tasks.Sandboxed = False,
-    thread: tasks.Thread = None,
-    workspace: tasks.Workspace = None,
     json: Json = False,
 ) -> None:
     """Leave a task to workers."""
     from toedac.domain.queueing import DEFAULT_QUEUE, queue_name
 
-    given = (check, protect, inputs, budget, allow, sandbox, ref)
-    helpers = (agent, agent_command, model, base_url)
-    options = tasks.options_of(*given, *helpers)
     queue = None if queue is None else queue_name(queue)
     with connect() as service:
         # With --check, a short word is a goal, though some id may begin with it.
-        is_goal = (check or model) and len(task) < SHORT_ID
+        is_goal = (flags.check or flags.model) and len(task) < SHORT_ID
         if not is_goal and (stored := service.tasks.stored_as(task)):
-            if any((*given, *helpers, thread, workspace)):
+            if any(vars(flags).values()):
                 raise BadInput("a stored task takes only --queue; `toedac amend` changes it")
             report = service.tasks.leave_to_workers(stored, queue)
         else:
-            loaded = tasks.load_task(service, task, options, workspace)
-            joined, _ = tasks.find_thread(service, thread, loaded.spec.target.goal)
+            loaded = flags.load(service, task)
+            joined, _ = find_thread(service, flags.thread, loaded.spec.target.goal)
             report = service.tasks.submit(loaded, queue, joined)
         conclude(json, report, f"Task {report.id} is in the queue {report.queue}.")
         if report.queue and not service.tasks.has_workers(report.queue):

@@ -7,6 +7,7 @@ from pydantic import Field
 from toedac.domain.base import Model
 
 Omission = Literal["secret", "too large", "over the total", "ignored", "unreadable", "purged"]
+Manifest = dict[str, str]
 FILE_MODE = 0o644
 
 
@@ -52,3 +53,11 @@ class Checkpoint(Model):
 
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()
+
+
+def changes(before: Manifest, after: Manifest) -> dict[str, str]:
+    return {
+        path: "added" if path not in before else "deleted" if path not in after else "changed"
+        for path in sorted(before.keys() | after.keys())
+        if before.get(path) != after.get(path)
+    }

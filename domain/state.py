@@ -9,13 +9,7 @@ from pydantic import AwareDatetime, Field
 from toedac.domain.base import Model
 from toedac.domain.budget import Budget, Spend
 from toedac.domain.checks import CheckResult
-from toedac.domain.events import (
-    Estimated,
-    Origin,
-    Stopping,
-    TargetChecked,
-    TargetFixed,
-)
+from toedac.domain.events import Estimated, Origin, Stopping, TargetChecked, TargetFixed
 from toedac.domain.frozenmap import FrozenMap
 from toedac.domain.grant import Grant
 from toedac.domain.phases import Phase, kind_of, name_of, step_for

@@ -1,7 +1,7 @@
 """Making any bytes or string safe to keep in an event. Raw bytes belong in blobs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -66,6 +66,11 @@ def shorten(text: str, limit: int = 200) -> str:
 def one_line(text: str) -> str:
     """All of it, with a mark for each line break of any kind."""
     return " ⏎ ".join(text.splitlines())
+
+
+def at_most(most: int, items: Sequence[str]) -> list[str]:
+    """The first of them, and then how many are left out."""
+    return [*items[:most], *([f"and {len(items) - most:,} more"] if len(items) > most else [])]
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

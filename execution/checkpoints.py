@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from toedac.domain.checkpoint import FILE_MODE, Checkpoint, CheckpointLimits, Omission
-from toedac.domain.text import count, pack_path
+from toedac.domain.text import at_most, pack_path
 from toedac.execution.shell import Shell
 from toedac.execution.workspace import FoundFile, Patterns, Walk, Workspace
 from toedac.storage.blobs import Blobs, digest
@@ -102,9 +102,7 @@ class Checkpointer:
 
 
 def omissions(left_out: Mapping[str, Omission]) -> str:
-    named = [f"{key} ({why})" for key, why in sorted(left_out.items())[:_NAMED]]
-    rest = len(left_out) - len(named)
-    return ", ".join(named) + (f" and {count(rest, 'more file')}" if rest else "")
+    return ", ".join(at_most(_NAMED, [f"{key} ({why})" for key, why in sorted(left_out.items())]))
 
 
 def _read(file: FoundFile, shell: Shell) -> bytes | None:

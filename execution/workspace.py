@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 from pathspec import PathSpec
 
-from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.checkpoint import Checkpoint, Manifest, changes
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.execution.secrets import Unrevealable, Vault
 
-Manifest = dict[str, str]
 Ignores = tuple[tuple[str, PathSpec], ...]  # type: ignore[type-arg]
 
 # What running tests leaves behind is no change, even among protected files.
@@ -221,14 +220,6 @@ def _links_to_new_folder(entry: os.DirEntry[str], seen: set[Path]) -> bool:
         return False
     seen.add(target)
     return True
-
-
-def changes(before: Manifest, after: Manifest) -> dict[str, str]:
-    return {
-        path: "added" if path not in before else "deleted" if path not in after else "changed"
-        for path in sorted(before.keys() | after.keys())
-        if before.get(path) != after.get(path)
-    }
 
 
 def decode(content: bytes) -> Manifest:

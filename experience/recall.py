@@ -105,14 +105,5 @@ def _why(memory: Memory, weights: Mapping[int, float]) -> str:
 
 
 def _example(memory: Memory) -> Example:
-    return Example(
-        id=memory.id,
-        task=memory.task,
-        version=memory.version,
-        at=memory.at,
-        project=memory.project,
-        target=memory.target,
-        error=memory.headline,
-        outcome=memory.outcome,
-        similarity=memory.similarity,
-    )
+    fields = {name: getattr(memory, name) for name in Example.model_fields.keys() - {"error"}}
+    return Example(error=memory.headline, **fields)

@@ -5,15 +5,14 @@ import re
 from difflib import unified_diff
 from typing import Literal
 
-from toedac.domain import events as ev
 from toedac.domain.base import Model
-from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.checkpoint import changes
 from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in
 from toedac.projections.decision import record_at
-from toedac.projections.queries import SQL
+from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
+from toedac.storage.queries import SQL
 
-_WITH_MANIFEST = [event.name for event in WITH_CHECKPOINT]
 _LARGEST_TEXT, _MOST_TEXT = 2**20, 2**23
 
 
@@ -47,10 +46,10 @@ class Files(Model):
 
 def compare_files(log: Log, task: str, before: int, after: int) -> Files:
     (first, old), (second, new) = _manifest(log, task, before), _manifest(log, task, after)
-    paths = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+    paths = changes(old, new)
     sizes = log.blobs.sizes({m[path] for m in (old, new) for path in paths if path in m})
-    changes, room = [], _MOST_TEXT
-    for path in paths:
+    found, room = [], _MOST_TEXT
+    for path, how in paths.items():
         keys = old.get(path), new.get(path)
         told: dict[str, str | None]
         if any(key and key not in sizes for key in keys):
@@ -61,27 +60,24 @@ def compare_files(log: Log, task: str, before: int, after: int) -> Files:
             room -= size
             patch = _patch(path, *(log.blobs.get(key) if key else None for key in keys))
             told = {"no_patch": "binary"} if patch is None else {"patch": patch}
-        how = "added" if path not in old else "deleted" if path not in new else "changed"
         known = {"path": path, "change": how, "before": keys[0], "after": keys[1]}
-        changes.append(FileChange.model_validate(known | told))
-    return Files(before=first, after=second, changes=tuple(changes))
+        found.append(FileChange.model_validate(known | told))
+    return Files(before=first, after=second, changes=tuple(found))
+
+
+def nearest_checkpoint(log: Log, task: str, version: int) -> tuple[int, str] | None:
+    """Its event and its hash. Before the first nothing has run, so that one stands for earlier."""
+    topics = [event.name for event in WITH_CHECKPOINT]
+    wanted = {"task": task, "topics": topics, "version": version}
+    for row in log.database.rows(SQL["nearest_of_topics"], wanted):
+        if key := checkpoint_in(record_at(log, task, row["version"]).data):
+            return row["version"], key
+    return None
 
 
 def _manifest(log: Log, task: str, version: int) -> tuple[int | None, dict[str, str]]:
-    """The nearest at or before that version. Before the first, nothing has run yet."""
-    while rows := log.database.rows(SQL["last_of_types"], [task, version, _WITH_MANIFEST]):
-        if found := _manifest_of(log, task, rows[0]["version"]):
-            return found
-        version = rows[0]["version"] - 1
-    for first in (ev.Forked, ev.TargetFixed):
-        if rows := log.database.rows(SQL["next_of_type"], [task, version, first.name]):
-            return _manifest_of(log, task, rows[0]["version"]) or (None, {})
-    return None, {}
-
-
-def _manifest_of(log: Log, task: str, version: int) -> tuple[int, dict[str, str]] | None:
-    key = checkpoint_in(record_at(log, task, version).data)
-    return (version, Checkpoint.model_validate_json(log.blobs.get(key)).files) if key else None
+    found = nearest_checkpoint(log, task, version)
+    return (found[0], read_checkpoint(log.blobs.get, found[1]).files) if found else (None, {})
 
 
 def _patch(path: str, old: bytes | None, new: bytes | None) -> str | None:

@@ -13,15 +13,8 @@ def project_inbox(cursor: Cursor, batch: Sequence[Logged]) -> None:
         event = record.data
         if isinstance(event, RequestOpened):
             r = event.request
-            asked = (
-                r.kind,
-                r.reason,
-                r.step,
-                r.question,
-                str(r.offer) if r.offer else None,
-                r.limit,
-                list(r.evidence),
-            )
+            offer = str(r.offer) if r.offer else None
+            asked = (r.kind, r.reason, r.step, r.question, offer, r.limit, list(r.evidence))
             cursor.execute(SQL["open_request"], [r.id, position, record.stream, *asked, record.at])
         elif isinstance(event, RequestAnswered | RequestWithdrawn):
             cursor.execute(SQL["close_request"], [record.at, event.request])

@@ -42,12 +42,6 @@ WHERE workspace = ANY(%s) AND parent IS NULL AND status NOT IN ('completed', 'fa
   AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
 ORDER BY position DESC LIMIT 100;
 
--- name: latest_unfinished
-SELECT id FROM toedac.tasks
-WHERE workspace = %s AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
-  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
-ORDER BY position DESC LIMIT 1;
-
 -- name: add_lines
 COPY toedac.timeline FROM STDIN;
 
@@ -97,10 +91,6 @@ FROM toedac.events WHERE notification_id = ANY(%s::bigint[]);
 -- name: next_of_type
 SELECT originator_version AS version FROM toedac.events
 WHERE originator_id = %s AND originator_version > %s AND topic = %s ORDER BY 1 LIMIT 1;
-
--- name: last_of_types
-SELECT originator_version AS version FROM toedac.events
-WHERE originator_id = %s AND originator_version <= %s AND topic = ANY(%s) ORDER BY 1 DESC LIMIT 1;
 
 -- name: listen
 LISTEN toedac_events;

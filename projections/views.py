@@ -60,9 +60,6 @@ class Views:
     def unfinished_in(self, workspaces: list[str]) -> list[str]:
         return [row["id"] for row in self._read("unfinished_in", [workspaces])]
 
-    def latest_unfinished(self, workspace: str) -> str | None:
-        return next((row["id"] for row in self._read("latest_unfinished", [workspace])), None)
-
     def lines(
         self,
         task: str,

@@ -8,21 +8,21 @@ from toedac.archive.restore import new_folder, restore
 from toedac.domain import commands as cmd
 from toedac.domain.checkpoint import Omission
 from toedac.domain.errors import BadInput, Refused
-from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in, inheritance, suspects_of
+from toedac.domain.forking import inheritance, suspects_of
 from toedac.domain.phases import name_of
 from toedac.domain.spec import Written
 from toedac.domain.state import TaskState
-from toedac.domain.text import SHORT_ID, pack_path, unpack_path
+from toedac.domain.text import SHORT_ID, at_most, pack_path, unpack_path
 from toedac.domain.work import Actor
 from toedac.engine.session.creation import create_task
 from toedac.execution.checkpoints import omissions
 from toedac.execution.secrets import Vault
 from toedac.execution.workspace import Workspace
+from toedac.projections.files import nearest_checkpoint
 from toedac.projections.report import ForkReport, report
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.ids import new_id
 from toedac.storage.log import Log
-from toedac.storage.queries import SQL
 from toedac.taskfile.options import Defaults, with_defaults
 
 _NAMED = 5
@@ -50,7 +50,9 @@ def fork(
                 f"read them first (`toedac timeline {task[:SHORT_ID]} --json`), then add --trust"
             )
         spec = spec.model_copy(update={"grant": with_defaults(spec, defaults).grant})
-    files_at, key = _last_checkpoint(log, original)
+    if not (nearest := nearest_checkpoint(log, task, original.version)):
+        raise BadInput(f"task {task} has not started, so it has no files to fork")
+    files_at, key = nearest
     checkpoint = read_checkpoint(log.blobs.get, key)
     if not checkpoint.stored:
         raise BadInput(f"task {task} ran with checkpoints switched off, so it has no files to fork")
@@ -72,24 +74,11 @@ def fork(
             origin=task,
         )
         create_task(log, actor, creation, cmd.Fork(inheritance(original, files_at, key)))
-    state, behind = (
-        log.load(creation.task).state,
-        log.load(task, min(files_at, original.version)).state,
-    )
+    state = log.load(creation.task).state
+    behind = log.load(task, min(files_at, original.version)).state
     warnings = [*_about_files(state, left_out), *_about_work(original, behind)]
     warnings += _about_places(state, old, folder)
     return ForkReport(**dict(report(state, ())), left_out=left_out, warnings=tuple(warnings))
-
-
-def _last_checkpoint(log: Log, state: TaskState) -> tuple[int, str]:
-    """Before the first checkpoint nothing has run, so that one stands for earlier points too."""
-    topics = [event.name for event in WITH_CHECKPOINT]
-    wanted = {"task": state.id, "topics": topics, "version": state.version}
-    for row in log.database.rows(SQL["nearest_of_topics"], wanted):
-        [entry] = log.entries(state.id, row["version"] - 1, row["version"])
-        if key := checkpoint_in(entry.record.data):
-            return row["version"], key
-    raise BadInput(f"task {state.id} has not started, so it has no files to fork")
 
 
 def _moved(child: Written, old: Path, new: Path) -> Written:
@@ -168,5 +157,4 @@ def _about_places(state: TaskState, old: Path, new: Path) -> Iterator[str]:
 
 
 def _some(names: list[str]) -> str:
-    rest = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + rest
+    return ", ".join(at_most(_NAMED, names))

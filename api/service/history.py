@@ -51,7 +51,7 @@ class HistoryService(Part):
         return self._app.log.find_task(task)
 
     def latest_unfinished(self, workspace: Path) -> str | None:
-        return self._app.views.latest_unfinished(pack_path(str(workspace)))
+        return next(iter(self._app.views.unfinished_in([pack_path(str(workspace))])), None)
 
     def root(self, task: str) -> TaskState:
         return self._root(self._state(task))
@@ -143,10 +143,8 @@ class HistoryService(Part):
         self, task: str, before: Point, after: Point, files: bool = False, option: str = ""
     ) -> Difference:
         task = self.find(task)
-        first, second = (
-            self.version(task, before, option or "from"),
-            self.version(task, after, option or "to"),
-        )
+        first = self.version(task, before, option or "from")
+        second = self.version(task, after, option or "to")
         return compare(self._app.log, task, first, second, files)
 
     def decision(self, task: str, version: int) -> Decision:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from toedac.domain import events as ev
 from toedac.domain.errors import Unreadable
 from toedac.domain.evolve import (  # noqa: F401

@@ -12,9 +12,7 @@ from toedac.domain import events as ev
 from toedac.domain.budget import Spend
 from toedac.domain.failures import Remedy
 from toedac.domain.helpers import Usage
-from toedac.domain.phases import (
-    step_for,
-)
+from toedac.domain.phases import step_for
 from toedac.domain.record import Record
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState

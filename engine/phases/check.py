@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 from math import inf
 from pathlib import Path
 
+from toedac.domain.checkpoint import changes
 from toedac.domain.checks import Attachment, Check
 from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, Survey
 from toedac.domain.failures import Failure
 from toedac.domain.phases import METRIC_STEP, step_for
 from toedac.domain.plan import Action
 from toedac.domain.progress import Attempt
+from toedac.domain.text import at_most
 from toedac.engine.actions.service import stop_service
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.judge import judge
@@ -146,14 +149,12 @@ def check_target(context: Context) -> None:
     findings = examine(state, shell, walker, context.journal.blob, poll=True)
     manifest, digest = context.machine.manifest()
     found = (walker.protected_changes(baseline, m, state.delegated) for m in (*manifests, manifest))
-    changed = list(dict.fromkeys(change for changes in found for change in changes))
-    if len(changed) > _CHANGES_NAMED:
-        changed[_CHANGES_NAMED:] = [f"and {len(changed) - _CHANGES_NAMED} more"]
+    changed = at_most(_CHANGES_NAMED, list(dict.fromkeys(chain(*found))))
 
     facts_hold = not changed and all(finding.verdict == "met" for finding in findings.values())
     for criterion in state.spec.target.criteria:
         if criterion.judge and facts_hold:
-            touched = workspace.changes(baseline, manifest)
+            touched = changes(baseline, manifest)
             judge(
                 context, criterion, findings, [f"{path} ({how})" for path, how in touched.items()]
             )

@@ -1,6 +1,6 @@
 """Target: fix what success is, and the state of the workspace that it starts from."""
 
-from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.checkpoint import Checkpoint, changes
 from toedac.domain.checks import Attachment
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.events import TargetFixed
@@ -73,7 +73,7 @@ def _baseline(
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
     then = workspace.decode(context.journal.blob(earlier.workspace))
     walker.guard(earlier.protect, earlier.checkers)
-    changed = workspace.changes(then, now.files)
+    changed = changes(then, now.files)
     tainted = [key for key in changed if walker.protects(walker.path(key), state.delegated)]
     walker.guard(state.spec.target.protect, checkers)
     return now.model_copy(update={"guarded": {key: then.get(key, "") for key in tainted}})

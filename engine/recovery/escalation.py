@@ -11,13 +11,9 @@ from toedac.domain.text import count, shorten
 from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates
 from toedac.engine.session.questions import new_request
 from toedac.projections.narrate.phrases import OUTCOMES, track_record, what_was_tried
+from toedac.projections.narrate.reasons import ORIGINS
 
 _NAMED = 3
-_ORIGINS = {
-    "file": "written in the task",
-    "reasoner": "proposed by the reasoner",
-    "hint": "reported to work, but not verified",
-}
 
 
 def escalate(state: TaskState, step: str, reason: DeadEnd, found: Candidates) -> Intent:
@@ -66,7 +62,7 @@ def _story(state: TaskState, step: str, reason: DeadEnd, fixes: list[Candidate])
     elif reason == "budget_exhausted":
         lines.append(f"Its budget of {count(state.budget.attempts, 'attempt')} is spent.")
     for index, candidate in enumerate(fixes):
-        record = track_record(candidate) or _ORIGINS[candidate.origin]
+        record = track_record(candidate) or ORIGINS[candidate.origin]
         lines.append(f"{'Also known' if index else 'Offered'}: {candidate.fix}: {record}")
     return lines
 

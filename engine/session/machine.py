@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from toedac.domain.checkpoint import Checkpoint, CheckpointLimits
+from toedac.domain.checkpoint import Checkpoint, CheckpointLimits, Manifest
 from toedac.domain.commands import Intent
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.state import TaskState
@@ -17,7 +17,7 @@ from toedac.execution.sandbox import Sandbox
 from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Waiter
-from toedac.execution.workspace import Manifest, Workspace
+from toedac.execution.workspace import Workspace
 
 
 @dataclass

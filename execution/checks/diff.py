@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
+from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.checks import Criterion
 from toedac.domain.text import count
 from toedac.execution.checks.content import judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell
-from toedac.execution.workspace import Manifest, Workspace, changes
+from toedac.execution.workspace import Workspace
 from toedac.storage.blobs import PURGED_NOTE
 
 _MAX_FILE_BYTES = 2**20

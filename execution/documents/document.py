@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from toedac.domain.errors import BadInput
-from toedac.domain.text import clean, shorten
+from toedac.domain.text import at_most, clean, shorten
 from toedac.domain.validation import Location, Problem
 from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
 from toedac.execution.documents.shape import Shaper
@@ -72,12 +72,10 @@ class Document:
         )
         lines = [
             f"{self._name}{f':{line}' if self._lines else ''}: {shorten(clean(str(problem)), 400)}"
-            for line, problem in found[:_SHOWN]
+            for line, problem in found
         ]
-        if len(found) > _SHOWN:
-            lines.append(f"and {len(found) - _SHOWN} more")
         if lines:
-            raise BadInput("\n".join(lines))
+            raise BadInput("\n".join(at_most(_SHOWN, lines)))
 
     def _line(self, where: Location) -> int:
         node: Any = self.root

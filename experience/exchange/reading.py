@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toedac.domain.errors import BadInput
-from toedac.domain.text import clean, shorten
+from toedac.domain.text import at_most, clean, shorten
 from toedac.experience.exchange import agent_logs
 from toedac.experience.exchange.fields import (
     KNOWN,
@@ -91,7 +91,5 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 def _refusal(name: str, problems: list[BadFile]) -> BadInput:
-    lines = [f"{name}:{problem.line}: {problem}" for problem in problems[:_SHOWN]]
-    if len(problems) > _SHOWN:
-        lines.append(f"and {len(problems) - _SHOWN} more")
+    lines = at_most(_SHOWN, [f"{name}:{problem.line}: {problem}" for problem in problems])
     return BadInput("\n".join([*lines, "Nothing was imported."]))

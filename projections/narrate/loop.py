@@ -3,14 +3,7 @@
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, count, shorten
-from toedac.projections.narrate.phrases import (
-    Line,
-    cost,
-    how_it_ended,
-    in_words,
-    outlook,
-    tells,
-)
+from toedac.projections.narrate.phrases import Line, cost, how_it_ended, in_words, outlook, tells
 
 
 @tells(ev.TaskCreated)

@@ -17,7 +17,7 @@ ORIGINS = {
     "policy": "built in",
     "file": "written in the task",
     "experience": "remembered",
-    "hint": "reported, not verified",
+    "hint": "reported to work, but not verified",
     "reasoner": "proposed by the reasoner",
     "agent": "the coding agent",
 }

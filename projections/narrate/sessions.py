@@ -6,12 +6,7 @@ from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID
-from toedac.projections.narrate.phrases import (
-    Line,
-    how_it_ended,
-    in_words,
-    tells,
-)
+from toedac.projections.narrate.phrases import Line, how_it_ended, in_words, tells
 
 
 @tells(ev.SessionStarted)
