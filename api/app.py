@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from psycopg.conninfo import conninfo_to_dict
 
-from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.embedder import Embedder
 from toedac.projections.views import Views
 from toedac.settings import Settings, read_environment, read_settings
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from toedac.engine.session.context import Runtime
     from toedac.engine.session.host import HostProgram
     from toedac.experience.base import Experience
-    from toedac.taskfile.options import Defaults
 
 
 class App:
@@ -35,10 +33,6 @@ class App:
     @cached_property
     def settings(self) -> Settings:
         return read_settings(self.home)
-
-    @cached_property
-    def classifier(self) -> Classifier:
-        return Classifier(self.settings.rules)
 
     @cached_property
     def server(self) -> EmbeddedServer:
@@ -66,21 +60,7 @@ class App:
         from toedac.experience.base import Experience
 
         scrub = Vault((), {}).scrub
-        return Experience(self.log, self.embedder, self.classifier, self.notice, scrub)
-
-    @cached_property
-    def defaults(self) -> "Defaults":
-        from toedac.taskfile.options import Defaults
-
-        given = self.settings
-        return Defaults(
-            self.classifier.classes,
-            given.budget,
-            given.grant,
-            given.reasoner,
-            given.notify,
-            given.checkpoints,
-        )
+        return Experience(self.log, self.embedder, self.settings.classifier, self.notice, scrub)
 
     @cached_property
     def runtime(self) -> "Runtime":
@@ -109,7 +89,7 @@ class App:
 
     def prepare(self) -> None:
         """Make the parts now, so that threads do not race to."""
-        _ = self.views, self.runtime, self.defaults
+        _ = self.views, self.runtime
 
     def close(self) -> None:
         if "log" in vars(self):

@@ -38,7 +38,7 @@ def _try(name: str, probe: Callable[[App], str], app: App, optional: bool = Fals
 
 
 def _settings(app: App) -> str:
-    classes = len(app.classifier.classes)
+    classes = len(app.settings.classifier.classes)
     existing = next(folder for folder in (app.home, *app.home.parents) if folder.exists())
     free = shutil.disk_usage(existing).free / 2**30
     return f"home {app.home} ({free:.1f} GB free), {classes} failure classes"

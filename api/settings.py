@@ -1,6 +1,7 @@
 """What is configured: environment variables, and ``settings.yaml`` in the home."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -12,7 +13,7 @@ from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Notify, ReasonerSpec
-from toedac.experience.diagnosis.classify import ClassRule
+from toedac.experience.diagnosis.classify import Classifier, ClassRule
 from toedac.experience.embedder import DEFAULT_MODEL
 
 
@@ -43,6 +44,10 @@ class Settings(Model):
     """For a task that sets none."""
     rules: tuple[ClassRule, ...] = ()
     """Classification rules, tried before the built-in ones."""
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        return Classifier(self.rules)
 
 
 def read_environment(**overrides: object) -> Environment:

@@ -31,7 +31,6 @@ from toedac.execution.waiting import Interrupted
 from toedac.execution.workspace import Workspace
 from toedac.projections.family import is_waiting
 from toedac.storage.disks import DiskFull
-from toedac.storage.leases import Leases
 
 ENGINE = Actor(name="toedac", role="engine")
 Audience = Callable[[tuple[str, ...], Record[Event]], None]
@@ -53,7 +52,7 @@ class TaskRunner:
         state, log = journal.state, self.runtime.log
         if state.final or is_waiting(log, state):
             return state
-        require_free(state, Leases(log.database))
+        require_free(state, log.leases)
         vault, watch = vault or vault_for(state), Watch(journal)
         watch.signalled = pause
         if host := self.runtime.host:
@@ -126,9 +125,9 @@ class TaskRunner:
         workspace = Workspace.of(state, runtime.home, vault)
         with ExitStack() as stack:
             sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)
-            leases = Leases(runtime.log.database)
             by_worker = self.worker is not None and parent is None
-            runner = stack.enter_context(owning(journal, leases, runtime.lease_seconds, by_worker))
+            lease = owning(journal, runtime.log.leases, runtime.lease_seconds, by_worker)
+            runner = stack.enter_context(lease)
             if state.session:
                 end_family(checks_mark(state.session.runner))
             if parent:

@@ -2,16 +2,9 @@
 
 from collections.abc import Callable
 
+from toedac.domain import phases
 from toedac.domain.authority import needs_approval, would_repeat
-from toedac.domain.phases import (
-    ESTIMATE_STEP,
-    METRIC_STEP,
-    OBSERVE_STEP,
-    PLAN_STEP,
-    TARGET_STEP,
-    kind_of,
-    name_of,
-)
+from toedac.domain.phases import kind_of, name_of
 from toedac.engine.phases.act import act
 from toedac.engine.phases.check import check_action, check_target, measure_plan
 from toedac.engine.phases.decide import decide, plan
@@ -25,11 +18,11 @@ from toedac.engine.session.questions import ask_before_starting
 from toedac.engine.session.sleep import sleep_until
 
 _SINGLE_STEPS: dict[str, Callable[[Context], None]] = {
-    TARGET_STEP: target,
-    OBSERVE_STEP: choose_probes,
-    ESTIMATE_STEP: estimate,
-    PLAN_STEP: plan,
-    METRIC_STEP: measure_plan,
+    phases.TARGET_STEP: target,
+    phases.OBSERVE_STEP: choose_probes,
+    phases.ESTIMATE_STEP: estimate,
+    phases.PLAN_STEP: plan,
+    phases.METRIC_STEP: measure_plan,
 }
 
 

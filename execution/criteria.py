@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from toedac.domain.checks import Criterion
 from toedac.domain.state import TaskState
 from toedac.domain.validation import SOURCES
 from toedac.execution.checks import evaluate
@@ -11,11 +10,6 @@ from toedac.execution.checks.finding import Finding
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.workspace import Workspace
-
-
-def subject_of(criterion: Criterion) -> str:
-    keys = ("run", *SOURCES, "judge", "human")
-    return str(next(value for key in keys if (value := getattr(criterion, key))))
 
 
 def examine(

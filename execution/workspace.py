@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pathspec import PathSpec
 
-from toedac.domain.checkpoint import Checkpoint, Manifest, changes
+from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.execution.secrets import Unrevealable, Vault
@@ -220,8 +220,3 @@ def _links_to_new_folder(entry: os.DirEntry[str], seen: set[Path]) -> bool:
         return False
     seen.add(target)
     return True
-
-
-def decode(content: bytes) -> Manifest:
-    """The manifest in a stored checkpoint."""
-    return Checkpoint.model_validate_json(content).manifest

@@ -18,6 +18,7 @@ from toedac.storage.blobs import Blobs, digest
 from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, Stream, seal
 from toedac.storage.database import Cursor, Database, reported
 from toedac.storage.ids import one_match, searchable
+from toedac.storage.leases import Leases
 from toedac.storage.queries import SQL
 
 SNAPSHOT_EVERY = 500
@@ -30,7 +31,7 @@ class Conflict(Exception):
 class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.blobs = Blobs(database)
+        self.blobs, self.leases = Blobs(database), Leases(database)
         self.mapper = RecordMapper(self.blobs)
         with reported():
             self.application = _open(database, self.mapper)

@@ -20,10 +20,11 @@ from toedac.execution.secrets import Vault
 from toedac.execution.workspace import Workspace
 from toedac.projections.files import nearest_checkpoint
 from toedac.projections.report import ForkReport, report
+from toedac.settings import Settings
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.ids import new_id
 from toedac.storage.log import Log
-from toedac.taskfile.options import Defaults, with_defaults
+from toedac.taskfile.options import with_defaults
 
 _NAMED = 5
 _NEVER_STORED = (".git", ".venv", "venv", "node_modules")
@@ -35,7 +36,7 @@ def fork(
     version: int,
     into: Path,
     actor: Actor,
-    defaults: Defaults,
+    defaults: Settings,
     trust: bool = False,
 ) -> ForkReport:
     """Runs nothing. ``trust`` is the owner's word that an imported task's commands may run."""

@@ -11,14 +11,15 @@ from toedac.domain.text import unpack_path
 from toedac.engine.runner import open_sandbox
 from toedac.engine.session.context import Runtime
 from toedac.engine.session.machine import pinned_files, task_variables
-from toedac.execution import workspace
 from toedac.execution.criteria import examine
 from toedac.execution.processes.spool import Spool
 from toedac.execution.secrets import vault_for
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
+from toedac.execution.workspace import Workspace
 from toedac.storage.audit import audit
 from toedac.storage.blobs import digest
+from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
 
 
@@ -57,7 +58,7 @@ def verify(runtime: Runtime, task: str, rerun: bool) -> Verification:
     folder, vault = Path(unpack_path(state.workspace)), vault_for(state)
     variables = task_variables(state)
     shell = Shell(folder, variables, vault, Spool(), Waiter(), digest, since=state.last_effect)
-    walker = workspace.Workspace.of(state, home, vault)
+    walker = Workspace.of(state, home, vault)
     result.workspace = _differences(log, state, shell, walker)
     if rerun:
         vault.require_all()
@@ -67,7 +68,7 @@ def verify(runtime: Runtime, task: str, rerun: bool) -> Verification:
 
 
 def _rerun(
-    runtime: Runtime, state: TaskState, shell: Shell, walker: workspace.Workspace
+    runtime: Runtime, state: TaskState, shell: Shell, walker: Workspace
 ) -> list[dict[str, str]]:
     """The machine's part of each criterion. No judge and no person is asked again."""
     with ExitStack() as stack:
@@ -79,15 +80,13 @@ def _rerun(
     ]
 
 
-def _differences(
-    log: Log, state: TaskState, shell: Shell, walker: workspace.Workspace
-) -> list[str] | None:
+def _differences(log: Log, state: TaskState, shell: Shell, walker: Workspace) -> list[str] | None:
     if state.last_check is None:
         return None
     if not shell.folder.is_dir():
         return None if log.is_imported(state.id) else [f"{shell.say(str(shell.folder))} is gone"]
     try:
-        then = workspace.decode(log.blobs.get(state.last_check.workspace))
+        then = read_checkpoint(log.blobs.get, state.last_check.workspace).manifest
     except Unreadable as error:
         return [str(error)]
     now = walker.manifest(pinned_files(state, shell))

@@ -20,7 +20,7 @@ class ArchiveService(Part):
         app, actor = self._app, self.caller.acting("control")
         task = app.log.find_task(task)
         version = resolve(app.log, task, str(at), option)
-        return fork(app.log, task, version, into, actor, app.defaults, trust)
+        return fork(app.log, task, version, into, actor, app.settings, trust)
 
     def export(self, task_or_thread: str, folder: Path) -> Exported:
         self.caller.acting("control")

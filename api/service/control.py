@@ -25,7 +25,6 @@ from toedac.engine.session.ownership import Taken, require_free
 from toedac.execution.secrets import Unrevealable, vault_for, vault_of
 from toedac.projections.report import Report
 from toedac.service.base import Part
-from toedac.storage.leases import Leases
 from toedac.taskfile.options import Values, changed_budget
 from toedac.workers.background import run_in_background
 from toedac.workers.roster import Roster
@@ -173,7 +172,7 @@ class ControlService(Part):
         )
 
     def _require_free(self, state: TaskState) -> None:
-        require_free(state, Leases(self._app.log.database))
+        require_free(state, self._app.log.leases)
 
     @property
     def _runner(self) -> TaskRunner:

@@ -23,7 +23,7 @@ from toedac.storage.database import Database
 class ExperienceService(Part):
     @property
     def classes(self) -> list[str]:
-        return self._app.classifier.classes
+        return self._app.settings.classifier.classes
 
     def recall(
         self,

@@ -49,7 +49,8 @@ class OutsideService(TaskService):
         folder = self._workspace(opening.workspace, folders)
         told = _scrubbed(opening, Vault((), {}))
         target = Target(**{key: value for key, value in told if key != "workspace"})
-        defaults = app.defaults if actor.role == "owner" else replace(app.defaults, reasoner=None)
+        withheld = {} if actor.role == "owner" else {"reasoner": None}
+        defaults = app.settings.model_copy(update=withheld)
         loaded = load_task(target, defaults, Options(allow=allow, agent=OUTSIDE), folder)
         return self._standing(self._runner.drive(*self._create(loaded, None, right="drive")))
 
@@ -114,7 +115,7 @@ class OutsideService(TaskService):
         if not told.error.strip():
             raise BadInput("a failure needs its error text")
         now, log = datetime.now(UTC), journal.keep(told.error.encode())
-        failure = diagnose(self._app.classifier, excerpt(told.error), told.command, now)
+        failure = diagnose(self._app.settings.classifier, excerpt(told.error), told.command, now)
         journal.commit(cmd.ReportAction(told.action, "", failure.command, log, failure))
         return advise(self._app.experience, journal.state, journal.state.trace.troubles[-1], now)
 

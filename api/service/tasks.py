@@ -35,7 +35,7 @@ class TaskService(ControlService):
         self.caller.acting("control")
         if workspace and not os.path.isdir(workspace):  # noqa: PTH112  Path.is_dir can raise.
             raise BadInput(f"the workspace {workspace} is not a folder")
-        return load_task(task, self._app.defaults, options, workspace)
+        return load_task(task, self._app.settings, options, workspace)
 
     @property
     def has_default_reasoner(self) -> bool:
@@ -84,7 +84,7 @@ class TaskService(ControlService):
         kept = {name: value for name, value in state.spec.inputs.items() if name in state.overrides}
         # A task that began in a sandbox stays in one: what it left behind cannot be trusted.
         options = Options(inputs={**kept, **inputs}, sandbox=state.spec.grant.sandbox)
-        loaded = load_task(new, self._app.defaults, options, Path(unpack_path(state.workspace)))
+        loaded = load_task(new, self._app.settings, options, Path(unpack_path(state.workspace)))
         loaded, _ = self._fit_to_store(loaded, for_workers=state.queue is not None)
         spec = loaded.spec
         if state.spec.outside and not (spec.agent or spec.plan):

@@ -15,7 +15,8 @@ from toedac.domain.text import clean, pack_path
 from toedac.domain.validation import Problem, problems
 from toedac.execution.documents.document import Document
 from toedac.execution.workspace import Patterns
-from toedac.taskfile.options import Defaults, Options, with_defaults, with_options
+from toedac.settings import Settings
+from toedac.taskfile.options import Options, with_defaults, with_options
 
 MAX_CHILD_FILES = 500
 
@@ -30,7 +31,7 @@ class Loaded(NamedTuple):
 
 def load_task(
     task: Path | Mapping[str, Any] | Target,
-    defaults: Defaults,
+    defaults: Settings,
     options: Options | None = None,
     workspace: Path | None = None,
 ) -> Loaded:
@@ -49,14 +50,13 @@ def load_task(
 
 
 def _load(
-    document: Document, path: Path, defaults: Defaults, options: Options, workspace: Path | None
+    document: Document, path: Path, defaults: Settings, options: Options, workspace: Path | None
 ) -> Loaded:
     if document.root.value is None:
         document.refuse([Problem((), "is empty; a task needs target.goal and target.criteria")])
     spec = with_options(with_defaults(document.to(TaskSpec), defaults), options)
-    files = _ChildFiles(
-        path.parent.resolve(), (workspace or path.parent).resolve(), defaults.classes
-    )
+    classes = defaults.classifier.classes
+    files = _ChildFiles(path.parent.resolve(), (workspace or path.parent).resolve(), classes)
     spec = files.freeze(spec, document, path, files.name_of(path), None)
     return Loaded(spec, files.library, files.workspace, None, tuple(options.inputs))
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from toedac.domain.budget import Budget
-from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import BadInput
-from toedac.domain.grant import Grant
-from toedac.domain.helpers import AgentSpec, Notify, ReasonerSpec
+from toedac.domain.helpers import AgentSpec, ReasonerSpec
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import clean
 from toedac.execution.documents.document import Document
+from toedac.settings import Settings
 
 Values = Mapping[str, str | float]
 
@@ -32,19 +31,8 @@ class Options:
     sandbox: bool = False
 
 
-@dataclass(frozen=True)
-class Defaults:
-    """From the settings. A task's own keys win, except that a denial or a sandbox stays."""
-
-    classes: Sequence[str]
-    budget: Budget = field(default_factory=Budget)
-    grant: Grant = field(default_factory=Grant)
-    reasoner: ReasonerSpec | None = None
-    notify: Notify | None = None
-    checkpoints: CheckpointLimits | None = None
-
-
-def with_defaults(spec: TaskSpec, defaults: Defaults) -> TaskSpec:
+def with_defaults(spec: TaskSpec, defaults: Settings) -> TaskSpec:
+    """A task's own keys win, except that a denial or a sandbox stays."""
     grant, own = defaults.grant, spec.grant.model_dump(exclude_unset=True)
     own["deny"] = tuple(dict.fromkeys((*grant.deny, *spec.grant.deny)))
     own["sandbox"] = grant.sandbox or spec.grant.sandbox

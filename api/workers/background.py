@@ -12,7 +12,6 @@ from toedac.domain.errors import Refused, Unavailable
 from toedac.domain.text import readable
 from toedac.engine.session.ownership import require_free
 from toedac.projections.family import is_waiting
-from toedac.storage.leases import Leases
 
 _PATIENCE = 30.0
 
@@ -23,7 +22,7 @@ def run_in_background(app: App, task: str) -> None:
     state = log.load(task).state
     if state.final or is_waiting(log, state):
         return
-    require_free(state, Leases(log.database))
+    require_free(state, log.leases)
     with TemporaryFile() as complaints:
         try:
             runner = subprocess.Popen(

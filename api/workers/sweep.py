@@ -16,7 +16,6 @@ from toedac.engine.session.ownership import Taken, require_free
 from toedac.execution.processes.identity import is_alive, this_host
 from toedac.projections.family import is_waiting
 from toedac.projections.views import Views
-from toedac.storage.leases import Leases
 from toedac.storage.log import Log
 from toedac.workers.queries import SQL
 
@@ -38,7 +37,7 @@ class Sweep:
     def __init__(
         self, log: Log, queues: Sequence[str], lease: float, notice: Callable[[str], None]
     ) -> None:
-        self._log, self._database, self._leases = log, log.database, Leases(log.database)
+        self._log, self._database, self._leases = log, log.database, log.leases
         self._queues, self._lease, self._notice = list(queues), lease, notice
         self._follower = Views(log).follower
 

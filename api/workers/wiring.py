@@ -19,7 +19,7 @@ def work(app: App, options: WorkerOptions) -> Counter[str]:
 
     The application must not have connected yet, since each runner is a fork of this process.
     """
-    _ = app.database_url, app.classifier
+    _ = app.database_url, app.settings.classifier
     warm_up()
     with closing(Spawner(partial(_run, app))) as spawner:
         runners = Runners(spawner, options)

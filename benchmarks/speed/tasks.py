@@ -30,7 +30,7 @@ def task_file(app: App, plan: list[dict[str, Any]], **keys: Any) -> Path:
 
 
 def parsed(app: App, plan: list[dict[str, Any]], **keys: Any) -> Loaded:
-    return load_task(task_file(app, plan, **keys), app.defaults)
+    return load_task(task_file(app, plan, **keys), app.settings)
 
 
 def complete(app: App, task: Loaded) -> Report:

@@ -1,5 +1,6 @@
 """Act: one attempt at one action. Whether it worked is for Check to say."""
 
+import json
 import time
 from collections.abc import Mapping
 
@@ -12,7 +13,6 @@ from toedac.engine.actions import KINDS
 from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.result import AttemptResult
 from toedac.engine.recovery.failures import failure_of
-from toedac.engine.recovery.receipts import hold_receipt
 from toedac.engine.session.context import Context
 from toedac.engine.session.watch import OverBudget
 from toedac.execution import faults
@@ -53,7 +53,9 @@ def act(context: Context, action: Action) -> None:
     names = () if failure else result.values if kind == "task" else action.outputs
     outputs = {name: context.machine.vault.mask(clean(result.values[name])) for name in names}
     if kind == "run" and result.command and result.ending.code == 0 and not failure:
-        hold_receipt(context, result.command.process, seconds, outputs)
+        # If the database cannot take this success, the next session need not run it again.
+        receipt = json.dumps([seconds, outputs]).encode()
+        context.machine.spool.hold_receipt(result.command.process.mark, receipt)
     context.issue(
         FinishAttempt(key, seconds, result.ending.code, log, outputs, failure, result.turn)
     )

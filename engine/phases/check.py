@@ -19,10 +19,9 @@ from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.judge import judge
 from toedac.engine.recovery.failures import failed_check, failure_of
 from toedac.engine.session.context import Context
-from toedac.execution import workspace
 from toedac.execution.checks import evaluate, subject
 from toedac.execution.checks.finding import Finding
-from toedac.execution.criteria import examine, subject_of
+from toedac.execution.criteria import examine
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.experience.diagnosis.fingerprint import excerpt
@@ -140,9 +139,7 @@ def check_target(context: Context) -> None:
         context.machine.shell_for_checks(),
         context.machine.workspace,
     )
-    baseline = workspace.decode(
-        context.journal.blob(state.baseline.workspace if state.baseline else "")
-    )
+    baseline = context.machine.manifest_in(state.baseline.workspace if state.baseline else "")
     # Looked at before the criteria too, since one of them might put a changed file back.
     guarded = state.spec.target.protect or state.delegated
     manifests = [walker.manifest()] if guarded else []
@@ -172,7 +169,7 @@ def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> 
         finding = findings[criterion.id]
         if finding.verdict in ("unmet", "broken"):
             judged = finding.result().judged
-            command = f"judge: {criterion.judge}" if judged else subject_of(criterion)
+            command = f"judge: {criterion.judge}" if judged else subject(criterion)
             failure = failed_check(context, "check-fail", finding, command, manifest)
             again = (
                 judged

@@ -13,7 +13,6 @@ from toedac.engine.reasoning.reasoner import Estimate
 from toedac.engine.recovery.candidates import asking_experience
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_about_feasibility
-from toedac.execution import workspace
 
 _NAMED = 3
 
@@ -47,9 +46,7 @@ def _risks(context: Context, forecast: Forecast) -> Iterator[str]:
         if state.progress(step_for("probe", probe.id)).status == "skipped":
             yield f"probe {probe.id} did not pass"
     if state.spec.target.protect and state.baseline:
-        paths = list(
-            map(walker.path, workspace.decode(context.journal.blob(state.baseline.workspace)))
-        )
+        paths = list(map(walker.path, context.machine.manifest_in(state.baseline.workspace)))
         for pattern in state.spec.target.protect[:20]:
             if not pattern.startswith("!") and not any(
                 map(walker.patterns([pattern]).match, paths)

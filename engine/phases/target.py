@@ -11,7 +11,6 @@ from toedac.engine.reasoning.reasoner import TargetProposal
 from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_to_confirm_target
-from toedac.execution import workspace
 from toedac.execution.checks.diff import archive, texts_of, unarchive
 from toedac.execution.guard import checker_patterns
 from toedac.execution.secrets import Unrevealable
@@ -71,7 +70,7 @@ def _baseline(
     if earlier is None:
         return now
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
-    then = workspace.decode(context.journal.blob(earlier.workspace))
+    then = context.machine.manifest_in(earlier.workspace)
     walker.guard(earlier.protect, earlier.checkers)
     changed = changes(then, now.files)
     tainted = [key for key in changed if walker.protects(walker.path(key), state.delegated)]

@@ -9,7 +9,7 @@ from toedac.domain.text import shorten
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.reasoner import Brief
 from toedac.engine.session.context import Context
-from toedac.execution.criteria import subject_of
+from toedac.execution.checks import subject
 
 MAX_PROMPT_BYTES = 60_000
 _LISTED = 30
@@ -38,7 +38,7 @@ def _task(context: Context, action: Action, told: Brief) -> Iterator[str]:
         "The work is checked after your turn, and saying that it is done counts for nothing. "
         "These must all pass:",
         [
-            f"{c.id}: {_described(c.model_dump(exclude_none=True), subject_of(c))}"
+            f"{c.id}: {_described(c.model_dump(exclude_none=True), subject(c))}"
             for c in target.criteria
         ],
     )
@@ -65,10 +65,10 @@ def _task(context: Context, action: Action, told: Brief) -> Iterator[str]:
         yield _section("Read these first:", list(target.references))
 
 
-def _described(fields: dict[str, object], subject: str) -> str:
-    rest = [f"{key}: {value}" for key, value in fields.items() if key != "id" and value != subject]
-    kind = next(key for key, value in fields.items() if value == subject and key != "id")
-    return f"{kind} `{subject}`" + (f" ({', '.join(rest)})" if rest else "")
+def _described(fields: dict[str, object], named: str) -> str:
+    rest = [f"{key}: {value}" for key, value in fields.items() if key != "id" and value != named]
+    kind = next(key for key, value in fields.items() if value == named and key != "id")
+    return f"{kind} `{named}`" + (f" ({', '.join(rest)})" if rest else "")
 
 
 def _data(told: Brief, failed: bool) -> Iterator[str]:

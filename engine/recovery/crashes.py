@@ -1,13 +1,14 @@
 """Settling what an interruption or a dead runner left in flight."""
 
+import json
 from functools import partial
 
-from toedac.domain.commands import LoseEffect, ReportServiceDown, Turn
+from toedac.domain.commands import FinishAttempt, LoseEffect, ReportServiceDown, Turn
 from toedac.domain.phases import name_of, step_for
+from toedac.domain.work import Process
 from toedac.engine.actions.agent import read_turn, reported
 from toedac.engine.actions.call import call_mark
 from toedac.engine.actions.service import is_up
-from toedac.engine.recovery.receipts import redeem_receipt
 from toedac.engine.session.context import Context
 from toedac.execution.processes.identity import end_family
 
@@ -16,7 +17,7 @@ def settle_lost_effects(context: Context, cause: str) -> None:
     context.journal.commit()
     state = context.state
     for step, process in state.effects.items():
-        if process and redeem_receipt(context, step, process):
+        if process and _redeem_receipt(context, step, process):
             continue
         log, turn = None, Turn()
         if process:
@@ -39,3 +40,22 @@ def report_dead_services(context: Context) -> None:
             progress = context.state.progress(step_for("action", action.id))
             if progress.status == "succeeded" and progress.service and not is_up(context, action):
                 context.issue(ReportServiceDown(action.id))
+
+
+def _redeem_receipt(context: Context, step: str, process: Process) -> bool:
+    """Whether the last session left word that this attempt's command had succeeded."""
+    attempt, receipt = context.state.open.get(step), context.machine.spool.receipt(process.mark)
+    if receipt is None or attempt is None or attempt.started.process != process:
+        return False
+    try:
+        seconds, outputs = json.loads(receipt)
+    except ValueError:  # The disk had room for the file's name only.
+        seconds, outputs = 0.0, {}
+    key = attempt.started.key
+    if not outputs.keys() >= set(context.state.action(key.action).outputs):
+        return False
+    output = context.machine.spool.read(process.mark)
+    log, _ = context.machine.shell().keep_output(output)
+    context.issue(FinishAttempt(key, seconds, 0, log, outputs))
+    context.journal.after_commit(partial(context.machine.spool.discard, process.mark))
+    return True

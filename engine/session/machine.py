@@ -73,6 +73,9 @@ class Machine:
         walk = self.workspace.walk(pinned_files(self.journal.state, shell))
         return self.checkpointer.take(self.workspace, walk, shell, limits)
 
+    def manifest_in(self, checkpoint: str) -> Manifest:
+        return Checkpoint.model_validate_json(self.journal.blob(checkpoint)).manifest
+
     def manifest(self) -> tuple[Manifest, str]:
         """A checkpoint's manifest, and the hash under which the checkpoint is stored."""
         checkpoint = self.checkpoint()

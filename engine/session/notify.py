@@ -9,7 +9,6 @@ from toedac.domain.requests import Request
 from toedac.domain.state import TaskState
 from toedac.domain.text import shorten
 from toedac.engine.session.context import Context
-from toedac.execution import workspace
 from toedac.execution.guard import scripts_in
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
@@ -79,7 +78,7 @@ def _edited_script(context: Context, command: str) -> str | None:
     baseline = context.state.baseline
     if baseline is None:
         return None
-    then = workspace.decode(context.journal.blob(baseline.workspace))
+    then = context.machine.manifest_in(baseline.workspace)
     scripts = list(scripts_in(command, context.machine.workspace.folder))
     now = context.machine.workspace.manifest(
         context.machine.workspace.folder / script for script in scripts

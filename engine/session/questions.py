@@ -4,20 +4,13 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from toedac.domain import phases
 from toedac.domain.authority import named_variables, would_repeat
 from toedac.domain.base import Model, format_duration
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Ask, Fail, Intent
 from toedac.domain.forking import INHERITED_START
-from toedac.domain.phases import (
-    ADDITION_STEP,
-    ESTIMATE_STEP,
-    PLAN_STEP,
-    RESULT_STEP,
-    TARGET_STEP,
-    name_of,
-    step_for,
-)
+from toedac.domain.phases import name_of, step_for
 from toedac.domain.plan import Action
 from toedac.domain.requests import DeadEnd, Request
 from toedac.domain.spec import Target
@@ -62,7 +55,7 @@ def ask_before_starting(state: TaskState, step: str) -> Intent:
 def ask_to_confirm_target(state: TaskState, target: Target) -> Intent:
     criteria = (f"{criterion.id}: {_spelled(criterion)}" for criterion in target.criteria)
     lines = [f"is this the target? {target.goal}", *criteria, *_must_not(target)]
-    return ask(state, lines, kind="approval", step=TARGET_STEP)
+    return ask(state, lines, kind="approval", step=phases.TARGET_STEP)
 
 
 def ask_about_checks(state: TaskState, proposal: Target) -> Intent:
@@ -73,12 +66,14 @@ def ask_about_checks(state: TaskState, proposal: Target) -> Intent:
         f"In: {shorten(state.workspace, 1000)}",
         *(f"{c.id}: {_spelled(c)}" for c in proposal.criteria if c not in present),
     ]
-    return ask(state, lines, kind="approval", step=ADDITION_STEP if present else TARGET_STEP)
+    return ask(
+        state, lines, kind="approval", step=phases.ADDITION_STEP if present else phases.TARGET_STEP
+    )
 
 
 def ask_about_feasibility(state: TaskState, question: str) -> Intent:
     lines = [f"the reasoner asks: {question}"]
-    return ask(state, lines, kind="input", reason="infeasible", step=ESTIMATE_STEP)
+    return ask(state, lines, kind="input", reason="infeasible", step=phases.ESTIMATE_STEP)
 
 
 def ask_to_review_plan(state: TaskState) -> Intent:
@@ -92,7 +87,7 @@ def ask_to_review_plan(state: TaskState) -> Intent:
         lines += [f"{action.id}{beyond}: {action.command}", *(f"  {d}" for d in _details(action))]
     if len(due) > _LISTED:  # Only a written plan can be this long.
         lines.append(f"and {len(due) - _LISTED:,} more, as in the task file")
-    return ask(state, lines, kind="approval", step=PLAN_STEP)
+    return ask(state, lines, kind="approval", step=phases.PLAN_STEP)
 
 
 def ask_for_acceptance(state: TaskState) -> Intent | None:
@@ -114,11 +109,11 @@ def ask_for_acceptance(state: TaskState) -> Intent | None:
         *found,
         *_must_not(state.spec.target),
     ]
-    return ask(state, lines, kind="acceptance", step=RESULT_STEP)
+    return ask(state, lines, kind="acceptance", step=phases.RESULT_STEP)
 
 
 def _result_is_due(state: TaskState) -> bool:
-    settled = RESULT_STEP in state.accepted or state.progress(RESULT_STEP).request
+    settled = phases.RESULT_STEP in state.accepted or state.progress(phases.RESULT_STEP).request
     return "result" in state.spec.review and not settled
 
 

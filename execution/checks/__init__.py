@@ -29,8 +29,9 @@ REPORTS: dict[str, Callable[[Check, Shell, Stamps | None, Finding], None]] = {
 
 
 def subject(check: Check) -> str:
-    """What a check runs or reads."""
-    return str(next(v for key in ("run", *SOURCES, *REPORTS) if (v := getattr(check, key))))
+    """What a check runs or reads, or else what a criterion asks."""
+    keys = ("run", *SOURCES, *REPORTS, "diff", "judge", "human")
+    return str(next(value for key in keys if (value := getattr(check, key, None))))
 
 
 def evaluate(check: Check, shell: Shell, poll: bool = True) -> Finding:

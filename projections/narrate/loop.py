@@ -6,16 +6,6 @@ from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.narrate.phrases import Line, cost, how_it_ended, in_words, outlook, tells
 
 
-@tells(ev.TaskCreated)
-def _(event: ev.TaskCreated) -> Line:
-    return "task", event.spec.target.goal
-
-
-@tells(ev.Amended)
-def _(event: ev.Amended) -> Line:
-    return "task", f"amended: {event.spec.target.goal}"
-
-
 @tells(ev.TargetProposed)
 def _(event: ev.TargetProposed) -> Line:
     criteria = ", ".join(criterion.id for criterion in event.target.criteria)
@@ -32,11 +22,6 @@ def _(event: ev.TargetFixed) -> Line:
 def _(event: ev.ProbesChosen) -> Line:
     refused = f"; not granted: {', '.join(event.refused)}" if event.refused else ""
     return "facts", f"the reasoner chose {count(len(event.probes), 'probe')}{refused}"
-
-
-@tells(ev.Probed)
-def _(event: ev.Probed) -> Line:
-    return event.probe, event.result.detail
 
 
 @tells(ev.Observed)
@@ -128,16 +113,6 @@ def _(event: ev.Measured) -> Line:
     )
 
 
-@tells(ev.RoundStarted)
-def _(event: ev.RoundStarted) -> Line:
-    return event.action or "plan", f"round {event.round} begins"
-
-
-@tells(ev.ChildContinued)
-def _(event: ev.ChildContinued) -> Line:
-    return event.action, "its child goes on"
-
-
 @tells(ev.ChildReturned)
 def _(event: ev.ChildReturned) -> Line:
     missing = f": {', '.join(event.missing)}" if event.status == "insufficient_evidence" else ""
@@ -147,11 +122,14 @@ def _(event: ev.ChildReturned) -> Line:
     )
 
 
-@tells(ev.ChildAwaited)
-def _(event: ev.ChildAwaited) -> Line:
-    return event.action, "waits until its child has an answer"
-
-
 @tells(ev.Allotted)
 def _(event: ev.Allotted) -> Line:
     return "task", f"its parent raised its time to {format_duration(event.time)}"
+
+
+tells(ev.TaskCreated)(lambda event: ("task", event.spec.target.goal))
+tells(ev.Amended)(lambda event: ("task", f"amended: {event.spec.target.goal}"))
+tells(ev.Probed)(lambda event: (event.probe, event.result.detail))
+tells(ev.RoundStarted)(lambda event: (event.action or "plan", f"round {event.round} begins"))
+tells(ev.ChildContinued)(lambda event: (event.action, "its child goes on"))
+tells(ev.ChildAwaited)(lambda event: (event.action, "waits until its child has an answer"))

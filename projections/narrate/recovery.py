@@ -38,19 +38,9 @@ def _(event: ev.HandlingStarted) -> Line:
     return name_of(handling.step), f"{what}: {track_record(chosen) or untried}{drawn}"
 
 
-@tells(ev.FixStarted)
-def _(event: ev.FixStarted) -> Line:
-    return name_of(event.step), f"fix: {event.command}"
-
-
 @tells(ev.FixFinished)
 def _(event: ev.FixFinished) -> Line:
     return name_of(event.step), f"the fix {how_it_ended(event.exit_code)}"
-
-
-@tells(ev.Replanning)
-def _(event: ev.Replanning) -> Line:
-    return "plan", f"looking again, after {name_of(event.step)} failed"
 
 
 @tells(ev.HandlingFinished)
@@ -59,16 +49,8 @@ def _(event: ev.HandlingFinished) -> Line:
     return name_of(event.step), f"{shorten(what, 120)} {OUTCOMES[event.outcome]}"
 
 
-@tells(ev.GaveUp)
-def _(event: ev.GaveUp) -> Line:
-    return name_of(event.step), "nothing is left to try"
-
-
-@tells(ev.EffectLost)
-def _(event: ev.EffectLost) -> Line:
-    return name_of(event.step), f"outcome unknown: {event.cause}"
-
-
-@tells(ev.ServiceDown)
-def _(event: ev.ServiceDown) -> Line:
-    return event.action, "the service is no longer up"
+tells(ev.FixStarted)(lambda event: (name_of(event.step), f"fix: {event.command}"))
+tells(ev.Replanning)(lambda event: ("plan", f"looking again, after {name_of(event.step)} failed"))
+tells(ev.GaveUp)(lambda event: (name_of(event.step), "nothing is left to try"))
+tells(ev.EffectLost)(lambda event: (name_of(event.step), f"outcome unknown: {event.cause}"))
+tells(ev.ServiceDown)(lambda event: (event.action, "the service is no longer up"))

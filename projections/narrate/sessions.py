@@ -15,11 +15,6 @@ def _(event: ev.SessionStarted) -> Line:
     return "task", f"session {event.epoch} started as process {event.runner.pid}{taken}"
 
 
-@tells(ev.Submitted)
-def _(event: ev.Submitted) -> Line:
-    return "task", f"submitted to the queue {event.queue}"
-
-
 @tells(ev.RequestOpened)
 def _(event: ev.RequestOpened) -> Line:
     request = event.request
@@ -48,16 +43,6 @@ def _(event: ev.RequestWithdrawn) -> Line:
     return "task", f"request {event.request[:SHORT_ID]} needs no answer any more"
 
 
-@tells(ev.Stopping)
-def _(event: ev.Stopping) -> Line:
-    return "task", f"stopping: {event.detail}"
-
-
-@tells(ev.UndoStarted)
-def _(event: ev.UndoStarted) -> Line:
-    return event.action, f"undo: {event.command}"
-
-
 @tells(ev.UndoFinished)
 def _(event: ev.UndoFinished) -> Line:
     failed = f"the undo failed: it {how_it_ended(event.exit_code)}"
@@ -83,21 +68,14 @@ def _(event: ev.Notified) -> Line:
     return "task", f"the notice of request {event.request[:SHORT_ID]} {how}"
 
 
-@tells(ev.Noted)
-def _(event: ev.Noted) -> Line:
-    return "task", f"note: {event.text}"
-
-
-@tells(ev.PauseRequested)
-def _(event: ev.PauseRequested) -> Line:
-    return "task", "the owner asked for a pause"
-
-
 @tells(ev.Slept)
 def _(event: ev.Slept) -> Line:
     return "task", f"sleeping until {event.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
-@tells(ev.Woke)
-def _(event: ev.Woke) -> Line:
-    return "task", "awake"
+tells(ev.Submitted)(lambda event: ("task", f"submitted to the queue {event.queue}"))
+tells(ev.Stopping)(lambda event: ("task", f"stopping: {event.detail}"))
+tells(ev.UndoStarted)(lambda event: (event.action, f"undo: {event.command}"))
+tells(ev.Noted)(lambda event: ("task", f"note: {event.text}"))
+tells(ev.PauseRequested)(lambda event: ("task", "the owner asked for a pause"))
+tells(ev.Woke)(lambda event: ("task", "awake"))

@@ -92,7 +92,7 @@ def test_every_point_of_a_history_forks_into_a_task_that_completes(project):
         app = App()
         for version in range(1, done["version"] + 1):
             into = project.folder.parent / f"at-{version}"
-            state = make_fork(app.log, done["id"], version, into, owner(), app.defaults).state
+            state = make_fork(app.log, done["id"], version, into, owner(), app.settings).state
             assert state.last_check is None and not state.children
             ended = app.engine().resume(state.id)
             assert ended.status == "completed", version
