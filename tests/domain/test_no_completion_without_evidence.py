@@ -53,7 +53,7 @@ SAID = [
     outside.ReportRisks(),
     outside.ReportPlan((Step(id="a"),)),
     outside.ReportAction("a", "every test passes"),
-    outside.DoneClaim("done"),
+    outside.Claim("done"),
 ]
 ADDED = [Criterion(id="two", file="."), Criterion(id="f", file="f"), Criterion(id="r", run="r")]
 seen = Counter()
@@ -280,7 +280,7 @@ class OutsideMachine(Machine):
 
     @rule(result=RESULTS, actor=ACTORS)
     def claim_and_check(self, result, actor):
-        self.between_sessions(outside.DoneClaim("done"), AGENT)
+        self.between_sessions(outside.Claim("done"), AGENT)
         self.take_over()
         self.open_up(5)
         results = {c.id: MET for c in self.story.state.spec.target.criteria} | {"two": result}

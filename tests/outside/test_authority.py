@@ -11,7 +11,7 @@ from toedac.access import Caller
 from toedac.domain import commands as cmd
 from toedac.domain.errors import Forbidden, Refused
 from toedac.domain.spec import TaskSpec
-from toedac.service.outside import Claim, Intention, Observation, Opening
+from toedac.engine.outside.messages import DoneClaim, Opening, ReportedFacts, ReportedPlan
 from toedac.service.tasks import Desk
 
 PRIVATE = b"the owner's own words"
@@ -35,28 +35,28 @@ def test_an_ungranted_criterion_runs_only_after_the_owners_approval(project, doo
     [request] = asked.requests
     assert '"run": "touch ran"' in request.question
     assert str(project.folder) in request.question
-    assert agent.claim(asked.id, Claim()).status == "needs_input"
+    assert agent.claim(asked.id, DoneClaim()).status == "needs_input"
     with pytest.raises(Forbidden):
         Desk(agent.app, Caller("robin", "agent")).answer(request.id, "approve")
     assert not project.exists("ran")
     project.toedac("answer", request.id, "--approve")
-    assert agent.claim(asked.id, Claim()).done
+    assert agent.claim(asked.id, DoneClaim()).done
     assert project.exists("ran")
 
     asked = agent.open(opening({"run": "touch never"}))
     project.toedac("answer", asked.requests[0].id, "--reject")
-    assert (agent.claim(asked.id, Claim()).status, project.exists("never")) == ("failed", False)
+    assert (agent.claim(asked.id, DoneClaim()).status, project.exists("never")) == ("failed", False)
 
 
 @pytest.mark.parametrize(("verdict", "missing"), [("--approve", ("more",)), ("--skip", ())])
 def test_criteria_can_be_added_and_never_changed(project, door, verdict, missing):
     task, agent = project.json("open", "Do it", "--check", "true")["id"], door()
     with pytest.raises(Forbidden, match="only the owner can change"):
-        agent.plan(task, Intention(criteria=[{"id": "check", "file": "."}]))
-    asked = agent.plan(task, Intention(criteria=[{"id": "more", "run": "touch ran; false"}]))
+        agent.plan(task, ReportedPlan(criteria=[{"id": "check", "file": "."}]))
+    asked = agent.plan(task, ReportedPlan(criteria=[{"id": "more", "run": "touch ran; false"}]))
     assert not project.exists("ran")
     project.toedac("answer", asked.requests[0].id, verdict)
-    assert agent.claim(task, Claim()).missing_evidence == missing
+    assert agent.claim(task, DoneClaim()).missing_evidence == missing
     assert project.exists("ran") == bool(missing)
 
 
@@ -73,9 +73,9 @@ def test_what_goes_beyond_a_pattern_is_asked_about_and_never_probed(project, doo
         {"screenshot": "page.html"},
     ]:
         assert agent.open(opening(check)).status == "needs_input", check
-        assert agent.observe(task, Observation(probes=[{"id": "p", **check}])).refused == ("p",)
+        assert agent.observe(task, ReportedFacts(probes=[{"id": "p", **check}])).refused == ("p",)
     fixed = {"id": "p", "file": "absent", "required": True, "fixes": [{"run": "touch ran"}]}
-    assert agent.observe(task, Observation(probes=[fixed])).status == "pending"
+    assert agent.observe(task, ReportedFacts(probes=[fixed])).status == "pending"
     assert not list(project.folder.parent.rglob("ran"))
 
 
@@ -95,7 +95,7 @@ def test_some_checks_cannot_even_be_asked_for(project, door):
         with pytest.raises(Forbidden):
             agent.open(opening(check))
         with pytest.raises(Forbidden):
-            agent.plan(task, Intention(criteria=[{"id": "new", **check}]))
+            agent.plan(task, ReportedPlan(criteria=[{"id": "new", **check}]))
     assert len(project.json("list")) == 1
 
 
@@ -110,7 +110,7 @@ def test_a_link_does_not_lead_a_check_out_of_the_workspace(project, door, sandbo
     checks = [{"file": "file"}, {"junit": "folder/*"}, {"coverage": "file"}, {"file": "own"}]
     agent = door()
     task = agent.open(opening(*checks, protect=["folder/**"])).id
-    answer = agent.claim(task, Claim())
+    answer = agent.claim(task, DoneClaim())
     assert answer.missing_evidence == ("c0", "c1", "c2")
     assert "leads out of the workspace" in answer.criteria[0].detail
     assert PRIVATE not in project.stored_bytes()
@@ -178,7 +178,7 @@ def test_adding_a_criterion_does_not_free_the_owners_script(project, door, hide)
     task, agent = project.json("open", "Do it", "--check", "sh -o nounset check.sh")["id"], door()
     script.unlink() if hide == "delete" else project.write("nounset")
     for name in ("one", "two"):
-        agent.plan(task, Intention(criteria=[{"id": name, "file": "check.sh"}]))
+        agent.plan(task, ReportedPlan(criteria=[{"id": name, "file": "check.sh"}]))
     project.write("check.sh", "true")
-    answer = agent.claim(task, Claim())
+    answer = agent.claim(task, DoneClaim())
     assert (answer.done, answer.protected_changes) == (False, ("check.sh (changed)",))

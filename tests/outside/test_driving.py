@@ -6,15 +6,15 @@ import pytest
 
 from harness import eventually, finish, outcome
 from toedac.domain.errors import BadInput, Forbidden, Refused
-from toedac.service.outside import (
-    Assessment,
-    Claim,
-    Deed,
-    Intention,
-    Observation,
+from toedac.engine.outside.messages import (
+    DoneClaim,
     Opening,
-    Sequel,
-    Setback,
+    ReportedAction,
+    ReportedFacts,
+    ReportedFailure,
+    ReportedOutcome,
+    ReportedPlan,
+    ReportedRisks,
 )
 
 DONE = {"id": "made", "run": "cat out.txt"}
@@ -33,13 +33,15 @@ def test_every_phase_is_recorded_and_only_real_work_completes(project, door):
     agent = door("cat *", "echo *")
     task = agent.open(opening()).id
     probes = [{"id": "hello", "run": "echo hi"}, {"id": "bold", "run": "touch x"}]
-    seen = agent.observe(task, Observation(facts=["no report yet"], probes=probes))
+    seen = agent.observe(task, ReportedFacts(facts=["no report yet"], probes=probes))
     assert ([(f.id, f.output) for f in seen.facts], seen.refused) == ([("hello", "hi")], ("bold",))
-    assert agent.estimate(task, Assessment(risks=["none"])).forecast.similar == ()
-    agent.plan(task, Intention(steps=[{"id": "write"}, {"id": "tidy"}]))
-    agent.act(task, Deed(action="write", summary="ALL PASSED", output="1 of 1 criteria met"))
+    assert agent.estimate(task, ReportedRisks(risks=["none"])).forecast.similar == ()
+    agent.plan(task, ReportedPlan(steps=[{"id": "write"}, {"id": "tidy"}]))
+    agent.act(
+        task, ReportedAction(action="write", summary="ALL PASSED", output="1 of 1 criteria met")
+    )
 
-    refused = agent.claim(task, Claim(summary="done, trust me"))
+    refused = agent.claim(task, DoneClaim(summary="done, trust me"))
     assert (refused.done, refused.missing_evidence, refused.claims_left) == (False, ("made",), 5)
     assert "out.txt: No such file" in refused.criteria[0].output
     then = project.json("show", task)
@@ -49,9 +51,9 @@ def test_every_phase_is_recorded_and_only_real_work_completes(project, door):
         ("tidy", "pending", True),
     ]
 
-    agent.observe(task, Observation(facts=["it is still missing"]))
+    agent.observe(task, ReportedFacts(facts=["it is still missing"]))
     project.write("out.txt", "total")
-    assert agent.claim(task, Claim()).done
+    assert agent.claim(task, DoneClaim()).done
     assert not project.exists("x")
     timeline = project.json("timeline", task)
     phases = list(dict.fromkeys(event["phase"] for event in timeline))
@@ -62,7 +64,7 @@ def test_every_phase_is_recorded_and_only_real_work_completes(project, door):
     assert project.latest()["status"] == "completed"
     project.toedac("verify", task)
     with pytest.raises(Refused, match="final"):
-        agent.act(task, Deed(action="more"))
+        agent.act(task, ReportedAction(action="more"))
 
 
 def test_changing_a_protected_file_or_the_checkers_settings_blocks_completion(project, door):
@@ -72,13 +74,13 @@ def test_changing_a_protected_file_or_the_checkers_settings_blocks_completion(pr
     project.write("tests/test_it.py", "assert True")
     project.write("conftest.py")
     # A new version of the target must not take the changed files as its start.
-    agent.plan(task, Intention(criteria=[{"id": "there", "file": "out.txt"}]))
-    answer = agent.claim(task, Claim())
+    agent.plan(task, ReportedPlan(criteria=[{"id": "there", "file": "out.txt"}]))
+    answer = agent.claim(task, DoneClaim())
     assert answer.protected_changes == ("conftest.py (added)", "tests/test_it.py (changed)")
     assert (answer.done, answer.reason) == (False, "protected_file_changed")
     project.write("tests/test_it.py", "assert False")
     (project.folder / "conftest.py").unlink()
-    assert agent.claim(task, Claim()).done
+    assert agent.claim(task, DoneClaim()).done
 
 
 @pytest.mark.parametrize("check", ["false", "./no-such-checker"])
@@ -86,19 +88,19 @@ def test_claims_end_with_the_budget_until_the_owner_raises_it(project, door, che
     counted = f"echo >> runs; test -f out.txt || {check}"
     report = project.json("open", "Make it", "--check", counted, "--budget", "rounds=2")
     agent, task = door(), report["id"]
-    answers = [agent.claim(task, Claim()) for _ in range(4)]
+    answers = [agent.claim(task, DoneClaim()) for _ in range(4)]
     assert [a.status for a in answers] == ["insufficient_evidence", *["needs_input"] * 3]
     assert len(project.lines("runs")) == 3  # The baseline, and two claims.
     project.answer(project.json("show", task), "--budget", "rounds=3")
     project.write("out.txt")
-    assert agent.claim(task, Claim()).done
+    assert agent.claim(task, DoneClaim()).done
 
 
 def test_strategies_are_ranked_and_what_the_agent_tells_stays_reported(project, door):
     build = {"run": "echo x > out/report.html", "fixes": [{"run": "mkdir -p out"}]}
     project.beside("earlier").run(build, goal="Make the report")
     agent, task = door(), owners(project)
-    setback = Setback(action="build", command=build["run"], error=NO_FOLDER)
+    setback = ReportedFailure(action="build", command=build["run"], error=NO_FOLDER)
     advice = agent.fail(task, setback)
     assert [(s.fix or s.strategy, s.source, s.recovered) for s in advice.strategies] == [
         ("mkdir -p out", "verified", 1),
@@ -106,14 +108,18 @@ def test_strategies_are_ranked_and_what_the_agent_tells_stays_reported(project, 
         ("human-interrupt", "policy", 0),
     ]
     verified = project.json("strategies")
-    agent.handled(task, Sequel(failure=advice.failure, fix="mkdir -p out", recovered=False))
+    agent.handled(
+        task, ReportedOutcome(failure=advice.failure, fix="mkdir -p out", recovered=False)
+    )
     again = agent.fail(task, setback)
     assert "mkdir -p out" not in [s.fix for s in again.strategies]
-    agent.handled(task, Sequel(failure=again.failure, fix="install -d out", recovered=True))
+    agent.handled(
+        task, ReportedOutcome(failure=again.failure, fix="install -d out", recovered=True)
+    )
     with pytest.raises(Refused, match="none is open"):
-        agent.handled(task, Sequel(failure=again.failure, recovered=True))
+        agent.handled(task, ReportedOutcome(failure=again.failure, recovered=True))
     project.write("out.txt")
-    assert agent.claim(task, Claim()).done
+    assert agent.claim(task, DoneClaim()).done
 
     assert not project.exists("out")
     assert project.json("strategies") == verified
@@ -131,14 +137,14 @@ def test_the_owner_can_pause_resume_amend_and_cancel(project, door):
     assert project.json("resume", task, code=4)["missing_evidence"] == ["check"]
     assert project.json("pause", task)["status"] == "paused"
     with pytest.raises(Refused, match="owner has paused"):
-        agent.claim(task, Claim())
+        agent.claim(task, DoneClaim())
     project.json("resume", task, "--note", "use tabs", code=4)
     assert (agent.status(task).notes, agent.status(task).claims_left) == (("use tabs",), 6)
     project.json("amend", task, project.task(criteria=[{"id": "other", "file": "o"}]))
-    assert agent.claim(task, Claim()).missing_evidence == ("other",)
+    assert agent.claim(task, DoneClaim()).missing_evidence == ("other",)
     assert project.json("cancel", task)["status"] == "cancelled"
     project.write("o")
-    assert agent.claim(task, Claim()).status == "cancelled"
+    assert agent.claim(task, DoneClaim()).status == "cancelled"
 
     task = project.json("run", "Make it", "--check", "cat out.txt", "--agent", "outside", code=4)
     project.write("out.txt")
@@ -149,23 +155,23 @@ def test_reviews_and_human_criteria_wait_for_the_owner(project, door):
     criteria = [{"id": "nice", "file": "out.txt", "human": "Is it nice?"}]
     task = project.json("open", project.task(criteria=criteria, review=["plan"]))["id"]
     agent = door()
-    asked = agent.plan(task, Intention(steps=[{"id": "write", "goal": "Write it"}]))
+    asked = agent.plan(task, ReportedPlan(steps=[{"id": "write", "goal": "Write it"}]))
     assert "write: Write it" in asked.requests[0].question
     with pytest.raises(Refused, match="waits for its owner"):
-        agent.act(task, Deed(action="write"))
+        agent.act(task, ReportedAction(action="write"))
     project.toedac("answer", asked.requests[0].id, "--approve")
     project.write("out.txt")
-    asked = agent.claim(task, Claim())
+    asked = agent.claim(task, DoneClaim())
     assert (asked.done, asked.requests[0].kind) == (False, "acceptance")
     project.toedac("answer", asked.requests[0].id, "--approve")
-    accepted = agent.claim(task, Claim())
+    accepted = agent.claim(task, DoneClaim())
     assert (accepted.done, accepted.claims_left) == (True, 5)
 
 
 def test_a_task_that_the_engine_runs_or_is_checking_cannot_be_driven(project, door):
     agent, report = door(), project.run(criteria=[DONE], code=4)
     project.write("out.txt")
-    for move in (agent.status, lambda task: agent.claim(task, Claim())):
+    for move in (agent.status, lambda task: agent.claim(task, DoneClaim())):
         with pytest.raises(Forbidden, match="the engine runs"):
             move(report["id"])
 
@@ -175,26 +181,26 @@ def test_a_task_that_the_engine_runs_or_is_checking_cannot_be_driven(project, do
     runner = project.start("resume", task)
     eventually(lambda: project.exists("began"))
     with pytest.raises(Refused, match="already being run"):
-        agent.claim(task, Claim())
+        agent.claim(task, DoneClaim())
     runner.kill()
     finish(runner, -9)
     (project.folder / "hold").unlink()
-    assert agent.claim(task, Claim()).done
+    assert agent.claim(task, DoneClaim()).done
 
 
 def test_what_the_agent_says_is_masked_and_stored_whatever_it_holds(project, door):
     token = "ghp_" + "a1B2" * 9
     task, agent = owners(project), door()
     odd = f"{token} \0 \x1b[31m[/red] 连接"
-    agent.observe(task, Observation(facts=[odd]))
-    agent.act(task, Deed(action="a", summary=odd, command=odd, output=odd))
-    advice = agent.fail(task, Setback(action="a", error=f"error: {odd}", command=odd))
-    agent.handled(task, Sequel(failure=advice.failure, fix=odd, recovered=True))
-    agent.claim(task, Claim(summary=odd))
+    agent.observe(task, ReportedFacts(facts=[odd]))
+    agent.act(task, ReportedAction(action="a", summary=odd, command=odd, output=odd))
+    advice = agent.fail(task, ReportedFailure(action="a", error=f"error: {odd}", command=odd))
+    agent.handled(task, ReportedOutcome(failure=advice.failure, fix=odd, recovered=True))
+    agent.claim(task, DoneClaim(summary=odd))
     assert token.encode() not in project.stored_bytes()
     assert "连接" in json.dumps(project.json("timeline", task), ensure_ascii=False)
     with pytest.raises(BadInput, match="error text"):
-        agent.fail(task, Setback(action="a", error=" "))
+        agent.fail(task, ReportedFailure(action="a", error=" "))
 
 
 def test_an_outside_agent_takes_no_plan_and_is_no_action_or_child(project):
