@@ -1,5 +1,8 @@
+import gc
 import os
 import secrets
+import signal
+import sys
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -8,6 +11,7 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+import warm
 from harness import Project
 from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
@@ -17,6 +21,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("TOEDAC_")]:
     del os.environ[name]
+# A shell starts a background job with Ctrl-C ignored, which every program here would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+# Every worker collects every test, so that must be cheap.
+sys.dont_write_bytecode = False
+gc.set_threshold(50_000)
+warm.serve()
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +48,8 @@ def server_url(tmp_path_factory):
 def new_database(server_url, template="template1"):
     name = f"test_{secrets.token_hex(6)}"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        quickly = "STRATEGY file_copy" if connection.info.server_version >= 150000 else ""
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} {quickly}")
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
         try:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

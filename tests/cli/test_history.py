@@ -81,7 +81,8 @@ def test_awkward_text_is_stored_replayed_and_shown(project):
         shown = project.toedac(*command, code=3 if command == ["resume"] else 0).stdout
         assert "[/red]" in shown
         assert not {"\x1b", "\0", "\x07"} & set(shown)
-    finish(project.start("show", task, LC_ALL="C", PYTHONUTF8="0", PYTHONIOENCODING="ascii"))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"}
+    finish(project.start_afresh("show", task, **ascii_only))
     project.toedac("recall", "--error", os.fsdecode(b"bad\xff"), "--target", "'; DROP TABLE x; %s")
     assert project.sql("SELECT convert_from(state, 'UTF8')::jsonb FROM toedac.events")
 

@@ -179,7 +179,7 @@ def test_a_fix_that_edits_a_function_takes_effect(project):
 
 def test_500_mb_of_output_keeps_memory_flat_and_head_and_tail(project):
     project.task("echo START; head -c 500000000 /dev/zero | tr '\\0' x; echo END")
-    runner, peak = project.start("run", "task.json"), 0
+    runner, peak = project.start_afresh("run", "task.json"), 0
     while runner.poll() is None:
         for process in project.processes():
             try:

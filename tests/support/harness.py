@@ -60,6 +60,10 @@ class Project:
         return name
 
     def start(self, *arguments, **env):
+        return warm.Piped(list(map(str, arguments)), self.folder, self.env | env)
+
+    def start_afresh(self, *arguments, **env):
+        """The installed program in a new interpreter, for a test of how it starts or grows."""
         return subprocess.Popen(
             [PROGRAMS / "toedac", *map(str, arguments)],
             cwd=self.folder,
@@ -121,10 +125,10 @@ class Project:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                ours = process.environ().get("TEST_OWNER") == self.env["TEST_OWNER"]
-                command = " ".join(process.cmdline())
-                if ours and containing in command and "resident.py" not in command:
-                    found.append(process)
+                if process.environ().get("TEST_OWNER") == self.env["TEST_OWNER"]:
+                    command = " ".join(process.cmdline())
+                    if containing in command and "resident.py" not in command:
+                        found.append(process)
         return found
 
 

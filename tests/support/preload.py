@@ -3,7 +3,9 @@
 import gc
 import importlib
 import pkgutil
+import tomllib
 from functools import cache
+from pathlib import Path
 
 import typer
 
@@ -14,21 +16,16 @@ from toedac.execution.secrets import Vault
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.diagnosis.fingerprint import fingerprint
 
-LAYERS = (
-    "domain",
-    "storage",
-    "projections",
-    "experience",
-    "execution",
-    "engine",
-    "reasoners",
-    "cli",
-)
-LAYERS += ("archive", "service", "taskfile")
+PYPROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
 # Programs of their own, and what only a few commands need and every fork would have to copy.
-LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot")
-OTHERS = ("pydantic_ai.models.openai", "openai.resources.chat")
-OTHERS += ("ruamel.yaml", "toedac.schemas")
+LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot", "server.mcp")
+OTHERS = ("pydantic_ai.models.openai", "openai.resources.chat", "ruamel.yaml")
+
+
+def load(name):
+    if not any(part in name for part in LEFT_OUT):
+        for found in pkgutil.iter_modules(getattr(importlib.import_module(name), "__path__", ())):
+            load(f"{name}.{found.name}")
 
 
 def build(model):
@@ -37,11 +34,8 @@ def build(model):
         build(each)
 
 
-for layer in LAYERS:
-    package = importlib.import_module(f"toedac.{layer}")
-    for found in pkgutil.walk_packages(package.__path__, f"toedac.{layer}."):
-        if not any(part in found.name for part in LEFT_OUT):
-            importlib.import_module(found.name)
+for name in PYPROJECT["tool"]["setuptools"]["package-dir"]:
+    load(name)
 for name in OTHERS:
     importlib.import_module(name)
 for event in EVENTS.values():
