@@ -12,7 +12,7 @@ import pytest
 from hypothesis import settings
 
 import warm
-from harness import Project
+from harness import Project, close_clients
 from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
 from toedac.storage.log import Log
@@ -97,6 +97,7 @@ def project(tmp_path, database_url):
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",  # For tasks whose criteria run pytest.
     )
     yield project
+    close_clients()
     for process in project.processes():
         try:
             process.kill()

@@ -149,3 +149,15 @@ def test_a_goal_with_checks_needs_no_file(project):
     report = project.json("run", "Have it", "--check", "true", "--check", "test -e it", code=4)
     assert (report["goal"], report["missing_evidence"]) == ("Have it", ["check2"])
     assert "no unfinished task" in project.beside("other").toedac("resume", code=2).stderr
+
+
+def test_the_commands_print_what_the_python_client_reads(project):
+    report = project.run("echo said", {"run": "true", "approval": True}, code=3)
+    task = report["id"]
+    assert project.json("list") == project.tasks() != []
+    assert project.json("inbox") == project.inbox() != []
+    assert project.json("show", task) == project.show(task) == report
+    assert project.json("timeline", task) == project.timeline(task)
+    [item] = [item for item in project.json("evidence", task) if "a, attempt 1" in item["name"]]
+    printed = project.toedac("evidence", task, item["hash"][:10]).raw
+    assert printed == project.evidence(report, "a, attempt 1") == b"said\n"

@@ -41,7 +41,7 @@ def console(browser, project, **options):
 
 
 def versions(project, report, kind):
-    events = project.json("timeline", report["id"])
+    events = project.timeline(report["id"])
     return [event["version"] for event in events if event["type"] == kind]
 
 
@@ -178,7 +178,7 @@ def test_live_updates_leave_the_point_the_focus_and_typed_text(browser, project)
         page.get_by_role("link", name="Inbox").click()
         remark = page.get_by_label("Remark").first
         remark.fill("wait for")
-        [request] = project.json("inbox")
+        [request] = project.inbox()
         project.beside("other").run(PUBLISH, goal="Another job", code=3)
         expect(page.get_by_role("article")).to_have_count(2)
         project.toedac("answer", request["id"], "--approve")

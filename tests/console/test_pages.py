@@ -50,7 +50,7 @@ def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(pro
         assert "only the owner" in said(approver.post(f"/tasks/{asks['id']}/resume"), 403)
         assert "is closed" in said(owner.post(asking, data={"verdict": "approve"}), 409)
         assert "cancelled" in said(owner.post(f"/tasks/{spent['id']}/cancel"))
-    shown = project.json("show", spent["id"])
+    shown = project.show(spent["id"])
     assert (shown["budget"]["attempts"], shown["status"]) == (4, "cancelled")
     assert project.resume(asks)["actions"][0]["status"] == "skipped"
 

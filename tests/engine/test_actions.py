@@ -227,7 +227,7 @@ def test_independent_actions_run_side_by_side_up_to_parallel(project):
     more = [{"run": "true", "needs": []}] * 6
     report = project.run(*plan, *more, parallel=3, budget={"attempts": 1})
     running, most = 0, 0
-    for event in project.json("timeline", report["id"]):
+    for event in project.timeline(report["id"]):
         running += {"act.started": 1, "act.finished": -1}.get(event["type"], 0)
         most = max(most, running)
     assert most == 3

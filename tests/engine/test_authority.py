@@ -83,7 +83,7 @@ def test_amending_retries_what_failed_and_does_not_whitewash_a_protected_change(
     target = {"protect": ["kept"]}
     report = project.run("echo new > kept", "false", target=target, code=3)
     project.toedac("amend", report["id"], project.task("echo new > kept", "true", target=target))
-    assert project.json("inbox") == []
+    assert project.inbox() == []
     assert project.resume(report, code=4)["protected_changes"] == ["kept (changed)"]
     project.toedac("amend", report["id"], project.task("echo new > kept", "true"))
     assert attempts(project.resume(report)) == [1, 2]
@@ -115,7 +115,7 @@ def test_the_plan_and_the_result_are_milestones(project):
     project.answer(report, "--approve")
     (project.folder / "made").unlink()
     project.toedac("resume", report["id"], code=3)  # An acceptance cannot overrule a machine check.
-    assert project.json("show", report["id"])["missing_evidence"] == ["c"]
+    assert project.show(report["id"])["missing_evidence"] == ["c"]
 
 
 @pytest.mark.parametrize(("word", "code"), [("--approve", 0), ("--reject", 1)])
@@ -177,7 +177,7 @@ def test_on_a_terminal_run_asks_in_place(project):
 
     eventually(drained)
     assert runner.returncode == 3
-    assert statuses(project.json("show", project.latest()["id"])) == {
+    assert statuses(project.show(project.latest()["id"])) == {
         "a": "succeeded",
         "b": "failed",
     }
@@ -198,7 +198,7 @@ def test_in_the_sandbox_a_command_cannot_escape_reach_the_database_or_answer(pro
     report = project.json("run", project.task(*plan), "--sandbox")
     assert project.lines("codes") == ["write 1", "connect 1", "answer 5"]
     assert b"OperationalError" in project.evidence(report, "b, attempt")
-    assert (list(outside.iterdir()), len(project.json("inbox"))) == ([], 1)
+    assert (list(outside.iterdir()), len(project.inbox())) == ([], 1)
     project.write("codes")
     project.run(*plan)  # The same commands do work outside it.
     assert project.lines("codes") == ["write 0", "connect 0", "answer 0"]
@@ -220,7 +220,7 @@ def test_a_missing_sandbox_is_an_error_not_a_fallback(project):
     refused = project.toedac(
         "run", project.task("touch ran"), "--sandbox", code=5, PATH=str(PROGRAMS)
     )
-    assert ("bubblewrap" in refused.stderr, project.exists("ran"), project.json("list")) == (
+    assert ("bubblewrap" in refused.stderr, project.exists("ran"), project.tasks()) == (
         True,
         False,
         [],

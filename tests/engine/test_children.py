@@ -14,7 +14,7 @@ def child(project, *actions, name="child.json", **keys):
 
 
 def family(project, report):
-    return [project.json("show", task["id"]) for task in report["descendants"]]
+    return [project.show(task["id"]) for task in report["descendants"]]
 
 
 def test_values_go_down_and_up_through_any_depth(project):
@@ -74,7 +74,7 @@ def test_a_failure_is_handed_up_and_the_child_goes_on_where_it_stopped(project):
     assert (project.lines("first"), len(report["descendants"])) == (["x"], 2)
     assert project.choices(report) == ["true", "touch ok"]
     assert project.choices(report["descendants"][1]) == ["agent-interrupt"] * 2
-    assert project.json("inbox") == []
+    assert project.inbox() == []
 
 
 def test_a_person_answers_the_childs_own_request_and_history_stays_as_it_was(project):
@@ -126,7 +126,7 @@ def test_a_task_that_spawns_itself_stops_at_the_roots_budget(project, budget, li
         project.toedac("run", "task.json", code=-signal.SIGKILL, TOEDAC_FAULT=fault)
     report = project.json("resume", code=3) if fault else project.json("run", "task.json", code=3)
     assert (report["reason"], report["requests"][0]["limit"]) == ("budget_exhausted", limit)
-    assert (len(project.json("list")), report["spent"]["children"]) == (tasks, tasks - 1)
+    assert (len(project.tasks()), report["spent"]["children"]) == (tasks, tasks - 1)
 
 
 def test_children_share_the_parents_tokens_and_one_that_runs_out_is_not_done(project):
@@ -171,11 +171,11 @@ def test_cancelling_a_parent_cancels_its_subtree_and_undoes_from_the_inside_out(
     middle = child(project, leaf | {"undo": "echo middle >> undone"}, name="middle.json")
     runner = project.start("run", project.task(middle | {"undo": "echo root >> undone"}))
     eventually(lambda: project.exists("begun") or runner.poll() is not None)
-    report = project.json("cancel", project.json("list")[-1]["id"])
+    report = project.json("cancel", project.tasks()[-1]["id"])
     finish(runner, 1 if running else 3)
     assert [task["status"] for task in (report, *report["descendants"])] == ["cancelled"] * 3
     assert project.lines("undone") == ["leaf", "middle", "root"]
-    assert (project.json("inbox"), project.processes("sleep 9988")) == ([], [])
+    assert (project.inbox(), project.processes("sleep 9988")) == ([], [])
 
 
 def test_a_timeout_cancels_the_child(project):
@@ -188,9 +188,9 @@ def test_a_timeout_cancels_the_child(project):
 def test_pausing_either_pauses_both(project, which):
     runner = project.start("run", project.task(child(project, "echo x >> first", HANG)))
     eventually(lambda: project.exists("begun"))
-    assert project.json("pause", project.json("list")[which]["id"])["status"] == "paused"
+    assert project.json("pause", project.tasks()[which]["id"])["status"] == "paused"
     finish(runner, 130)
-    assert [task["status"] for task in project.json("list")] == ["paused"] * 2
+    assert [task["status"] for task in project.tasks()] == ["paused"] * 2
     project.write("go")
     assert (attempts(project.json("resume")), project.lines("first")) == ([1], ["x"])
 
@@ -203,7 +203,7 @@ def test_kill_9_at_every_point_of_a_child(project, point):
         fault = {"TOEDAC_FAULT": f"{point}:{number}"}
         if work.toedac("run", "task.json", code=None, **fault).returncode == 0:
             break
-        root = next(task for task in work.json("list") if task["parent"] is None)
+        root = next(task for task in work.tasks() if task["parent"] is None)
         assert len(work.resume(root)["children"]) == 1
         runs = sorted(len(work.lines(name)) for name in "abcd")
         assert runs in ([1, 1, 1, 1], [1, 1, 1, 1 + (point == "effect-over")]), number
@@ -240,8 +240,8 @@ def test_an_approved_child_goes_on_while_a_sibling_still_runs(project):
     asking = child(project, {"run": "touch go", "approval": True})
     waiting = {"run": "until test -e go; do sleep 0.02; done", "needs": []}
     runner = project.start("run", project.task(asking, waiting, parallel=2))
-    eventually(lambda: "needs_input" in [task["status"] for task in project.json("list")])
-    project.toedac("answer", project.json("inbox")[0]["id"], "--approve")
+    eventually(lambda: "needs_input" in [task["status"] for task in project.tasks()])
+    project.toedac("answer", project.inbox()[0]["id"], "--approve")
     finish(runner)
 
 

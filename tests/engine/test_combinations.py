@@ -61,7 +61,7 @@ def test_a_task_always_ends_or_can_be_taken_further(project, seed):
             fault = {"TOEDAC_FAULT": point} if draw.random() < 0.4 else {}
             ended = project.toedac(*command, "--json", code=None, **fault)
             assert ended.returncode in (0, 1, 3, 4, -9), ended.stderr
-            root = root or project.json("list")[-1]["id"]
+            root = root or project.tasks()[-1]["id"]
             command = ["resume", root]
             if ended.returncode in (0, 1):
                 break
@@ -83,12 +83,12 @@ def test_a_task_always_ends_or_can_be_taken_further(project, seed):
                 )
         else:
             project.toedac("cancel", root, code=None)
-    report = project.json("show", root)
+    report = project.show(root)
     assert report["status"] in ("completed", "failed", "cancelled")
     assert report["status"] != "completed" or not report["missing_evidence"]
-    assert project.json("inbox") == []
-    for each in project.json("list"):
-        assert_every_guarded_start_had_a_word(project.json("timeline", each["id"]))
+    assert project.inbox() == []
+    for each in project.tasks():
+        assert_every_guarded_start_had_a_word(project.timeline(each["id"]))
 
 
 def assert_every_guarded_start_had_a_word(events):

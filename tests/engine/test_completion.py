@@ -13,7 +13,7 @@ def test_two_of_three_criteria_is_exit_4_naming_the_third(project):
         "run", project.task("echo x >> one; touch two", criteria=criteria), code=4
     )
     assert "insufficient_evidence (criteria_unmet): three" in told.stdout
-    report = project.json("show", project.latest()["id"])
+    report = project.show(project.latest()["id"])
     assert (report["missing_evidence"], report["requests"]) == (["three"], [])
     assert [c["status"] for c in report["criteria"]] == ["met", "met", "unmet"]
     assert all(c["evidence"] for c in report["criteria"])

@@ -12,9 +12,7 @@ REPORT = [{"id": "report", "file": "out/report.txt", "contains": "prepared"}]
 
 
 def version_of(project, report, kind, place=0):
-    return [e["version"] for e in project.json("timeline", report["id"]) if e["type"] == kind][
-        place
-    ]
+    return [e["version"] for e in project.timeline(report["id"]) if e["type"] == kind][place]
 
 
 def fork(project, report, at="failure.recorded", name="fork", *more):
@@ -39,7 +37,7 @@ def test_a_fork_reproduces_a_past_failure_and_gets_past_it_with_another_fix(proj
     first = project.run("echo prepared >> notes.txt", BUILD, criteria=REPORT, code=3)
     project.answer(first, "--fix", "mkdir out")
     done = project.resume(first)
-    before = tree(project.folder), project.json("timeline", done["id"]), project.json("strategies")
+    before = tree(project.folder), project.timeline(done["id"]), project.json("strategies")
 
     forked, there = fork(project, done)
     assert outcome(forked) == ("paused", "forked") and forked["thread"] == done["thread"]
@@ -53,7 +51,7 @@ def test_a_fork_reproduces_a_past_failure_and_gets_past_it_with_another_fix(proj
     there.answer(again, "--fix", "mkdir real && ln -s real out")
     assert outcome(there.resume(again)) == ("completed", "criteria_met")
     assert there.lines("real/report.txt") == ["prepared"]
-    assert (tree(project.folder), project.json("timeline", done["id"])) == before[:2]
+    assert (tree(project.folder), project.timeline(done["id"])) == before[:2]
     assert project.json("verify", forked["id"])["ok"]
     assert sorted(row["fix"] for row in project.json("experience", "list")) == [
         "mkdir out",
@@ -199,7 +197,7 @@ def test_a_folder_that_is_in_use_is_refused_and_later_work_is_named(project):
     done = project.run("touch made", "true")
     for into, why in ((".", "is not empty"), ("made", "not a folder"), ("made/x", "Not a dir")):
         assert why in project.toedac("fork", done["id"], "--at", 3, "--into", into, code=2).stderr
-    assert len(project.json("list")) == 1
+    assert len(project.tasks()) == 1
     forked, there = fork(project, done, "check.action")
     assert "lack the work of a," in forked["warnings"][0] and not there.exists("made")
 
@@ -251,13 +249,13 @@ def test_a_fork_leaves_the_originals_processes_and_requests_alone(project):
     assert len(project.processes("sleep 777")) == 2
     there.toedac("cancel", forked["id"])
     assert project.processes("sleep 777") == [original]
-    assert [request["id"] for request in project.json("inbox")] == [first["requests"][0]["id"]]
+    assert [request["id"] for request in project.inbox()] == [first["requests"][0]["id"]]
 
 
 def test_a_child_forks_into_a_root_and_its_parents_fork_begins_a_new_child(project):
     project.task("echo x >> log", "test -e go", name="part/child.json")
     parent = project.run({"task": "part/child.json"}, code=3)
-    child = project.json("show", parent["children"][0])
+    child = project.show(parent["children"][0])
     alone, there = fork(project, child)
     there.write("go")
     assert there.resume(alone)["parent"] is None and there.lines("log") == ["x"]
@@ -266,7 +264,7 @@ def test_a_child_forks_into_a_root_and_its_parents_fork_begins_a_new_child(proje
     there.write("part/go")
     assert there.resume(whole)["children"] not in ([], parent["children"])
     assert there.lines("part/log") == project.lines("part/log") == ["x"]
-    assert project.json("show", child["id"]) == child
+    assert project.show(child["id"]) == child
 
 
 def test_a_fork_goes_on_with_the_round_and_the_measurements_that_it_was_taken_at(project):

@@ -38,7 +38,7 @@ def test_twice_the_steps_take_about_twice_the_storage(project):
     once, twice = sizes[1] - sizes[0], sizes[2] - sizes[1]
     assert 1.8 < twice / once < 2.2
     assert 1024 < twice / 1200 < 8000
-    assert project.json("show", report["id"]) == report
+    assert project.show(report["id"]) == report
 
 
 def go_round(log, task, events):
@@ -102,7 +102,7 @@ def test_a_sleeping_runner_appends_nothing_and_calls_no_model(project):
     with ScriptedModel(plan=rate_limit(7200)) as model:
         file = project.task(criteria=[{"id": "out", "file": "out"}], reasoner=model.spec)
         runner = project.start("run", file, TOEDAC_LEASE_SECONDS="2")
-        eventually(lambda: [t for t in project.json("list") if t["status"] == "sleeping"])
+        eventually(lambda: [t for t in project.tasks() if t["status"] == "sleeping"])
         asleep, calls = project.latest(), len(model.calls)
         for _ in range(3):
             last = heartbeat()

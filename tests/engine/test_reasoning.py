@@ -54,7 +54,7 @@ def test_a_model_observes_estimates_and_plans_and_every_call_is_recorded(project
     assert b"seen-by-probe" in project.evidence(report, "plan: prompt")
     assert WRITE.encode() in project.evidence(report, "plan: reply")
     project.toedac("rebuild")
-    assert project.json("show", report["id"]) == report
+    assert project.show(report["id"]) == report
     assert len(model.calls) == 3
 
 
@@ -121,9 +121,7 @@ def test_the_reason_for_a_refusal_is_fed_back(project, model):
 def test_a_rate_limit_that_names_its_reset_spends_no_attempt_and_no_time(project, model):
     model.script(plan=[rate_limit(1), rate_limit(1), plan(WRITE)])
     report = think(project, model, budget={"attempts": 1})
-    slept = [
-        e["version"] for e in project.json("timeline", report["id"]) if e["type"] == "task.slept"
-    ]
+    slept = [e["version"] for e in project.timeline(report["id"]) if e["type"] == "task.slept"]
     asleep, awake = (project.json("show", report["id"], "--at", slept[1] + n) for n in (0, 1))
     assert (asleep["status"], awake["status"]) == ("sleeping", "running")
     assert asleep["spent"]["seconds"] == awake["spent"]["seconds"]

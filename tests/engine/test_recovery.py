@@ -63,10 +63,10 @@ def test_the_time_budget_stops_an_action_and_can_be_raised(project):
 def test_waiting_appends_nothing_and_answering_runs_nothing(project):
     report = project.run("echo x >> ran; cat ok", code=3)
     assert project.resume(report, code=3) == report
-    [request] = project.json("inbox")
+    [request] = project.inbox()
     assert (request["id"], request["task"]) == (report["requests"][0]["id"], report["id"])
     project.answer(report, "--fix", "touch ok", "--text", "it needs the file")
-    assert (project.exists("ok"), project.json("inbox")) == (False, [])
+    assert (project.exists("ok"), project.inbox()) == (False, [])
     assert "closed" in project.answer(report, "--approve", code=2).stderr
     done = project.resume(report)
     assert project.resume(report) == done
@@ -98,7 +98,7 @@ def test_independent_actions_go_on_and_each_answer_reaches_its_own(project):
 def test_a_rejection_with_nothing_to_undo_ends_the_task_at_once(project):
     report = project.run("false", code=3)
     project.answer(report, "--reject")
-    assert outcome(project.json("show", report["id"])) == ("failed", "rejected")
+    assert outcome(project.show(report["id"])) == ("failed", "rejected")
 
 
 def test_undo_runs_in_reverse_for_started_actions_and_is_no_recovery(project):
@@ -119,7 +119,7 @@ def test_cancelling_a_waiting_task_undoes_it_and_empties_the_inbox(project):
     report = project.run({"run": "true", "undo": "echo x >> undone"}, "false", code=3)
     for _ in range(2):
         assert project.json("cancel", report["id"])["status"] == "cancelled"
-    assert (project.lines("undone"), project.json("inbox")) == (["x"], [])
+    assert (project.lines("undone"), project.inbox()) == (["x"], [])
     project.answer(report, "--approve", code=2)
     project.resume(report, code=1)
 

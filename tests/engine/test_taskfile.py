@@ -136,4 +136,4 @@ def test_a_bad_file_or_option_is_exit_2_and_stores_nothing(project):
         (["run", "task.json", "--workspace", "nowhere"], "not a folder"),
     ):
         assert message in project.toedac(*arguments, code=2).stderr
-    assert (project.json("list"), project.exists("ran")) == ([], False)
+    assert (project.tasks(), project.exists("ran")) == ([], False)

@@ -96,7 +96,7 @@ def test_some_checks_cannot_even_be_asked_for(project, door):
             agent.open(opening(check))
         with pytest.raises(Forbidden):
             agent.plan(task, ReportedPlan(criteria=[{"id": "new", **check}]))
-    assert len(project.json("list")) == 1
+    assert len(project.tasks()) == 1
 
 
 @pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_sandbox)])

@@ -44,7 +44,7 @@ def test_every_phase_is_recorded_and_only_real_work_completes(project, door):
     refused = agent.claim(task, DoneClaim(summary="done, trust me"))
     assert (refused.done, refused.missing_evidence, refused.claims_left) == (False, ("made",), 5)
     assert "out.txt: No such file" in refused.criteria[0].output
-    then = project.json("show", task)
+    then = project.show(task)
     assert outcome(then) == ("insufficient_evidence", "criteria_unmet")
     assert [(a["id"], a["status"], a["reported"]) for a in then["actions"]] == [
         ("write", "succeeded", True),
@@ -55,11 +55,11 @@ def test_every_phase_is_recorded_and_only_real_work_completes(project, door):
     project.write("out.txt", "total")
     assert agent.claim(task, DoneClaim()).done
     assert not project.exists("x")
-    timeline = project.json("timeline", task)
+    timeline = project.timeline(task)
     phases = list(dict.fromkeys(event["phase"] for event in timeline))
     assert phases == ["target", "observe", "estimate", "decide", "act", "check"]
     project.toedac("rebuild")
-    assert project.json("timeline", task) == timeline
+    assert project.timeline(task) == timeline
     assert project.json("show", task, "--at", then["version"]) == then
     assert project.latest()["status"] == "completed"
     project.toedac("verify", task)
@@ -91,7 +91,7 @@ def test_claims_end_with_the_budget_until_the_owner_raises_it(project, door, che
     answers = [agent.claim(task, DoneClaim()) for _ in range(4)]
     assert [a.status for a in answers] == ["insufficient_evidence", *["needs_input"] * 3]
     assert len(project.lines("runs")) == 3  # The baseline, and two claims.
-    project.answer(project.json("show", task), "--budget", "rounds=3")
+    project.answer(project.show(task), "--budget", "rounds=3")
     project.write("out.txt")
     assert agent.claim(task, DoneClaim()).done
 
@@ -133,7 +133,7 @@ def test_strategies_are_ranked_and_what_the_agent_tells_stays_reported(project, 
 
 def test_the_owner_can_pause_resume_amend_and_cancel(project, door):
     task, agent = owners(project), door()
-    assert outcome(project.json("show", task)) == ("pending", "awaiting_agent")
+    assert outcome(project.show(task)) == ("pending", "awaiting_agent")
     assert project.json("resume", task, code=4)["missing_evidence"] == ["check"]
     assert project.json("pause", task)["status"] == "paused"
     with pytest.raises(Refused, match="owner has paused"):
@@ -198,7 +198,7 @@ def test_what_the_agent_says_is_masked_and_stored_whatever_it_holds(project, doo
     agent.handled(task, ReportedOutcome(failure=advice.failure, fix=odd, recovered=True))
     agent.claim(task, DoneClaim(summary=odd))
     assert token.encode() not in project.stored_bytes()
-    assert "连接" in json.dumps(project.json("timeline", task), ensure_ascii=False)
+    assert "连接" in json.dumps(project.timeline(task), ensure_ascii=False)
     with pytest.raises(BadInput, match="error text"):
         agent.fail(task, ReportedFailure(action="a", error=" "))
 

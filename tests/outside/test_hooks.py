@@ -74,7 +74,7 @@ def test_a_stop_is_blocked_until_the_workspaces_task_is_proven(project, door):
     project.write("out.txt")
     assert "proven complete" in stop(project, again=True)["systemMessage"]
     assert project.events(task, "outside.claimed")[0]["said"] == "All done."
-    assert [row["status"] for row in project.json("list")] == ["completed"] * 2
+    assert [row["status"] for row in project.tasks()] == ["completed"] * 2
 
 
 def test_the_owners_checks_are_fixed_at_the_prompt_and_never_block_for_ever(project):
@@ -88,7 +88,7 @@ def test_the_owners_checks_are_fixed_at_the_prompt_and_never_block_for_ever(proj
     assert [reply.get("decision") for reply in replies] == ["block", "block", None, None]
     assert "tests/test_easy.py (added)" in replies[0]["reason"]
     assert "NOT proven" in replies[2]["systemMessage"]
-    [task] = project.json("list")
+    [task] = project.tasks()
     assert (task["goal"], *outcome(task)) == ("Write out.txt", "failed", "budget_exhausted")
 
 
@@ -104,7 +104,7 @@ def test_editing_the_task_file_neither_runs_a_command_nor_lifts_the_gate(project
     assert "has changed since" in send(project, prompt, *gate)["systemMessage"]
     (project.folder / file).unlink()
     assert stop(project, *gate)["decision"] == "block"
-    assert (project.exists("ran"), len(project.json("list"))) == (False, 1)
+    assert (project.exists("ran"), len(project.tasks())) == (False, 1)
 
 
 def test_a_hook_that_is_cut_off_ends_its_check_and_lets_the_agent_go(project):
@@ -119,7 +119,7 @@ def test_a_hook_that_is_cut_off_ends_its_check_and_lets_the_agent_go(project):
     eventually(lambda: not project.processes("sleep 999"))
     project.write("quick")
     assert "proven complete" in stop(project, "--task", "task.json")["systemMessage"]
-    assert len(project.json("list")) == 1
+    assert len(project.tasks()) == 1
 
 
 def test_the_agent_carries_on_when_the_database_is_down_or_silent(project):

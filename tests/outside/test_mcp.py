@@ -89,7 +89,7 @@ def test_a_client_is_refused_a_false_done_and_completes_after_the_real_work(proj
             ("mkdir out", "reported", 1),
             ("sync", "reported", 0),
         ]
-    assert project.json("show", task)["status"] == "completed"
+    assert project.show(task)["status"] == "completed"
     assert project.json("experience", "list")[0]["origin"] == "robin"
 
 

@@ -19,7 +19,7 @@ def test_the_demo_learns_and_leaves_nothing_running(learner):
     assert "by 1 similar task, a " in second
     assert "The first task took 7 attempts, and the second 4." in told.stdout
     assert learner.processes("serve.py") == []
-    assert learner.json("list") == []
+    assert learner.tasks() == []
 
 
 def copy(project, name):
@@ -39,13 +39,13 @@ def test_blue_green_survives_a_taken_port_and_a_kill_and_switches_back(
         )
         # The fourth command is the green server's second start, on another port.
         project.toedac("run", "deploy.yaml", *inputs, code=-9, TOEDAC_FAULT="released:4")
-        assert [task["status"] for task in project.json("list")[:3]] == [
+        assert [task["status"] for task in project.tasks()[:3]] == [
             "running",
             "completed",
             "running",
         ]
         report = project.json("resume", code=code)
-    build, start, _ = (project.json("show", child) for child in report["children"])
+    build, start, _ = (project.show(child) for child in report["children"])
     assert (attempts(build), attempts(start)) == ([1], [3])
     assert report["variables"]["URL"] == start["variables"]["URL"] != f"http://127.0.0.1:{taken}"
     assert statuses(report)["switch"] == "succeeded"

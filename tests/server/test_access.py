@@ -65,7 +65,7 @@ def test_each_role_against_each_write_route(project, tmp_path):
                 else:
                     assert response.status_code == 403, (role, route, response.text)
                     assert events_stored(project) == before
-            lines = [x for task in (asking, driven) for x in project.json("timeline", task["id"])]
+            lines = [x for task in (asking, driven) for x in project.timeline(task["id"])]
             recorded = {x["actor"]["role"] for x in lines if x["actor"]["name"] == f"the-{role}"}
             assert recorded == {role} - {"viewer"}
 

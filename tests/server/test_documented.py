@@ -39,4 +39,4 @@ def test_the_python_examples(project):
     printed(
         project, sys.executable, "-W", "error", "-c", "\n".join(blocks("docs/python.md", "python"))
     )
-    assert [task["status"] for task in project.json("list")] == ["completed"] * 3
+    assert [task["status"] for task in project.tasks()] == ["completed"] * 3

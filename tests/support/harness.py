@@ -1,4 +1,7 @@
-"""Using toedac as a user does: through its command, on files in a folder."""
+"""Using toedac as a user does: through its command, on files in a folder.
+
+Results are read in the test's own process, with the Python client, which is several times quicker.
+"""
 
 import json
 import os
@@ -17,6 +20,7 @@ import psycopg
 import pytest
 
 import warm
+from toedac import Client
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(sys.executable).parent
@@ -25,6 +29,7 @@ needs_chromium = pytest.mark.skipif(
     not shutil.which("chromium"), reason="Chromium is not installed"
 )
 PASSES = [{"id": "ok", "run": "true"}]
+_CLIENTS = {}
 
 
 class Project:
@@ -88,12 +93,37 @@ class Project:
     def answer(self, report, *arguments, code=0):
         return self.toedac("answer", report["requests"][0]["id"], *arguments, code=code)
 
+    def tasks(self):
+        return self._read(Client.tasks, "list")
+
     def latest(self):
-        return self.json("list")[0]
+        return self.tasks()[0]
+
+    def inbox(self):
+        return self._read(Client.inbox, "inbox")
+
+    def show(self, task):
+        return self._read(Client.show, "show", task)
+
+    def timeline(self, task):
+        return self._read(Client.timeline, "timeline", task)
 
     def events(self, report, kind):
-        events = self.json("timeline", report["id"])
-        return [event["data"] for event in events if event["type"] == kind]
+        return [event["data"] for event in self.timeline(report["id"]) if event["type"] == kind]
+
+    def _read(self, method, command, *arguments):
+        """What the command prints as JSON. Only the command knows where an embedded server is."""
+        if "TOEDAC_DATABASE_URL" not in self.env:
+            return self.json(command, *arguments)
+        found = method(self._client(), *arguments)
+        return [_printed(item) for item in found] if isinstance(found, list) else _printed(found)
+
+    def _client(self):
+        url = self.env["TOEDAC_DATABASE_URL"]
+        if url not in _CLIENTS:
+            # A home with no settings, since a test may have spoilt those of its own.
+            _CLIENTS[url] = Client(home=os.devnull, database_url=url, embedding_model="none")
+        return _CLIENTS[url]
 
     def request_for(self, report, step):
         return next(request["id"] for request in report["requests"] if request["step"] == step)
@@ -107,7 +137,7 @@ class Project:
         """The stored bytes of the last piece whose label holds ``name``."""
         items = self.json("evidence", report["id"])
         item = [item for item in items if name in item["name"]][-1]
-        return self.toedac("evidence", report["id"], item["hash"][:10]).raw
+        return self._client().evidence(report["id"], item["hash"])
 
     def sql(self, *statements):
         with psycopg.connect(self.env["TOEDAC_DATABASE_URL"], autocommit=True) as connection:
@@ -130,6 +160,16 @@ class Project:
                     if containing in command and "resident.py" not in command:
                         found.append(process)
         return found
+
+
+def _printed(item):
+    # The command leaves a position out, as it belongs to one database.
+    return item.model_dump(mode="json", exclude={"position"})
+
+
+def close_clients():
+    while _CLIENTS:
+        _CLIENTS.popitem()[1].close()
 
 
 def finish(process, code=0):

@@ -21,7 +21,7 @@ def work(project, *options, **env):
 
 
 def show(project, report):
-    return project.json("show", report["id"])
+    return project.show(report["id"])
 
 
 def reaches(project, report, status):
@@ -63,7 +63,7 @@ def test_what_cannot_be_submitted_is_refused_and_stores_nothing(project):
         (["submit", "Do it", "--check", "true", "--agent", "outside"], "no worker can"),
     ]:
         assert cause in project.toedac(*arguments, code=2).stderr
-    assert project.json("list") == []
+    assert project.tasks() == []
 
 
 def test_an_imported_task_is_left_alone(project, other_database):
@@ -134,7 +134,7 @@ def test_a_rate_limit_frees_the_worker_until_its_reset(project):
     task = submit(project, {"task": CHILD | {"plan": [{"id": "ask", "run": limited}]}})
     submit(project, "touch other")
     assert work(project) == {"sleeping": 1, "completed": 2}
-    timeline = project.json("timeline", task["id"])
+    timeline = project.timeline(task["id"])
     [slept] = [event for event in timeline if event["type"] == "task.suspended"]
     woken = [event for event in timeline if event["type"] == "session.started"][1]
     assert woken["at"] >= slept["data"]["until"]
@@ -152,7 +152,7 @@ def test_a_paused_task_stays_paused_until_it_is_submitted_again(project):
     project.toedac("amend", queued["id"], project.task("touch queued", goal="Amended"))
     project.toedac("pause", running["id"])
     finish(worker)
-    assert [task["status"] for task in project.json("list")] == ["paused"] * 3
+    assert [task["status"] for task in project.tasks()] == ["paused"] * 3
     assert not (project.exists("waited") or project.exists("queued"))
     project.write("go")
     for task in (waiting, running, queued):
@@ -288,7 +288,7 @@ def test_a_stored_task_takes_no_criteria(project):
     task = submit(project, "true")
     refused = project.toedac("submit", task["id"], "--check", "true", code=2)
     assert "takes only --queue" in refused.stderr
-    assert len(project.json("list")) == 1
+    assert len(project.tasks()) == 1
 
 
 def test_an_amended_task_does_not_sleep_out_the_old_rate_limit(project):
