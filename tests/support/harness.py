@@ -115,10 +115,10 @@ class Project:
         """What the command prints as JSON. Only the command knows where an embedded server is."""
         if "TOEDAC_DATABASE_URL" not in self.env:
             return self.json(command, *arguments)
-        found = method(self._client(), *arguments)
+        found = method(self.client(), *arguments)
         return [_printed(item) for item in found] if isinstance(found, list) else _printed(found)
 
-    def _client(self):
+    def client(self):
         url = self.env["TOEDAC_DATABASE_URL"]
         if url not in _CLIENTS:
             # A home with no settings, since a test may have spoilt those of its own.
@@ -137,7 +137,7 @@ class Project:
         """The stored bytes of the last piece whose label holds ``name``."""
         items = self.json("evidence", report["id"])
         item = [item for item in items if name in item["name"]][-1]
-        return self._client().evidence(report["id"], item["hash"])
+        return self.client().evidence(report["id"], item["hash"])
 
     def sql(self, *statements):
         with psycopg.connect(self.env["TOEDAC_DATABASE_URL"], autocommit=True) as connection:
