@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import typer.main
 
-from toedac.cli.main import app
+from toedac.cli.main import JOBS, app
 from toedac.domain.events import EVENTS
 from toedac.domain.phases import TRANSITIONS
 from toedac.execution.checkpoints import SECRET_FILES
@@ -34,7 +35,9 @@ def transitions() -> Iterator[str]:
 
 
 def commands(group: Any = None, path: str = "") -> Iterator[str]:
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    found = (group or typer.main.get_command(app)).commands
+    for name in found if group else chain(*JOBS.values()):
+        command = found[name]
         if hasattr(command, "commands"):
             yield from commands(command, f"{name} ")
             continue

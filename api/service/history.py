@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -102,7 +101,7 @@ class HistoryService(Part):
         after = views.position(task, first) - 1 if isinstance(first, int) else 0
         before = views.position(task, final) + 1 if isinstance(final, int) else None
         since, until = (at if isinstance(at, datetime) else None for at in (first, final))
-        return replace(selection, since=since, until=until), after, before
+        return selection.model_copy(update={"since": since, "until": until}), after, before
 
     def pages(
         self,

@@ -83,6 +83,8 @@ def _placed(
 
 
 def _tier(candidate: Candidate, tries: list[Memory], situation: Situation) -> Tier:
+    if candidate.origin == "policy" and tries and not any(memory.helped for memory in tries):
+        return Tier.SIMILAR  # A retry that has only failed is no surer than a look-alike's cure.
     if candidate.origin not in ("experience", "hint"):
         return Tier.PROPOSED if candidate.origin == "reasoner" else Tier.CLOSE
     cures = [m for m in tries if m.helped and m.similarity >= SIMILAR and _transfers(m, situation)]

@@ -14,7 +14,7 @@ from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 from toedac.projections.browsing import Browser
-from toedac.projections.narrate.phrases import OUTCOMES, in_words, what_was_tried
+from toedac.projections.narrate.phrases import OUTCOMES, in_words, wait_for_reset, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
 from toedac.projections.verdicts import verdicts
 from toedac.server.auth import CallersService
@@ -38,6 +38,7 @@ _templates.filters.update(
     utc=lambda moment: moment.astimezone(UTC),
     duration=format_duration,
     words=in_words,
+    wait_for_reset=wait_for_reset,
     step=name_of,
     shorten=shorten,
     counted=count,

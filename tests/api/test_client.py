@@ -263,3 +263,49 @@ def test_mypy_sees_the_types(tmp_path):
     )
     wanted = [(str(n), x.partition("# ")[2]) for n, x in enumerate(text.split("\n"), 1) if "#" in x]
     assert re.findall(r":(\d+): error: .*\[([\w-]+)\]", done.stdout) == wanted
+
+
+def test_a_decision_is_shown_as_the_command_shows_it_and_its_point_forks(project, client):
+    done = client.run(task({"run": "cat a", "fixes": [{"run": "touch a"}]}))
+    [at] = [line.version for line in client.timeline(done.id) if line.type == "decide.chose"]
+    then = client.show(done.id, at=at)
+    assert then.decision.candidates[0].fix.command == "touch a"
+    assert then.model_dump(mode="json") == project.json("show", done.id, "--at", at)
+    assert "decision" not in client.show(done.id, at=at - 1).model_dump()
+
+    project.write("../taken/file")
+    with pytest.raises(toedac.BadInput, match="not empty"):
+        client.fork(done.id, at, "../taken")
+    fork = client.fork(done.id[:8], at=at, into="../fork")
+    assert (fork.status, fork.origin.task, fork.left_out) == ("paused", done.id, {})
+    assert not Path("../fork/a").exists()
+    assert client.resume(fork.id).status == "completed"
+    assert Path("../fork/a").exists()
+
+
+def test_amending_keeps_the_inputs_that_were_set(project, client):
+    asked = client.run(task({"run": "false"}, inputs={"A": "0", "B": "0"}), inputs={"A": 1})
+    new = task({"run": "echo $A $B > out"}, inputs={"A": "0", "B": "0"})
+    assert client.amend(asked.id, new, inputs={"B": True}).requests == ()
+    assert client.resume(asked.id).status == "completed"
+    assert project.lines("out") == ["1 true"]
+    with pytest.raises(toedac.Refused, match="final"):
+        client.amend(asked.id, project.task("true"))
+
+
+def test_submit_leaves_a_task_to_workers_and_resume_runs_it_here(project, client):
+    new = client.submit(task({"run": "echo new >> ran"}), queue="night")
+    stored = client.submit(client.create(project.task("echo stored >> ran")).id[:8], queue="night")
+    mine = client.submit("task.json")
+    assert [(r.status, r.queue) for r in (new, stored, mine)] == [
+        *[("pending", "night")] * 2,
+        ("pending", "default"),
+    ]
+    with pytest.raises(toedac.BadInput, match="takes only queue"):
+        client.submit(new.id, inputs={"A": "1"})
+    assert not project.exists("ran")
+    assert client.resume(mine.id).status == "completed"
+    assert project.json("worker", "--queue", "night", "--until-idle")["sessions"] == {
+        "completed": 2
+    }
+    assert sorted(project.lines("ran")) == ["new", "stored", "stored"]

@@ -26,6 +26,7 @@ from stories import (
     Story,
     choice,
     failure,
+    fold,
     question,
     word,
 )
@@ -34,7 +35,6 @@ from toedac.domain import outside
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import Refused
 from toedac.domain.events import EVENTS
-from toedac.domain.evolve import fold
 from toedac.domain.failures import Candidate, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.phases import ADDITION_STEP, may_move

@@ -272,3 +272,10 @@ def test_a_function_leaves_nothing_of_its_surroundings_to_the_next(project):
     )
     assert project.evidence(report, "b, attempt 1: output") == b"fresh b\n"
     assert project.evidence(report, "d, attempt 1: output") == b"fresh d\n"
+
+
+def test_an_error_that_only_says_timed_out_does_not_end_a_round_well(project):
+    project.write("jobs.py", "def poll():\n    raise ValueError('no\\ntimed out after 3 polls')\n")
+    stop = {"metric": {"run": "echo 1"}, "plateau": {"min_gain": 1}, "round_time": "30s"}
+    report = project.run({"call": "jobs:poll", "stop": stop}, budget={"attempts": 1}, code=3)
+    assert "ValueError" in report["failures"][0]["failure"]["error"]

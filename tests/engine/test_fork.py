@@ -80,22 +80,14 @@ def test_every_point_of_a_history_forks_into_a_task_that_completes(project):
     child = {"target": {"goal": "Help", "criteria": [{"id": "ok", "run": "true"}]}}
     fixed = {"run": "test -e fixed", "fixes": [{"run": "touch fixed"}]}
     done = project.run(fixed, {"task": child}, observe=[{"id": "look", "run": "true"}])
-    from toedac.app import App
-    from toedac.archive.fork import fork as make_fork
-    from toedac.service.control import owner
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("TOEDAC_HOME", "TOEDAC_DATABASE_URL", "TOEDAC_EMBEDDING_MODEL"):
-            patch.setenv(name, project.env[name])
-        app = App()
-        for version in range(1, done["version"] + 1):
-            into = project.folder.parent / f"at-{version}"
-            state = make_fork(app.log, done["id"], version, into, owner(), app.settings).state
-            assert state.last_check is None and not state.children
-            ended = app.engine().resume(state.id)
-            assert ended.status == "completed", version
-            assert all(app.log.load(c).state.workspace == str(into) for c in ended.children)
-        app.close()
+    client = project.client()
+    for version in range(1, done["version"] + 1):
+        into = project.folder.parent / f"at-{version}"
+        fork = client.fork(done["id"], version, into)
+        assert {c.status for c in fork.criteria} == {"unchecked"} and not fork.children
+        ended = client.resume(fork.id)
+        assert ended.status == "completed", version
+        assert all(client.show(child).workspace == str(into) for child in ended.children)
 
 
 def test_files_come_back_with_their_modes_links_and_empty_folders(project):

@@ -8,6 +8,7 @@ from stories import ENGINE, MET
 from toedac.app import App
 from toedac.domain import commands as cmd
 from toedac.engine.session.journal import Journal
+from toedac.service import Service
 from toedac.storage.log import SNAPSHOT_EVERY
 
 WORK = """
@@ -72,7 +73,7 @@ def test_a_task_of_60_000_events_resumes_from_its_latest_snapshot(project, log, 
     with closing(App(embedding_model="none", **where)) as app:
         read, decode = [], app.log.mapper.decode
         monkeypatch.setattr(app.log.mapper, "decode", lambda row: read.append(row) or decode(row))
-        report = app.report(app.engine().resume(task))
+        report = Service(app).tasks.resume_here(task)
         assert (report.status, report.version > 60_300) == ("completed", True)
         assert 0 < len(read) < 2 * SNAPSHOT_EVERY
 

@@ -80,18 +80,15 @@ def enter(work, home):
         yield enter
 
 
-def start(shell, text, **options):
-    command = shell.hold(text, **options)
+def start(shell, text):
+    command = shell.hold(text)
     command.release()
     return command
 
 
 def run(shell, text):
-    command = start(shell, text)
-    code, _ = shell.wait_for(command, 120)
-    output = command.output().head.decode()
-    command.discard()
-    return code, output
+    ran = shell.run(text, 120)
+    return ran.ending.code, ran.output.head.decode()
 
 
 def check(shell, **keys):
@@ -249,17 +246,16 @@ def test_a_command_is_held_until_it_is_released(enter, work):
     assert "touch dropped" in psutil.Process(dropped.process.pid).cmdline()
     dropped.end()
     kept.release()
-    assert shell.wait_for(kept, 120)[0] == 0
+    assert (kept.finished(120), kept.exit_code) == (True, 0)
     assert [path.name for path in work.iterdir()] == ["kept"]
 
 
 def test_output_outputs_and_the_exit_come_back(enter):
     shell = enter()
-    command = start(shell, "echo out; echo err >&2; echo A=1 > $TOEDAC_OUTPUT; exit 3", split=True)
-    assert shell.wait_for(command, 120) == (3, "exit code 3")
-    assert (command.output().head, command.errors().head) == (b"out\n", b"err\n")
-    assert command.written_outputs() == b"A=1\n"
-    assert shell.wait_for(start(shell, "kill -INT $$"), 120)[1] == "killed by signal SIGINT"
+    ran = shell.run("echo out; echo err >&2; echo A=1 > $TOEDAC_OUTPUT; exit 3", 120, split=True)
+    assert (ran.ending.code, str(ran.ending)) == (3, "exit code 3")
+    assert (ran.output.head, ran.errors.head, ran.written) == (b"out\n", b"err\n", b"A=1\n")
+    assert str(shell.run("kill -INT $$", 120).ending) == "killed by signal SIGINT"
 
 
 @pytest.mark.parametrize("text", ["echo \0", "#" * 300_000], ids=["null", "long"])
@@ -268,14 +264,21 @@ def test_a_command_that_cannot_start_fails_like_any_other(enter, text):
     assert (code, output.startswith("cannot start")) == (126, True)
 
 
-def test_a_timeout_leaves_no_process_and_spares_other_commands(enter):
+def test_a_timeout_leaves_no_process_and_spares_other_commands(enter, monkeypatch):
     shell = enter()
-    earlier = start(shell, "sleep 600 &")
-    assert shell.wait_for(earlier, 120)[0] == 0
-    command = start(shell, "(setsid sleep 600 &); env -i sleep 600 & sleep 600")
-    processes = sleepers(command.process.mark, 3)
-    assert shell.wait_for(command, 0.01)[0] is None
-    assert all(map(gone, processes))
+    earlier, processes = shell.run("sleep 600 &", 120), []
+    assert earlier.ending.code == 0
+    hold = shell.hold
+
+    def under_way(*arguments):
+        command = hold(*arguments)
+        command.release()
+        processes.extend(sleepers(command.process.mark, 3))
+        return command
+
+    monkeypatch.setattr(Shell, "hold", lambda _, *arguments: under_way(*arguments))
+    assert shell.run("(setsid sleep 600 &); env -i sleep 600 & sleep 600", 0.01).ending.timed_out
+    assert len(processes) >= 3 and all(map(gone, processes))
     assert sleepers(earlier.process.mark, 1)
 
 
@@ -336,9 +339,8 @@ def test_a_link_shows_the_engine_no_more_than_the_sandbox_sees(enter, work, outs
 def test_outputs_are_read_only_from_a_plain_file(enter, tmp_path, swap):
     (tmp_path / "private").write_text("A=1")
     shell, swap = enter(), swap.format(tmp_path / "private")
-    command = start(shell, f"rm $TOEDAC_OUTPUT && {swap} $TOEDAC_OUTPUT")
-    assert (shell.wait_for(command, 120)[0], command.written_outputs()) == (0, b"")
-    command.discard()
+    ran = shell.run(f"rm $TOEDAC_OUTPUT && {swap} $TOEDAC_OUTPUT", 120)
+    assert (ran.ending.code, ran.written) == (0, b"")
 
 
 @pytest.mark.parametrize("inside", [True, False])

@@ -3,9 +3,8 @@ import json
 import pytest
 
 from toedac.domain.errors import BadInput
-from toedac.experience.diagnosis.classify import Classifier
+from toedac.settings import Settings
 from toedac.taskfile.load import load_task
-from toedac.taskfile.options import Defaults
 
 HEAD = "target:\n  goal: 发布 report\n  criteria: [{id: ok, run: true}]\n"
 ACTION = HEAD + "plan:\n  - id: a\n    run: x\n"
@@ -17,7 +16,7 @@ def read(tmp_path):
     def read(content, name="task.yaml"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_task(path, Defaults(Classifier().classes)).spec
+        return load_task(path, Settings()).spec
 
     return read
 

@@ -81,7 +81,7 @@ def test_recall_and_strategies(project):
     first = teach(project)
     unproven = {"criteria": [{"id": "no", "file": "never"}], "code": 4}
     project.run({"run": WRITE, "fixes": [RIGHT]}, project="second", **unproven)
-    error = "sh: 7: cannot create build/x.html: Directory nonexistent"
+    error = "sh: 7: cannot create out/x.html: Directory nonexistent"
     recalled = project.toedac("recall", "--error", error, "--json")
     assert "words only" in recalled.stderr
     matches = json.loads(recalled.stdout)["matches"]

@@ -2,7 +2,12 @@ import pytest
 
 from toedac.access import Caller
 from toedac.app import App
-from toedac.service.outside import Driving
+from toedac.service.outside import OutsideService
+
+
+class Agent(OutsideService):
+    def open(self, opening):
+        return super().open(opening, *self.given)
 
 
 @pytest.fixture
@@ -15,7 +20,9 @@ def door(project, monkeypatch):
 
     def make(*allow, role="agent", folders=(project.folder,)):
         apps.append(App())
-        return Driving(apps[-1], Caller("robin", role), allow, folders)
+        agent = Agent(apps[-1], Caller("robin", role))
+        agent.given = allow, folders
+        return agent
 
     yield make
     for app in apps:

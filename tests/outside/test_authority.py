@@ -7,12 +7,10 @@ from pydantic import ValidationError
 
 from harness import needs_sandbox
 from stories import AGENT, SPEC, Story
-from toedac.access import Caller
 from toedac.domain import commands as cmd
 from toedac.domain.errors import Forbidden, Refused
 from toedac.domain.spec import TaskSpec
-from toedac.engine.outside.messages import DoneClaim, Opening, ReportedFacts, ReportedPlan
-from toedac.service.tasks import Desk
+from toedac.outside.messages import DoneClaim, Opening, ReportedFacts, ReportedPlan
 
 PRIVATE = b"the owner's own words"
 
@@ -37,7 +35,7 @@ def test_an_ungranted_criterion_runs_only_after_the_owners_approval(project, doo
     assert str(project.folder) in request.question
     assert agent.claim(asked.id, DoneClaim()).status == "needs_input"
     with pytest.raises(Forbidden):
-        Desk(agent.app, Caller("robin", "agent")).answer(request.id, "approve")
+        agent.answer(request.id, "approve")
     assert not project.exists("ran")
     project.toedac("answer", request.id, "--approve")
     assert agent.claim(asked.id, DoneClaim()).done

@@ -6,7 +6,7 @@ import pytest
 
 from harness import eventually, finish, outcome
 from toedac.domain.errors import BadInput, Forbidden, Refused
-from toedac.engine.outside.messages import (
+from toedac.outside.messages import (
     DoneClaim,
     Opening,
     ReportedAction,

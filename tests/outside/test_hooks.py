@@ -10,8 +10,8 @@ import pytest
 import warm
 from harness import PROGRAMS, eventually, finish, outcome
 from toedac.experience import embedder
-from toedac.server.hurry import hurried_app
-from toedac.service.outside import Opening
+from toedac.outside.messages import Opening
+from toedac.service import opened
 
 NO_FOLDER = "sh: 1: cannot create out/report.html: Directory nonexistent"
 GATE = ("--check", "cat out.txt", "--protect", "tests/**")
@@ -177,6 +177,6 @@ def test_recall_does_not_wait_for_a_model_that_is_loading(project, door, monkeyp
     monkeypatch.setenv("TOEDAC_EMBEDDING_MODEL", "still-loading")
     monkeypatch.setattr(embedder, "_ask", lambda path, request: {})
     monkeypatch.setattr(embedder.time, "sleep", lambda seconds: pytest.fail("it waited"))
-    with hurried_app() as app, app.embedder.waiting(lambda: None):
-        found = app.experience.recall(error=NO_FOLDER)
+    with opened(patience=0) as service, service._app.embedder.waiting(lambda: None):
+        found = service.experience.recall(error=NO_FOLDER)
     assert (found.lookup, found.matches[0].fix) == ("words", "mkdir out")

@@ -4,9 +4,8 @@ import runpy
 import pytest
 
 from harness import ROOT
-from toedac.experience.diagnosis.classify import Classifier
+from toedac.settings import Settings
 from toedac.taskfile.load import load_task
-from toedac.taskfile.options import Defaults
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -24,6 +23,4 @@ def test_a_page_is_fresh_its_links_lead_somewhere_and_its_tasks_are_valid(page, 
     for example in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
         if re.search("^target:", example, re.MULTILINE):
             (tmp_path / "task.yaml").write_text(example)
-            assert load_task(
-                tmp_path / "task.yaml", Defaults(Classifier().classes)
-            ).spec.target.criteria
+            assert load_task(tmp_path / "task.yaml", Settings()).spec.target.criteria

@@ -34,3 +34,17 @@ def test_a_planted_upward_import_fails_the_import_linter(copy):
     (copy / "storage/planted.py").write_text("import toedac.engine.loop\n")
     result = check(copy, "lint-imports")
     assert (result.returncode, "toedac.storage.planted" in result.stdout) == (1, True)
+
+
+def test_a_door_that_reaches_past_the_service_fails_the_import_linter(copy):
+    planted = {
+        "cli/a.py": "engine.loop",
+        "cli/b.py": "storage.log",
+        "server/c.py": "execution.shell",
+    }
+    for file, module in planted.items():
+        (copy / file).write_text(f"import toedac.{module}\n")
+    result = check(copy, "lint-imports")
+    assert result.returncode == 1
+    for file, module in planted.items():
+        assert f"toedac.{file[:-3].replace('/', '.')} -> toedac.{module}" in result.stdout

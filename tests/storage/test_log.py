@@ -5,11 +5,10 @@ from hashlib import sha256
 import psycopg
 import pytest
 
-from stories import ENGINE, OWNER, PROCESS, Story
+from stories import ENGINE, OWNER, PROCESS, Story, fold
 from toedac.domain import commands as cmd
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.events import Observed
-from toedac.domain.evolve import fold
 from toedac.engine.session.journal import Journal, Overtaken
 from toedac.projections.views import Views
 from toedac.storage.database import Database

@@ -1,11 +1,12 @@
 """A task driven through the pure domain: given these commands, then these events or a refusal."""
 
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 
 from toedac.domain import commands as cmd
 from toedac.domain.checks import Attachment, CheckResult
 from toedac.domain.decide import decide
-from toedac.domain.evolve import fold
+from toedac.domain.evolve import evolve
 from toedac.domain.failures import Candidate, Failure, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.requests import Answer, Request
@@ -27,6 +28,10 @@ SPEC = {
     ],
     "grant": {"allow": ["mkdir *"]},
 }
+
+
+def fold(state, records):
+    return reduce(evolve, records, state)
 
 
 def failure(fingerprint="f"):

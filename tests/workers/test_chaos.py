@@ -14,7 +14,7 @@ from chaos import Fleet
 from lossy import LossyProxy
 from toedac.app import App
 from toedac.domain.errors import Unavailable
-from toedac.service.tasks import Desk
+from toedac.service import Service
 from toedac.storage.audit import audit
 from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
@@ -73,21 +73,21 @@ class Owner:
         self.app = App(
             home=env["TOEDAC_HOME"], database_url=fleet.proxy.url, embedding_model="none"
         )
-        self._desk = Desk(self.app)
+        self._service = Service(self.app).tasks
 
     def submit(self):
         self.tries += 1
         place = self._project.beside(f"work{self.tries}")
         place.write("hooks.py", HOOKS)
         with suppress(Unavailable):
-            loaded = self._desk.load(task_file(self._draw), place.folder)
-            self.tasks[self._desk.submit(loaded, "default").id] = place
+            loaded = self._service.load(task_file(self._draw), workspace=place.folder)
+            self.tasks[self._service.submit(loaded, "default").id] = place
 
     def approve_gates(self):
         with suppress(Unavailable):
             for request in self.app.views.inbox():
                 if request["step"] == "action:gate":
-                    self._desk.answer(request["id"], "approve")
+                    self._service.answer(request["id"], "approve")
                     self.answers.add(request["id"])
 
     def is_settled(self):
@@ -133,7 +133,7 @@ def check_tasks(app, owner):
     log, figures = app.log, Counter({"tasks submitted": len(owner.tasks)})
     answered = set()
     for task, place in owner.tasks.items():
-        report = app.report(log.load(task).state)
+        report = Service(app).history.show(task)
         family = [task, *(each.id for each in report.descendants)]
         records = [record for member in family for record in log.records(member)]
         for member in family:
@@ -196,7 +196,7 @@ def check_projections(app, url):
             return {table: connection.execute(query(table)).fetchall() for table in PROJECTIONS}
 
     live = rows()
-    app.rebuild()
+    Service(app).upkeep.rebuild()
     assert rows() == live
     assert live["v_handlings"]
 

@@ -1,0 +1,137 @@
+"""The one ranking, as tables: these records, then this order."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from stories import failure
+from toedac.domain.failures import Remedy
+from toedac.domain.plan import Fix
+from toedac.domain.progress import Try
+from toedac.experience.fixes.ranking import Tier, rank
+from toedac.experience.fixes.sources import Situation
+from toedac.experience.recall import matches
+from toedac.experience.search.memories import Memory
+from toedac.experience.search.similarity import Likeness
+
+LOCKED = "cannot create cache1.lock: File exists"
+
+
+def tried(fix, worked=True, similarity=1.0, **more):
+    fields = {
+        "likeness": Likeness(),
+        "same_fingerprint": similarity == 1,
+        "look_alike": False,
+        "fix": Remedy(command=fix) if isinstance(fix, str) else fix,
+        **dict.fromkeys(("id", "task", "project", "target"), "x"),
+        **dict.fromkeys(("version", "position"), 1),
+        "at": datetime(2030, 1, 1, tzinfo=UTC),
+        "source": "verified",
+        "trusted": True,
+        "command": "a",
+        "headline": LOCKED,
+        "failure_class": "conflict",
+        "strategy": "agent-auto-retry" if fix else "agent-simple-retry",
+        "outcome": "recovered" if worked else "unchanged",
+        "helped": worked,
+        "seconds": 0.0,
+    }
+    return Memory(similarity, **fields | more)
+
+
+def hint(fix, worked=True, similarity=1.0):
+    return tried(fix, worked, similarity, source="reported", trusted=False, seconds=None)
+
+
+def ranked(*latest_first, error=LOCKED, transient=False, **known):
+    met = failure().model_copy(update={"error": error, "headline": error, "transient": transient})
+    return rank(Situation(met, latest_first, **known))
+
+
+def order(*latest_first, **known):
+    found = (each.candidate for each in ranked(*latest_first, **known))
+    return " ".join(c.fix.command if c.fix else c.strategy.split("-")[1] for c in found)
+
+
+def written(*commands):
+    return [Fix(run=command) for command in commands]
+
+
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        ([*[tried("old", False)] * 2, tried("new"), *[tried("old")] * 5], "new old"),
+        ([*[hint("old", False)] * 2, hint("new", True, 0.95), *[hint("old")] * 5], "new old"),
+        ([tried("slow", seconds=30.0), tried("fast")], "fast slow"),
+        ([tried("once"), tried("twice"), tried("twice")], "twice once"),
+        ([*[tried("alike", similarity=0.75)] * 20, tried("close", similarity=0.85)], "close alike"),
+        ([*[hint("said")] * 50, tried("seen", similarity=0.6)], "seen said"),
+        ([tried("failed", False), hint("said", similarity=0.6)], "said failed"),
+        ([tried("far", similarity=0.1), hint("said"), tried("failed", False)], "said failed far"),
+        ([hint("b", similarity=0.6), hint("a", similarity=0.7), hint("c", True, 0.3)], "a b c"),
+        ([tried("latest"), tried("earlier")], "latest earlier"),
+    ],
+)
+def test_records_are_ordered(records, expected):
+    assert order(*records) == expected
+    scores = [match.score for match in matches(ranked(*records), 9, {})]
+    assert scores == sorted(scores, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("records", "known", "expected"),
+    [
+        ([], {"written": written("a", "b"), "transient": True}, "simple a b"),
+        ([tried("a", False)], {"written": written("a", "b")}, "b a"),
+        ([tried("c")], {"written": written("a")}, "c a"),
+        ([], {"written": written("a", "b"), "in_class": [tried("b")] * 3}, "b a"),
+        ([], {"in_class": [tried("b")] * 3}, ""),
+        ([tried(None, False)], {"written": written("a"), "transient": True}, "a simple"),
+        ([tried(None, False), tried("c", similarity=0.6)], {"transient": True}, "c simple"),
+        ([tried("c", similarity=0.6)], {"transient": True}, "simple c"),
+        ([tried("c")], {"proposal": Remedy(command="p")}, "p c"),
+        ([], {"transient": True, "unmet": True, "agent_goes_on": True}, "auto"),
+        ([], {"written": [Fix(run="a", when={"class": "network"})]}, ""),
+        ([], {"written": [Fix(run="a", when={"contains": "FULL"})], "output": "is full"}, "a"),
+    ],
+)
+def test_a_tasks_own_ways_take_their_place(records, known, expected):
+    assert order(*records, **known) == expected
+
+
+def test_what_has_been_tried_is_left_out_and_retries_end():
+    def after(*ways):
+        tries = [
+            Try(strategy=strategy, fix=fix, fingerprint="f", outcome="unchanged")
+            for strategy, fix in ways
+        ]
+        return order(tried("c"), written=written("a"), transient=True, tries=tries)
+
+    retry, asked = ("agent-simple-retry", None), ("human-interrupt", None)
+    assert after(("agent-auto-retry", Remedy(command=" c "))) == "simple a"
+    assert after(retry) == "c a simple"
+    assert after(retry, retry) == "c a"
+    assert after(retry, retry, asked) == "c a simple"
+
+
+@pytest.mark.parametrize(
+    ("error", "tier"),
+    [
+        (LOCKED, Tier.CLOSE),
+        ("cannot create cache2.lock: File exists", Tier.ELSEWHERE),
+        ("File exists", Tier.CLOSE),
+        ("file exists", Tier.CLOSE),
+        ("", Tier.CLOSE),
+    ],
+)
+def test_a_fix_that_names_another_errors_file_is_set_aside_but_keywords_find_it(error, tier):
+    assert [each.tier for each in ranked(tried("rm cache1.lock"), error=error)] == [tier]
+
+
+@pytest.mark.parametrize(
+    ("command", "replaceable", "tier"),
+    [("a", True, Tier.CLOSE), ("b", True, Tier.UNPROVEN), ("a", False, Tier.UNPROVEN)],
+)
+def test_a_stand_in_is_for_its_own_command_and_never_for_a_check(command, replaceable, tier):
+    record = tried(Remedy(kind="instead", command="z"), command=command)
+    assert [each.tier for each in ranked(record, replaceable=replaceable)] == [tier]
