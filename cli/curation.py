@@ -175,7 +175,6 @@ def export(
 @group.command()
 def trust(record: RecordId, json: Json = False) -> None:
     """Let a reported fix run unattended, where the failure is close and the grant covers it."""
-
     with connect() as service:
         _tell(service.experience.trust(record), "is trusted", json)
 
@@ -187,7 +186,6 @@ def retract(
     json: Json = False,
 ) -> None:
     """Withdraw a record for good, and with it its fix for that failure."""
-
     with connect() as service:
         _tell(service.experience.retract(record, reason), "is retracted", json)
 

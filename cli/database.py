@@ -48,7 +48,6 @@ def backup(
     json: Json = False,
 ) -> None:
     """Write the whole database to one file. Tasks may go on running."""
-
     with connect() as service:
         events = service.upkeep.back_up(file)
     size = file.stat().st_size
@@ -66,7 +65,6 @@ def restore(
     json: Json = False,
 ) -> None:
     """Fill a database that holds no events from a backup: all of it, or nothing."""
-
     with connect() as service:
         events = service.upkeep.restore(file)
     conclude(

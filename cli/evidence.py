@@ -1,6 +1,7 @@
 """evidence and verify."""
 
 import sys
+from base64 import b64encode
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,7 @@ import typer
 from toedac.cli.options import Json, TaskId, connect
 from toedac.cli.output import print_json, print_table, say
 from toedac.domain.errors import BadInput
-from toedac.domain.text import SHORT_ID, at_most, count
+from toedac.domain.text import SHORT_ID, at_most, count, readable
 
 if TYPE_CHECKING:
     from toedac.service import Service
@@ -36,7 +37,6 @@ def evidence(
     json: Json = False,
 ) -> None:
     """List a task's evidence and artifacts, print one as it was stored, or erase one."""
-
     if purge and len((digest or "").strip().removeprefix("sha256:")) < _SHORTEST_TO_PURGE:
         raise BadInput(
             f"--purge needs a HASH, or at least its first {_SHORTEST_TO_PURGE} characters"
@@ -76,16 +76,12 @@ def _purge(service: "Service", task: str, digest: str, reason: str, json: bool) 
     key = tombstone.hash
     say(f"Blob {key[:12]} ({item['name']}) was {'already ' * bool(item['purged'])}{tombstone}")
     if others:
-        named = ", ".join(other[:SHORT_ID] for other in others[:10]) + ", …" * (len(others) > 10)
+        named = ", ".join(at_most(10, [other[:SHORT_ID] for other in others]))
         say(f"{count(len(others), 'other task')} had the same bytes, and lost them too: {named}")
     say("Text that events quote from it stays, and so do exports and backups.", "dim")
 
 
 def _print_blob(item: dict[str, Any], content: bytes, json: bool) -> None:
-    from base64 import b64encode
-
-    from toedac.domain.text import readable
-
     if json:
         print_json(item | {"text": readable(content), "base64": b64encode(content).decode()})
     elif sys.stdout.isatty():  # A pipe gets the very bytes; a terminal must not obey them.
@@ -101,7 +97,6 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check the hash chain, the blobs and the workspace again. Exit 1 if any has changed."""
-
     with connect() as service:
         found = service.archive.verify(task, rerun)
     if json:

@@ -39,7 +39,6 @@ def recall(
     json: Json = False,
 ) -> None:
     """Find what was tried on failures like this one, and whether it worked."""
-
     if batch and (target or error):
         raise BadInput("--batch takes the place of --target and --error")
     if not (batch or target.strip() or error.strip() or failure_class):

@@ -19,7 +19,6 @@ def list_tasks(
     json: Json = False,
 ) -> None:
     """List tasks, newest first."""
-
     with connect() as service:
         tasks = list(map(dict, service.history.tasks(status, project, limit=limit).items))
     if json:

@@ -58,7 +58,6 @@ def add(
     json: Json = False,
 ) -> None:
     """Make a token and print it, this once."""
-
     with connect() as service:
         secret = service.upkeep.tokens.add(name, role)
     if json:
@@ -71,7 +70,6 @@ def add(
 @group.command("list")
 def list_tokens(json: Json = False) -> None:
     """List the tokens that are in force."""
-
     with connect() as service:
         tokens = service.upkeep.tokens.all()
     if json:
@@ -87,7 +85,6 @@ def list_tokens(json: Json = False) -> None:
 @group.command()
 def revoke(name: Name, json: Json = False) -> None:
     """End a token at once, with the browser sign-ins that were made with it."""
-
     with connect() as service:
         token = service.upkeep.tokens.revoke(name)
     conclude(json, token, f"The token of {token.name} is revoked.")

@@ -25,13 +25,7 @@ from toedac.projections.family import is_waiting
 
 
 class Loop:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._threads = ActionThreads(context.state.spec.parallel)
-        self._conclusion = Conclusion(context)
-        self._schedule: Schedule | None = None
-        self._cut_short_by = "the runner was cut off"
-        self._woken: set[str] = set()
+    _schedule: Schedule | None = None
 
     def _advance(self) -> None:
         """One move in the task's phase. A step that fails in any of them goes to Decide."""
@@ -89,6 +83,13 @@ class Loop:
             self._woken.clear()
             if not self._wake_answered_children():
                 self._stop_working()
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._threads = ActionThreads(context.state.spec.parallel)
+        self._conclusion = Conclusion(context)
+        self._cut_short_by = "the runner was cut off"
+        self._woken: set[str] = set()
 
     def run(self) -> None:
         """Drive the task until the session ends."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
@@ -85,3 +86,22 @@ def _measured(row: Row, by: Grouping | None) -> Row:
         "episodes": row["episodes"],
         "interruptions": tried if row["strategy"] == "human-interrupt" else 0,
     }
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which of the handlings behind a figure."""
+
+    failure_class: str | None = None
+    strategy: str | None = None
+    fix: str | None = None
+    """Empty for those that ran no command."""
+    project: str | None = None
+    week: str | None = None
+    since: datetime | None = None
+    recovered: bool | None = None
+
+
+def handlings(database: Database, wanted: Wanted, limit: int, offset: int) -> list[Row]:
+    """Verified and finished ones, the latest first. Each has the `total` that match."""
+    return database.rows(SQL["handlings"], asdict(wanted) | {"limit": limit, "offset": offset})

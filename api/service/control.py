@@ -5,12 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import get_args
 
 from toedac.access import Right
 from toedac.domain import commands as cmd
 from toedac.domain.authority import fix_permission
-from toedac.domain.errors import BadInput, Forbidden, Refused, suggest
+from toedac.domain.errors import BadInput, Forbidden, Refused, require_one_of
 from toedac.domain.failures import Remedy
 from toedac.domain.outside import HandBack
 from toedac.domain.queueing import DEFAULT_QUEUE
@@ -72,8 +71,7 @@ class ControlService(Part):
     ) -> Report:
         """The task that asked, after the answer. Nothing is run."""
         self.caller.acting("answer")
-        if verdict not in get_args(Verdict):
-            raise BadInput(f'"{verdict}" is no answer{suggest(str(verdict), get_args(Verdict))}')
+        require_one_of(Verdict, str(verdict), "verdict")
         fix = clean(fix or "").strip()
         if (verdict == "fix") != bool(fix):
             raise BadInput(
@@ -166,10 +164,9 @@ class ControlService(Part):
         return journal
 
     def _journal(self, task: str, right: Right = "control") -> Journal:
-        actor, log, audience = self.caller.acting(right), self._app.log, self.audience
-        return Journal(
-            log, log.load(log.find_task(task)), actor, audience and partial(audience, ())
-        )
+        actor, log = self.caller.acting(right), self._app.log
+        listener = self.audience and partial(self.audience, ())
+        return Journal(log, log.load(log.find_task(task)), actor, listener)
 
     def _require_free(self, state: TaskState) -> None:
         require_free(state, self._app.log.leases)

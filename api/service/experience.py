@@ -10,10 +10,9 @@ from toedac.execution.secrets import Vault
 from toedac.experience.curation import ExperienceRecord, Progress, Source, Stored
 from toedac.experience.embedder import NoModel
 from toedac.experience.exchange.fields import BadRow, to_row
-from toedac.experience.handlings import Wanted, handlings
 from toedac.experience.recall import Recall
 from toedac.experience.reports import Row
-from toedac.experience.strategies import Grouping, strategies
+from toedac.experience.strategies import Grouping, Wanted, handlings, strategies
 from toedac.projections.points import moment
 from toedac.rows import StrategyRate
 from toedac.service.base import Part

@@ -12,7 +12,7 @@ from toedac.engine.reasoning.consult import purposes, reason_in_phase
 from toedac.engine.reasoning.reasoner import Estimate
 from toedac.engine.recovery.candidates import asking_experience
 from toedac.engine.session.context import Context
-from toedac.engine.session.questions import ask_about_feasibility
+from toedac.engine.session.questions import ask
 
 _NAMED = 3
 
@@ -32,7 +32,8 @@ def estimate(context: Context) -> None:
         with context.journal.together():
             context.issue(RecordEstimate(forecast, (*risks, *more), view.verdict, question))
             if view.verdict == "ask":
-                context.issue(ask_about_feasibility(state, question or "can this be done?"))
+                lines = [f"the reasoner asks: {question or 'can this be done?'}"]
+                context.issue(ask(state, lines, "infeasible", kind="input", step=ESTIMATE_STEP))
 
     told = brief(context, "estimate", state.replanned).model_copy(update={"forecast": forecast})
     reason_in_phase(context, ESTIMATE_STEP, told, adopt)

@@ -66,14 +66,8 @@ def ask_about_checks(state: TaskState, proposal: Target) -> Intent:
         f"In: {shorten(state.workspace, 1000)}",
         *(f"{c.id}: {_spelled(c)}" for c in proposal.criteria if c not in present),
     ]
-    return ask(
-        state, lines, kind="approval", step=phases.ADDITION_STEP if present else phases.TARGET_STEP
-    )
-
-
-def ask_about_feasibility(state: TaskState, question: str) -> Intent:
-    lines = [f"the reasoner asks: {question}"]
-    return ask(state, lines, kind="input", reason="infeasible", step=phases.ESTIMATE_STEP)
+    step = phases.ADDITION_STEP if present else phases.TARGET_STEP
+    return ask(state, lines, kind="approval", step=step)
 
 
 def ask_to_review_plan(state: TaskState) -> Intent:

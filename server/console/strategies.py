@@ -7,9 +7,8 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from toedac.experience.handlings import Wanted
 from toedac.experience.rates import ENOUGH_CASES
-from toedac.experience.strategies import Week, weeks
+from toedac.experience.strategies import Wanted, Week, weeks
 from toedac.projections.points import moment
 from toedac.server.console.pages import PageNumber, Text, ThisVisit
 

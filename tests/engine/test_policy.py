@@ -150,7 +150,6 @@ def test_no_text_can_pose_as_another_line_of_a_question(line_break):
             questions.ask_to_review_plan(state),
             questions.ask_to_confirm_target(state, target),
             questions.ask_about_checks(state, target),
-            questions.ask_about_feasibility(state, text),
         ]
         story = failed(PLAIN, **THINKING)
         asked.append(choose(story.state, "action:a", found(story, proposal=text), (), Random))
