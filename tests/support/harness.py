@@ -113,7 +113,7 @@ class Project:
 
     def _read(self, method, command, *arguments):
         """What the command prints as JSON. Only the command knows where an embedded server is."""
-        if "TOEDAC_DATABASE_URL" not in self.env:
+        if not self.env.get("TOEDAC_DATABASE_URL"):
             return self.json(command, *arguments)
         found = method(self.client(), *arguments)
         return [_printed(item) for item in found] if isinstance(found, list) else _printed(found)
