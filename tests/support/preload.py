@@ -12,7 +12,9 @@ import typer
 from toedac.domain.base import Model
 from toedac.domain.events import EVENTS
 from toedac.domain.record import record_type
+from toedac.execution.checkpoints import SECRET_FILES
 from toedac.execution.secrets import Vault
+from toedac.execution.workspace import Patterns
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.diagnosis.fingerprint import fingerprint
 
@@ -34,6 +36,14 @@ def build(model):
         build(each)
 
 
+def build_parameters(command):
+    for parameter in command.params:
+        if hasattr(parameter, "get_runtime_param"):  # Older releases of typer build none.
+            parameter.get_runtime_param()
+    for each in getattr(command, "commands", {}).values():
+        build_parameters(each)
+
+
 for name in PYPROJECT["tool"]["setuptools"]["package-dir"]:
     load(name)
 for name in OTHERS:
@@ -43,7 +53,8 @@ for event in EVENTS.values():
 build(Model)
 # These leave their regular expressions compiled.
 Classifier().classify("error")
+Patterns(SECRET_FILES)
 fingerprint(Vault((), {}).scrub("error at https://a:b@c"))
 typer.main.get_command = cache(typer.main.get_command)
-typer.main.get_command(importlib.import_module("toedac.cli.main").app)
+build_parameters(typer.main.get_command(importlib.import_module("toedac.cli.main").app))
 gc.freeze()
