@@ -6,7 +6,7 @@ LAYERS := cli domain engine execution experience projections reasoners server st
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?=
 
-.PHONY: install demo test chaos lint tree docs bench
+.PHONY: install demo quick test chaos lint tree docs bench
 
 # Compiled here, since PYTHONDONTWRITEBYTECODE would make every command compile the source anew.
 install: .venv/installed
@@ -22,6 +22,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/python examples/demo/demo.py
+
+quick: install
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow and not real"
 
 test: lint
 	$(BIN)/pytest -n 4 --dist worksteal

@@ -29,6 +29,11 @@ gc.set_threshold(50_000)
 warm.serve()
 
 
+def pytest_itemcollected(item):
+    if "model_home" in item.fixturenames:
+        item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def server_url(tmp_path_factory):
     """TEST_DATABASE_URL names another server, on which its user may create databases."""

@@ -42,6 +42,7 @@ def surroundings():
     return handlers, Path.cwd(), sys.stdout, os.fstat(1).st_ino, dict(os.environ), list(sys.path)
 
 
+@pytest.mark.slow
 def test_functions_run_as_actions_and_the_host_is_left_as_it_was(client, project, capfd):
     seen, user = [], contextvars.ContextVar("user")
     user.set("me")
@@ -94,6 +95,7 @@ def test_it_asks_is_answered_replays_and_recalls(client, project):
     assert client.cancel(joined.id).status == "cancelled"
 
 
+@pytest.mark.slow
 def test_a_process_without_the_function_refuses_and_appends_nothing(client, project, where):
     client.action(lambda: None, "send")
     made = client.create(task({"task": task({"call": "registered:send"})}))
@@ -118,6 +120,7 @@ def test_tasks_run_side_by_side_off_the_main_thread_and_inside_a_loop(client):
     assert [(r.status, r.spent.attempts) for r in reports] == [("completed", 1)] * 3
 
 
+@pytest.mark.slow
 def test_cancelling_the_coroutine_pauses_and_async_functions_share_its_loop(where):
     async def main():
         began, go, ends = asyncio.Event(), asyncio.Event(), []
@@ -153,6 +156,7 @@ def test_cancelling_the_coroutine_pauses_and_async_functions_share_its_loop(wher
     asyncio.run(main())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "call",
     ["toedac.Client().run('task.json')", "asyncio.run(toedac.AsyncClient().run('task.json'))"],
@@ -231,6 +235,7 @@ def test_the_surface_is_the_documented_one_and_is_imported_lazily():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "toedac\n"
 
 
+@pytest.mark.slow
 def test_mypy_sees_the_types(tmp_path):
     program = """
         import toedac

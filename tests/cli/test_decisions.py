@@ -11,6 +11,7 @@ def decisions(project, report, kind="decide.chose"):
     return [event["decision"] for event in events]
 
 
+@pytest.mark.slow
 def test_a_choice_shows_what_experience_knew_then_and_leads_to_its_precedents(project):
     first = project.run(FLAKY)
     wrong, right = decisions(project, first)
@@ -43,6 +44,7 @@ def test_a_choice_shows_what_experience_knew_then_and_leads_to_its_precedents(pr
     assert decisions(project, second) == [learnt]
 
 
+@pytest.mark.slow
 def test_an_escalation_gains_its_ending_while_its_point_never_changes(project):
     waiting = project.run("printf '\\033[2Jerror: \\a'; cat ok", code=3)
     [asked] = decisions(project, waiting)
@@ -71,6 +73,7 @@ def test_an_escalation_gains_its_ending_while_its_point_never_changes(project):
     assert (refused["ending"]["answer"]["verdict"], refused["task_ended"]) == ("reject", "failed")
 
 
+@pytest.mark.slow
 def test_giving_up_and_failing_without_asking_are_explained(project):
     project.run(FLAKY)
     failed = project.beside("never").run("cat ok", recovery={"escalate": "fail"}, code=1)
@@ -95,6 +98,7 @@ def test_giving_up_and_failing_without_asking_are_explained(project):
     assert cancel["why"] == "Stopped because the owner cancelled it."
 
 
+@pytest.mark.slow
 def test_a_draw_counts_as_exploring_only_if_it_passed_over_the_favourite(project):
     fixes = [{"run": f"touch $TOEDAC_ACTION # {n}"} for n in range(2)]
     plan = [{"run": "cat $TOEDAC_ACTION", "fixes": fixes}] * 12

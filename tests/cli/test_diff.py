@@ -1,5 +1,9 @@
 import subprocess
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def changes(project, task, *points):
     found = project.json("diff", task, *points)["changes"]

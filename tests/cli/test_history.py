@@ -16,6 +16,7 @@ NASTY = (
 )
 
 
+@pytest.mark.slow
 def test_show_at_works_for_every_version_and_never_changes(project):
     waiting = project.run("true", FLAKY, code=3)
     task = waiting["id"]
@@ -61,6 +62,7 @@ def test_the_timeline_has_every_phase_and_session(project):
     assert {"version", "at", "type", "phase", "session", "summary", "data"} <= set(events[0])
 
 
+@pytest.mark.slow
 def test_awkward_text_is_stored_replayed_and_shown(project):
     project = project.beside(os.fsdecode(b"w\xff \xe4\xb8\xad"))
     project.write("nasty", NASTY)
@@ -87,6 +89,7 @@ def test_awkward_text_is_stored_replayed_and_shown(project):
     assert project.sql("SELECT convert_from(state, 'UTF8')::jsonb FROM toedac.events")
 
 
+@pytest.mark.slow
 def test_verify_notices_a_changed_workspace_and_reruns_criteria(project):
     project.write(".gitignore", "out\n*.log\n")
     criteria = [
@@ -103,6 +106,7 @@ def test_verify_notices_a_changed_workspace_and_reruns_criteria(project):
     assert project.json("verify", task, code=1)["workspace"] == ["out/page (changed)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -121,6 +125,7 @@ def test_verify_notices_tampering(project, damage):
     assert "failed" in project.toedac("verify", task, code=1).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("topic", "state"), [("task.teleported", "{}"), ("task.ended", '{"schema_version": 99}')]
 )
@@ -136,6 +141,7 @@ def test_an_event_from_a_newer_release_is_refused_not_skipped(project, topic, st
     assert project.json("show", task, "--at", version) == report
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_line_and_a_pipe_plain_ones(project):
     project.task("sleep 1")
     assert not {"\x1b", "\r"} & set(project.toedac("run", "task.json").stdout)

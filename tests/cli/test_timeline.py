@@ -12,6 +12,7 @@ from toedac.projections.following import follow
 from toedac.projections.lines import Selection
 from toedac.projections.views import Views
 
+pytestmark = pytest.mark.slow
 WAITS = "until test -e go; do sleep 0.05; done"
 
 

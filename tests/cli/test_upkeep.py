@@ -1,10 +1,13 @@
 import json
 
+import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
 from harness import ROOT
 from toedac.domain.events import EVENTS
+
+pytestmark = pytest.mark.slow
 
 
 def test_schemas_describe_what_is_written_stored_and_printed(project, log):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from harness import finish, needs_chromium
 from serving import serving
 
-pytestmark = needs_chromium
+pytestmark = [pytest.mark.slow, needs_chromium]
 expect.set_options(timeout=120_000)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 LOCKED = 'test ! -e lock || { echo "error: the lock is held by another process" >&2; exit 1; }'

@@ -3,6 +3,8 @@
 import html
 import re
 
+import pytest
+
 from serving import serving
 from toedac.projections.browsing import Browser
 from toedac.projections.views import Views
@@ -21,6 +23,7 @@ def said(response, status=200):
     return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
 
 
+@pytest.mark.slow
 def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(project):
     spent = project.run("cat notes", budget={"attempts": 1}, goal="Read the notes", code=3)
     asks = project.run(ASKS, code=3)
@@ -55,6 +58,7 @@ def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(pro
     assert project.resume(asks)["actions"][0]["status"] == "skipped"
 
 
+@pytest.mark.slow
 def test_every_point_of_a_family_has_a_page_and_bad_addresses_are_explained(project):
     project.task("true", ASKS, goal="Ship the part", name="child.json")
     first = {"run": "cat made", "fixes": [{"run": "touch made"}], "artifacts": ["made"]}
@@ -100,6 +104,7 @@ def test_every_point_of_a_family_has_a_page_and_bad_addresses_are_explained(proj
             assert cause in said(client.get(path), status), path
 
 
+@pytest.mark.slow
 def test_an_outside_agents_steps_are_drawn_as_its_word(project):
     task = project.json("open", "Make the report", "--check", "cat out.txt")["id"]
     with serving(project) as served:
@@ -117,6 +122,7 @@ def test_threads_come_in_pages(project, log):
     assert pages[1][0]["total"] == 3
 
 
+@pytest.mark.slow
 def test_a_long_plan_is_drawn_in_parts_and_its_lists_are_paged(project):
     plan = [{"id": f"n{number}", "call": "os:getpid"} for number in range(200)]
     report = project.run(*plan, goal="The long one")
@@ -139,6 +145,7 @@ def test_a_long_plan_is_drawn_in_parts_and_its_lists_are_paged(project):
         assert seen == set(range(1, report["version"] + 1))
 
 
+@pytest.mark.slow
 def test_an_imported_task_says_so_and_cannot_be_controlled(project):
     waiting = project.run(ASKS, code=3)
     project.toedac("export", waiting["id"], "../exported")

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -42,6 +43,7 @@ from toedac.domain.requests import Request
 from toedac.domain.spec import TaskSpec
 from toedac.domain.trace import Step, Tried
 
+pytestmark = pytest.mark.slow
 ACTIONS = st.sampled_from("ab")
 STEPS = st.sampled_from(["action:a", "action:b", "criterion:one", "criterion:two"])
 RESULTS = st.sampled_from([MET, MET, MET, MET, UNMET, CLAIMED])

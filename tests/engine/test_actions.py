@@ -7,6 +7,7 @@ import pytest
 
 from harness import attempts, eventually, finish, free_port, outcome, statuses
 
+pytestmark = pytest.mark.slow
 SERVE = "python -m http.server $PORT --bind 127.0.0.1"
 UP = {"http": "http://127.0.0.1:${PORT}/", "within": "60s"}
 

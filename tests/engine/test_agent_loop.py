@@ -6,6 +6,7 @@ from fake_agents import FakeAgents
 from harness import eventually, outcome
 from toedac.execution.guard import scripts_in
 
+pytestmark = pytest.mark.slow
 TEST = "from calc import add\ndef test_add(): assert add(1, 2) == 3\n"
 SOLVE = "echo 'def add(a, b): return a + b' > calc.py"
 DONE = [{"id": "done", "file": "done"}]

@@ -19,6 +19,8 @@ from harness import (
 )
 from scripted import ScriptedEndpoint
 
+pytestmark = pytest.mark.slow
+
 
 def approval(command, **more):
     return {"run": command, "approval": True, "needs": [], **more}

@@ -65,6 +65,7 @@ def test_bounds_are_inclusive(check, number, verdict):
     assert check(run=f"echo {number}", at_least=1, at_most=2).verdict == verdict
 
 
+@pytest.mark.slow
 def test_contains_finds_text_in_the_part_of_an_output_that_is_not_kept(check):
     flood = "head -c 3000000 /dev/zero"
     assert check(run=f"{flood}; echo needle; {flood}", contains="needle").verdict == "met"

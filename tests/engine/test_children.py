@@ -6,6 +6,7 @@ import pytest
 from harness import attempts, eventually, finish, outcome, statuses
 from scripted import ScriptedModel, estimate, plan
 
+pytestmark = pytest.mark.slow
 HANG = "test -e go || { touch begun; sleep 9988; }"
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from scripted import ScriptedModel, fix, judge, plan
 
+pytestmark = pytest.mark.slow
 WORDS = [["--approve"]] * 5 + [["--fix", "touch ok"]] * 2 + [["--skip"], ["--reject"]]
 WORDS += [["--budget", "attempts=9"]]
 STOP = {"metric": {"run": "echo 1"}, "plateau": {"rounds": 1, "min_gain": 1}}

@@ -22,6 +22,7 @@ def test_two_of_three_criteria_is_exit_4_naming_the_third(project):
     assert project.lines("one") == ["x"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "change"),
     [
@@ -48,6 +49,7 @@ def test_a_protected_change_blocks_completion(project, command, change):
     assert (report["reason"], report["protected_changes"]) == ("protected_file_changed", [change])
 
 
+@pytest.mark.slow
 def test_caches_exceptions_and_a_restored_file_are_no_change(project):
     project.write("tests/test_a.py", "def test(): pass\n")
     report = project.run(
@@ -108,6 +110,7 @@ def test_nothing_that_only_looks_like_success_passes(project):
     assert report["missing_evidence"] == [criterion["id"] for criterion in criteria]
 
 
+@pytest.mark.slow
 def test_a_real_pytest_report_passes(project):
     project.write("test_x.py", "import pytest\ndef test_a(): pass\ndef test_b(): pytest.skip()\n")
     check = {
@@ -121,6 +124,7 @@ def test_a_real_pytest_report_passes(project):
     assert report["criteria"][0]["observed"] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check",
     [
@@ -137,12 +141,14 @@ def test_a_checker_that_cannot_run_escalates_after_a_few_tries(project, check):
     assert project.lines("ran") == ["x"]
 
 
+@pytest.mark.slow
 def test_a_broken_checker_can_be_repaired_by_an_answer(project):
     report = project.run(criteria=[{"id": "c", "run": "./check.sh"}], code=3)
     project.answer(report, "--fix", "echo true > check.sh; chmod +x check.sh")
     assert project.resume(report)["status"] == "completed"
 
 
+@pytest.mark.slow
 def test_ten_polls_are_no_stall_and_only_the_last_is_evidence(project):
     poll = {"id": "p", "run": "echo x >> polls; wc -l < polls", "at_least": 10, "within": "2m"}
     report = project.run(criteria=[poll])
@@ -162,6 +168,7 @@ def test_an_empty_variable_makes_no_check_pass(project):
     assert report["missing_evidence"] == ["file", "inside", "text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", ["postgres/**", "${DIR}/**", "{folder}/postgres/*"])
 def test_protect_holds_through_a_secret_a_variable_or_a_full_path(project, pattern):
     project.write("postgres/schema.sql", "old")
@@ -171,6 +178,7 @@ def test_protect_holds_through_a_secret_a_variable_or_a_full_path(project, patte
     assert report["reason"] == "protected_file_changed"
 
 
+@pytest.mark.slow
 def test_a_diff_is_evidence_of_a_change(project):
     project.write("src/a.txt", "old\n")
     project.write("docs/b.txt", "same\n")

@@ -8,6 +8,7 @@ import pytest
 from harness import Project, outcome
 from toedac import Client, Refused
 
+pytestmark = pytest.mark.slow
 FIXED = {"run": "cat settings.ini", "fixes": [{"run": "echo on > settings.ini"}]}
 CHILD = {
     "target": {"goal": "Help", "criteria": [{"id": "ok", "run": "true"}]},

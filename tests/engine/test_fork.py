@@ -6,6 +6,7 @@ import pytest
 from harness import outcome, statuses
 from toedac.execution.secrets import Vault
 
+pytestmark = pytest.mark.slow
 TOKEN = "ghp_" + "a1B2" * 9
 BUILD = {"id": "build", "run": "cat notes.txt > out/report.txt"}
 REPORT = [{"id": "report", "file": "out/report.txt", "contains": "prepared"}]

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+import pytest
+
 from harness import attempts, eventually, finish
 from scripted import ScriptedModel, plan, rate_limit
 from stories import ENGINE, MET
@@ -10,6 +12,7 @@ from toedac.domain import commands as cmd
 from toedac.engine.session.journal import Journal
 from toedac.storage.log import SNAPSHOT_EVERY
 
+pytestmark = pytest.mark.slow
 WORK = """
     import os
 

@@ -21,6 +21,7 @@ from scripted import (
 )
 from toedac.storage.ids import new_id
 
+pytestmark = pytest.mark.slow
 MADE = [{"id": "made", "file": "out", "contains": "hello"}]
 ANYTHING = {"allow": ["*"]}
 WRITE = "echo hello > out"

@@ -39,6 +39,7 @@ def test_a_fix_that_fails_uses_an_attempt_and_instead_stands_in_once(project):
     assert (project.lines("ran"), project.lines("stood-in")) == (["x"], ["x"])
 
 
+@pytest.mark.slow
 def test_a_spent_attempt_budget_asks_and_can_be_raised(project):
     fixes = [{"run": "true"}, {"run": "touch ok"}]
     report = project.run({"run": "cat ok", "fixes": fixes}, budget={"attempts": 2}, code=3)
@@ -48,6 +49,7 @@ def test_a_spent_attempt_budget_asks_and_can_be_raised(project):
     assert attempts(project.resume(report)) == [3]
 
 
+@pytest.mark.slow
 def test_the_time_budget_stops_an_action_and_can_be_raised(project):
     report = project.run("test -e go || sleep 9996", budget={"time": "2s"}, code=3)
     assert (outcome(report), statuses(report)) == (
@@ -60,6 +62,7 @@ def test_the_time_budget_stops_an_action_and_can_be_raised(project):
     assert project.resume(report)["status"] == "completed"
 
 
+@pytest.mark.slow
 def test_waiting_appends_nothing_and_answering_runs_nothing(project):
     report = project.run("echo x >> ran; cat ok", code=3)
     assert project.resume(report, code=3) == report
@@ -82,6 +85,7 @@ def test_approving_tries_exactly_once_more(project):
     assert again["requests"][0]["id"] != report["requests"][0]["id"]
 
 
+@pytest.mark.slow
 def test_independent_actions_go_on_and_each_answer_reaches_its_own(project):
     plan = [{"run": f"cat {name}.ok && touch {name}.done", "needs": []} for name in "abc"]
     report = project.run(*plan, {"run": "touch free", "needs": []}, code=3)
@@ -115,6 +119,7 @@ def test_undo_runs_in_reverse_for_started_actions_and_is_no_recovery(project):
     assert project.resume(report, code=1) == report
 
 
+@pytest.mark.slow
 def test_cancelling_a_waiting_task_undoes_it_and_empties_the_inbox(project):
     report = project.run({"run": "true", "undo": "echo x >> undone"}, "false", code=3)
     for _ in range(2):
@@ -124,6 +129,7 @@ def test_cancelling_a_waiting_task_undoes_it_and_empties_the_inbox(project):
     project.resume(report, code=1)
 
 
+@pytest.mark.slow
 def test_a_once_action_is_not_retried_without_a_word(project):
     action = {"run": f"echo x >> ran; test -e ok || {{ {REFUSED}; }}", "once": True}
     report = project.run(action | {"fixes": [{"run": "touch ok"}]}, code=3)
@@ -144,6 +150,7 @@ def test_probes_record_facts_and_take_fixes(project):
     assert "probe absent did not pass" in project.events(report, "estimate.made")[0]["risks"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "phase", "reason"),
     [

@@ -41,6 +41,7 @@ def test_a_plan_repeats_with_a_growing_allowance_until_a_plateau_which_proves_no
     assert len(project.lines("rounds")) == 4
 
 
+@pytest.mark.slow
 def test_rounds_end_when_the_criteria_are_met_or_the_budget_is_spent(project):
     criteria = [{"id": "n", "run": "wc -l < rounds", "at_least": 4}]
     report = project.run(
@@ -63,6 +64,7 @@ def test_an_actions_rounds_end_once_the_criteria_are_met(project):
     assert len(project.lines("rounds")) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_action", [False, True])
 def test_no_number_is_a_failed_measurement_not_zero(project, on_action):
     policy = {"stop": stop(1, "nan", 1)}
@@ -72,6 +74,7 @@ def test_no_number_is_a_failed_measurement_not_zero(project, on_action):
     assert [event["value"] for event in project.events(report, "check.measured")] == [1]
 
 
+@pytest.mark.slow
 def test_a_round_that_overruns_its_allowance_is_cut_off_and_measured(project):
     slow = "test $TOEDAC_ROUND = 2 && touch never || sleep 9986"
     report = project.run(slow, criteria=NEVER, stop=stop(1, 2, round_time="100ms"))

@@ -28,7 +28,7 @@ from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
 from toedac.storage.runtime import runtime_dir
 
-pytestmark = needs_sandbox
+pytestmark = [pytest.mark.slow, needs_sandbox]
 PYTHON = shlex.quote(sys.executable)
 REPORT = "<testsuite><testcase name='private'/></testsuite>"
 RUNNER = """

@@ -22,7 +22,7 @@ from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
 from toedac.storage.ids import new_id
 
-pytestmark = [needs_chromium, needs_sandbox]
+pytestmark = [pytest.mark.slow, needs_chromium, needs_sandbox]
 PAGE = """<!doctype html><meta charset=utf-8><body style="margin: 0; height: 2000px"><script>
 alert("hello");
 document.body.append("合计 & " + 6 * 7);

@@ -115,6 +115,7 @@ def test_errors_in_json_have_lines_too(read):
         read('{\n"target": {,}}', "t.json")
 
 
+@pytest.mark.slow
 def test_too_many_actions(read):
     plan = [{"id": n, "run": "x"} for n in range(20_001)]
     task = {"target": {"goal": "g", "criteria": [{"id": "c", "run": "x"}]}, "plan": plan}
@@ -122,6 +123,7 @@ def test_too_many_actions(read):
         read(json.dumps(task), "t.json")
 
 
+@pytest.mark.slow
 def test_a_bad_file_or_option_is_exit_2_and_stores_nothing(project):
     project.write("bad.yaml", ACTION + "    timout: 1m\n")
     project.task("touch ran", inputs={"PORT": 1})

@@ -5,6 +5,7 @@ import pytest
 from harness import attempts, finish
 from scripted import ScriptedModel, fix
 
+pytestmark = pytest.mark.slow
 WRITE = "echo x > out/page"
 ERROR = "sh: 1: cannot create out/page: Directory nonexistent"
 GRANT = {"allow": ["mkdir *", "touch *"]}

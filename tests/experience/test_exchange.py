@@ -80,6 +80,7 @@ def test_a_spreadsheet_takes_no_exported_text_for_a_formula_or_a_number():
     assert cells == ["\ufefffix", *(f"'{each}" for each in risky), "make all"]
 
 
+@pytest.mark.slow
 def test_only_a_terminal_gets_a_progress_bar(project):
     project.write("rows.csv", PLAIN)
     assert project.toedac("experience", "import", "rows.csv").stderr == ""

@@ -5,6 +5,7 @@ import pytest
 
 from toedac.engine.recovery.exploration import chances, draw
 
+pytestmark = pytest.mark.slow
 USELESS = [{"run": f"true {number}"} for number in range(10)]
 STUCK = {"run": "echo error: stuck; exit 1", "fixes": USELESS}
 ALWAYS = {"recovery": {"explore": 1}, "budget": {"attempts": 11}}

@@ -25,6 +25,7 @@ def test_a_later_task_picks_the_right_fix_first_and_records_why(project):
     assert [(c["tried"], c["recovered"]) for c in handling["others"]] == [(1, 0), (1, 0)]
 
 
+@pytest.mark.slow
 def test_a_remembered_fix_runs_unattended_only_if_granted(project):
     teach(project)
     granted = project.beside("granted").run(WRITE, grant={"allow": ["mkdir *"]})
@@ -42,6 +43,7 @@ def test_a_remembered_fix_runs_unattended_only_if_granted(project):
     assert project.resume(asked)["status"] == "completed"
 
 
+@pytest.mark.slow
 def test_a_granted_fix_is_not_run_on_an_unrelated_failure(project):
     project.beside("teacher").run({"run": "test -e a", "fixes": [{"run": "touch a"}]})
     teach(project, "other")
@@ -50,6 +52,7 @@ def test_a_granted_fix_is_not_run_on_an_unrelated_failure(project):
         assert report["requests"][0]["offer"] is None
 
 
+@pytest.mark.slow
 def test_a_persons_fix_becomes_experience_and_the_settings_can_grant_it(project):
     report = project.run(WRITE, code=3)
     project.answer(report, "--fix", "mkdir out")
@@ -67,6 +70,7 @@ def test_missing_evidence_goes_to_decide(project):
     assert project.choices(report) == ["mkdir out; touch out/a"]
 
 
+@pytest.mark.slow
 def test_a_fix_that_stops_working_loses_first_place(project):
     def first_choice(number, works):
         action = {"run": f"test -e {works} || {{ echo error: stuck; exit 1; }}"}
@@ -77,6 +81,7 @@ def test_a_fix_that_stops_working_loses_first_place(project):
     assert "touch new" in [first_choice(n, "new") for n in (4, 5, 6)]
 
 
+@pytest.mark.slow
 def test_recall_and_strategies(project):
     first = teach(project)
     unproven = {"criteria": [{"id": "no", "file": "never"}], "code": 4}
@@ -149,6 +154,7 @@ def test_vectors_are_filled_in_once_there_is_a_model(project):
     assert project.json("recall", "--target", "销售报告")["lookup"] == "vectors"
 
 
+@pytest.mark.slow
 def test_a_fix_that_only_changed_the_failure_is_not_learnt_as_a_cure(project):
     failing = "cat data && { echo 'ValueError: bad row'; exit 1; }"
     teacher = project.beside("teacher")
@@ -159,6 +165,7 @@ def test_a_fix_that_only_changed_the_failure_is_not_learnt_as_a_cure(project):
     assert project.exists("data")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learnt", "met"),
     [
@@ -176,6 +183,7 @@ def test_a_look_alike_does_not_get_the_fix_unattended(project, learnt, met):
     assert not project.exists("ok")
 
 
+@pytest.mark.slow
 def test_two_failures_with_one_fingerprint_and_different_fixes_are_learnt_apart(project):
     def choices(number, name):
         work = project.beside(f"w{number}")

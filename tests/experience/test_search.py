@@ -6,6 +6,7 @@ import pytest
 from scripted import ScriptedModel, fix
 from toedac.experience.search.vectors import MOST_BEHIND
 
+pytestmark = pytest.mark.slow
 WRITE = "echo x > out/page"
 DRAW = random.Random(1)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pytest
 from defusedxml import ElementTree
 
+pytestmark = pytest.mark.slow
 RIGHT = {"run": "touch ok"}
 
 

@@ -45,6 +45,7 @@ def test_every_chain_holds_and_every_version_replays_as_it_did(folder, log, data
         assert changes(expected, leaves(report)) == {}, f"task {task} at version {version}"
 
 
+@pytest.mark.slow
 @each_release
 def test_rebuilt_projections_answer_as_they_did_and_a_waiting_task_goes_on(folder, project):
     load(folder, project.env["TOEDAC_DATABASE_URL"])
@@ -61,6 +62,7 @@ def test_rebuilt_projections_answer_as_they_did_and_a_waiting_task_goes_on(folde
     assert project.resume(fork)["status"] == "completed"
 
 
+@pytest.mark.slow
 @each_release
 def test_a_backup_restores_and_its_tables_are_migrated(folder, project):
     assert project.json("db", "restore", folder / "backup")["events"] == len(stored_events(folder))

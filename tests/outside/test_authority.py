@@ -14,6 +14,7 @@ from toedac.domain.spec import TaskSpec
 from toedac.engine.outside.messages import DoneClaim, Opening, ReportedFacts, ReportedPlan
 from toedac.service.tasks import Desk
 
+pytestmark = pytest.mark.slow
 PRIVATE = b"the owner's own words"
 
 

@@ -29,6 +29,7 @@ def owners(project, *arguments):
     return project.json("open", "Make the report", "--check", "cat out.txt", *arguments)["id"]
 
 
+@pytest.mark.slow
 def test_every_phase_is_recorded_and_only_real_work_completes(project, door):
     agent = door("cat *", "echo *")
     task = agent.open(opening()).id
@@ -83,6 +84,7 @@ def test_changing_a_protected_file_or_the_checkers_settings_blocks_completion(pr
     assert agent.claim(task, DoneClaim()).done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", ["false", "./no-such-checker"])
 def test_claims_end_with_the_budget_until_the_owner_raises_it(project, door, check):
     counted = f"echo >> runs; test -f out.txt || {check}"
@@ -96,6 +98,7 @@ def test_claims_end_with_the_budget_until_the_owner_raises_it(project, door, che
     assert agent.claim(task, DoneClaim()).done
 
 
+@pytest.mark.slow
 def test_strategies_are_ranked_and_what_the_agent_tells_stays_reported(project, door):
     build = {"run": "echo x > out/report.html", "fixes": [{"run": "mkdir -p out"}]}
     project.beside("earlier").run(build, goal="Make the report")
@@ -131,6 +134,7 @@ def test_strategies_are_ranked_and_what_the_agent_tells_stays_reported(project, 
     }
 
 
+@pytest.mark.slow
 def test_the_owner_can_pause_resume_amend_and_cancel(project, door):
     task, agent = owners(project), door()
     assert outcome(project.show(task)) == ("pending", "awaiting_agent")
@@ -168,6 +172,7 @@ def test_reviews_and_human_criteria_wait_for_the_owner(project, door):
     assert (accepted.done, accepted.claims_left) == (True, 5)
 
 
+@pytest.mark.slow
 def test_a_task_that_the_engine_runs_or_is_checking_cannot_be_driven(project, door):
     agent, report = door(), project.run(criteria=[DONE], code=4)
     project.write("out.txt")

@@ -77,6 +77,7 @@ def test_a_stop_is_blocked_until_the_workspaces_task_is_proven(project, door):
     assert [row["status"] for row in project.tasks()] == ["completed"] * 2
 
 
+@pytest.mark.slow
 def test_the_owners_checks_are_fixed_at_the_prompt_and_never_block_for_ever(project):
     gate = (*GATE, "--budget", "rounds=3")
     prompt = event(project, "UserPromptSubmit", prompt="Write out.txt")
@@ -92,6 +93,7 @@ def test_the_owners_checks_are_fixed_at_the_prompt_and_never_block_for_ever(proj
     assert (task["goal"], *outcome(task)) == ("Write out.txt", "failed", "budget_exhausted")
 
 
+@pytest.mark.slow
 def test_editing_the_task_file_neither_runs_a_command_nor_lifts_the_gate(project):
     file = project.task(criteria=[{"id": "made", "run": "cat out.txt"}])
     hooks = project.json("hook", "--print", "claude", "--task", file)["hooks"]
@@ -107,6 +109,7 @@ def test_editing_the_task_file_neither_runs_a_command_nor_lifts_the_gate(project
     assert (project.exists("ran"), len(project.tasks())) == (False, 1)
 
 
+@pytest.mark.slow
 def test_a_hook_that_is_cut_off_ends_its_check_and_lets_the_agent_go(project):
     project.task(criteria=[{"id": "slow", "run": "touch began; test -f quick || sleep 999"}])
     with project.write("../sent", event(project, "Stop")).open() as sent:
@@ -122,6 +125,7 @@ def test_a_hook_that_is_cut_off_ends_its_check_and_lets_the_agent_go(project):
     assert len(project.tasks()) == 1
 
 
+@pytest.mark.slow
 def test_the_agent_carries_on_when_the_database_is_down_or_silent(project):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/toedac"
@@ -139,6 +143,7 @@ def test_odd_input_is_let_through(project, content):
     assert send(project, content, *GATE) == {}
 
 
+@pytest.mark.slow
 def test_a_command_that_failed_and_later_passed_becomes_one_reported_hint(project):
     asked = {"type": "UserMessage", "content": [{"text": "Publish the report"}]}
     log = codex_log(project, asked, ran("make", 2, NO_FOLDER), ran("mkdir out"), ran("make"))
@@ -154,6 +159,7 @@ def test_a_command_that_failed_and_later_passed_becomes_one_reported_hint(projec
     )
 
 
+@pytest.mark.slow
 def test_the_printed_command_works_as_it_stands_and_mistakes_show_at_once(project):
     hooks = project.json("hook", "--print", "claude", "--check", "test -f 'it is $here'")["hooks"]
     assert set(hooks) == {"UserPromptSubmit", "PostToolUseFailure", "Stop"}

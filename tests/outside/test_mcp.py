@@ -4,6 +4,7 @@ import json
 import subprocess
 from contextlib import contextmanager
 
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
@@ -93,6 +94,7 @@ def test_a_client_is_refused_a_false_done_and_completes_after_the_real_work(proj
     assert project.json("experience", "list")[0]["origin"] == "robin"
 
 
+@pytest.mark.slow
 def test_mistakes_are_tool_errors_that_say_what_is_wrong(project):
     engines, good = (
         project.run(criteria=[{"id": "c", "file": "x"}], code=4),
@@ -114,6 +116,7 @@ def test_mistakes_are_tool_errors_that_say_what_is_wrong(project):
     assert not project.exists("ran")
 
 
+@pytest.mark.slow
 def test_standard_output_holds_only_protocol_even_with_no_database(project):
     url = project.env["TOEDAC_DATABASE_URL"].replace("/test_", "/absent_")
     client = {"name": "test", "version": "1"}

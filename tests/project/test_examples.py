@@ -9,6 +9,8 @@ import pytest
 from fake_agents import FakeAgents
 from harness import ROOT, attempts, eventually, statuses
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_demo_learns_and_leaves_nothing_running(learner):
     command = [sys.executable, ROOT / "examples/demo/demo.py", learner.folder]

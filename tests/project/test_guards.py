@@ -8,6 +8,8 @@ import pytest
 
 from harness import PROGRAMS, ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def copy(tmp_path):

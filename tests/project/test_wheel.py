@@ -19,6 +19,7 @@ from packaging.utils import canonicalize_name
 from harness import ROOT, Project
 from serving import serving
 
+pytestmark = pytest.mark.slow
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["setuptools"]["package-dir"]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]

@@ -107,6 +107,7 @@ def test_choosing_a_driver_does_not_import_the_protocols_library():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["claude", "codex", "goose", "mini-swe-agent"])
 def test_a_missing_program_exits_with_127(bench, name):
     bench.env["PATH"] = str(bench.work)
@@ -117,6 +118,7 @@ def test_a_missing_program_exits_with_127(bench, name):
     assert "Traceback" not in bench.output
 
 
+@pytest.mark.slow
 @ALL
 def test_a_conversation_goes_on_and_each_turn_has_its_own_usage(bench, agent):
     bench.fakes.script(
@@ -133,12 +135,14 @@ def test_a_conversation_goes_on_and_each_turn_has_its_own_usage(bench, agent):
     assert (second.said, second.usage) == ("two", Usage(**tokens, usd=usd))
 
 
+@pytest.mark.slow
 @ALL
 def test_a_lost_conversation_is_reported(bench, agent):
     result = bench.turn(agent, conversation=Conversation(id="gone"))
     assert (result.forgotten, result.conversation, "gone" in result.error) == (True, None, True)
 
 
+@pytest.mark.slow
 @ALL
 def test_a_failed_turn_keeps_its_conversation(bench, agent):
     bench.fakes.script({"error": "overloaded"})
@@ -147,6 +151,7 @@ def test_a_failed_turn_keeps_its_conversation(bench, agent):
     assert (bool(result.conversation), result.forgotten, result.retry_at) == (True, False, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [{"name": "claude"}, {"name": "codex"}, ACP], ids=str)
 def test_arguments_stay_text(bench, agent):
     bench.turn(agent | {"args": [AWKWARD, ""]})
@@ -249,6 +254,7 @@ def touches(kind, *paths):
     return {"kind": kind, "locations": [{"path": str(path)} for path in paths]}
 
 
+@pytest.mark.slow
 def test_the_grant_answers_an_acp_agents_requests(bench):
     (bench.work / "link").symlink_to(bench.work.parent)
     diff = {"type": "diff", "path": "../x", "newText": ""}
@@ -280,12 +286,14 @@ def test_the_grant_answers_an_acp_agents_requests(bench):
     assert result.said == "Done."
 
 
+@pytest.mark.slow
 def test_an_acp_agent_is_never_given_a_lasting_answer(bench):
     bench.fakes.script({"asks": [runs("ls")], "offers": ["allow_always", "reject_always"]})
     bench.turn(ACP, grant=Grant(allow=("*",)))
     assert bench.call["answers"] == ["cancelled"]
 
 
+@pytest.mark.slow
 def test_an_acp_agent_resumes_if_it_can_and_has_no_conversation_if_it_cannot(bench):
     bench.fakes.script({"memory": "resume"}, {"memory": "resume"}, {"memory": "none"})
     first = bench.turn(ACP | {"model": "large"})
@@ -294,6 +302,7 @@ def test_an_acp_agent_resumes_if_it_can_and_has_no_conversation_if_it_cannot(ben
     assert (bench.turn(ACP).conversation, bench.code) == (None, 0)
 
 
+@pytest.mark.slow
 def test_an_acp_agents_session_and_cost_outlive_its_crash(bench):
     bench.fakes.script({"crash": True, "usd": 2})
     result = bench.turn(ACP)
@@ -301,6 +310,7 @@ def test_an_acp_agents_session_and_cost_outlive_its_crash(bench):
     assert (bool(result.conversation), result.usage.usd) == (True, 2)
 
 
+@pytest.mark.slow
 def test_an_acp_agents_refusal_is_an_error_whatever_modules_the_workspace_holds(bench):
     (bench.work / "argparse.py").write_text("open('ran', 'w')")
     bench.fakes.script({"stop": "refusal"})
@@ -347,6 +357,7 @@ if "--slow" in options:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "error"), [("Submitted", None), ("LimitsExceeded", None), ("Boom", "Boom: why")]
 )
@@ -357,6 +368,7 @@ def test_mini_is_read_from_its_trajectory(bench, status, error):
     assert result.usage == Usage(input_tokens=20, output_tokens=4, usd=0.5)
 
 
+@pytest.mark.slow
 def test_mini_reports_its_tokens_when_it_is_stopped_and_no_price_that_it_lacks(bench):
     bench.install("mini-swe-agent", MINI)
     args = ["--slow=1", "--config=model.cost_tracking=ignore_errors"]
@@ -398,6 +410,7 @@ ODD += ["error", "--help", "\0\ud800", "try again at Xyz 99th, 0000 99:99 PM"]
 BROKEN = ["{", '{"a":' * 5000, '{"type": ' + "9" * 5000 + "}", "[]", "\0"]
 
 
+@pytest.mark.slow
 @given(st.lists(shapes(st.sampled_from(ODD)).map(json.dumps) | st.sampled_from(BROKEN)))
 def test_any_output_is_read_into_something_that_can_be_stored(lines):
     turn = replace(FIRST, conversation=Conversation(id="c", usage=Usage(input_tokens=2, usd=1)))

@@ -38,6 +38,7 @@ from toedac.reasoners import reasoner_for
 from toedac.reasoners.answers import read_answer
 from toedac.reasoners.examples import examples_for
 
+pytestmark = pytest.mark.slow
 PAGE = Criterion(id="page", file="page.html")
 TARGET = Target(goal="Build the page", criteria=(PAGE,))
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(8)

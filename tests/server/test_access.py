@@ -37,6 +37,7 @@ def events_stored(project):
     return project.sql("SELECT count(*) FROM toedac.events")
 
 
+@pytest.mark.slow
 def test_each_role_against_each_write_route(project, tmp_path):
     settings(project, tmp_path)
     with serving(project) as served:
@@ -70,6 +71,7 @@ def test_each_role_against_each_write_route(project, tmp_path):
             assert recorded == {role} - {"viewer"}
 
 
+@pytest.mark.slow
 def test_an_approver_names_no_ungranted_command_and_no_budget(project):
     failing = project.run("cat out/x", grant={"allow": ["mkdir *"]}, code=3)
     spent = project.run("sleep 999", budget={"time": "200ms"}, code=3)
@@ -90,6 +92,7 @@ def test_an_approver_names_no_ungranted_command_and_no_budget(project):
         assert answer(spent, verdict="reject") == 200
 
 
+@pytest.mark.slow
 def test_an_agent_gets_nothing_run_that_was_not_granted(project, tmp_path):
     settings(project, tmp_path, "grant: {allow: ['test *']}")
     engines = project.run({"run": "true", "approval": True}, code=3)["id"]
@@ -150,6 +153,7 @@ def test_other_hosts_other_origins_and_large_bodies_are_turned_away(served):
         assert each.headers["x-content-type-options"] == "nosniff"
 
 
+@pytest.mark.slow
 def test_tokens_are_listed_and_revoked_with_their_sign_ins(served, project):
     browser, link = served.client(), served.link_for("viewer", "dash")
     for wanted, goes in {"/inbox": "/inbox", "//evil.example": "/", "/\\evil.example": "/"}.items():

@@ -103,6 +103,7 @@ def test_a_task_is_started_followed_answered_and_learnt_from(project):
         assert row["fix"] == "'" + word["fix"]
 
 
+@pytest.mark.slow
 def test_lists_come_in_pages_and_evidence_is_never_active(project):
     files = {"page.png": b"<script>alert(1)</script>", "real.html": PNG, "data": b"\0\xff"}
     for name, content in files.items():
@@ -140,6 +141,7 @@ def test_lists_come_in_pages_and_evidence_is_never_active(project):
         assert "no evidence" in refused(api.get(f"/tasks/{other}/evidence/{key}"), 404)
 
 
+@pytest.mark.slow
 def test_errors_are_json_and_name_the_cause(project, tmp_path):
     task = project.run("true")["id"]
     new, away = new_task(project, "true"), project.beside("gone")
@@ -186,6 +188,7 @@ def test_errors_are_json_and_name_the_cause(project, tmp_path):
         assert "database is unavailable" in refused(api.get("/tasks"), 503)
 
 
+@pytest.mark.slow
 def test_a_key_runs_a_write_once_also_at_the_same_time_and_after_a_restart(project):
     new, key = new_task(project, "echo once >> log"), {"Idempotency-Key": "k1"}
     slow = project.run({"run": "true", "undo": WAITS}, {"run": "true", "approval": True}, code=3)
@@ -213,6 +216,7 @@ def test_a_key_runs_a_write_once_also_at_the_same_time_and_after_a_restart(proje
     assert project.lines("log") == ["once"] and len(project.json("list")) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_open_streams_starve_nothing_and_a_signal_ends_them_but_not_the_task(project, number):
     with serving(project) as served, ExitStack() as stack:
@@ -238,6 +242,7 @@ def test_open_streams_starve_nothing_and_a_signal_ends_them_but_not_the_task(pro
     eventually(lambda: project.latest()["status"] == "completed")
 
 
+@pytest.mark.slow
 def test_a_signal_ends_the_server_and_the_check_that_it_is_running(project):
     opened = project.json("open", "Wait", "--check", f"test -e armed || exit 1; {WAITS}")
     project.write("armed")

@@ -10,6 +10,8 @@ import pytest
 from harness import ROOT
 from serving import serving
 
+pytestmark = pytest.mark.slow
+
 
 def blocks(page, language):
     found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)

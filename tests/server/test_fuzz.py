@@ -9,6 +9,7 @@ import json
 import os
 from collections import Counter
 
+import pytest
 import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
@@ -18,6 +19,7 @@ from schemathesis import GenerationMode, checks
 from harness import eventually
 from serving import serving
 
+pytestmark = pytest.mark.slow
 EXAMPLES = int(os.environ.get("FUZZ", "5"))
 ORDER = ["history", "inbox", "experience", "driving", "tasks"]
 CHECKS = ["not_a_server_error", "status_code_conformance", "content_type_conformance"]

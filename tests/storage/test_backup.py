@@ -12,6 +12,7 @@ from toedac.storage.backup.label import find_label
 from toedac.storage.binaries import bundled_client
 from toedac.storage.migrations import latest_migration
 
+pytestmark = pytest.mark.slow
 FIXED = {"run": "cat ok", "fixes": [{"run": "touch ok"}]}
 OURS = "schemaname NOT IN ('pg_catalog', 'information_schema')"
 

@@ -16,6 +16,8 @@ from toedac.storage.binaries import Binaries
 from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def fresh(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from enclosure import SPOOL, Enclosure
 from harness import attempts, needs_sandbox
 
-pytestmark = needs_sandbox
+pytestmark = [pytest.mark.slow, needs_sandbox]
 DISK, TARGETS = "/tmp/disk", "/tmp/targets"
 
 

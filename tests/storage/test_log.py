@@ -65,6 +65,7 @@ def test_text_that_postgresql_cannot_hold_is_spelled_out(log):
     log.database.rows(b"SELECT convert_from(state, 'UTF8')::jsonb FROM toedac.events")
 
 
+@pytest.mark.slow
 def test_loading_takes_missing_snapshots_and_replaces_bad_ones(log):
     story = stored(log, long_story(400))
     for damage in (b"SELECT 1", b"UPDATE toedac.snapshots SET state = 'junk'"):
@@ -143,6 +144,7 @@ def test_after_a_conflict_a_result_is_kept_and_the_next_intent_is_dropped(log):
     assert types[-3:] == ["task.stopping", "act.finished", "check.action"]
 
 
+@pytest.mark.slow
 def test_a_follower_misses_nothing_among_concurrent_writers(log, database_url):
     stories = [long_story(40, f"task{n}") for n in range(4)]
 

@@ -11,6 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 from harness import eventually, finish, free_port
 from toedac.storage.database import Database
 
+pytestmark = pytest.mark.slow
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 SETTINGS = """
 [databases]

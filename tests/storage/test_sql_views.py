@@ -7,6 +7,7 @@ from harness import ROOT
 PAGE = (ROOT / "docs/sql.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_documented_queries_and_columns_are_real_and_agree_with_strategies(project):
     fixes = [{"run": f"test {n} -le ${{#TOEDAC_ACTION}} && touch $TOEDAC_ACTION"} for n in (3, 0)]
     plan = [{"id": f"n{n}", "run": "cat $TOEDAC_ACTION", "fixes": fixes} for n in range(32)]

@@ -10,9 +10,13 @@ crash    it dies in the middle of the turn
 import asyncio
 import os
 
-from acp import PROTOCOL_VERSION, RequestError, run_agent, schema
+import pydantic
 
 from fake_agents import Call
+
+# To build all of the protocol's models would take over a second at each start.
+pydantic.BaseModel.model_config["defer_build"] = True
+from acp import PROTOCOL_VERSION, RequestError, run_agent, schema  # noqa: E402
 
 KINDS = ("allow_always", "allow_once", "reject_always", "reject_once")
 

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from itertools import pairwise
 
 import psycopg
+import pytest
 
 from chaos import Fleet
 from lossy import LossyProxy
@@ -20,6 +21,7 @@ from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
 from toedac.storage.log import Log
 
+pytestmark = pytest.mark.slow
 LONG = os.environ.get("CHAOS") == "long"
 TASKS = 200 if LONG else 14
 FAULTS = {

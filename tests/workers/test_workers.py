@@ -8,6 +8,7 @@ import pytest
 from harness import attempts, eventually, finish, outcome, statuses
 from serving import serving
 
+pytestmark = pytest.mark.slow
 HANG = "echo x >> begun; until test -e go; do sleep 0.05; done"
 CHILD = {"target": {"goal": "Be a child", "criteria": [{"id": "ok", "run": "true"}]}}
 
