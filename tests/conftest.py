@@ -29,6 +29,10 @@ gc.set_threshold(50_000)
 warm.serve()
 
 
+def pytest_collection_finish():
+    gc.freeze()
+
+
 def pytest_itemcollected(item):
     if "model_home" in item.fixturenames:
         item.add_marker("slow")
