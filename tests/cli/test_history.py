@@ -52,6 +52,7 @@ def test_show_at_works_for_every_version_and_never_changes(project):
         project.toedac("show", task, "--at", point, code=2)
 
 
+@pytest.mark.slow
 def test_the_timeline_has_every_phase_and_session(project):
     report = project.run("true", criteria=[{"id": "c", "file": "x"}], code=4)
     project.resume(report, code=4)

@@ -63,6 +63,7 @@ def test_caches_exceptions_and_a_restored_file_are_no_change(project):
     assert project.exists("tests/__pycache__")
 
 
+@pytest.mark.slow
 def test_a_criterion_cannot_hide_a_change_by_putting_the_file_back(project):
     project.write("kept", "old\n")
     criteria = [{"id": "ok", "run": "grep new kept && echo old > kept"}]
@@ -78,6 +79,7 @@ def suite(*cases, header=""):
     )
 
 
+@pytest.mark.slow
 def test_nothing_that_only_looks_like_success_passes(project):
     reports = {
         "few": suite("", ""),

@@ -77,6 +77,7 @@ def test_waiting_appends_nothing_and_answering_runs_nothing(project):
     assert (handling["strategy"], handling["outcome"]) == ("human-interrupt", "recovered")
 
 
+@pytest.mark.slow
 def test_approving_tries_exactly_once_more(project):
     report = project.run("cat absent", budget={"attempts": 1}, code=3)
     project.answer(report, "--approve")
@@ -99,6 +100,7 @@ def test_independent_actions_go_on_and_each_answer_reaches_its_own(project):
     assert statuses(ended) == {"a": "skipped", "b": "failed", "c": "succeeded", "d": "succeeded"}
 
 
+@pytest.mark.slow
 def test_a_rejection_with_nothing_to_undo_ends_the_task_at_once(project):
     report = project.run("false", code=3)
     project.answer(report, "--reject")
@@ -139,6 +141,7 @@ def test_a_once_action_is_not_retried_without_a_word(project):
     assert attempts(project.resume(report)) == [2]
 
 
+@pytest.mark.slow
 def test_probes_record_facts_and_take_fixes(project):
     probes = [
         {"id": "absent", "run": "exit 3"},

@@ -28,6 +28,7 @@ def test_plateau(direction, values, expected):
     assert policy.reached_plateau(values) is expected
 
 
+@pytest.mark.slow
 def test_a_plan_repeats_with_a_growing_allowance_until_a_plateau_which_proves_nothing(project):
     once = {"run": "echo x >> once", "once": True}
     report = project.run(

@@ -42,6 +42,7 @@ def test_a_missing_secret_is_refused_before_anything_is_stored(project):
     assert project.json("list") == []
 
 
+@pytest.mark.slow
 def test_a_token_written_in_the_file_works_again_on_resume(project):
     report = project.run("cat ok", f"echo {TOKEN} > used", code=3)
     assert "token" in project.answer(report, "--fix", f"echo {TOKEN}x", code=2).stderr
@@ -82,6 +83,7 @@ def test_half_a_secret_does_not_survive_at_a_cut():
     assert half[12:] not in masked
 
 
+@pytest.mark.slow
 def test_encoded_forms_and_a_functions_subprocess_are_masked(project):
     project.write("hooks.py", "import os\ndef f(): os.system('echo from a child $KEY')")
     encode = 'for prefix in "" u: us:; do echo "$prefix$KEY" | base64; done'

@@ -61,6 +61,7 @@ def test_a_persons_fix_becomes_experience_and_the_settings_can_grant_it(project)
     assert attempts(project.beside("next").run(WRITE)) == [2]
 
 
+@pytest.mark.slow
 def test_missing_evidence_goes_to_decide(project):
     project.beside("teacher").run(
         {"run": "cat out/a", "fixes": [{"run": "mkdir out; touch out/a"}]}
@@ -116,6 +117,7 @@ def test_recall_and_strategies(project):
     assert project.json("strategies") == [row]
 
 
+@pytest.mark.slow
 def test_chinese_is_found_by_words(project):
     failing = "test -e ok || { echo 数据库连接超时; exit 1; }"
     project.run({"run": failing, "fixes": [{"run": "touch ok"}]})

@@ -72,6 +72,7 @@ def test_only_the_last_line_of_a_log_may_be_cut_short():
         read("log", f'{whole}\n{{"type": "assis\n{whole}')
 
 
+@pytest.mark.slow
 def test_a_mined_fix_is_a_hint_that_the_grant_still_governs_once_trusted(project):
     failing = f'test -e ok || {{ echo "{MISSING}"; exit 2; }}'
     project.write("log", claude_code(FAILS, edit("a.py"), shell("touch ok"), PASSES))

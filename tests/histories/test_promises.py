@@ -15,6 +15,7 @@ def test_a_released_migration_never_changes(folder):
     assert {name: now.get(name) for name in released} == released, "add the next number instead"
 
 
+@pytest.mark.slow
 def test_a_change_to_an_events_schema_is_noticed():
     recorded, now = dict(read_lines(RECORDINGS[-1] / "schemas.jsonl")), promises.event_schemas()
     changed = [name for name in recorded | now if recorded.get(name) != now.get(name)]

@@ -155,6 +155,7 @@ def test_the_owner_can_pause_resume_amend_and_cancel(project, door):
     assert project.resume(task)["status"] == "completed"
 
 
+@pytest.mark.slow
 def test_reviews_and_human_criteria_wait_for_the_owner(project, door):
     criteria = [{"id": "nice", "file": "out.txt", "human": "Is it nice?"}]
     task = project.json("open", project.task(criteria=criteria, review=["plan"]))["id"]

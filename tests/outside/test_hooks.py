@@ -62,6 +62,7 @@ def test_a_failed_command_is_answered_with_past_fixes(project):
         assert context(reply) == told if code else reply == {}
 
 
+@pytest.mark.slow
 def test_a_stop_is_blocked_until_the_workspaces_task_is_proven(project, door):
     assert stop(project) == {}
     task = project.json("open", "Make it", "--check", "cat out.txt")
