@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+import pytest
+
 from harness import attempts, eventually, finish
 from scripted import ScriptedModel, plan, rate_limit
 from stories import ENGINE, MET
@@ -11,6 +13,7 @@ from toedac.engine.session.journal import Journal
 from toedac.service import Service
 from toedac.storage.log import SNAPSHOT_EVERY
 
+pytestmark = pytest.mark.slow
 WORK = """
     import os
 

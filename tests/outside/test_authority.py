@@ -12,6 +12,7 @@ from toedac.domain.errors import Forbidden, Refused
 from toedac.domain.spec import TaskSpec
 from toedac.outside.messages import DoneClaim, Opening, ReportedFacts, ReportedPlan
 
+pytestmark = pytest.mark.slow
 PRIVATE = b"the owner's own words"
 
 

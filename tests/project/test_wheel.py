@@ -19,6 +19,7 @@ from packaging.utils import canonicalize_name
 from harness import ROOT, Project
 from serving import serving
 
+pytestmark = pytest.mark.slow
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["setuptools"]["package-dir"]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -51,7 +52,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_all_of_the_package_and_nothing_else(wheel):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert names == set(sources())
-    assert {"toedac/py.typed", "toedac/experience/rules.toml"} < names
+    assert {"toedac/py.typed", "toedac/experience/diagnosis/rules.toml"} < names
 
 
 class Installed(Project):
