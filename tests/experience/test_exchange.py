@@ -11,7 +11,7 @@ from harness import PROGRAMS
 from toedac.domain.errors import BadInput
 from toedac.experience.exchange.reading import read
 from toedac.experience.exchange.tables import write_table
-from toedac.files import read_text
+from toedac.files import read_table
 
 PLAIN = 'target,error,fix,recovered\nCafé,"no, such\nfile",make,false\n'
 OBJECT = {"target": "Café", "error": "no, such\nfile", "fix": "make", "recovered": False}
@@ -34,7 +34,7 @@ SAVED = {
 
 def rows_of(tmp_path, content, encoding=None):
     (tmp_path / "f").write_bytes(content)
-    return read("f", read_text(tmp_path / "f", encoding)).rows
+    return read("f", read_table(tmp_path / "f", encoding, print)).rows
 
 
 @pytest.mark.parametrize("form", SAVED)
