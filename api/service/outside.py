@@ -148,8 +148,7 @@ class OutsideService(TaskService):
     def claim(self, task: str, message: said.DoneClaim) -> Standing:
         """Have the engine check the target. A task that has ended or asks is left as it is."""
         journal = self._journal(task, "drive")
-        require_outside(journal.state)
-        if not (journal.state.final or journal.state.requests):
+        if not (journal.state.spec.outside and (journal.state.final or journal.state.requests)):
             journal = self._caught_up(journal, "observe")
         if journal.state.final or journal.state.requests:
             return self._standing(journal.state)
