@@ -185,10 +185,11 @@ def _checked(returncode, out, err, code):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 120
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.03)
+        waited = time.monotonic() - began
+        assert waited < 120, "it never happened"
+        time.sleep(min(0.03 + waited / 10, 0.3))
     return value
 
 
