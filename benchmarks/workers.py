@@ -7,33 +7,31 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from homes import scratch_app, scratch_server
 
+from toedac import Client
 from toedac.app import App
-from toedac.service.tasks import Desk
 
 WORKER = [sys.executable, "-P", "-m", "toedac.cli", "worker", "--until-idle"]
 
 
 def measure(app: App, workers: int, tasks: int, seconds: float) -> tuple[float, float]:
     """Seconds from the first session's start to the last one's end, and for the whole commands."""
-    desk = Desk(app)
     task = {
         "target": {"goal": "Sleep", "criteria": [{"id": "ok", "run": "true"}]},
         "plan": [{"id": "sleep", "run": f"sleep {seconds}"}],
     }
-    with TemporaryDirectory() as folder:
-        ids = [desk.submit(desk.load(task, Path(folder)), "default").id for _ in range(tasks)]
+    with TemporaryDirectory() as folder, Client() as client:
+        ids = [client.submit(task, workspace=folder).id for _ in range(tasks)]
         began = time.monotonic()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         processes = [subprocess.Popen(WORKER, **quiet) for _ in range(workers)]
         codes = {process.wait() for process in processes}
         whole = time.monotonic() - began
-    if codes != {0} or {desk.show(each).status for each in ids} != {"completed"}:
-        sys.exit("a worker or a task failed")
+        if codes != {0} or {client.show(each).status for each in ids} != {"completed"}:
+            sys.exit("a worker or a task failed")
     moments = [record.at for each in ids for record in app.log.records(each) if record.session]
     return (max(moments) - min(moments)).total_seconds(), whole
 

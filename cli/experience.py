@@ -9,7 +9,7 @@ import typer
 from toedac.cli.options import Class, Json, connect
 from toedac.cli.output import as_json, say
 from toedac.domain.errors import BadInput, suggest
-from toedac.domain.text import SHORT_ID, count
+from toedac.domain.text import SHORT_ID, count, one_line
 
 if TYPE_CHECKING:
     from toedac.experience.recall import Recall
@@ -85,7 +85,7 @@ def _print_matches(found: "Recall") -> None:
         say(f"toedac would {wait_for_reset(found.retry_at)}.", "yellow")
     for number, match in enumerate(found.matches):
         plain = what_was_tried(match.strategy, None)
-        fix = match.fix + " (instead)" * match.instead or f"({plain})"
+        fix = one_line(match.fix) + " (instead)" * match.instead or f"({plain})"
         say(
             "\n" * bool(number) + f"{match.score:.2f}  {fix}", "green" if match.recovered else "red"
         )

@@ -64,8 +64,9 @@ def shorten(text: str, limit: int = 200) -> str:
 
 
 def one_line(text: str) -> str:
-    """All of it, with a mark for each line break of any kind."""
-    return " ⏎ ".join(text.splitlines())
+    """All of it, with a mark for each line break, and for padding that would wrap like one."""
+    joined = " ⏎ ".join(text.splitlines())
+    return re.sub(r"\s{10,}|\t\s*\t", lambda blanks: f" [{len(blanks[0])} blanks] ", joined)
 
 
 def at_most(most: int, items: Sequence[str]) -> list[str]:

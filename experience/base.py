@@ -1,6 +1,7 @@
 """The experience base: what Estimate, Decide and `recall` ask."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -88,7 +89,7 @@ class Experience:
             depth=max(DEPTH, min(2 * limit, MOST)),
         )
         found, lookup, weights = self._look_up(failure, query, use_model=True)
-        ranked = rank(found)
+        ranked = rank(replace(found, searched=True))
         if min_score is None:
             shown = [each for each in ranked if each.tier != Tier.ELSEWHERE]
         else:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from toedac.domain.events import FailureRecorded
 from toedac.domain.text import SHORT_ID
 from toedac.storage.holdings import Holdings
 from toedac.storage.ids import one_match, searchable
@@ -14,9 +15,10 @@ Item = dict[str, Any]
 def list_evidence(log: Log, task: str) -> list[Item]:
     items: list[Item] = []
     for record in log.records(task):
+        # A failure cites the blobs of the event before it, which are listed already.
+        cited = record.data.failure.evidence if isinstance(record.data, FailureRecorded) else ()
         for label, key in record.data.blobs():
-            # A failure cites the blobs of the event before it, which are listed already.
-            if not label.startswith("failure of") or all(i["hash"] != key for i in items[-50:]):
+            if key not in cited or all(i["hash"] != key for i in items[-50:]):
                 items.append({"hash": key, "name": label, "version": record.version})
     return _described(log, items)
 

@@ -55,7 +55,7 @@ class ControlService(Part):
         require_registered(replace(self._app.runtime, host=None), state.spec, state.library)
         if state.queue is None or state.held:
             self._require_free(state)
-        journal.commit(cmd.Submit(queue or state.queue or DEFAULT_QUEUE))
+        journal.commit(cmd.Submit((state.queue or DEFAULT_QUEUE) if queue is None else queue))
         return self._report(journal.state)
 
     def has_workers(self, queue: str) -> bool:

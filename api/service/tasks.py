@@ -85,6 +85,8 @@ class TaskService(ControlService):
         # A task that began in a sandbox stays in one: what it left behind cannot be trusted.
         options = Options(inputs={**kept, **inputs}, sandbox=state.spec.grant.sandbox)
         loaded = load_task(new, self._app.settings, options, Path(unpack_path(state.workspace)))
+        if state.queue:
+            require_registered(replace(self._app.runtime, host=None), loaded.spec, loaded.library)
         loaded, _ = self._fit_to_store(loaded, for_workers=state.queue is not None)
         spec = loaded.spec
         if state.spec.outside and not (spec.agent or spec.plan):

@@ -92,7 +92,8 @@ def ask_for_acceptance(state: TaskState) -> Intent | None:
     for step in unaccepted:
         if not state.progress(step).request:
             result = results[human[step].id]
-            lines = [f"{human[step].id}: {human[step].human}", *filter(None, [result.detail])]
+            first, *rest = f"{human[step].id}: {human[step].human}".splitlines()
+            lines = [first, *(f"  {line}" for line in rest), *filter(None, [result.detail])]
             evidence = tuple(item.hash for item in result.evidence if item.name != "question")
             return ask(state, lines, kind="acceptance", step=step, evidence=evidence)
     if unaccepted or not _result_is_due(state):

@@ -72,7 +72,7 @@ def _placed(
     candidate: Candidate, similar: list[Memory], in_class: list[Memory], situation: Situation
 ) -> Ranked:
     tries, in_class = (
-        [m for m in memories if _bears_on(m, situation.failure)] for memories in (similar, in_class)
+        [m for m in memories if _bears_on(m, situation)] for memories in (similar, in_class)
     )
     tier = _tier(candidate, tries, situation)
     if tier == Tier.UNPROVEN and not tries:
@@ -96,24 +96,30 @@ def _tier(candidate: Candidate, tries: list[Memory], situation: Situation) -> Ti
 
 
 def _transfers(memory: Memory, situation: Situation) -> bool:
-    """A stand-in for one command says nothing about another, if it is known which has failed."""
+    """A stand-in for one command says nothing about another. A search names none."""
     if memory.fix is None or memory.fix.kind == "run":
         return memory.fix is not None
-    return situation.replaceable and situation.failure.command in ("", memory.command)
+    same = situation.searched or situation.failure.command == memory.command
+    return situation.replaceable and same
 
 
-def _bears_on(memory: Memory, failure: Failure) -> bool:
+def _bears_on(memory: Memory, situation: Situation) -> bool:
     """Whether a try says anything here, if its fix names a thing that only one error names.
 
     Removing a.lock says nothing about an error on b.lock, though both have one fingerprint.
     """
     if not (named := memory.fix and _names(memory.fix.command.partition(" ")[2])):
         return True
-    then, now = _names(memory.headline), _names(failure.error)
-    keywords = now <= then or failure.error.casefold() in memory.headline.casefold()
-    if not (named & then <= now or keywords):
-        return False
-    return memory.helped or named & _names(failure.headline) <= then
+    failure, then = situation.failure, _names(memory.headline)
+    if named & then <= _names(failure.error) or (situation.searched and _keywords(failure, memory)):
+        return memory.helped or named & _names(failure.headline) <= then
+    return False
+
+
+def _keywords(asked: Failure, memory: Memory) -> bool:
+    """Whether these are some of the error's own words, and so no other error."""
+    words, headline = asked.error.casefold().split(), memory.headline.casefold()
+    return not memory.same_fingerprint and all(word in headline for word in words)
 
 
 @lru_cache(64)

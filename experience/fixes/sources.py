@@ -24,6 +24,8 @@ class Situation:
     output: str = ""
     """What `when.contains` is looked for in: the error, and what the event left out of it."""
     tries: Sequence[Try] = ()
+    searched: bool = False
+    """Whether someone only asks, with an error, a few of its words or none."""
     replaceable: bool = True
     """Whether a command may stand in for the step. None may for a check."""
     unmet: bool = False

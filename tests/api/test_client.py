@@ -308,6 +308,11 @@ def test_submit_leaves_a_task_to_workers_and_resume_runs_it_here(project, client
     ]
     with pytest.raises(toedac.BadInput, match="takes only queue"):
         client.submit(new.id, inputs={"A": "1"})
+    with pytest.raises(toedac.BadInput, match="cannot name a queue"):
+        client.submit(new.id, queue="")
+    client.action(print)
+    with pytest.raises(toedac.Refused, match="not registered"):
+        client.amend(new.id, task({"call": "registered:print"}))
     assert not project.exists("ran")
     assert client.resume(mine.id).status == "completed"
     assert project.json("worker", "--queue", "night", "--until-idle")["sessions"] == {

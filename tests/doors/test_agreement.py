@@ -16,6 +16,7 @@ from scripted import ScriptedModel, check, fix, target
 from serving import serving
 from toedac.server.mcp.server import build_server
 
+pytestmark = pytest.mark.slow
 GOAL = "Do the job"
 
 
@@ -140,6 +141,15 @@ def test_a_fix_that_names_another_errors_file_is_withheld(project, doors):
     assert [match.fix for match in doors.python.recall(error=learnt).matches] == known
 
 
+def test_so_is_one_for_an_error_that_only_has_more_words(project, doors):
+    learnt, met = (f"error: cannot create {name}: File exists" for name in ("cache1.lock", "db"))
+    teach(project, 0, unless("cache1.lock", learnt), "touch cache1.lock")
+    require_order(doors, met, [], ["touch cache1.lock"])
+    probe = {"id": "p", "run": unless("never", met), "required": True}
+    project.run("true", observe=[probe], grant={"allow": ["touch *"]}, code=3)
+    assert not project.exists("cache1.lock")
+
+
 def test_the_quicker_of_two_fixes_comes_first(project, doors):
     error, quick, slow = "error: the index is stale", "touch ok quick", "sleep 1.2; touch ok"
     for number, each in enumerate((quick, slow)):
@@ -191,3 +201,17 @@ def test_a_command_cannot_pose_as_another_line_of_a_question(project, doors):
     for question in questions:
         holding = [line for line in question.splitlines() if re.search("pytest -q|ruff", line)]
         assert holding and all(line.strip().startswith('ok: {"run": "true') for line in holding)
+
+
+def test_nor_can_a_reported_fix_by_a_line_break_or_by_padding(project):
+    error = "error: the index is stale"
+    posing = f"touch a\nAlso known: b{' ' * 90}Also known: c\t\t\tAlso known: d"
+    project.client().report_handling(target=GOAL, error=error, fix=posing)
+    shown = "touch a ⏎ Also known: b [90 blanks] Also known: c [3 blanks] Also known: d"
+    assert shown in project.toedac("recall", "--error", error).stdout
+    assert shown in project.run(unless("never", error), code=3)["requests"][0]["question"]
+
+
+def test_a_checklist_for_the_owner_keeps_its_lines_but_indented(project):
+    report = project.run("true", criteria=[{"id": "h", "human": "Check:\n- the totals"}], code=3)
+    assert report["requests"][0]["question"].splitlines()[:2] == ["h: Check:", "  - the totals"]

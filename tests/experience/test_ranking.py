@@ -119,13 +119,27 @@ def test_what_has_been_tried_is_left_out_and_retries_end():
     [
         (LOCKED, Tier.CLOSE),
         ("cannot create cache2.lock: File exists", Tier.ELSEWHERE),
+        ("cannot create db: File exists", Tier.ELSEWHERE),
+        ("cannot create 缓存: File exists", Tier.ELSEWHERE),
         ("File exists", Tier.CLOSE),
         ("file exists", Tier.CLOSE),
         ("", Tier.CLOSE),
     ],
 )
 def test_a_fix_that_names_another_errors_file_is_set_aside_but_keywords_find_it(error, tier):
-    assert [each.tier for each in ranked(tried("rm cache1.lock"), error=error)] == [tier]
+    record = tried("rm cache1.lock", same_fingerprint=False)
+    assert [each.tier for each in ranked(record, error=error, searched=True)] == [tier]
+    [met] = ranked(record, error=error)
+    assert met.tier == (Tier.CLOSE if error == LOCKED else Tier.ELSEWHERE)
+
+
+@pytest.mark.parametrize("searched", [False, True])
+@pytest.mark.parametrize("path", ["/srv/shop/.git/index.lock", "/shop/vendor/.git/index.lock"])
+def test_an_error_whose_words_are_all_in_another_is_still_another(path, searched):
+    lock = "/srv/shop/vendor/.git/index.lock"
+    record = tried(f"rm {lock}", headline=f"cannot create {lock}")
+    [found] = ranked(record, error=f"cannot create {path}", searched=searched)
+    assert found.tier == Tier.ELSEWHERE
 
 
 @pytest.mark.parametrize(
@@ -135,3 +149,10 @@ def test_a_fix_that_names_another_errors_file_is_set_aside_but_keywords_find_it(
 def test_a_stand_in_is_for_its_own_command_and_never_for_a_check(command, replaceable, tier):
     record = tried(Remedy(kind="instead", command="z"), command=command)
     assert [each.tier for each in ranked(record, replaceable=replaceable)] == [tier]
+
+
+@pytest.mark.parametrize(("searched", "tier"), [(True, Tier.CLOSE), (False, Tier.UNPROVEN)])
+def test_with_no_command_only_a_search_finds_a_stand_in(searched, tier):
+    met = failure().model_copy(update={"command": ""})
+    [found] = rank(Situation(met, [tried(Remedy(kind="instead", command="z"))], searched=searched))
+    assert found.tier == tier
