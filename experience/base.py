@@ -71,12 +71,7 @@ class Experience:
         return found, lookup
 
     def recall(
-        self,
-        target: str = "",
-        error: str = "",
-        failure_class: str | None = None,
-        limit: int = 5,
-        min_score: float | None = None,
+        self, target: str, error: str, only_class: str | None, limit: int, min_score: float | None
     ) -> Recall:
         failure = diagnose(self.classifier, error.strip(), "", datetime.now(UTC))
         query = Query(
@@ -84,7 +79,7 @@ class Experience:
             error=failure.error,
             fingerprint=failure.fingerprint if salient_lines(failure.error) else None,
             failure_class=failure.failure_class,
-            only_class=failure_class,
+            only_class=only_class,
             least=SIMILAR if min_score is None else min_score,
             depth=max(DEPTH, min(2 * limit, MOST)),
         )
