@@ -21,7 +21,13 @@ from toedac.experience.diagnosis.fingerprint import fingerprint
 PYPROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
 # Programs of their own, and what only a few commands need and every fork would have to copy.
 LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot", "server.mcp")
-OTHERS = ("pydantic_ai.models.openai", "openai.resources.chat", "ruamel.yaml")
+OTHERS = (
+    "anyio._backends._asyncio",
+    "genai_prices.data",
+    "openai.resources.chat.chat",
+    "pydantic_ai.models.openai",
+    "ruamel.yaml",
+)
 
 
 def load(name):
