@@ -4,14 +4,14 @@ from toedac.domain.events.base import Event
 from toedac.domain.requests import Answer, Request
 
 
-class RequestOpened(Event, name="request.opened", version=2):
+class RequestOpened(Event, name="request.opened"):
     """A person was asked."""
 
     request: Request
     """The question."""
 
 
-class RequestAnswered(Event, name="request.answered", version=2):
+class RequestAnswered(Event, name="request.answered"):
     """A person answered."""
 
     request: str

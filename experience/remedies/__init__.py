@@ -1,1 +1,0 @@
-"""Remedies: fixes that need no experience. Each is data, and its precondition only reads files."""
