@@ -15,6 +15,7 @@ from toedac.domain.grant import Grant
 from toedac.domain.helpers import Notify, ReasonerSpec
 from toedac.experience.diagnosis.classify import Classifier, ClassRule
 from toedac.experience.embedder import DEFAULT_MODEL
+from toedac.experience.remedies.catalogue import RemedyRule
 
 
 class Environment(Model):
@@ -44,6 +45,8 @@ class Settings(Model):
     """For a task that sets none."""
     rules: tuple[ClassRule, ...] = ()
     """Classification rules, tried before the built-in ones."""
+    remedies: tuple[RemedyRule, ...] = ()
+    """Remedies of your own, tried before the shipped ones."""
 
     @cached_property
     def classifier(self) -> Classifier:

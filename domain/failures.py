@@ -32,7 +32,7 @@ class Failure(Model):
     transient: bool
     """Whether failures of this class may pass by themselves."""
     fingerprint: str
-    """Equal for failures whose salient lines differ only in paths, numbers, ids and times."""
+    """Equal for failures that have one cause."""
     headline: str
     """The most telling line of the error."""
     error: str
@@ -52,13 +52,13 @@ class Failure(Model):
 class Remedy(Model):
     """A fix, identified by its command."""
 
-    kind: Literal["run", "instead"] = "run"
-    """Whether it runs before the step or in its place."""
+    kind: Literal["run", "instead", "set"] = "run"
+    """Whether it runs before the step, runs in its place, or sets a variable for the task."""
     command: str
-    """The shell command."""
+    """The shell command. One that sets a variable reads `export NAME=VALUE`."""
 
     def __str__(self) -> str:
-        return self.command if self.kind == "run" else f"{self.command} (instead)"
+        return f"{self.command} (instead)" if self.kind == "instead" else self.command
 
 
 class Precedent(Model):
@@ -83,7 +83,9 @@ class Candidate(Model):
     """The kind of recovery."""
     fix: Remedy | None = None
     """The command, if the strategy has one."""
-    origin: Literal["policy", "file", "experience", "hint", "reasoner", "agent"] = "policy"
+    origin: Literal[
+        "policy", "file", "experience", "template", "remedy", "hint", "reasoner", "agent"
+    ] = "policy"
     """Who proposed it; "hint" is an untrusted report, "agent" another turn of the coding agent."""
     probability: float = 0.0
     """The chance that it was to be chosen."""
@@ -101,6 +103,14 @@ class Candidate(Model):
     """How often the step then passed."""
     seconds: int = 0
     """How long a try took on similar failures: the median, in whole seconds."""
+    cleared: int = 0
+    """How many of its tries made the error go away, whether or not the step then passed."""
+    same_failure: bool = False
+    """Whether all of those tries were on this very failure."""
+    rule: str | None = None
+    """The id of the template or the remedy that gave the command."""
+    why: str | None = None
+    """What that remedy says to the owner, or that template's text."""
 
     @property
     def worth(self) -> float:

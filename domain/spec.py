@@ -37,6 +37,8 @@ class Recovery(Model):
     """The share of choices that is drawn at random among the permitted automatic candidates."""
     escalate: Literal["ask", "fail"] = "ask"
     """At a dead end, ask the owner or fail without waiting."""
+    remedies: bool = True
+    """Whether the remedies that toedac ships, and those in the settings, are candidates."""
 
 
 class TaskSpec(Model):

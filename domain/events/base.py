@@ -13,18 +13,23 @@ Blobs = Iterator[tuple[str, str]]
 
 class Event(Model):
     name: ClassVar[str]
-    schema_version: ClassVar[int] = 1
+    schema_version: ClassVar[int]
     belongs_to: ClassVar[Phase | None] = None
 
-    def __init_subclass__(cls, name: str, phase: Phase | None = None) -> None:
+    def __init_subclass__(cls, name: str, phase: Phase | None = None, version: int = 1) -> None:
         super().__init_subclass__()
-        cls.name, cls.belongs_to = name, phase
+        cls.name, cls.belongs_to, cls.schema_version = name, phase, version
         EVENTS[name] = cls
 
     @classmethod
     def upcast(cls, data: dict[str, Any], version: int) -> dict[str, Any]:
-        """Reshape the data of schema ``version`` into that of the next one."""
-        raise ValueError(f"{cls.name} has no schema version {version}")
+        """Reshape the data of schema ``version`` into that of the next one.
+
+        A version that only added optional fields or values needs no reshaping.
+        """
+        if version < 1:
+            raise ValueError(f"{cls.name} has no schema version {version}")
+        return data
 
     def moves_to(self) -> Phase | None:
         """The phase that this event puts the task in; None leaves it where it is."""

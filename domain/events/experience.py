@@ -4,7 +4,7 @@ from toedac.domain.events.base import Event
 from toedac.domain.failures import Remedy, Strategy
 
 
-class ExperienceReported(Event, name="experience.reported"):
+class ExperienceReported(Event, name="experience.reported", version=2):
     """Someone says what was tried on a failure. The engine has not checked it."""
 
     id: str
@@ -22,7 +22,7 @@ class ExperienceReported(Event, name="experience.reported"):
     failure_class: str
     """Its kind, as the report or else the rules named it."""
     fingerprint: str
-    """Equal for failures whose salient lines differ only in paths, numbers, ids and times."""
+    """Equal for failures that have one cause."""
     strategy: Strategy
     """The kind of recovery."""
     fix: Remedy | None = None

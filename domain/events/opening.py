@@ -32,7 +32,7 @@ class TaskJoined(Event, name="thread.task_joined"):
     """The task of which it is a fork."""
 
 
-class TaskCreated(Event, name="task.created", phase="target"):
+class TaskCreated(Event, name="task.created", phase="target", version=2):
     """The owner authorised a task. Its file is frozen from here on."""
 
     thread: str
@@ -61,7 +61,7 @@ class TaskCreated(Event, name="task.created", phase="target"):
     """The target of an outside agent that opened it, if the owner has yet to confirm that."""
 
 
-class Amended(Event, name="task.amended", phase="target"):
+class Amended(Event, name="task.amended", phase="target", version=2):
     """The owner replaced the task's file."""
 
     spec: TaskSpec

@@ -65,7 +65,7 @@ class AgentActed(Event, name="outside.acted", phase="act"):
             yield f"{self.action}: output as the agent reported it (trace)", self.log
 
 
-class AgentHandled(Event, name="outside.handled", phase="act"):
+class AgentHandled(Event, name="outside.handled", phase="act", version=2):
     """The agent says how a try at recovering went. Experience keeps that as `reported`."""
 
     action: str

@@ -26,7 +26,7 @@ class FailureRecorded(Event, name="failure.recorded"):
             yield "workspace at the failure", self.failure.workspace
 
 
-class HandlingStarted(Event, name="decide.chose", phase="decide"):
+class HandlingStarted(Event, name="decide.chose", phase="decide", version=2):
     """A way to recover was chosen."""
 
     handling: Handling
@@ -71,7 +71,7 @@ class Replanning(Event, name="decide.replanning", phase="decide"):
     """The step whose failure led to it."""
 
 
-class HandlingFinished(Event, name="handling.finished"):
+class HandlingFinished(Event, name="handling.finished", version=2):
     """A try at recovering ended."""
 
     step: str
@@ -92,10 +92,29 @@ class HandlingFinished(Event, name="handling.finished"):
     """Their cost."""
 
 
-class GaveUp(Event, name="decide.gave_up", phase="decide"):
+class GaveUp(Event, name="decide.gave_up", phase="decide", version=2):
     """Nothing is left to try for a step."""
 
     step: str
     """The step, as kind:id."""
     impasse: Impasse | None = None
     """What was weighed."""
+
+
+class AgentCured(Event, name="agent.cured"):
+    """A criterion that failed before an agent's work is now proven. Experience keeps the work."""
+
+    step: str
+    """The criterion, as kind:id."""
+    failure: Failure
+    """How it failed. Its command is the check that now passes."""
+    summary: str = ""
+    """What the agent said of its work."""
+    files: tuple[str, ...] = ()
+    """The first of the files that changed."""
+    patch: Digest | None = None
+    """A unified diff, masked and bounded. It is data for later agents, and is never applied."""
+
+    def blobs(self) -> Blobs:
+        if self.patch:
+            yield f"patch that cured {self.step}", self.patch

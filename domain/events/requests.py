@@ -4,14 +4,14 @@ from toedac.domain.events.base import Event
 from toedac.domain.requests import Answer, Request
 
 
-class RequestOpened(Event, name="request.opened"):
+class RequestOpened(Event, name="request.opened", version=2):
     """A person was asked."""
 
     request: Request
     """The question."""
 
 
-class RequestAnswered(Event, name="request.answered"):
+class RequestAnswered(Event, name="request.answered", version=2):
     """A person answered."""
 
     request: str

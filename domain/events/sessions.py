@@ -44,7 +44,7 @@ class Woke(Event, name="task.woke"):
     """The wait is over."""
 
 
-class Stopping(Event, name="task.stopping"):
+class Stopping(Event, name="task.stopping", version=2):
     """The task will fail or be cancelled, once its started actions are undone."""
 
     status: Literal["failed", "cancelled"]

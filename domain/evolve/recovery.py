@@ -120,3 +120,6 @@ def _(state: TaskState, record: Record[ev.GaveUp]) -> Changes:
     if kind_of(step) != "probe":
         return answer_spent(state, step)
     return with_step(state, step, status="skipped") | {"episodes": state.episodes.set(step, None)}
+
+
+on(ev.AgentCured)(lambda state, record: {})

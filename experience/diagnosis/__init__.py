@@ -5,10 +5,12 @@ from datetime import datetime, timedelta
 from toedac.domain.failures import Failure
 from toedac.domain.text import shorten
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
-from toedac.experience.diagnosis.fingerprint import fingerprint, headline
+from toedac.experience.diagnosis.fingerprint import fingerprint, headline, salient_lines
+from toedac.experience.diagnosis.found import Diagnosis
 from toedac.experience.diagnosis.resets import reset_time
 
 _LONGEST_WAIT = timedelta(days=8)
+_BUILT_IN = Classifier()
 
 
 def diagnose(
@@ -34,3 +36,9 @@ def diagnose(
         command=shorten(command, 1000),
         retry_at=retry_at if retry_at and retry_at - now < _LONGEST_WAIT else None,
     )
+
+
+def analyse(error: str, command: str = "") -> Diagnosis:
+    """By the built-in rules alone, so that a projection gives the same on every machine."""
+    cause = headline(error) if salient_lines(error) else ""
+    return Diagnosis(_BUILT_IN.classify(error), "", cause, (), fingerprint(error, command))

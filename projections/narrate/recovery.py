@@ -49,6 +49,12 @@ def _(event: ev.HandlingFinished) -> Line:
     return name_of(event.step), f"{shorten(what, 120)} {OUTCOMES[event.outcome]}"
 
 
+@tells(ev.AgentCured)
+def _(event: ev.AgentCured) -> Line:
+    files = f", in {shorten(', '.join(event.files), 120)}" if event.files else ""
+    return name_of(event.step), f"the agent cured it{files}; kept as experience"
+
+
 tells(ev.FixStarted)(lambda event: (name_of(event.step), f"fix: {event.command}"))
 tells(ev.Replanning)(lambda event: ("plan", f"looking again, after {name_of(event.step)} failed"))
 tells(ev.GaveUp)(lambda event: (name_of(event.step), "nothing is left to try"))

@@ -1,0 +1,94 @@
+"""Putting what an error names into a command, such as `mkdir -p {path.folder}`.
+
+Output is untrusted. A value must fit its kind, or its slot stays empty and nothing is rendered.
+No value holds a shell character, so it stays inert where a quoted string is run by another shell.
+"""
+
+import os
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from toedac.experience.diagnosis.found import Subject
+
+Values = Mapping[str, str | Sequence[str]]
+"""By slot. A sequence is rendered as several words."""
+SLOT = re.compile(r"(?<!\$)\{([a-z]+\d?(?:\.[a-z_]+)?)\}")
+_NAME = r"\w[\w.+-]*"
+_SHAPES = {
+    "module": rf"@?{_NAME}(?:(?:/|::){_NAME})*",
+    "package": rf"@?{_NAME}(?:/{_NAME})*",
+    "command": _NAME,
+    "name": rf"{_NAME}(?:/{_NAME})*",
+    "port": r"[0-9]{1,5}",
+    "host": _NAME,
+    "variable": r"[A-Za-z_][A-Za-z0-9_]*",
+}
+_PATH_PART = re.compile(r"[\w.@][\w.@+-]*(?: [\w@][\w.@+-]*)*")
+_QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+_LONGEST = 200
+
+
+def values_of(subjects: Iterable[Subject], workspace: str | None) -> dict[str, str]:
+    """A second subject of a kind fills `{path2}`. A path is given relative to the workspace."""
+    values = {"workspace": workspace} if workspace else {}
+    seen = Counter[str]()
+    for kind, text in subjects:
+        seen[kind] += 1
+        slot = kind if seen[kind] == 1 else f"{kind}{seen[kind]}"
+        values.update(facets(slot, kind, text, workspace))
+    return values
+
+
+def facets(slot: str, kind: str, text: str, workspace: str | None) -> Iterator[tuple[str, str]]:
+    """The value and its parts, the whole first. Nothing if it does not fit its kind."""
+    if len(text) > _LONGEST + len(workspace or "") or ".." in text:
+        return
+    if kind != "path":
+        if re.fullmatch(_SHAPES[kind], text):
+            yield slot, text
+        if kind == "module" and re.fullmatch(_SHAPES[kind], text):
+            scoped = "/".join(text.split("/")[:2])
+            yield f"{slot}.top", scoped if text[0] == "@" else re.split(r"[./:]", text)[0]
+        return
+    path = PurePosixPath(text)
+    if workspace and path.is_relative_to(workspace):
+        path = path.relative_to(workspace)
+    if path.parts and all(map(_PATH_PART.fullmatch, path.parts)):
+        folder = path.parent
+        parts = {"": path, ".folder": folder, ".name": path.name, ".stem": path.stem}
+        for facet, part in (parts | {".folder_name": folder.name}).items():
+            if str(part) not in ("", "."):
+                yield slot + facet, str(part)
+
+
+def staying_inside(values: Mapping[str, str], workspace: str) -> dict[str, str]:
+    """Without the paths that a link leads out of the workspace. This reads the disk."""
+    root = PurePosixPath(os.path.realpath(workspace))
+    return {
+        slot: value
+        for slot, value in values.items()
+        if PurePosixPath(os.path.realpath(root / value)).is_relative_to(root)
+    }
+
+
+def render(text: str, values: Values) -> str | None:
+    """None if a slot has no value, or has one that could be read as an option."""
+    pieces, position = [], 0
+    quoted = [(*found.span(), found[0][0]) for found in _QUOTING.finditer(text)]
+    for slot in SLOT.finditer(text):
+        value = values.get(slot[1]) or ()
+        words = [value] if isinstance(value, str) else value
+        if not words or any(word[:1] in "-" or not word.isprintable() for word in words):
+            return None
+        spelt = shlex.join(words)
+        mark = next((m for start, end, m in quoted if start < slot.start() < end), "")
+        if mark == "\\":
+            return None
+        # The quotes round a slot are closed for a value that needs its own.
+        spelt = spelt if spelt == words[0] else f"{mark}{spelt}{mark}"
+        pieces += [text[position : slot.start()], spelt]
+        position = slot.end()
+    return "".join([*pieces, text[position:]])

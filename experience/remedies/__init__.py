@@ -1,0 +1,1 @@
+"""Remedies: fixes that need no experience. Each is data, and its precondition only reads files."""
