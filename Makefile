@@ -6,7 +6,7 @@ LAYERS := cli domain engine execution experience projections reasoners server st
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?=
 
-.PHONY: install demo quick test chaos lint tree docs bench
+.PHONY: install demo quick test chaos lint tree docs bench remedies
 
 # Compiled here, since PYTHONDONTWRITEBYTECODE would make every command compile the source anew.
 install: .venv/installed
@@ -45,6 +45,10 @@ tree:
 
 docs: install
 	$(BIN)/python docs/generate.py
+
+# ARGS can name remedies and topics, and --record keeps the output for the ordinary tests.
+remedies: install
+	cd benchmarks && ../$(BIN)/python -m remedies $(ARGS)
 
 # ARGS can name measures, and --write puts the figures in docs/speed.md.
 bench: install .venv/bench-installed

@@ -1,9 +1,10 @@
 """The shipped remedies and the owner's own, and which of them answer a failure."""
 
+import logging
 import os
 import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
@@ -18,8 +19,7 @@ from toedac.experience.fixes.installers import needs_a_word
 from toedac.experience.fixes.slots import SLOT, Values, render, staying_inside, values_of
 from toedac.experience.remedies.scene import FINDERS, Scene
 
-# Each has a file of remedies, and a module of the same name with their finders.
-_TOPICS: tuple[str, ...] = ()
+LOGGER = logging.getLogger("toedac.remedies")
 
 
 class RemedyRule(Model):
@@ -61,11 +61,36 @@ class RemedyRule(Model):
 
 
 class ShippedRule(RemedyRule):
+    topic: str
+    """The name of its file, and of the module with its finder."""
     find: str | None = None
     """The finder that is its precondition."""
 
     def found(self, scene: Scene) -> list[Values]:
-        return list(FINDERS[self.find](scene)) if self.find else [{}]
+        if self.find is None:
+            return [{}]
+        import_module(f"{__package__}.{self.topic}")
+        find = FINDERS[self.find]
+        try:
+            return list(find(scene))
+        except Exception as error:  # noqa: BLE001  A project's files can hold anything.
+            LOGGER.warning("The remedy %s could not read the project: %r", self.id, error)
+            return []
+
+
+@cache
+def shipped() -> tuple[ShippedRule, ...]:
+    """Each .toml file here is a topic, and its `order` is its place among the others."""
+    topics = {
+        file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8"))
+        for file in files(__package__).iterdir()
+        if file.name.endswith(".toml")
+    }
+    return tuple(
+        ShippedRule(topic=name, **rule)
+        for name in sorted(topics, key=lambda name: (topics[name]["order"], name))
+        for rule in topics[name]["remedies"]
+    )
 
 
 class Suggestion(NamedTuple):
@@ -83,18 +108,15 @@ class Catalogue:
     @cached_property
     def rules(self) -> tuple[RemedyRule, ...]:
         """In the order in which they are tried. One's own replaces a shipped one of its id."""
-        ids, shipped = {rule.id for rule in self.own}, list[RemedyRule]()
-        for topic in _TOPICS:
-            import_module(f"{__package__}.{topic}")
-            text = (files(__package__) / f"{topic}.toml").read_text(encoding="utf-8")
-            shipped += map(ShippedRule.model_validate, tomllib.loads(text)["remedies"])
-        return (*self.own, *(rule for rule in shipped if rule.id not in ids))
+        ids = {rule.id for rule in self.own}
+        return (*self.own, *(rule for rule in shipped() if rule.id not in ids))
 
     def suggest(self, failure: Failure, workspace: Path, output: str = "") -> list[Suggestion]:
         """``output`` is all that was printed, of which the failure may hold only an excerpt."""
         diagnosis, folder = analyse(failure.error, failure.command), str(workspace)
         values = staying_inside(values_of(diagnosis.subjects, folder), folder)
-        scene = Scene(diagnosis, failure.command, output or failure.error, workspace, values)
+        output, checking = output or failure.error, failure.phase == "check-fail"
+        scene = Scene(diagnosis, failure.command, output, workspace, values, checking)
         names, said = {failure.failure_class, diagnosis.rule}, scene.output.casefold()
         found: dict[Remedy, Suggestion] = {}
         for rule in self.rules:
