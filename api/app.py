@@ -58,9 +58,10 @@ class App:
     def experience(self) -> "Experience":
         from toedac.execution.secrets import Vault
         from toedac.experience.base import Experience
+        from toedac.experience.remedies.catalogue import Catalogue
 
-        scrub = Vault((), {}).scrub
-        return Experience(self.log, self.embedder, self.settings.classifier, self.notice, scrub)
+        rules = (self.settings.classifier, Catalogue(self.settings.remedies))
+        return Experience(self.log, self.embedder, *rules, self.notice, Vault((), {}).scrub)
 
     @cached_property
     def runtime(self) -> "Runtime":

@@ -190,9 +190,12 @@ class Client:
         failure_class: str | None = None,
         limit: int = 5,
         min_score: float | None = None,
+        command: str = "",
+        workspace: File = ".",
     ) -> Recall:
-        """What was tried on failures like this one, the best first."""
-        return self._service.experience.recall(target, error, failure_class, limit, min_score)
+        """What was tried on failures like this one, and the remedies for it in that folder."""
+        wanted = (failure_class, limit, min_score, command, Path(workspace))
+        return self._service.experience.recall(target, error, *wanted)
 
     @_hosted
     def report_handling(

@@ -119,3 +119,10 @@ class StrategyRate(_Row):
     usd_to_recover: float | None
     episodes: int
     interruptions: int
+    cleared: int
+    """How many made their error go away, whether or not the step then passed."""
+    cleared_rate: float
+    error: str | None = None
+    """By fix: the error that it was most often tried on."""
+    errors: int | None = None
+    """By fix: how many different errors it was tried on."""

@@ -1,4 +1,4 @@
-"""The `experience` commands: list, add, import, export, trust and retract."""
+"""The `experience` commands: list, remedies, add, import, export, trust and retract."""
 
 import json as jsonlib
 import sys
@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from toedac.cli.lessons import print_lessons, print_remedies, tell
 from toedac.cli.options import Class, Json, Project, connect
-from toedac.cli.output import conclude, is_terminal, notice, print_json, print_table, say
+from toedac.cli.output import conclude, is_terminal, notice, print_json, say
 from toedac.domain.errors import BadInput, Unavailable
-from toedac.domain.text import SHORT_ID, count, one_line, shorten
+from toedac.domain.text import count, shorten
 
 if TYPE_CHECKING:
-    from toedac.experience.curation import ExperienceRecord
     from toedac.experience.reports import Row
     from toedac.service import Service
 
@@ -23,7 +23,7 @@ commands = typer.Typer()
 group = typer.Typer(help="Add to the experience base, and curate it.", no_args_is_help=True)
 commands.add_typer(group, name="experience")
 
-RecordId = Annotated[str, typer.Argument(metavar="ID", help="A record's id, or a unique prefix.")]
+RecordId = Annotated[str, typer.Argument(metavar="ID", help="Its id, or a unique prefix.")]
 Source = Annotated[
     Literal["verified", "reported"] | None, typer.Option(help="Only `verified` or `reported` ones.")
 ]
@@ -42,18 +42,31 @@ def list_records(
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")
     ] = None,
+    templates: Annotated[bool, typer.Option("--templates", help="Only the templates.")] = False,
     json: Json = False,
 ) -> None:
-    """List the records, the latest first."""
+    """List the records, the latest first, and the templates that they have taught."""
+    wanted = (source, failure_class, project, retracted, limit)
     with connect() as service:
-        records = service.experience.records(source, failure_class, project, retracted, limit)
+        records = [] if templates else service.experience.records(*wanted)
+        learnt = service.experience.templates(*wanted)
     if json:
-        print_json(records)
-    elif records:
-        header = ("ID", "SOURCE", "CLASS", "WORKED", "FIX", "ERROR")
-        print_table(header, map(_cells, records), crop_last=True)
+        print_json(learnt if templates else records)
+    elif records or learnt:
+        print_lessons(records, learnt)
     else:
-        say("No records.")
+        say("No templates." if templates else "No records.")
+
+
+@group.command()
+def remedies(json: Json = False) -> None:
+    """List the remedies, yours and the shipped ones, with their records."""
+    with connect() as service:
+        found = service.experience.remedies()
+    if json:
+        print_json(found)
+    else:
+        print_remedies(found)
 
 
 @group.command()
@@ -73,7 +86,7 @@ def add(
     with connect() as service:
         record, new = service.experience.report(**fields, recovered=recovered, project=project)
     told = "is added" if new else "is known already"
-    _tell(record, "stays retracted" if record.retracted else told, json)
+    tell(record, "stays retracted" if record.retracted else told, json)
 
 
 @group.command("import")
@@ -155,7 +168,7 @@ def export(
         raise BadInput("--csv and --json both want standard output; give a FILE")
     with connect() as service:
         records = service.experience.records(source, failure_class, project)[::-1]
-    rows = [record.model_dump(mode="json", exclude={"retracted"}) for record in records]
+    rows = [record.model_dump(mode="json", include=set(_COLUMNS)) for record in records]
     if csv or (file and file.suffix.lower() == ".csv"):
         text = write_table(_COLUMNS, rows)
     else:
@@ -176,7 +189,7 @@ def export(
 def trust(record: RecordId, json: Json = False) -> None:
     """Let a reported fix run unattended, where the failure is close and the grant covers it."""
     with connect() as service:
-        _tell(service.experience.trust(record), "is trusted", json)
+        tell(service.experience.trust(record), "is trusted", json)
 
 
 @group.command()
@@ -185,9 +198,9 @@ def retract(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")] = "",
     json: Json = False,
 ) -> None:
-    """Withdraw a record for good, and with it its fix for that failure."""
+    """Withdraw a record for good, and with it its fix for that failure; or a template."""
     with connect() as service:
-        _tell(service.experience.retract(record, reason), "is retracted", json)
+        tell(service.experience.retract(record, reason), "is retracted", json)
 
 
 @contextmanager
@@ -204,20 +217,3 @@ def _counted(rows: Sequence["Row"], progress: Callable[[int], None]) -> Iterator
     for row in rows:
         yield row
         progress(1)
-
-
-def _fix(record: "ExperienceRecord") -> str:
-    return one_line(record.fix) + " (instead)" * record.instead or f"({record.strategy})"
-
-
-def _cells(record: "ExperienceRecord") -> tuple[str, ...]:
-    from toedac.experience.diagnosis.fingerprint import headline
-
-    source = "trusted" if record.trusted and record.source == "reported" else record.source
-    what = (shorten(_fix(record), 50), shorten(headline(record.error)))
-    worked = "yes" if record.recovered else "no"
-    return (record.id[:SHORT_ID], source, record.failure_class, worked, *what)
-
-
-def _tell(record: "ExperienceRecord", what: str, json: bool) -> None:
-    conclude(json, record, f"Record {record.id[:SHORT_ID]} {what}: {_fix(record)}")

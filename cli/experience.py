@@ -9,18 +9,21 @@ import typer
 from toedac.cli.options import Class, Json, connect
 from toedac.cli.output import as_json, say
 from toedac.domain.errors import BadInput, suggest
-from toedac.domain.text import SHORT_ID, count, one_line
+from toedac.domain.text import SHORT_ID, at_most, count, one_line, shorten
 
 if TYPE_CHECKING:
-    from toedac.experience.recall import Recall
+    from toedac.experience.recall import Match, Recall
 
 commands = typer.Typer()
+_FIELDS = ("target", "error", "command")
+_PATCH_LINES = 40
 
 
 @commands.command()
 def recall(
     target: Annotated[str, typer.Option(metavar="TEXT", help="What the task is for.")] = "",
     error: Annotated[str, typer.Option(metavar="TEXT", help="The error message or log.")] = "",
+    command: Annotated[str, typer.Option(metavar="TEXT", help="The command that failed.")] = "",
     failure_class: Class = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many fixes.")] = 5,
     min_score: Annotated[
@@ -34,70 +37,90 @@ def recall(
     ] = None,
     batch: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="JSON Lines of {target, error}; - is standard input."),
+        typer.Option(
+            metavar="FILE", help="JSON Lines of {error, command, target}; - is standard input."
+        ),
     ] = None,
     json: Json = False,
 ) -> None:
-    """Find what was tried on failures like this one, and whether it worked."""
-    if batch and (target or error):
-        raise BadInput("--batch takes the place of --target and --error")
+    """Diagnose an error, and find what was tried on failures like it.
+
+    Remedies are for the project in the current folder.
+    """
+    if batch and (target or error or command):
+        raise BadInput("--batch takes the place of --target, --error and --command")
     if not (batch or target.strip() or error.strip() or failure_class):
         raise BadInput("give --error, --target, --class or --batch")
-    queries = _read_batch(batch) if batch else [(target, error)]
+    queries = _read_batch(batch) if batch else [(target, error, command)]
     with connect() as service:
-        for goal, log in queries:
-            found = service.experience.recall(goal, log, failure_class, limit, min_score)
+        for goal, log, failed in queries:
+            wanted = (failure_class, limit, min_score)
+            found = service.experience.recall(goal, log, *wanted, failed, Path())
             if batch or json:
                 print(as_json(found, None if batch else 2), flush=True)
             else:
-                _print_matches(found)
+                _print_recall(found)
 
 
-def _read_batch(path: Path) -> list[tuple[str, str]]:
+def _read_batch(path: Path) -> list[list[str]]:
     from toedac.files import read_text
 
     lines = enumerate(read_text(path).split("\n"), 1)
     return [_query(line, f"{path}:{number}") for number, line in lines if line.strip()]
 
 
-def _query(line: str, where: str) -> tuple[str, str]:
+def _query(line: str, where: str) -> list[str]:
     try:
         row = jsonlib.loads(line)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{where}: invalid JSON: {getattr(error, 'msg', 'too deep')}") from None
     if not isinstance(row, dict):
-        raise BadInput(f"{where}: must be an object with target and error")
+        raise BadInput(f"{where}: must be an object with error or target")
     if "target" not in row and "error" not in row:
         hint = suggest(next(iter(row), ""), ("target", "error"))
         raise BadInput(f"{where}: has neither target nor error{hint}")
-    target, error_text = (
-        value if (value := row.get(k)) is not None else "" for k in ("target", "error")
-    )
-    if not isinstance(target, str) or not isinstance(error_text, str):
-        raise BadInput(f"{where}: target and error must be text")
-    return target, error_text
+    texts = [value if (value := row.get(name)) is not None else "" for name in _FIELDS]
+    if not all(isinstance(text, str) for text in texts):
+        raise BadInput(f"{where}: target, error and command must be text")
+    return texts
 
 
-def _print_matches(found: "Recall") -> None:
-    from toedac.projections.narrate.phrases import wait_for_reset, what_was_tried
+def _print_recall(found: "Recall") -> None:
+    from toedac.projections.narrate.phrases import wait_for_reset, worked
 
+    if (diagnosis := found.diagnosis) and diagnosis.failure_class != "unknown":
+        about = f" about {', '.join(diagnosis.subjects)}" if diagnosis.subjects else ""
+        say(f"[{diagnosis.failure_class}]{about}: {diagnosis.cause}\n")
     if found.retry_at:
         say(f"toedac would {wait_for_reset(found.retry_at)}.", "yellow")
     for number, match in enumerate(found.matches):
-        plain = what_was_tried(match.strategy, None)
-        fix = one_line(match.fix) + " (instead)" * match.instead or f"({plain})"
-        say(
-            "\n" * bool(number) + f"{match.score:.2f}  {fix}", "green" if match.recovered else "red"
-        )
-        record = f"worked {match.recovered} of {match.tried}"
-        say(f"      {record}, {match.source}, {match.strategy} [{match.failure_class}]")
-        last = match.examples[0]
-        say(f"      on: {last.error}", "dim")
-        say(f"      why: {match.why}", "dim")
-        seen = f", see: toedac show {last.task[:SHORT_ID]} --at {last.version}"
-        say(f"      record {last.id[:SHORT_ID]}{seen * (match.source == 'verified')}", "dim")
+        _print_match(match, "\n" * bool(number))
+    for number, remedy in enumerate(found.remedies):
+        gap = "\n" * bool(number or found.matches)
+        say(f"{gap}remedy  {one_line(remedy.fix)}{' (instead)' * remedy.instead}", "green")
+        record = f"; {worked(remedy.tried, remedy.recovered, remedy.cleared)}" * bool(remedy.tried)
+        say(f"      {remedy.why}{record} [{remedy.id}]")
     if found.withheld:
         left_out = count(found.withheld, "fix that names", "fixes that name")
         say(f"Left out {left_out} a thing from another error; --min-score 0 shows all.", "dim")
-    elif not found.matches:
+    elif not (found.matches or found.remedies):
         say("Nothing similar in experience.")
+
+
+def _print_match(match: "Match", gap: str) -> None:
+    from toedac.projections.narrate.phrases import what_was_tried, worked
+
+    plain = what_was_tried(match.strategy, None) if match.summary is None else "an agent's patch"
+    fix = one_line(match.fix) + " (instead)" * match.instead or f"({plain})"
+    say(f"{gap}{match.score:.2f}  {fix}", "green" if match.cleared else "red")
+    record = worked(match.tried, match.recovered, match.cleared)
+    say(f"      {record}, {match.source}, {match.strategy} [{match.failure_class}]")
+    last = match.examples[0]
+    say(f"      on: {last.error}", "dim")
+    say(f"      why: {match.why}", "dim")
+    seen = f", see: toedac show {last.task[:SHORT_ID]} --at {last.version}"
+    say(f"      record {last.id[:SHORT_ID]}{seen * (match.source == 'verified')}", "dim")
+    if match.summary is not None:
+        say(f"      it said: {shorten(match.summary, 300)}\n      proven by: {match.check}")
+        lines = at_most(_PATCH_LINES, (match.patch or "").splitlines())
+        say("\n".join(f"      | {line}" for line in lines), "dim")

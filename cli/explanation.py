@@ -8,7 +8,7 @@ from toedac.domain.failures import ASKING, Candidate, Precedent
 from toedac.domain.forecast import Forecast
 from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.decision import Decision
-from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
+from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried, worked
 from toedac.projections.narrate.reasons import ORIGINS
 
 
@@ -38,7 +38,8 @@ def _candidate(candidate: Candidate) -> str:
     name = shorten(what_was_tried(candidate.strategy, candidate.fix), 120)
     if candidate.strategy in ASKING:
         return name
-    record = f"worked {candidate.recovered} of {candidate.tried}" if candidate.tried else "untried"
+    record = worked(candidate.tried, candidate.recovered, candidate.cleared)
+    record = record if candidate.tried else "untried"
     if candidate.class_tried:
         record += (
             f" ({candidate.class_recovered} of {candidate.class_tried} elsewhere in its class)"
@@ -46,7 +47,7 @@ def _candidate(candidate: Candidate) -> str:
     if candidate.seconds:
         record += f", takes {format_duration(candidate.seconds)}"
     odds = f"promise {candidate.promise:.2f}, chance {candidate.probability:.0%}"
-    return f"{name}: {ORIGINS.get(candidate.origin, candidate.origin)}, {record}, {odds}"
+    return f"{name}: {candidate.why or ORIGINS[candidate.origin]}, {record}, {odds}"
 
 
 def _precedent(past: Precedent) -> str:

@@ -9,6 +9,7 @@ import typer
 from toedac.cli.options import Class, Json, Project, connect
 from toedac.cli.output import notice, print_csv, print_json, print_table, say
 from toedac.domain.errors import BadInput
+from toedac.domain.text import count, shorten
 
 if TYPE_CHECKING:
     from toedac.experience.strategies import Row
@@ -69,6 +70,7 @@ def _print_rates(rows: Sequence["Row"], by: str | None) -> None:
             "CLASS": row["failure_class"],
             "STRATEGY": row["strategy"],
             "TRIED": row["tried"],
+            "CLEARED": row["cleared"],
             "RECOVERED": row["recovered"],
             "TARGET MET": row["target_met"],
             "RATE (95% INTERVAL)": f"{rate} {_TOO_FEW}" if row["too_few"] else rate,
@@ -85,7 +87,12 @@ def _print_rates(rows: Sequence["Row"], by: str | None) -> None:
         if any(each["tokens_to_recover"] for each in rows):
             tokens, usd = row["tokens_to_recover"], row["usd_to_recover"]
             found["COST"] = f"{tokens:,.0f} tokens" + f", ${usd:.4f}" * bool(usd) if tokens else "-"
-        return found | ({by.upper(): row[by] or "-"} if by else {})
+        if by:
+            found[by.upper()] = row[by] or "-"
+        if by == "fix":
+            others = f" (and {count(row['errors'] - 1, 'other')})" * (row["errors"] > 1)
+            found["FOR"] = shorten(row["error"], 80) + others
+        return found
 
     explored = any(row["effective_size"] for row in rows)
     table = [cells(row) for row in rows]

@@ -8,8 +8,10 @@ from functools import partial
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Candidate, Failure, Lookup
 from toedac.domain.forecast import Forecast
+from toedac.domain.state import TaskState
+from toedac.domain.text import unpack_path
 from toedac.experience.curation import Curation
-from toedac.experience.diagnosis import diagnose
+from toedac.experience.diagnosis import analyse, diagnose
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
 from toedac.experience.diagnosis.fingerprint import salient_lines
 from toedac.experience.embedder import Embedder
@@ -17,9 +19,11 @@ from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.record import closeness
 from toedac.experience.fixes.sources import Situation
 from toedac.experience.forecast import forecast
+from toedac.experience.generalising import Generalising, RemedyRecord, remedy_records
 from toedac.experience.projection import ExperienceTables
 from toedac.experience.queries import SQL
-from toedac.experience.recall import Recall, matches
+from toedac.experience.recall import Question, Recall, answer
+from toedac.experience.remedies.catalogue import Catalogue
 from toedac.experience.reports import Scrub
 from toedac.experience.search.memories import DEPTH, MOST, Query, Search
 from toedac.experience.search.similarity import CLOSE, SIMILAR
@@ -35,15 +39,17 @@ class Experience:
         log: Log,
         embedder: Embedder,
         classifier: Classifier,
+        catalogue: Catalogue,
         notice: Callable[[str], None],
         scrub: Scrub,
     ) -> None:
-        self._database = log.database
+        self._database, self._blobs = log.database, log.blobs
         self._has_records = False
         self.classifier = classifier
         self.follower = Follower(log, ExperienceTables())
         self.vectors = Vectors(log.database, embedder, notice)
         self._search = Search(log.database, self.vectors)
+        self._rules = Generalising(log.database, self._search, catalogue)
         self.curation = Curation(log, self.follower, classifier, scrub)
 
     def warm_up(self, goal: str, task: str) -> None:
@@ -60,42 +66,44 @@ class Experience:
         )
         return forecast(self._database, scores, task, lookup, partial(self._best_fix, goal))
 
-    def remember(self, failure: Failure, goal: str, task: str) -> tuple[Situation, Lookup]:
-        """The failure, with the records that are like it."""
-        query = Query(goal, failure.error, failure.fingerprint, failure.failure_class)
+    def remember(
+        self, failure: Failure, state: TaskState, output: str = ""
+    ) -> tuple[Situation, Lookup]:
+        """A task's failure, with the records that are like it and what rules make of it."""
+        fingerprint = analyse(failure.error, failure.command).fingerprint
+        query = Query(state.spec.target.goal, failure.error, fingerprint, failure.failure_class)
         found, lookup, _ = self._look_up(failure, query, self.vectors.in_use)
         # Loading a model is worth it only if fingerprints give no answer and others might.
         known = any(m.helped and m.trusted and closeness(m) >= CLOSE for m in found.similar)
-        if lookup == "words" and not known and self._any("any_other_handling", task):
+        if lookup == "words" and not known and self._any("any_other_handling", state.id):
             found, lookup, _ = self._look_up(failure, query, use_model=True)
-        return found, lookup
+        found = replace(
+            found, workspace=unpack_path(state.workspace), output=output or failure.error
+        )
+        return self._with_rules(found, state.spec.recovery.remedies), lookup
 
-    def recall(
-        self, target: str, error: str, only_class: str | None, limit: int, min_score: float | None
-    ) -> Recall:
-        failure = diagnose(self.classifier, error.strip(), "", datetime.now(UTC))
+    def recall(self, asked: Question) -> Recall:
+        error, least = asked.error.strip(), asked.min_score
+        failure = diagnose(self.classifier, error, asked.command.strip(), datetime.now(UTC))
+        telling = salient_lines(error) or (error and failure.command)
         query = Query(
-            target=target.strip(),
-            error=failure.error,
-            fingerprint=failure.fingerprint if salient_lines(failure.error) else None,
+            target=asked.target.strip(),
+            error=error,
+            fingerprint=failure.fingerprint if telling else None,
             failure_class=failure.failure_class,
-            only_class=only_class,
-            least=SIMILAR if min_score is None else min_score,
-            depth=max(DEPTH, min(2 * limit, MOST)),
+            only_class=asked.failure_class,
+            least=SIMILAR if least is None else least,
+            depth=max(DEPTH, min(2 * asked.limit, MOST)),
         )
         found, lookup, weights = self._look_up(failure, query, use_model=True)
-        ranked = rank(replace(found, searched=True))
-        if min_score is None:
-            shown = [each for each in ranked if each.tier != Tier.ELSEWHERE]
-        else:
-            shown = [each for each in ranked if round(each.score, 3) >= min_score]
-        withheld = [sum(each.tier == Tier.ELSEWHERE for each in part) for part in (ranked, shown)]
-        return Recall(
-            matches=matches(shown, limit, weights),
-            lookup=lookup,
-            withheld=withheld[0] - withheld[1],
-            retry_at=failure.retry_at,
-        )
+        found = replace(found, searched=True, workspace=asked.workspace, output=error)
+        if error and asked.failure_class in (None, failure.failure_class):
+            found = self._with_rules(found, remedies=True)
+        return answer(found, asked, lookup, weights, self._blobs.get_or_note)
+
+    def remedies(self) -> list[RemedyRecord]:
+        self.follower.catch_up()
+        return remedy_records(self._database, self._rules.catalogue)
 
     def nearest_thread(self, goal: str) -> tuple[float, str] | None:
         """With the similarity of its nearest goal. Of equals, the latest."""
@@ -131,11 +139,19 @@ class Experience:
             weights,
         )
 
+    def _with_rules(self, found: Situation, remedies: bool) -> Situation:
+        failure, rendered = found.failure, []
+        if remedies and found.workspace:
+            rendered += self._rules.remedies(failure, found.workspace, found.output)
+        if self._has_records:
+            rendered += self._rules.templates(failure, found.workspace)
+        return replace(found, rendered=self._rules.without_retracted(rendered, failure))
+
     def _best_fix(self, goal: str, error: str, command: str, named: str) -> Candidate | None:
         """A forecast is not worth loading the model for."""
         failure = diagnose(self.classifier, error, command, datetime.now(UTC), named)
         query = Query(goal, error, failure.fingerprint, named)
-        ranked = rank(self._look_up(failure, query, self.vectors.in_use)[0])
+        ranked = rank(replace(self._look_up(failure, query, self.vectors.in_use)[0], searched=True))
         return next(
             (r.candidate for r in ranked if r.candidate.fix and r.tier <= Tier.SIMILAR), None
         )

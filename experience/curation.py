@@ -17,6 +17,7 @@ from toedac.domain.work import Actor
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.queries import SQL
 from toedac.experience.reports import Row, Scrub, reported
+from toedac.experience.templates.table import TemplateRecord, listing
 from toedac.storage.follower import Follower
 from toedac.storage.ids import new_id, one_match, searchable
 from toedac.storage.log import Conflict, Log
@@ -44,6 +45,16 @@ class ExperienceRecord(Model):
     at: AwareDatetime
     origin: str
     """The task of a verified record; the file or the reporter of another."""
+    cleared: bool = False
+    """Whether the error went away, whether or not the step then passed."""
+    cause: str = ""
+    """The line of the error that says what went wrong."""
+    remedy: str | None = None
+    """The id of the remedy that gave the fix."""
+    template: str | None = None
+    """The template that the fix taught, or that gave it."""
+    summary: str | None = None
+    """For an agent's work, what it said of it."""
 
 
 class Stored(NamedTuple):
@@ -113,12 +124,27 @@ class Curation:
             self._append([ev.ExperienceTrusted(id=record.id)], actor)
         return self.find(record.id)
 
-    def retract(self, prefix: str, actor: Actor, reason: str = "") -> ExperienceRecord:
+    def retract(
+        self, prefix: str, actor: Actor, reason: str = ""
+    ) -> ExperienceRecord | TemplateRecord:
+        why = self._scrub(reason) or None
+        if template := self._template(prefix):
+            # The event names the record, since a template's id changes with the rules.
+            event = ev.ExperienceRetracted(id=template.record, reason=why, template=True)
+            self._append([] if template.retracted else [event], actor)
+            return template.model_copy(update={"retracted": True})
         record = self.find(prefix)
         if not record.retracted:
-            why = self._scrub(reason) or None
             self._append([ev.ExperienceRetracted(id=record.id, reason=why)], actor)
         return self.find(record.id)
+
+    def _template(self, prefix: str) -> TemplateRecord | None:
+        self._follower.catch_up()
+        database, start = self._log.database, searchable(prefix)
+        if found := listing(database, start):
+            records = database.rows(SQL["records_by_prefix"], {"prefix": start})
+            one_match("id", prefix, [*(t.id for t in found), *(r["id"] for r in records)], "")
+        return next(iter(found), None)
 
     def _append(self, events: Sequence[ev.Event], actor: Actor, progress: Progress = None) -> None:
         if not events:

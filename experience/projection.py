@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+from psycopg.types.json import Jsonb
+
 from toedac.domain import events as ev
+from toedac.domain.failures import ASKING, Failure
+from toedac.experience.diagnosis import analyse
 from toedac.experience.diagnosis.fingerprint import headline, particulars
 from toedac.experience.queries import SQL
 from toedac.experience.reports import record_id
 from toedac.experience.search.index import index
 from toedac.experience.search.terms import goal_text
+from toedac.experience.templates import table as templates
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
 
@@ -20,6 +25,7 @@ class ExperienceTables:
             ev.FailureRecorded,
             ev.HandlingStarted,
             ev.HandlingFinished,
+            ev.AgentCured,
             ev.Suspended,
             ev.Ended,
             ev.ExperienceReported,
@@ -30,75 +36,96 @@ class ExperienceTables:
 
     def apply(self, cursor: Cursor, batch: Sequence[Logged]) -> None:
         with cursor.connection.pipeline():
-            for logged in batch:
-                _apply(cursor, logged)
-        goals, records = [], []
-        for _, record in batch:
-            if isinstance(event := record.data, ev.TaskCreated):
-                goals.append(event.spec.target.goal)
-            elif isinstance(event, ev.HandlingFinished):
-                records.append(record_id(record.stream, event.number))
-            elif isinstance(event, ev.ExperienceReported):
-                records.append(event.id)
+            records = [added for logged in batch if (added := _apply(cursor, logged))]
+        events = [record.data for _, record in batch]
+        goals = [event.spec.target.goal for event in events if isinstance(event, ev.TaskCreated)]
         if goals or records:
             index(cursor, goals, records, batch[-1].position)
+        trusted = [event.id for event in events if isinstance(event, ev.ExperienceTrusted)]
+        templates.derive(cursor, [*records, *trusted])
+        for event in events:
+            if isinstance(event, ev.ExperienceRetracted) and event.template:
+                templates.retract(cursor, event.id)
 
     def clear(self, cursor: Cursor) -> None:
         cursor.execute(SQL["clear"], prepare=False)
 
 
-def _apply(cursor: Cursor, logged: Logged) -> None:
+def _apply(cursor: Cursor, logged: Logged) -> str | None:
+    """Returns the id of the record that it adds."""
     position, record = logged
     task, event = record.stream, record.data
+    row = {"task": task, "position": position, "version": record.version, "at": record.at}
+    row |= {"session": record.session, "actor": record.actor.name}
     if isinstance(event, ev.TaskCreated):
         goal = event.spec.target.goal
         origin = (event.thread, event.parent, event.project, record.actor.name)
-        cursor.execute(SQL["add_task"], [task, position, *origin, goal, _goal_key(goal)])
+        where = (goal, _goal_key(goal), event.workspace)
+        cursor.execute(SQL["add_task"], [task, position, *origin, *where])
     elif isinstance(event, ev.Suspended | ev.Ended):
         ending = {"task": task, "status": event.status, "seconds": event.seconds}
         cursor.execute(SQL["end_task"], ending | event.spent.model_dump())
     elif isinstance(event, ev.FailureRecorded) and not event.of_fix:
-        f = event.failure
-        what = (f.phase, f.failure_class, f.fingerprint, f.headline, f.error, f.command)
-        cursor.execute(
-            SQL["add_failure"], [task, record.version, event.step, *what, particulars(f.error)]
-        )
+        row |= _failure(event.failure) | {"step": event.step}
+        cursor.execute(SQL["add_failure"], row)
+        cursor.execute(SQL["error_came_back"], row)
     elif isinstance(event, ev.HandlingStarted):
-        handling = event.handling
-        row = handling.model_dump(include={"failure", "episode", "place", "policy"})
-        row.update(task=task, position=position, version=record.version, at=record.at)
-        row.update(session=record.session, actor=record.actor.name)
-        row.update(id=record_id(task, handling.number))
-        row.update(probability=handling.chosen.probability)
-        cursor.execute(SQL["start_handling"], row)
+        _start_handling(cursor, row, event)
     elif isinstance(event, ev.HandlingFinished):
-        row = event.model_dump() | {"id": record_id(task, event.number)}
-        row.update(fix_kind=event.fix and event.fix.kind)
-        row.update(fix=event.fix and event.fix.command.strip())
-        cursor.execute(SQL["finish_handling"], row)
+        return _finish_handling(cursor, task, event)
+    elif isinstance(event, ev.AgentCured):
+        added = record_id(task, "work", record.version)
+        work = event.model_dump(include={"step", "summary", "patch"})
+        cursor.execute(SQL["add_work"], row | _failure(event.failure) | work | {"id": added})
+        return added
     elif isinstance(event, ev.ExperienceReported):
-        _add_report(cursor, logged, event)
+        row |= event.model_dump() | _diagnosed(event) | _fix(event)
+        cursor.execute(SQL["add_report"], row | {"target_key": _goal_key(event.target)})
+        return event.id
     elif isinstance(event, ev.ExperienceTrusted):
         cursor.execute(SQL["trust_report"], [event.id])
-    elif isinstance(event, ev.ExperienceRetracted):
-        cursor.execute(SQL["retract_record"], [event.id])
+    elif isinstance(event, ev.ExperienceRetracted) and not event.template:
+        cursor.execute(SQL["retract_record"], {"id": event.id})
+    return None
 
 
-def _add_report(cursor: Cursor, logged: Logged, event: ev.ExperienceReported) -> None:
-    position, record = logged
-    row = event.model_dump() | {
-        "batch": record.stream,
-        "version": record.version,
-        "position": position,
-        "at": record.at,
-        "actor": record.actor.name,
-        "target_key": _goal_key(event.target),
-        "headline": headline(event.error),
-        "particulars": particulars(event.error),
-        "fix_kind": event.fix and event.fix.kind,
-        "fix": event.fix and event.fix.command,
+def _start_handling(cursor: Cursor, row: dict[str, object], event: ev.HandlingStarted) -> None:
+    handling = event.handling
+    weighed = (c for c in (*handling.others, handling.chosen) if c.rule)
+    rules = {c.fix.command.strip(): {c.origin: c.rule} for c in weighed if c.fix}
+    row |= handling.model_dump(include={"failure", "episode", "place", "policy"})
+    row.update(id=record_id(row["task"], handling.number), rules=Jsonb(rules))
+    cursor.execute(SQL["start_handling"], row | {"probability": handling.chosen.probability})
+
+
+def _finish_handling(cursor: Cursor, task: str, event: ev.HandlingFinished) -> str:
+    added = record_id(task, event.number)
+    cursor.execute(SQL["finish_handling"], event.model_dump() | _fix(event) | {"id": added})
+    if event.outcome == "recovered" and event.strategy != "replan":
+        by_itself = event.fix is not None or event.strategy not in ASKING
+        credit = {"task": task, "step": event.step, "by_itself": by_itself}
+        cursor.execute(SQL["credit_steps_forward"], credit)
+    return added
+
+
+def _failure(failure: Failure) -> dict[str, object]:
+    kept = {"phase", "failure_class", "headline", "error", "command"}
+    return failure.model_dump(include=kept) | _diagnosed(failure)
+
+
+def _diagnosed(failure: Failure | ev.ExperienceReported) -> dict[str, object]:
+    """By today's rules, so that an old failure and a new one can be compared."""
+    return {
+        "recorded_fingerprint": failure.fingerprint,
+        "fingerprint": analyse(failure.error, failure.command).fingerprint,
+        "cause": headline(failure.error),
+        "particulars": particulars(failure.error),
     }
-    cursor.execute(SQL["add_report"], row)
+
+
+def _fix(event: ev.HandlingFinished | ev.ExperienceReported) -> dict[str, object]:
+    fix = event.fix
+    return {"fix_kind": fix and fix.kind, "fix": fix and fix.command.strip()}
 
 
 def _goal_key(target: str) -> int:

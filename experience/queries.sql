@@ -3,10 +3,12 @@ DELETE FROM toedac.experience_handlings; DELETE FROM toedac.experience_failures;
 DELETE FROM toedac.experience_tasks; DELETE FROM toedac.experience_records;
 DELETE FROM toedac.experience_retractions; DELETE FROM toedac.experience_texts;
 DELETE FROM toedac.experience_documents; DELETE FROM toedac.experience_terms;
+DELETE FROM toedac.experience_templates;
 DELETE FROM toedac.tracking WHERE starts_with(application_name, 'vectors:');
 
 -- name: add_task
-INSERT INTO toedac.experience_tasks VALUES (%s, %s, %s, %s, %s, %s, %s, %s);
+INSERT INTO toedac.experience_tasks (task, position, thread, parent, project, owner, target, target_key, workspace)
+VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s);
 
 -- name: end_task
 WITH records AS (
@@ -19,40 +21,67 @@ SET status = %(status)s, seconds = %(seconds)s, tokens = %(tokens)s, usd = %(usd
 WHERE task = %(task)s AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s);
 
 -- name: add_failure
-INSERT INTO toedac.experience_failures VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
+INSERT INTO toedac.experience_failures VALUES (
+    %(task)s, %(version)s, %(step)s, %(phase)s, %(failure_class)s, %(fingerprint)s, %(headline)s,
+    %(error)s, %(command)s, %(particulars)s, %(recorded_fingerprint)s, %(cause)s
+);
 
 -- name: start_handling
 INSERT INTO toedac.experience_handlings VALUES (
     %(id)s, %(task)s, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s,
     CASE WHEN EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s) THEN 'reported' ELSE 'verified' END,
-    %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s
+    %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s, %(rules)s
 );
 
 -- name: finish_handling
-WITH h AS (
-    DELETE FROM toedac.experience_handlings WHERE id = %(id)s RETURNING *
-), steps_forward AS (
-    -- A different failure may be a step forward or fresh damage; only the episode's end tells.
-    UPDATE toedac.experience_records r SET helped = true FROM h
-    WHERE (r.task, r.episode, r.outcome) = (h.task, h.episode, 'changed') AND r.thread IS NOT NULL
-      AND %(outcome)s = 'recovered' AND %(strategy)s = 'agent-auto-retry'
-)
+WITH h AS (DELETE FROM toedac.experience_handlings WHERE id = %(id)s RETURNING *)
 INSERT INTO toedac.experience_records (
     id, task, position, version, at, session, actor, source, trusted, origin, thread, parent,
     project, failure, episode, place, policy, probability, step, phase, failure_class, fingerprint,
     target_key, strategy, fix_kind, outcome, helped, seconds, tokens, usd, fix, headline,
-    particulars, command, target, error
+    particulars, command, target, error, recorded_fingerprint, cause, workspace, cleared, remedy,
+    template
 )
 SELECT h.id, h.task, h.position, h.version, h.at, h.session, h.actor, h.source,
        h.source = 'verified', h.task, t.thread, t.parent, t.project, h.failure, h.episode, h.place,
        h.policy, h.probability, f.step, f.phase, f.failure_class, f.fingerprint, t.target_key,
        %(strategy)s, %(fix_kind)s, %(outcome)s, %(outcome)s = 'recovered', %(seconds)s, %(tokens)s,
-       %(usd)s, %(fix)s, f.headline, f.particulars, f.command, t.target, f.error
+       %(usd)s, %(fix)s, f.headline, f.particulars, f.command, t.target, f.error,
+       f.recorded_fingerprint, f.cause, t.workspace, %(outcome)s IN ('recovered', 'changed'),
+       h.rules -> %(fix)s::text ->> 'remedy', h.rules -> %(fix)s::text ->> 'template'
 FROM h
 JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)
 JOIN toedac.experience_tasks t ON t.task = h.task
 -- An abandoned handling says nothing about its fix.
 WHERE %(outcome)s <> 'abandoned';
+
+-- name: error_came_back
+UPDATE toedac.experience_records SET cleared = false
+WHERE (task, step, fingerprint) = (%(task)s, %(step)s, %(fingerprint)s) AND thread IS NOT NULL
+  AND cleared AND NOT helped;
+
+-- name: credit_steps_forward
+-- A different failure may be a step forward or fresh damage; only the step's passing tells. If a
+-- person then put things right by hand, nothing says which it was, unless they gave that fix too.
+UPDATE toedac.experience_records SET helped = true
+WHERE (task, step) = (%(task)s, %(step)s) AND thread IS NOT NULL AND cleared AND NOT helped
+  AND (%(by_itself)s OR strategy = 'human-interrupt');
+
+-- name: add_work
+INSERT INTO toedac.experience_records (
+    id, task, position, version, at, session, actor, source, trusted, origin, thread, parent,
+    project, failure, episode, step, phase, failure_class, fingerprint, target_key, strategy,
+    outcome, helped, cleared, headline, particulars, command, target, error, recorded_fingerprint,
+    cause, workspace, summary, patch
+)
+SELECT %(id)s, task, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s,
+       CASE WHEN own THEN 'verified' ELSE 'reported' END, own, task, thread, parent, project,
+       %(version)s, %(version)s, %(step)s, %(phase)s, %(failure_class)s, %(fingerprint)s, target_key,
+       'agent-auto-retry', 'recovered', true, true, %(headline)s, %(particulars)s, %(command)s,
+       target, %(error)s, %(recorded_fingerprint)s, %(cause)s, workspace, %(summary)s, %(patch)s
+FROM toedac.experience_tasks,
+     LATERAL (SELECT NOT EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s) AS own) source
+WHERE task = %(task)s;
 
 -- name: any_task
 SELECT FROM toedac.experience_tasks LIMIT 1;
@@ -101,11 +130,11 @@ UNION SELECT failure_class FROM toedac.experience_records;
 -- An episode's running totals are taken before the filters, which may cut it in two.
 WITH handlings AS (
     SELECT failure_class, strategy, fix, project, at, position, recovered, target_met, seconds,
-           probability, place = 1 AND probability < 1 AS drawn_first,
+           cleared, cause, fingerprint, probability, place = 1 AND probability < 1 AS drawn_first,
            count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far,
            sum(tokens) OVER so_far AS tokens_so_far, sum(usd::numeric) OVER so_far AS usd_so_far
     FROM toedac.experience
-    WHERE source = 'verified'
+    WHERE source = 'verified' AND summary IS NULL
     WINDOW so_far AS (PARTITION BY task, episode ORDER BY place)
 )
 SELECT failure_class, strategy,
@@ -115,7 +144,8 @@ SELECT failure_class, strategy,
            WHEN 'week' THEN to_char(at AT TIME ZONE 'UTC', 'IYYY-"W"IW')
        END AS part,
        count(*) AS tried, count(*) FILTER (WHERE recovered) AS recovered,
-       count(*) FILTER (WHERE target_met) AS target_met,
+       count(*) FILTER (WHERE target_met) AS target_met, count(*) FILTER (WHERE cleared) AS cleared,
+       mode() WITHIN GROUP (ORDER BY cause COLLATE "C") AS error, count(DISTINCT fingerprint) AS errors,
        count(*) FILTER (WHERE tries_so_far = 1) AS episodes,
        avg(seconds::numeric)::float8 AS seconds_per_try,
        percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds_so_far)
@@ -135,20 +165,39 @@ GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
 INSERT INTO toedac.experience_records (
     id, task, position, version, at, actor, source, trusted, origin, project, failure, episode,
     failure_class, fingerprint, target_key, strategy, fix_kind, outcome, helped, fix, headline,
-    particulars, command, target, error
+    particulars, command, target, error, recorded_fingerprint, cause, cleared
 ) VALUES (
-    %(id)s, %(batch)s, %(position)s, %(version)s, %(at)s, %(actor)s, 'reported', false, %(origin)s,
+    %(id)s, %(task)s, %(position)s, %(version)s, %(at)s, %(actor)s, 'reported', false, %(origin)s,
     %(project)s, %(version)s, %(version)s, %(failure_class)s, %(fingerprint)s, %(target_key)s,
     %(strategy)s, %(fix_kind)s, CASE WHEN %(recovered)s THEN 'recovered' ELSE 'unchanged' END,
-    %(recovered)s, %(fix)s, %(headline)s, %(particulars)s, %(command)s, %(target)s, %(error)s
+    %(recovered)s, %(fix)s, %(cause)s, %(particulars)s, %(command)s, %(target)s, %(error)s,
+    %(recorded_fingerprint)s, %(cause)s, %(recovered)s
 ) ON CONFLICT DO NOTHING;
 
 -- name: trust_report
 UPDATE toedac.experience_records SET trusted = true WHERE id = %s;
 
 -- name: retract_record
+-- What was one failure by the rules of its day stays withdrawn, if today's tell several apart.
 INSERT INTO toedac.experience_retractions
-SELECT id, fingerprint, fix FROM toedac.experience_records WHERE id = %s ON CONFLICT DO NOTHING;
+SELECT id, fingerprint, fix FROM toedac.experience_records WHERE id = %(id)s
+UNION
+SELECT e.id, e.fingerprint, e.fix FROM toedac.experience_records r
+JOIN toedac.experience_records e USING (recorded_fingerprint, fix)
+WHERE r.id = %(id)s AND e.fingerprint <> r.fingerprint
+ON CONFLICT DO NOTHING;
+
+-- name: retracted_fixes
+SELECT fix FROM toedac.experience_retractions WHERE fingerprint = %s;
+
+-- name: verified_fixes
+SELECT wanted AS fix FROM unnest(%s::text[]) AS wanted
+WHERE EXISTS (SELECT FROM toedac.experience WHERE fix = wanted AND trusted AND helped);
+
+-- name: records_of_remedies
+SELECT remedy, count(*) AS tried, count(*) FILTER (WHERE cleared) AS cleared,
+       count(*) FILTER (WHERE recovered) AS recovered
+FROM toedac.experience WHERE remedy IS NOT NULL AND trusted GROUP BY remedy;
 
 -- name: known_records
 SELECT id, error, fix FROM toedac.experience_records WHERE id = ANY(%s);
@@ -158,7 +207,7 @@ SELECT id FROM toedac.experience_listing WHERE id = ANY(%s) AND retracted;
 
 -- name: list_records
 SELECT id, source, trusted, retracted, target, error, fix, instead, strategy, recovered,
-       failure_class, command, project, at, origin
+       failure_class, command, project, at, origin, cleared, cause, remedy, summary, template
 FROM toedac.experience_listing
 WHERE retracted = %(retracted)s
   AND (%(source)s::text IS NULL OR source = %(source)s)
@@ -168,7 +217,7 @@ ORDER BY position DESC LIMIT %(limit)s;
 
 -- name: records_by_prefix
 SELECT id, source, trusted, retracted, target, error, fix, instead, strategy, recovered,
-       failure_class, command, project, at, origin
+       failure_class, command, project, at, origin, cleared, cause, remedy, summary, template
 FROM toedac.experience_listing WHERE id >= %(prefix)s AND id < %(prefix)s || '~'
 ORDER BY id LIMIT 6;
 
@@ -176,7 +225,7 @@ ORDER BY id LIMIT 6;
 SELECT id, task, version, failure, at, project, target, step, failure_class, headline, strategy,
        fix, fix_kind, outcome, recovered, target_met, seconds, count(*) OVER () AS total
 FROM toedac.experience
-WHERE source = 'verified'
+WHERE source = 'verified' AND summary IS NULL
   AND (%(failure_class)s::text IS NULL OR failure_class = %(failure_class)s)
   AND (%(strategy)s::text IS NULL OR strategy = %(strategy)s)
   AND (%(fix)s::text IS NULL OR coalesce(fix, '') = %(fix)s)

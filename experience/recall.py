@@ -1,18 +1,34 @@
 """Past handlings as `recall` shows them: a match for each fix, and another for its hints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from pydantic import AwareDatetime
 
 from toedac.domain.base import Model
 from toedac.domain.failures import Lookup, Outcome, Strategy
-from toedac.experience.fixes.ranking import Ranked, Tier
-from toedac.experience.fixes.record import counted, recoveries
+from toedac.domain.text import readable
+from toedac.experience.diagnosis import analyse
+from toedac.experience.fixes.ranking import Ranked, Tier, rank
+from toedac.experience.fixes.record import clearings, counted, recoveries
+from toedac.experience.fixes.sources import Situation
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.terms import term, words
 
 _EXAMPLES, _WORDS = 3, 4
+
+
+@dataclass(frozen=True)
+class Question:
+    target: str = ""
+    error: str = ""
+    failure_class: str | None = None
+    limit: int = 5
+    min_score: float | None = None
+    command: str = ""
+    workspace: str | None = None
+    """Where it failed. Remedies read its files, so without one there are none."""
 
 
 class Example(Model):
@@ -47,6 +63,40 @@ class Match(Model):
     recovered: int
     examples: tuple[Example, ...]
     """The nearest, then the latest."""
+    cleared: int = 0
+    """How many of the tries made their error go away, whether or not the step then passed."""
+    template: str | None = None
+    """The id of the template that gave the fix. The counts are then that template's."""
+    summary: str | None = None
+    """What an agent said of the work with which it cured such a failure."""
+    patch: str | None = None
+    """That work, as a unified diff. It is data: read it before you use any of it."""
+    check: str | None = None
+    """The check that proved it."""
+
+
+class Diagnosed(Model):
+    """What the error says."""
+
+    failure_class: str
+    cause: str
+    """The line that says what went wrong."""
+    subjects: tuple[str, ...]
+    """The things that it is about, such as a missing module."""
+
+
+class SuggestedRemedy(Model):
+    """A fix that needs no experience, with how it has done on any failure."""
+
+    id: str
+    fix: str
+    instead: bool
+    why: str
+    unattended: bool
+    """Whether the engine would run it if the grant covered it. If not, it would only offer it."""
+    tried: int
+    cleared: int
+    recovered: int
 
 
 class Recall(Model):
@@ -57,35 +107,92 @@ class Recall(Model):
     """How many fixes are left out because they name a thing from another error."""
     retry_at: AwareDatetime | None = None
     """When the error says that its rate limit resets. The engine would wait until then."""
+    diagnosis: Diagnosed | None = None
+    """Absent if no error was given."""
+    remedies: tuple[SuggestedRemedy, ...] = ()
+    """The best first."""
+
+
+def answer(
+    found: Situation,
+    asked: Question,
+    lookup: Lookup,
+    weights: Mapping[int, float],
+    blob: Callable[[str], bytes],
+) -> Recall:
+    failure, least = found.failure, asked.min_score
+    remedies = [each for each in found.rendered if each.origin == "remedy"]
+    ranked = rank(replace(found, rendered=found.rendered[len(remedies) :]))
+    if least is None:
+        shown = [each for each in ranked if each.tier != Tier.ELSEWHERE]
+    else:
+        shown = [each for each in ranked if round(each.score, 3) >= least]
+    withheld = [sum(each.tier == Tier.ELSEWHERE for each in part) for part in (ranked, shown)]
+    diagnosis = analyse(failure.error, failure.command)
+    told = Diagnosed(
+        failure_class=failure.failure_class,
+        cause=diagnosis.cause,
+        subjects=tuple(dict.fromkeys(subject.text for subject in diagnosis.subjects)),
+    )
+    suggested = rank(Situation(failure, rendered=remedies)) if remedies else ()
+    return Recall(
+        matches=matches(shown, asked.limit, weights, blob),
+        lookup=lookup,
+        withheld=withheld[0] - withheld[1],
+        retry_at=failure.retry_at,
+        diagnosis=told if failure.error else None,
+        remedies=tuple(_remedy(each) for each in suggested if each.candidate.origin == "remedy"),
+    )
 
 
 def matches(
-    ranked: Sequence[Ranked], limit: int, weights: Mapping[int, float]
+    ranked: Sequence[Ranked],
+    limit: int,
+    weights: Mapping[int, float],
+    blob: Callable[[str], bytes] | None = None,
 ) -> tuple[Match, ...]:
     """``weights`` are those of the query's terms. No score is above the one before it."""
-    shown = [each for each in ranked if each.tries][:limit]
+    shown = [each for each in ranked if each.tries and each.candidate.origin != "remedy"][:limit]
     scores = accumulate((round(each.score, 3) for each in shown), min)
-    return tuple(_match(each, score, weights) for each, score in zip(shown, scores, strict=True))
+    return tuple(_match(*pair, weights, blob) for pair in zip(shown, scores, strict=True))
 
 
-def _match(ranked: Ranked, score: float, weights: Mapping[int, float]) -> Match:
-    near = counted(ranked.tries)
-    best = max(near, key=lambda memory: memory.similarity)
+def _match(
+    ranked: Ranked, score: float, weights: Mapping[int, float], blob: Callable[[str], bytes] | None
+) -> Match:
+    near, candidate = counted(ranked.tries), ranked.candidate
+    best, fix = max(near, key=lambda memory: memory.similarity), candidate.fix
     examples = [best, *(memory for memory in near[:_EXAMPLES] if memory is not best)]
     elsewhere = "; but the fix names a thing from another error" * (ranked.tier == Tier.ELSEWHERE)
     return Match(
         score=score,
         similarity=best.similarity,
-        why=_why(best, weights) + elsewhere,
+        why=candidate.why or _why(best, weights) + elsewhere,
         failure_class=best.failure_class,
         strategy=best.strategy,
-        fix=best.fix.command if best.fix else "",
-        instead=best.fix is not None and best.fix.kind == "instead",
+        fix=fix.command if fix else "",
+        instead=fix is not None and fix.kind == "instead",
         source=best.source,
         trusted=best.trusted,
         tried=len(near),
         recovered=recoveries(near),
         examples=tuple(map(_example, examples[:_EXAMPLES])),
+        cleared=clearings(near),
+        template=candidate.rule if candidate.origin == "template" else None,
+        summary=best.summary,
+        patch=readable(blob(best.patch)) if blob and best.patch else None,
+        check=None if best.summary is None else best.command,
+    )
+
+
+def _remedy(ranked: Ranked) -> SuggestedRemedy:
+    candidate, fix = ranked.candidate, ranked.candidate.fix
+    return SuggestedRemedy(
+        **candidate.model_dump(include={"why", "tried", "cleared", "recovered"}),
+        id=candidate.rule or "",
+        fix=fix.command if fix else "",
+        instead=fix is not None and fix.kind == "instead",
+        unattended=ranked.tier == Tier.CLOSE,
     )
 
 

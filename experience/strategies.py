@@ -18,7 +18,7 @@ _COLUMNS = (
     *("tried", "recovered", "target_met", "rate", "interval_low", "interval_high"),
     *("target_rate", "target_interval_low", "target_interval_high", "too_few"),
     *("weighted_rate", "weighted_interval_low", "weighted_interval_high", "effective_size"),
-    *(*_COSTS, "episodes", "interruptions"),
+    *(*_COSTS, "episodes", "interruptions", "cleared", "cleared_rate"),
 )
 
 
@@ -50,6 +50,7 @@ def weeks(rows: Sequence[Row]) -> list[Week]:
 
 def as_table(rows: Sequence[Row], by: Grouping | None) -> tuple[list[str], list[list[object]]]:
     columns = ["failure_class", "strategy", *([by] if by else []), *_COLUMNS]
+    columns += ["error", "errors"] * (by == "fix")
     return columns, [[flat[name] for name in columns] for flat in map(_flat, rows)]
 
 
@@ -85,6 +86,9 @@ def _measured(row: Row, by: Grouping | None) -> Row:
         },
         "episodes": row["episodes"],
         "interruptions": tried if row["strategy"] == "human-interrupt" else 0,
+        "cleared": row["cleared"],
+        "cleared_rate": round(row["cleared"] / tried, 4),
+        **({"error": row["error"], "errors": row["errors"]} if by == "fix" else {}),
     }
 
 

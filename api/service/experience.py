@@ -1,7 +1,9 @@
 """Asking the experience base, adding to it and curating it."""
 
+import os
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from toedac.domain.errors import BadInput, Unavailable, require_one_of
@@ -10,9 +12,11 @@ from toedac.execution.secrets import Vault
 from toedac.experience.curation import ExperienceRecord, Progress, Source, Stored
 from toedac.experience.embedder import NoModel
 from toedac.experience.exchange.fields import BadRow, to_row
-from toedac.experience.recall import Recall
+from toedac.experience.generalising import RemedyRecord
+from toedac.experience.recall import Question, Recall
 from toedac.experience.reports import Row
 from toedac.experience.strategies import Grouping, Wanted, handlings, strategies
+from toedac.experience.templates.table import TemplateRecord, listing
 from toedac.projections.points import moment
 from toedac.rows import StrategyRate
 from toedac.service.base import Part
@@ -31,14 +35,39 @@ class ExperienceService(Part):
         failure_class: str | None = None,
         limit: int = 5,
         min_score: float | None = None,
+        command: str = "",
+        workspace: Path | None = None,
     ) -> Recall:
+        """Remedies read the files of ``workspace``, so a door says who may name one."""
         if limit < 1 or not 0 <= (min_score or 0) <= 1:
             raise BadInput("limit must be at least 1, and min_score between 0 and 1")
+        if workspace and not os.path.isdir(workspace):  # noqa: PTH112  It takes any name.
+            raise BadInput(f"the workspace {clean(str(workspace))} is not a folder")
         # Stored errors went through the same cleaning, so their fingerprints agree.
         vault = Vault((), {})
-        target, error = (vault.text(text.encode(errors="replace")) for text in (target, error))
+        target, error, command = (
+            vault.text(text.encode(errors="replace")) for text in (target, error, command)
+        )
         wanted = self._known_class(failure_class)
-        return self._app.experience.recall(target, error, wanted, limit, min_score)
+        folder = str(workspace.resolve()) if workspace else None
+        asked = Question(target, error, wanted, limit, min_score, command, folder)
+        return self._app.experience.recall(asked)
+
+    def remedies(self) -> list[RemedyRecord]:
+        return self._app.experience.remedies()
+
+    def templates(
+        self,
+        source: Source | None,
+        failure_class: str | None,
+        project: str | None,
+        retracted: bool = False,
+        limit: int | None = None,
+    ) -> list[TemplateRecord]:
+        wanted = {"class": self._known_class(failure_class), "project": project and clean(project)}
+        return listing(
+            self._tables(), source=source, retracted=retracted, limit=limit, prefix="", **wanted
+        )
 
     def strategies(
         self,
@@ -84,7 +113,7 @@ class ExperienceService(Part):
     def trust(self, record: str) -> ExperienceRecord:
         return self._app.experience.curation.trust(record, self.caller.acting("control"))
 
-    def retract(self, record: str, reason: str) -> ExperienceRecord:
+    def retract(self, record: str, reason: str) -> ExperienceRecord | TemplateRecord:
         return self._app.experience.curation.retract(record, self.caller.acting("control"), reason)
 
     def unembedded(self, most: int | None = None) -> int:

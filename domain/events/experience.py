@@ -38,10 +38,12 @@ class ExperienceTrusted(Event, name="experience.trusted"):
     """The record."""
 
 
-class ExperienceRetracted(Event, name="experience.retracted"):
-    """The owner withdrew a record, and with it its fix for that failure."""
+class ExperienceRetracted(Event, name="experience.retracted", version=2):
+    """The owner withdrew a record, and with it its fix for that failure; or a template."""
 
     id: str
     """The record."""
     reason: str | None = None
     """Why, for people."""
+    template: bool = False
+    """Whether the record stays, and the template that it taught is withdrawn."""

@@ -16,7 +16,7 @@ from toedac.engine.recovery.candidates import candidates
 from toedac.engine.recovery.policy import backoff, reset_to_wait_for
 from toedac.experience.base import Experience
 from toedac.experience.fixes.sources import RETRY
-from toedac.projections.narrate.phrases import track_record, wait_for_reset
+from toedac.projections.narrate.phrases import merit, wait_for_reset
 
 _MOST = 6
 
@@ -31,7 +31,7 @@ class Option(Model):
     instead: bool
     """Whether it runs in the step's place, rather than before it."""
     source: Literal["verified", "reported", "policy"]
-    """Checked by the engine or trusted by the owner; only said to work; or a default."""
+    """Checked by the engine or trusted by the owner; only said to work; or built in."""
     tried: int
     """How often it was tried on similar failures, by verified and trusted records."""
     recovered: int
@@ -42,6 +42,8 @@ class Option(Model):
     """How long the engine would wait first."""
     retry_at: AwareDatetime | None = None
     """The end of that wait, if a rate limit named it."""
+    cleared: int = 0
+    """How many of the tries made their error go away, whether or not the step then passed."""
 
 
 class Advice(Model):
@@ -72,9 +74,7 @@ def advise(experience: Experience, state: TaskState, trouble: Trouble, now: date
         for tried in trouble.tries
     )
     episode = Episode(first=0, latest=0, failure=failure, tries=tries)
-    found = candidates(
-        state, step, episode, *experience.remember(failure, state.spec.target.goal, state.id)
-    )
+    found = candidates(state, step, episode, *experience.remember(failure, state))
     # The agent runs its own commands, so the grant does not decide what comes first.
     ways = [*found.ranked[:_MOST], Candidate(strategy="replan")]
     ways = ways if episode.attempts < state.budget.attempts else []
@@ -107,6 +107,7 @@ def _option(candidate: Candidate, episode: Episode) -> Option:
         source="reported" if hint else "verified" if candidate.tried else "policy",
         tried=candidate.tried,
         recovered=candidate.recovered,
-        why=track_record(candidate) or plain.get(candidate.strategy, "said to work; not verified"),
+        cleared=candidate.cleared,
+        why=merit(candidate) or plain.get(candidate.strategy, "said to work; not verified"),
         wait_seconds=backoff(candidate, episode),
     )

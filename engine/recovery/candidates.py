@@ -16,7 +16,7 @@ from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.sources import Situation
 
 # Raise the number with any change to how candidates are found, ordered or chosen.
-POLICY = "nearest-recent/5"
+POLICY = "nearest-recent/6"
 KEPT = 8
 """How many of those that were not chosen a decision records."""
 _HINTS = 3
@@ -42,16 +42,14 @@ def asking_experience(context: Context) -> AbstractContextManager[None]:
 
 
 def remember(context: Context, failure: Failure) -> tuple[Situation, Lookup]:
-    state = context.state
+    logs = (readable(context.journal.blob(key)) for key in failure.evidence[:2])
+    output = "\n".join([failure.error, *logs])
     with asking_experience(context):
-        return context.runtime.experience.remember(failure, state.spec.target.goal, state.id)
+        return context.runtime.experience.remember(failure, context.state, output)
 
 
 def gather(context: Context, step: str, episode: Episode) -> Candidates:
-    situation, lookup = remember(context, episode.failure)
-    logs = (readable(context.journal.blob(key)) for key in episode.failure.evidence[:2])
-    situation = replace(situation, output="\n".join([episode.failure.error, *logs]))
-    return candidates(context.state, step, episode, situation, lookup)
+    return candidates(context.state, step, episode, *remember(context, episode.failure))
 
 
 def candidates(
@@ -75,6 +73,8 @@ def candidates(
     for candidate, tier, *_ in rank(situation):
         if tier > Tier.REPORTED or hints == _HINTS:
             break
+        if tier == Tier.WORK:
+            continue
         verdict = permit(state, step, candidate, close=tier <= Tier.CLOSE)
         known = tier == Tier.REPORTED and any(candidate.fix == c.fix for c in found.ranked)
         if verdict != "withhold" and not known:

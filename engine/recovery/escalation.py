@@ -10,7 +10,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import count, shorten
 from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates
 from toedac.engine.session.questions import new_request
-from toedac.projections.narrate.phrases import OUTCOMES, track_record, what_was_tried
+from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
 
 _NAMED = 3
@@ -62,7 +62,7 @@ def _story(state: TaskState, step: str, reason: DeadEnd, fixes: list[Candidate])
     elif reason == "budget_exhausted":
         lines.append(f"Its budget of {count(state.budget.attempts, 'attempt')} is spent.")
     for index, candidate in enumerate(fixes):
-        record = track_record(candidate) or ORIGINS[candidate.origin]
+        record = merit(candidate) or ORIGINS[candidate.origin]
         lines.append(f"{'Also known' if index else 'Offered'}: {candidate.fix}: {record}")
     return lines
 

@@ -3,20 +3,27 @@
 Decide, outside advice, `recall`, hooks, briefs and the forecast all call ``rank``, so they agree.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
 from typing import NamedTuple
 
-from toedac.domain.failures import Candidate, Failure
-from toedac.experience.fixes.record import closeness, score, weigh
-from toedac.experience.fixes.sources import SOURCES, Situation
+from toedac.domain.failures import Candidate
+from toedac.experience.fixes.bearing import bears_on, is_for_another_argument
+from toedac.experience.fixes.record import (
+    NEUTRAL,
+    closeness,
+    proven,
+    score,
+    values_cured,
+    weigh,
+)
+from toedac.experience.fixes.sources import SOURCES, Rendered, Situation
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import CLOSE, SIMILAR
 
 _ELSEWHERE_SHARE = 0.4
+_DISCREDITED = 0.3
 
 
 class Tier(IntEnum):
@@ -25,12 +32,14 @@ class Tier(IntEnum):
     CLOSE = 1
     """Meant for this failure, or seen to cure one very like it."""
     SIMILAR = 2
-    """Seen to cure a similar one."""
-    REPORTED = 3
+    """Seen to cure a similar one, or only to clear an error; or in need of a person's word."""
+    WORK = 3
+    """An agent's patch for a similar one."""
+    REPORTED = 4
     """Only said to. However many those are, they cannot crowd the others out."""
-    UNPROVEN = 4
+    UNPROVEN = 5
     """Never worked on a similar failure, or is nothing that could be tried again."""
-    ELSEWHERE = 5
+    ELSEWHERE = 6
     """Names a thing from another error."""
 
 
@@ -45,6 +54,7 @@ class Ranked(NamedTuple):
 def rank(situation: Situation) -> list[Ranked]:
     """The best first. What has been tried on this failure is left out."""
     similar, in_class = _by_way(situation.similar), _by_way(situation.in_class)
+    rendered = {each.candidate: each for each in situation.rendered}
     tried = {
         t.fix.model_copy(update={"command": t.fix.command.strip()})
         for t in situation.tries
@@ -52,34 +62,69 @@ def rank(situation: Situation) -> list[Ranked]:
     }
     found: dict[object, Ranked] = {}
     for candidate in (candidate for source in SOURCES for candidate in source(situation)):
-        way = (candidate.fix or candidate.strategy, candidate.origin != "hint")
-        if way not in found and candidate.fix not in tried:
+        way = (candidate.fix or candidate.rule or candidate.strategy, candidate.origin != "hint")
+        if candidate.fix in tried:
+            continue
+        if candidate.origin in ("template", "remedy"):
+            placed = _placed_rule(rendered[candidate], similar[way])
+            if placed and (way not in found or placed.tier < found[way].tier):
+                found.pop(way, None)
+                found[way] = placed
+        elif way not in found:
             found[way] = _placed(candidate, similar[way], in_class[way], situation)
-    return sorted(
-        found.values(),
-        key=lambda r: (r.tier, -(r.candidate.worth if r.tier <= Tier.SIMILAR else r.score)),
-    )
+    every = list(found.values())
+    return sorted(every, key=lambda each: (each.tier, -_standing(each, every)))
+
+
+def _standing(ranked: Ranked, every: Sequence[Ranked]) -> float:
+    """Within a tier. A general rule does not go before what is more particular to the failure."""
+    candidate = ranked.candidate
+    if ranked.tier > Tier.SIMILAR:
+        return ranked.score
+    if candidate.origin == "remedy":  # They keep their own order, unless one keeps failing.
+        own, behind = NEUTRAL if candidate.promise >= _DISCREDITED else candidate.worth, {"file"}
+    elif candidate.origin == "template":
+        own, behind = (
+            candidate.worth,
+            {"remedy", *["experience"] * (values_cured(ranked.tries) < 2)},
+        )
+    else:
+        return candidate.worth
+    rivals = (r for r in every if r.tier == ranked.tier and r.candidate.origin in behind)
+    return min([own, *(_standing(rival, every) for rival in rivals)])
 
 
 def _by_way(memories: Sequence[Memory]) -> dict[object, list[Memory]]:
     grouped: dict[object, list[Memory]] = defaultdict(list)
     for memory in memories:
-        grouped[memory.fix or memory.strategy, memory.trusted].append(memory)
+        way = memory.strategy if memory.summary is None else memory.id
+        grouped[memory.fix or way, memory.trusted].append(memory)
     return grouped
+
+
+def _placed_rule(rendered: Rendered, same_command: list[Memory]) -> Ranked | None:
+    tries, runs = rendered.tries, rendered.unattended
+    if rendered.origin == "template":
+        here = [memory.cleared for memory in same_command if memory.same_fingerprint]
+        if not any(memory.cleared for memory in tries) or (here and not any(here)):
+            return None
+        runs = runs and bool(proven(tries))
+    candidate = weigh(rendered.candidate, tries, ())
+    return Ranked(candidate, Tier.CLOSE if runs else Tier.SIMILAR, tries, score(tries))
 
 
 def _placed(
     candidate: Candidate, similar: list[Memory], in_class: list[Memory], situation: Situation
 ) -> Ranked:
     tries, in_class = (
-        [m for m in memories if _bears_on(m, situation)] for memories in (similar, in_class)
+        [m for m in memories if bears_on(m, situation)] for memories in (similar, in_class)
     )
     tier = _tier(candidate, tries, situation)
     if tier == Tier.UNPROVEN and not tries:
         return Ranked(candidate, Tier.ELSEWHERE, similar, _ELSEWHERE_SHARE * score(similar))
     if tier in (Tier.CLOSE, Tier.SIMILAR) and candidate.origin != "agent":
         candidate = weigh(candidate, tries, in_class)
-    return Ranked(candidate, tier, tries, score(tries) if tries else 0.0)
+    return Ranked(candidate, tier, tries, score(tries))
 
 
 def _tier(candidate: Candidate, tries: list[Memory], situation: Situation) -> Tier:
@@ -87,41 +132,22 @@ def _tier(candidate: Candidate, tries: list[Memory], situation: Situation) -> Ti
         return Tier.SIMILAR  # A retry that has only failed is no surer than a look-alike's cure.
     if candidate.origin not in ("experience", "hint"):
         return Tier.PROPOSED if candidate.origin == "reasoner" else Tier.CLOSE
-    cures = [m for m in tries if m.helped and m.similarity >= SIMILAR and _transfers(m, situation)]
+    if candidate.rule and candidate.origin == "experience":
+        return Tier.WORK
+    cures = [m for m in tries if m.cleared and m.similarity >= SIMILAR and _transfers(m, situation)]
     if not cures:
         return Tier.UNPROVEN
     if candidate.origin == "hint":
         return Tier.REPORTED
-    return Tier.CLOSE if max(map(closeness, cures)) >= CLOSE else Tier.SIMILAR
+    near = (m for m in cures if not is_for_another_argument(m, situation.failure))
+    return Tier.CLOSE if proven([m for m in near if closeness(m) >= CLOSE]) else Tier.SIMILAR
 
 
 def _transfers(memory: Memory, situation: Situation) -> bool:
-    """A stand-in for one command says nothing about another. A search names none."""
-    if memory.fix is None or memory.fix.kind == "run":
+    """A stand-in for one command says nothing about another. A search may name none."""
+    if memory.fix is None or memory.fix.kind != "instead":
         return memory.fix is not None
-    same = situation.searched or situation.failure.command == memory.command
-    return situation.replaceable and same
-
-
-def _bears_on(memory: Memory, situation: Situation) -> bool:
-    """Whether a try says anything here, if its fix names a thing that only one error names.
-
-    Removing a.lock says nothing about an error on b.lock, though both have one fingerprint.
-    """
-    if not (named := memory.fix and _names(memory.fix.command.partition(" ")[2])):
-        return True
-    failure, then = situation.failure, _names(memory.headline)
-    if named & then <= _names(failure.error) or (situation.searched and _keywords(failure, memory)):
-        return memory.helped or named & _names(failure.headline) <= then
-    return False
-
-
-def _keywords(asked: Failure, memory: Memory) -> bool:
-    """Whether these are some of the error's own words, and so no other error."""
-    words, headline = asked.error.casefold().split(), memory.headline.casefold()
-    return not memory.same_fingerprint and all(word in headline for word in words)
-
-
-@lru_cache(64)
-def _names(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w[\w.-]+\w", text))
+    command = situation.failure.command
+    return situation.replaceable and (
+        command == memory.command or (situation.searched and not command)
+    )

@@ -7,11 +7,11 @@ from toedac.domain.failures import Candidate, Precedent
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import LOOK_ALIKE
 
-_NEUTRAL, _PRIOR_WEIGHT = 0.5, 0.5
+NEUTRAL, _PRIOR_WEIGHT = 0.5, 0.5
 _DECAY, _SHARPNESS, _SPREAD = 0.7, 8, 0.15
 _PRECEDENTS, _TIMED = 3, 9
 _ENOUGH_IN_CLASS, _CLASS_DOUBT = 3, 10
-# For a fix that led to a different failure, from which the step then recovered.
+# For a fix that cleared its error: half of it at once, and the rest if the step then recovered.
 _PARTIAL_CREDIT = 0.6
 
 
@@ -31,8 +31,28 @@ def recoveries(tries: Sequence[Memory]) -> int:
     return sum(memory.outcome == "recovered" for memory in tries)
 
 
+def clearings(tries: Sequence[Memory]) -> int:
+    return sum(memory.cleared for memory in tries)
+
+
+def proven(tries: Sequence[Memory]) -> list[Memory]:
+    """Those that show a fix to be right. A changed error alone does not, since it may be damage.
+
+    It does if people have given that fix in two tasks, and it cleared the error in both.
+    """
+    taught = [m for m in tries if m.cleared and m.strategy == "human-interrupt"]
+    again = taught if len({memory.task for memory in taught}) > 1 else []
+    return [memory for memory in tries if memory.helped] + again
+
+
+def values_cured(tries: Sequence[Memory]) -> int:
+    return len({memory.fix for memory in proven(tries)})
+
+
 def score(tries: Sequence[Memory]) -> float:
     """The nearest one's similarity, less up to a fifth for failed tries, the recent ones most."""
+    if not tries:
+        return 0.0
     credits = [(_DECAY**age, _credit(memory)) for age, memory in enumerate(counted(tries))]
     rate = sum(weight * credit for weight, credit in credits) / sum(w for w, _ in credits)
     return max(memory.similarity for memory in tries) * (0.8 + 0.2 * rate)
@@ -41,7 +61,9 @@ def score(tries: Sequence[Memory]) -> float:
 def weigh(candidate: Candidate, tries: Sequence[Memory], in_class: Sequence[Memory]) -> Candidate:
     """Tries on other failures of the class set where its promise starts; similar ones move it."""
     in_class = in_class if len(in_class) >= _ENOUGH_IN_CLASS else []
-    start = (recoveries(in_class) + _NEUTRAL * _CLASS_DOUBT) / (len(in_class) + _CLASS_DOUBT)
+    start = (sum(memory.helped for memory in in_class) + NEUTRAL * _CLASS_DOUBT) / (
+        len(in_class) + _CLASS_DOUBT
+    )
     credit, weight, freshness = start * _PRIOR_WEIGHT, _PRIOR_WEIGHT, 1.0
     for memory in tries:
         nearness = closeness(memory) ** _SHARPNESS
@@ -56,6 +78,8 @@ def weigh(candidate: Candidate, tries: Sequence[Memory], in_class: Sequence[Memo
             "promise": round(credit / weight, 3),
             "tried": len(near),
             "recovered": recoveries(near),
+            "cleared": clearings(near),
+            "same_failure": bool(near) and all(memory.same_fingerprint for memory in near),
             "precedents": tuple(map(_precedent, near[:_PRECEDENTS])),
             "class_tried": len(in_class),
             "class_recovered": recoveries(in_class),
@@ -75,4 +99,8 @@ def _precedent(memory: Memory) -> Precedent:
 
 
 def _credit(memory: Memory) -> float:
-    return 1.0 if memory.outcome == "recovered" else _PARTIAL_CREDIT * memory.helped
+    return (
+        1.0
+        if memory.outcome == "recovered"
+        else _PARTIAL_CREDIT * (memory.helped + memory.cleared) / 2
+    )

@@ -15,7 +15,7 @@ from toedac.experience.diagnosis.found import Subject
 
 Values = Mapping[str, str | Sequence[str]]
 """By slot. A sequence is rendered as several words."""
-SLOT = re.compile(r"(?<!\$)\{([a-z]+\d?(?:\.[a-z_]+)?)\}")
+SLOT = re.compile(r"(?<!\$)\{([a-z]+\d*(?:\.[a-z_]+\d*)?)\}")
 _NAME = r"\w[\w.+-]*"
 _SHAPES = {
     "module": rf"@?{_NAME}(?:(?:/|::){_NAME})*",
@@ -31,13 +31,18 @@ _QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _LONGEST = 200
 
 
-def values_of(subjects: Iterable[Subject], workspace: str | None) -> dict[str, str]:
-    """A second subject of a kind fills `{path2}`. A path is given relative to the workspace."""
-    values = {"workspace": workspace} if workspace else {}
+def slots_of(subjects: Iterable[Subject]) -> Iterator[tuple[str, Subject]]:
+    """A second subject of a kind fills `{path2}`."""
     seen = Counter[str]()
-    for kind, text in subjects:
-        seen[kind] += 1
-        slot = kind if seen[kind] == 1 else f"{kind}{seen[kind]}"
+    for subject in subjects:
+        seen[subject.kind] += 1
+        yield subject.kind + str(seen[subject.kind]) * (seen[subject.kind] > 1), subject
+
+
+def values_of(subjects: Iterable[Subject], workspace: str | None) -> dict[str, str]:
+    """A path is given relative to the workspace."""
+    values = {"workspace": workspace} if workspace else {}
+    for slot, (kind, text) in slots_of(subjects):
         values.update(facets(slot, kind, text, workspace))
     return values
 
@@ -46,32 +51,49 @@ def facets(slot: str, kind: str, text: str, workspace: str | None) -> Iterator[t
     """The value and its parts, the whole first. Nothing if it does not fit its kind."""
     if len(text) > _LONGEST + len(workspace or "") or ".." in text:
         return
-    if kind != "path":
-        if re.fullmatch(_SHAPES[kind], text):
-            yield slot, text
-        if kind == "module" and re.fullmatch(_SHAPES[kind], text):
+    if kind == "path":
+        yield from _facets_of_path(slot, PurePosixPath(text), workspace)
+    elif re.fullmatch(_SHAPES[kind], text):
+        yield slot, text
+        if kind == "module":
             scoped = "/".join(text.split("/")[:2])
             yield f"{slot}.top", scoped if text[0] == "@" else re.split(r"[./:]", text)[0]
-        return
-    path = PurePosixPath(text)
+
+
+def _facets_of_path(
+    slot: str, path: PurePosixPath, workspace: str | None
+) -> Iterator[tuple[str, str]]:
     if workspace and path.is_relative_to(workspace):
         path = path.relative_to(workspace)
     if path.parts and all(map(_PATH_PART.fullmatch, path.parts)):
-        folder = path.parent
-        parts = {"": path, ".folder": folder, ".name": path.name, ".stem": path.stem}
-        for facet, part in (parts | {".folder_name": folder.name}).items():
+        parts = {"": path, ".folder": path.parent, ".name": path.name, ".stem": path.stem}
+        parts |= {".folder_name": path.parent.name}
+        parts |= {f".part{number}": part for number, part in enumerate(path.parts[:-2], 1)}
+        for facet, part in parts.items():
             if str(part) not in ("", "."):
                 yield slot + facet, str(part)
 
 
 def staying_inside(values: Mapping[str, str], workspace: str) -> dict[str, str]:
     """Without the paths that a link leads out of the workspace. This reads the disk."""
-    root = PurePosixPath(os.path.realpath(workspace))
     return {
         slot: value
         for slot, value in values.items()
-        if PurePosixPath(os.path.realpath(root / value)).is_relative_to(root)
+        if not slot.startswith("path") or is_inside(value, workspace)
     }
+
+
+def is_inside(path: str, workspace: str) -> bool:
+    real = os.path.realpath(PurePosixPath(workspace, path))
+    return PurePosixPath(real).is_relative_to(os.path.realpath(workspace))
+
+
+def filled(text: str, values: Values) -> str | None:
+    """As plain text, with no quotes."""
+    if not values.keys() >= set(SLOT.findall(text)):
+        return None
+    spelt = {slot: v if isinstance(v, str) else ", ".join(v) for slot, v in values.items()}
+    return SLOT.sub(lambda slot: spelt[slot[1]], text)
 
 
 def render(text: str, values: Values) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from toedac.domain.failures import ASKING, Candidate, Failure, Remedy
 from toedac.domain.plan import Fix, When
@@ -9,6 +10,24 @@ from toedac.domain.progress import STALL, Try
 from toedac.experience.search.memories import Memory
 
 RETRY = Candidate(strategy="agent-simple-retry")
+
+
+class Rendered(NamedTuple):
+    """What a template or a remedy makes of a failure."""
+
+    origin: Literal["template", "remedy"]
+    rule: str
+    fix: Remedy
+    why: str
+    unattended: bool
+    """Whether it may run if the grant covers it. If not, it is only offered."""
+    tries: Sequence[Memory] = ()
+    """The rule's own, on any failure."""
+
+    @property
+    def candidate(self) -> Candidate:
+        given = {"fix": self.fix, "origin": self.origin, "rule": self.rule, "why": self.why}
+        return Candidate.model_validate({"strategy": "agent-auto-retry", **given})
 
 
 @dataclass(frozen=True)
@@ -20,6 +39,9 @@ class Situation:
     """The latest first."""
     in_class: Sequence[Memory] = ()
     """Trusted records of the class's other failures."""
+    rendered: Sequence[Rendered] = ()
+    """Remedies in their own order, then templates."""
+    workspace: str | None = None
     written: Sequence[Fix] = ()
     output: str = ""
     """What `when.contains` is looked for in: the error, and what the event left out of it."""
@@ -53,10 +75,18 @@ def _task_file(situation: Situation) -> Iterator[Candidate]:
 
 
 def _records(situation: Situation) -> Iterator[Candidate]:
-    for fix, trusted in dict.fromkeys((m.fix, m.trusted) for m in situation.similar if m.fix):
+    """What a remedy gave one project is tried on another only if the remedy gives it again."""
+    own = (m for m in situation.similar if m.fix and (situation.searched or not m.remedy))
+    for fix, trusted in dict.fromkeys((memory.fix, memory.trusted) for memory in own):
         yield Candidate(
             strategy="agent-auto-retry", fix=fix, origin="experience" if trusted else "hint"
         )
+
+
+def _rules(situation: Situation) -> Iterator[Candidate]:
+    for each in situation.rendered:
+        if situation.replaceable or each.fix.kind != "instead":
+            yield each.candidate
 
 
 def _retry(situation: Situation) -> Iterator[Candidate]:
@@ -76,14 +106,23 @@ def _agent(situation: Situation) -> Iterator[Candidate]:
         yield Candidate(strategy="agent-auto-retry", origin="agent")
 
 
+def _agents_work(situation: Situation) -> Iterator[Candidate]:
+    """A patch is told of, and never applied."""
+    for memory in situation.similar:
+        if memory.summary is not None:
+            origin: Literal["experience", "hint"] = "experience" if memory.trusted else "hint"
+            yield Candidate(strategy=memory.strategy, origin=origin, rule=memory.id)
+
+
 def _records_without_fix(situation: Situation) -> Iterator[Candidate]:
     """Such as approvals and new plans. They can be told of, but not tried again."""
-    plain = ((m.strategy, m.trusted) for m in situation.similar if not m.fix)
+    plain = ((m.strategy, m.trusted) for m in situation.similar if not m.fix and m.summary is None)
     for strategy, trusted in dict.fromkeys(plain):
         yield Candidate(strategy=strategy, origin="experience" if trusted else "hint")
 
 
 # Candidates that rank alike keep this order.
 SOURCES: tuple[Callable[[Situation], Iterator[Candidate]], ...] = (
-    *(_reasoner, _first_retry, _task_file, _records, _retry, _agent, _records_without_fix),
+    *(_reasoner, _first_retry, _task_file, _records, _rules, _retry, _agent),
+    *(_agents_work, _records_without_fix),
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from toedac.domain.failures import Lookup, Outcome, Remedy, Strategy
 from toedac.experience.diagnosis.classify import UNKNOWN
@@ -64,7 +64,20 @@ class Memory:
     strategy: Strategy
     outcome: Outcome
     helped: bool
+    """Whether the step passed, at once or after further fixes."""
+    cleared: bool
+    """Whether this error went away."""
     seconds: float | None
+    workspace: str | None = None
+    remedy: str | None = None
+    """The id of the remedy that gave its fix."""
+    summary: str | None = None
+    """Only an agent's work has one. Its `command` is then the check that proved it."""
+    patch: str | None = None
+    """The digest of that work's diff."""
+
+
+Tries = dict[str, list[Memory]]
 
 
 class SearchResult(NamedTuple):
@@ -108,8 +121,16 @@ class Search:
     def of_class(self, query: Query, trusted: list[bool], score: float) -> list[Memory]:
         """The latest records of the query's class, all with that score."""
         wanted = {"class": query.only_class or query.failure_class, "trusted": trusted}
-        rows = self._database.rows(SQL["records_of_class"], wanted | {"most": MOST})
+        rows = self._database.rows(spelt("records_of_class"), wanted | {"most": MOST})
         return [_memory(row, Query(), set(), score, Likeness()) for row in rows]
+
+    def of_rules(self, key: Literal["template", "remedy"], ids: list[str]) -> Tries:
+        """The latest trusted tries of each, whatever they were on. All count alike."""
+        found: Tries = {name: [] for name in ids}
+        query = spelt("records_of_rules", key=key, most=MOST)
+        for row in self._database.rows(query, [list(found)]) if ids else ():
+            found[row["key"]].append(_memory(row, Query(), set(), similarity.CLOSE, Likeness()))
+        return found
 
     def similar_goals(self, goal: str, use_model: bool) -> tuple[dict[int, float], Lookup]:
         """The similarity of stored goals, by their key."""
@@ -152,7 +173,7 @@ def _memory(
         round(similarity.with_equal_fingerprint(score) if same else score, 3),
         likeness,
         same,
-        other_class or bool(names - theirs and theirs - names),
+        (other_class and not same) or bool(names - theirs and theirs - names),
         _remedy(kind, command) if command else None,
         **row,
     )

@@ -3,6 +3,9 @@ from functools import lru_cache
 from toedac.storage.queries import load_queries
 
 SQL = load_queries("toedac.experience.search")
+_MEMORY = """id, task, version, position, at, project, source, trusted, target, command,
+    cause AS headline, failure_class, fingerprint, particulars, strategy, fix_kind, fix, outcome,
+    helped, cleared, seconds, workspace, remedy, summary, patch"""
 
 
 @lru_cache(256)
@@ -12,4 +15,4 @@ def spelt(name: str, **parts: str | int) -> bytes:
     With a limit as a parameter it would be planned anew each time, and a partial index would not
     be used.
     """
-    return SQL[name].decode().format_map(parts).encode()
+    return SQL[name].decode().format(columns=_MEMORY, **parts).encode()

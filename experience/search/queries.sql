@@ -133,9 +133,7 @@ SELECT target_key AS key FROM toedac.experience_tasks ORDER BY position DESC LIM
 
 -- name: records
 -- The keys come nearest first, so it is the farthest that the limit cuts off.
-SELECT {key} AS key, id, task, version, position, at, project, source, trusted, target, command,
-       headline, failure_class, fingerprint, particulars, strategy, fix_kind, fix, outcome, helped,
-       seconds
+SELECT {key} AS key, {columns}
 FROM unnest(ARRAY[true, false]) AS half, LATERAL (
     (SELECT r.* FROM unnest(%(keys)s::bigint[]) AS near, LATERAL (
         SELECT * FROM toedac.experience
@@ -154,10 +152,14 @@ WHERE NOT EXISTS (
 );
 
 -- name: records_of_class
-SELECT case_id AS key, id, task, version, position, at, project, source, trusted, target, command,
-       headline, failure_class, fingerprint, particulars, strategy, fix_kind, fix, outcome, helped,
-       seconds
+SELECT case_id AS key, {columns}
 FROM unnest(%(trusted)s::boolean[]) AS half, LATERAL (
     SELECT * FROM toedac.experience WHERE failure_class = %(class)s AND trusted = half
     ORDER BY position DESC LIMIT %(most)s
+) e ORDER BY position DESC;
+
+-- name: records_of_rules
+SELECT rule AS key, {columns}
+FROM unnest(%s::text[]) AS rule, LATERAL (
+    SELECT * FROM toedac.experience WHERE {key} = rule AND trusted ORDER BY position DESC LIMIT {most}
 ) e ORDER BY position DESC;

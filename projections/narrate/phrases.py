@@ -25,13 +25,27 @@ OUTCOMES = {
 }
 
 
+def worked(tried: int, recovered: int, cleared: int) -> str:
+    tries = count(tried, "time")
+    if cleared > recovered:
+        return f"cleared the error {cleared} of {tries}, recovered {recovered}"
+    return f"worked {recovered} of {tries}"
+
+
+def merit(candidate: Candidate) -> str:
+    """What its template or remedy says, and how it did before."""
+    return "; ".join(filter(None, (candidate.why, track_record(candidate))))
+
+
 def track_record(candidate: Candidate) -> str:
     """How a candidate did before, or nothing if it is new."""
     if not candidate.tried:
         tries = count(candidate.class_tried, "time")
         elsewhere = f"worked {candidate.class_recovered} of {tries} on other failures of this class"
         return elsewhere if candidate.class_tried else ""
-    text = f"worked {candidate.recovered} of {count(candidate.tried, 'time')} on this failure"
+    text = worked(candidate.tried, candidate.recovered, candidate.cleared)
+    if not candidate.rule:
+        text += " on this failure" if candidate.same_failure else " on failures like this"
     if not candidate.precedents:
         return text
     last = candidate.precedents[0]

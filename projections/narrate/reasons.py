@@ -6,7 +6,7 @@ from toedac.domain.failures import ASKING, Candidate, Handling
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.requests import Request
 from toedac.domain.text import count, shorten
-from toedac.projections.narrate.phrases import outlook, track_record, what_was_tried
+from toedac.projections.narrate.phrases import merit, outlook, track_record, what_was_tried, worked
 
 SEARCHES = {
     "vectors": "searched by meaning and by words",
@@ -17,6 +17,8 @@ ORIGINS = {
     "policy": "built in",
     "file": "written in the task",
     "experience": "remembered",
+    "template": "from a template",
+    "remedy": "a remedy",
     "hint": "reported to work, but not verified",
     "reasoner": "proposed by the reasoner",
     "agent": "the coding agent",
@@ -57,7 +59,7 @@ def why_chosen(handling: Handling, request: Request | None) -> str:
         chance = f"with a chance of {chosen.probability:.0%}"
         return f"Drew {_name(chosen)} at random, {chance}, to explore{favourite}."
     standing = _standing(chosen, handling.others)
-    if chosen.tried and not chosen.recovered:
+    if chosen.tried and not (chosen.recovered or chosen.cleared):
         failed = count(chosen.tried, "try", "tries")
         return f"Chose {_name(chosen)} despite {failed} without recovery, because {standing}."
     return f"Chose {_name(chosen)} because {_merit(chosen)}, and {standing}."
@@ -87,8 +89,10 @@ def _name(candidate: Candidate) -> str:
 
 
 def _merit(chosen: Candidate) -> str:
+    if chosen.why:
+        return f"{ORIGINS[chosen.origin].removeprefix('from ')} gave it ({merit(chosen)})"
     if chosen.tried:
-        return f"it had worked {chosen.recovered} of {count(chosen.tried, 'time')} on like failures"
+        return f"it had {worked(chosen.tried, chosen.recovered, chosen.cleared)} on like failures"
     if chosen.class_recovered:
         return f"it had {track_record(chosen)}"
     return {
@@ -108,6 +112,8 @@ def _standing(chosen: Candidate, others: tuple[Candidate, ...]) -> str:
             else "it was the only candidate left"
         )
     best = max(rivals, key=lambda rival: rival.worth)
+    if best.rule and best.probability == 0 and best.worth > chosen.worth:
+        return f"{_name(best)} is more general, or could not run unattended"
     if best.worth > chosen.worth:
         return f"{_name(best)}, which ranked higher, could not run unattended"
     if best.promise < chosen.promise:

@@ -8,8 +8,8 @@ from toedac.projections.narrate.phrases import (
     OUTCOMES,
     Line,
     how_it_ended,
+    merit,
     tells,
-    track_record,
     what_was_tried,
 )
 
@@ -35,7 +35,7 @@ def _(event: ev.HandlingStarted) -> Line:
     what = str(chosen.fix) if chosen.fix else f"try again in {format_duration(handling.delay)}"
     untried = "written in the task, and new to this failure" if chosen.fix else "it may pass"
     drawn = f" (drawn at {chosen.probability:.0%})" if 0 < chosen.probability < 1 else ""
-    return name_of(handling.step), f"{what}: {track_record(chosen) or untried}{drawn}"
+    return name_of(handling.step), f"{what}: {merit(chosen) or untried}{drawn}"
 
 
 @tells(ev.FixFinished)

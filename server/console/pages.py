@@ -14,7 +14,13 @@ from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 from toedac.projections.browsing import Browser
-from toedac.projections.narrate.phrases import OUTCOMES, in_words, wait_for_reset, what_was_tried
+from toedac.projections.narrate.phrases import (
+    OUTCOMES,
+    in_words,
+    wait_for_reset,
+    what_was_tried,
+    worked,
+)
 from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
 from toedac.projections.verdicts import verdicts
 from toedac.server.auth import CallersService
@@ -61,6 +67,7 @@ _templates.globals.update(
     verdicts=verdicts,
     OUTCOMES=OUTCOMES,
     ORIGINS=ORIGINS,
+    worked=worked,
     SEARCHES=SEARCHES,
 )
 

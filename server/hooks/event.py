@@ -22,6 +22,7 @@ class HookEvent(BaseModel):
     last_assistant_message: str | None = None
     tool_name: str = ""
     tool_use_id: str = ""
+    tool_input: Any = None
     tool_response: Any = None
     error: str = ""
     is_interrupt: bool = False
@@ -35,6 +36,11 @@ class HookEvent(BaseModel):
         """Claude Code's `cwd` follows the agent's `cd`."""
         named = os.environ.get("CLAUDE_PROJECT_DIR") if self.agent == "claude" else None
         return Path(named) if named else self.cwd
+
+    @property
+    def command(self) -> str:
+        given = self.tool_input.get("command") if isinstance(self.tool_input, dict) else None
+        return given if isinstance(given, str) else ""
 
     def failure(self) -> str | None:
         """The error of a shell command that failed, ending as the engine's own errors do."""

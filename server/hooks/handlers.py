@@ -24,7 +24,10 @@ class Handlers:
         self._agent = replace(owner, caller=Caller(event.agent, "agent"))
 
     def failed(self, error: str) -> Reply:
-        told = wording.past_fixes(self._agent.experience.recall(error=excerpt(error)))
+        command, cwd = self._event.command, self._event.cwd
+        here = cwd if cwd.is_dir() else None
+        found = self._agent.experience.recall(error=excerpt(error), command=command, workspace=here)
+        told = wording.past_fixes(found)
         return self._context(told) if told else {}
 
     def prompted(self) -> Reply:

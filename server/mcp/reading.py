@@ -12,23 +12,29 @@ from toedac.server.mcp.tools import TaskId, ToolAccess, add_tool
 _PIECE = 10_000
 After = Annotated[str, Field(description="The `next` of the page before.")]
 Error = Annotated[str, Field(description="The error exactly as printed; its last lines will do.")]
+Command = Annotated[str, Field(description="The command that failed.")]
 Goal = Annotated[str, Field(description="What the work is for, in a sentence.")]
 
 
 def add_experience_tools(server: MCPServer, access: ToolAccess) -> None:
     def recall_fixes(
-        error: Error = "", goal: Goal = "", limit: Annotated[int, Field(ge=1, le=10)] = 5
+        error: Error = "",
+        goal: Goal = "",
+        limit: Annotated[int, Field(ge=1, le=10)] = 5,
+        command: Command = "",
     ) -> object:
         """Find what was tried on similar failures before. Call it when a command fails, before
         you guess at a fix.
 
-        Matches come best first. `recovered` of `tried` says how often a fix worked, so 0 warns
-        against it. `verified` fixes were checked by toedac; `reported` ones are somebody's word.
-        No match means that nothing similar is known. Read a fix before you run it. With
-        `retry_at`, a rate limit lasts until then: wait, and only then retry.
+        Matches come best first. Of `tried`, `cleared` made this error go away and `recovered`
+        made the command pass, so 0 cleared warns against a fix. `verified` ones were checked by
+        toedac; `reported` ones are somebody's word. A `patch` is another agent's cure. `remedies`
+        are built in, and fit this project's files. Read a fix before you run it. With `retry_at`,
+        a rate limit lasts until then: wait, and only then retry.
         """
         with access.service() as service:
-            found = service.experience.recall(goal, error, limit=limit)
+            here = next(iter(access.folders), None)
+            found = service.experience.recall(goal, error, None, limit, None, command, here)
         shown = {"task", "version", "target", "error"}
         matches = [
             match.model_dump(exclude={"examples", "similarity"})
@@ -42,7 +48,7 @@ def add_experience_tools(server: MCPServer, access: ToolAccess) -> None:
         error: Error,
         fix: Annotated[str, Field(description="The shell command that you tried.")],
         recovered: Annotated[bool, Field(description="Whether what had failed then passed.")],
-        command: Annotated[str, Field(description="The command that had failed.")] = "",
+        command: Command = "",
     ) -> object:
         """Remember how a fix went, whether it worked or not, for whoever meets that failure next.
 

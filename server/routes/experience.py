@@ -1,5 +1,6 @@
 """Recalling fixes, reporting one, and how the strategies do."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Query, Response
@@ -30,6 +31,10 @@ class RecallQuery(Body):
     limit: int = Field(default=5, ge=1, le=1000)
     min_score: float | None = Field(default=None, ge=0, le=1)
     """0.5 by default; 0 never declines."""
+    command: str = ""
+    """The command that failed."""
+    workspace: Path | None = None
+    """A folder on the server, for remedies to read. Only the owner may name one."""
 
 
 class NewHandling(Body):
@@ -65,6 +70,8 @@ def recall(service: CallersService, question: RecallQuery) -> Recall:
     """What was tried on failures like this one. It changes nothing."""
     if not (question.target.strip() or question.error.strip() or question.failure_class):
         raise BadInput("give error, target or failure_class")
+    if question.workspace:
+        service.experience.caller.acting("control")
     return service.experience.recall(**dict(question))
 
 

@@ -34,6 +34,7 @@ def tried(fix, worked=True, similarity=1.0, **more):
         "strategy": "agent-auto-retry" if fix else "agent-simple-retry",
         "outcome": "recovered" if worked else "unchanged",
         "helped": worked,
+        "cleared": worked,
         "seconds": 0.0,
     }
     return Memory(similarity, **fields | more)

@@ -1,0 +1,71 @@
+"""Where in a fix a value may give way to a slot, and where output must have no say."""
+
+import re
+from collections.abc import Iterator
+
+from toedac.domain.authority import leaves_workspace
+from toedac.experience.fixes.slots import SLOT
+
+_WORD = re.compile(r"""[^\s;&|()<>`'"]+""")
+_STARTS_A_COMMAND = re.compile(r"""(?:^|[;&|(`\n]|\s-[a-z]*c\s)[\s'"]*$""")
+# The word after these is a program too, or text that is run.
+_RUNS_THE_REST = {
+    *("sudo", "doas", "env", "exec", "eval", "nohup", "time", "timeout", "nice", "xargs"),
+    *("command", "if", "then", "else", "do", "while", "until", "!", "{"),
+}
+_MOVES = ("cd", "pushd", "-C", "--directory", "--prefix", "--cwd")
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def with_workspace_slot(fix: str, workspace: str | None) -> str:
+    if not workspace or workspace == "/":
+        return fix
+    spelt = "".join(re.escape(c) if c.isalnum() else rf"\\?{re.escape(c)}" for c in workspace)
+    return re.sub(rf"(?<![\w./-]){spelt}(?![\w.-])", "{workspace}", fix)
+
+
+def with_slot(text: str, slot: str, value: str) -> str | None:
+    """None if the text lacks the value, or has it anywhere that output must not choose."""
+    spans = [found.span() for found in occurrences(text, value)]
+    closed = list(_closed(text))
+    if not spans or any(a < end and start < b for start, end in spans for a, b in closed):
+        return None
+    return replaced(text, slot, value)
+
+
+def replaced(text: str, slot: str, value: str) -> str:
+    for found in occurrences(text, value)[::-1]:
+        text = f"{text[: found.start()]}{{{slot}}}{text[found.end() :]}"
+    return text
+
+
+def occurrences(text: str, value: str) -> list[re.Match[str]]:
+    """As a word or a part of a name. One or two letters are no part of another name."""
+    glued = r"[^\W_]" if len(value) > 2 else r"[\w+-]"
+    slots = [found.span() for found in SLOT.finditer(text)]
+    before = rf"(?<!{glued})(?<![\[$])" + r"(?<!\.)" * (len(value) <= 2)
+    return [
+        found
+        for found in re.finditer(rf"{before}{re.escape(value)}(?!{glued})", text)
+        if not any(start <= found.start() < end for start, end in slots)
+    ]
+
+
+def _closed(text: str) -> Iterator[tuple[int, int]]:
+    """Programs, options, variables' names, and whatever lies outside the workspace."""
+    program, before, away = False, "", False
+    for word in _WORD.finditer(text):
+        start, end = word.span()
+        program = program or bool(_STARTS_A_COMMAND.search(text, max(start - 20, 0), start))
+        name, equals, value = word[0].partition("=")
+        outside = "://" not in word[0] and leaves_workspace(value if equals else name)
+        away = away or (outside and (before in _MOVES or name in _MOVES))
+        wraps = word[0] in _RUNS_THE_REST or equals or word[0][0] in "-0123456789"
+        if outside or away or (program and not equals) or (name[:1] == "-" and not equals):
+            yield start, end
+        elif equals:
+            yield start, start + len(name)
+        program, before = bool(program and wraps), word[0]
