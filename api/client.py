@@ -97,9 +97,9 @@ class Client:
         return self._service.tasks.create(self._load(task, workspace, inputs, budget), thread)
 
     @_hosted
-    def resume(self, task: str, *, note: str | None = None) -> Report:
-        """Drive a stored task in this process until it ends or rests, even if it is queued."""
-        return self._service.tasks.resume_here(task, note)
+    def resume(self, task: str, *, note: str | None = None, fix: str | None = None) -> Report:
+        """Drive a stored task here, even if it is queued. `fix` is for its unmet criteria."""
+        return self._service.tasks.resume_here(task, note, fix)
 
     @_hosted
     def submit(
@@ -153,11 +153,13 @@ class Client:
         verdict: Verdict,
         *,
         fix: str | None = None,
+        instead: str | None = None,
+        set: str | None = None,
         budget: Values | None = None,
         text: str | None = None,
     ) -> Report:
         """Answer a request. This runs nothing; `resume` goes on."""
-        return self._service.tasks.answer(request, verdict, fix, budget, text)
+        return self._service.tasks.answer(request, verdict, fix, budget, text, instead, set)
 
     @_hosted
     def tasks(

@@ -46,6 +46,13 @@ def answer(
     fix: Annotated[
         str | None, typer.Option(metavar="CMD", help="Run this command, then try once more.")
     ] = None,
+    instead: Annotated[
+        str | None, typer.Option(metavar="CMD", help="Run this command in the action's place.")
+    ] = None,
+    variables: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Set a variable, then try once more."),
+    ] = None,
     budget: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a new total.")
     ] = None,
@@ -57,15 +64,22 @@ def answer(
     """Answer a request. This runs nothing; `resume` or a worker goes on."""
     from toedac.domain.state import FINAL
 
-    given = {"approve": approve, "reject": reject, "skip": skip, "fix": fix is not None}
+    lessons = [("--fix", fix), ("--instead", instead), *(("--set", v) for v in variables or ())]
+    given = {"approve": approve, "reject": reject, "skip": skip}
     verdicts = [name for name, chosen in given.items() if chosen]
+    verdicts += ["fix" for _, value in lessons if value is not None]
     if len(verdicts) > 1 or not (verdicts or budget):
-        raise BadInput("give one of --approve, --reject, --skip, --fix CMD and --budget KEY=VALUE")
-    if fix is not None and not fix.strip():
-        raise BadInput("--fix needs a command")
+        raise BadInput(
+            "give one of --approve, --reject, --skip, --fix CMD, --instead CMD, "
+            "--set NAME=VALUE and --budget KEY=VALUE"
+        )
+    for option, value in lessons:
+        if value is not None and not value.strip():
+            raise BadInput(f"{option} needs {'NAME=VALUE' if option == '--set' else 'a command'}")
     with connect() as service:
         verdict: Any = verdicts[0] if verdicts else "budget"
-        answered = service.tasks.answer(request, verdict, fix, pairs("--budget", budget), text)
+        totals, variable = pairs("--budget", budget), variables[0] if variables else None
+        answered = service.tasks.answer(request, verdict, fix, totals, text, instead, variable)
         root = service.history.root(answered.id)
     if json:
         print_json(answered)

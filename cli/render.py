@@ -129,6 +129,8 @@ def _print_next_steps(report: Report) -> None:
         )
     elif report.status == "insufficient_evidence":
         say(f"\n`toedac evidence {short}` shows why; `toedac resume {short}` checks again.", "dim")
+        if report.failures and not report.outside:
+            say(f"`toedac resume {short} --fix CMD` runs CMD first, and remembers it.", "dim")
     elif report.queue and report.status == "paused":
         say(f"\n`toedac submit {short}` gives it back to the workers.", "dim")
     elif report.queue and (report.status == "pending" or report.requests):
@@ -152,9 +154,11 @@ def print_request(request: Mapping[str, Any]) -> None:
 def choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:
     takes = {
         "fix": " CMD",
+        "instead": " CMD",
+        "set": " NAME=VALUE",
         "text": " --text TEXT",
         "attempts": " attempts=N",
         request["limit"]: f" {request['limit']}=TOTAL",
         None: "",
     }
-    return [(f"--{each.verdict}{takes[each.takes]}", each.meaning) for each in verdicts(request)]
+    return [(f"--{each.word}{takes[each.takes]}", each.meaning) for each in verdicts(request)]

@@ -23,7 +23,15 @@ EXIT_CODES = {
     "pending": 4,
     "paused": 130,
 }
-_KEYS = {"approve": "y", "reject": "n", "fix": "f", "skip": "s", "budget": "b"}
+_KEYS = {
+    "approve": "y",
+    "reject": "n",
+    "fix": "f",
+    "instead": "i",
+    "set": "v",
+    "skip": "s",
+    "budget": "b",
+}
 
 
 def can_ask(json: bool) -> bool:
@@ -68,23 +76,26 @@ def _ask_all(service: Service, requests: Sequence[RequestReport]) -> bool:
 
 
 def _ask(service: Service, request: RequestReport) -> str | None:
-    keys = {_KEYS[each.verdict]: each.verdict for each in verdicts(dict(request))}
-    menu = ", ".join(f"{key} {verdict}" for key, verdict in keys.items())
+    offered: dict[str, Any] = {each.word: each.verdict for each in verdicts(dict(request))}
+    keys = {_KEYS[word]: word for word in offered}
+    menu = ", ".join(f"{key} {word}" for key, word in keys.items())
     say(f"\nRequest {request.id[:SHORT_ID]}: {request.question.splitlines()[0]}", "yellow")
     while word := input(f"{menu}, or Enter for later: ").strip().lower():
-        verdict: Any = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
+        word = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
         try:
-            if verdict in keys.values():
-                service.tasks.answer(request.id, verdict, **_details(request, verdict))
-                return str(verdict)
+            if word in offered:
+                service.tasks.answer(request.id, offered[word], **_details(request, word))
+                return word
         except BadInput as error:
             say(str(error), "red")
     return None
 
 
 def _details(request: RequestReport, verdict: str) -> dict[str, Any]:
-    if verdict == "fix":
-        return {"fix": input("The command to run: ")}
+    if verdict in ("fix", "instead"):
+        return {verdict: input("The command to run: ")}
+    if verdict == "set":
+        return {"variable": input("NAME=VALUE: ").strip()}
     if verdict == "budget":
         key = request.limit or "attempts"
         return {"budget": {key: input(f"The new total for {key}: ").strip()}}

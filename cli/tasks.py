@@ -37,6 +37,9 @@ def resume(
     note: Annotated[
         Text, typer.Option(metavar="TEXT", help="A remark for the reasoner and the agents.")
     ] = None,
+    fix: Annotated[
+        Text, typer.Option(metavar="CMD", help="Run this for the unmet criteria, and remember it.")
+    ] = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Look for the task in this folder.")
     ] = None,
@@ -52,7 +55,7 @@ def resume(
         found = service.history.latest_unfinished(folder) if task is None else task
         if found is None:
             raise BadInput(f"no unfinished task has the workspace {folder}; see `toedac list`")
-        raise typer.Exit(drive(service, lambda tasks: tasks.resume_here(found, note), json))
+        raise typer.Exit(drive(service, lambda tasks: tasks.resume_here(found, note, fix), json))
 
 
 @commands.command()

@@ -11,6 +11,8 @@ from toedac.domain.phases import kind_of, name_of
 from toedac.domain.plan import Action
 from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
+from toedac.domain.validation import variable_problems
+from toedac.domain.variables import assignment, is_credential, names_in
 
 _STRICTEST: tuple[Permission, ...] = ("deny", "ask", "allow")
 
@@ -24,7 +26,40 @@ def granted(state: TaskState, command: str) -> Permission:
 
 
 def fix_permission(state: TaskState, command: str) -> Permission:
-    return "allow" if state.spec.writes_fix(command) else granted(state, command)
+    if state.spec.writes_fix(command):
+        return "allow"
+    permission = granted(state, command)
+    if (assigned := assignment(command)) is None:
+        return permission
+    if unsettable(state, command):
+        return "deny"
+    return "ask" if permission == "allow" and assigned[0] in _checked_with(state) else permission
+
+
+def unsettable(state: TaskState, command: str) -> str | None:
+    """Why nobody may set that variable with a fix, if that is so."""
+    if (assigned := assignment(command)) is None:
+        return "a variable is set as export NAME='VALUE'"
+    name, value = assigned
+    for problem in variable_problems((), name):
+        return problem.message
+    specs = (state.spec, *(written.spec for written in state.library.values()))
+    secret = any(name in (*s.secrets, s.reasoner and s.reasoner.key) for s in specs)
+    if secret or is_credential(name) or "[masked:" in value:
+        return (
+            f"{name} looks like a secret, and a fix is stored for good; "
+            "set it in the environment of `resume`, and approve"
+        )
+    return None
+
+
+def _checked_with(state: TaskState) -> set[str]:
+    """The variables that checks name. To change one is to change what counts as passing."""
+    actions = state.graph.actions.values()
+    stops = filter(None, (state.spec.stop, *(action.stop for action in actions)))
+    expected = (check for action in actions for check in action.expect)
+    checks = (*state.spec.target.criteria, *expected, *(stop.metric for stop in stops))
+    return names_in(" ".join(check.model_dump_json() for check in checks))
 
 
 def permit(
@@ -61,7 +96,7 @@ def check_permission(state: TaskState, check: Check, outputs: Collection[str] = 
 
 def reads_environment(own: Collection[str], text: str) -> bool:
     """Whether text names a variable that is not the task's own, and would be filled in."""
-    return not set(re.findall(r"\$\{?([A-Za-z_]\w*)", text)) <= set(own)
+    return not names_in(text) <= set(own)
 
 
 def leaves_workspace(path: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, dataclass_transform
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult, Criterion
 from toedac.domain.events import ChildReturned, EvidencePurged, Forked, ReasonerCalled
-from toedac.domain.failures import Candidate, Failure, Impasse, Lookup
+from toedac.domain.failures import Candidate, Failure, Impasse, Lookup, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Usage
@@ -100,6 +100,12 @@ class Submit(Intent):
 class AnswerRequest(Intent):
     request: str
     answer: Answer
+
+
+class TeachFix(Intent):
+    """The owner's fix for the criteria on which the task has stopped."""
+
+    fix: Remedy
 
 
 class Cancel(Intent):

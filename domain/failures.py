@@ -14,6 +14,8 @@ Strategy = Literal[
     "agent-simple-retry", "agent-auto-retry", "replan", "agent-interrupt", "human-interrupt"
 ]
 ASKING = ("agent-interrupt", "human-interrupt")
+OWNER = "owner"
+"""Stands for the policy of a handling that the owner began, by giving a fix unasked."""
 Outcome = Literal["recovered", "changed", "unchanged", "fix_failed", "rejected", "abandoned"]
 Lookup = Literal["vectors", "words", "empty"]
 

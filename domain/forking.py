@@ -39,7 +39,7 @@ def inheritance(state: TaskState, files_at: int, checkpoint: str) -> ev.Forked:
             for step, progress in state.steps.items()
             if kind_of(step) == "action"
         },
-        outputs=state.outputs,
+        outputs=state.outputs | state.exported,
         round=state.round,
         measured={scope: rounds.values for scope, rounds in state.rounds.items()},
         verdicts={scope: r.verdict for scope, r in state.rounds.items() if r.verdict},

@@ -85,6 +85,8 @@ class OpenHandling(Model):
     """The reset of a rate limit."""
     since: float
     """The task's running time when it began."""
+    taught: bool = False
+    """Whether the owner gave the fix unasked, for all unmet criteria at once."""
 
 
 class Try(Model):

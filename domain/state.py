@@ -101,6 +101,8 @@ class TaskState(Model):
     """Its child tasks, oldest first."""
     outputs: dict[str, str] = Field(default_factory=dict)
     """Of the actions that passed."""
+    exported: dict[str, str] = Field(default_factory=dict)
+    """The variables that fixes have set."""
     proposal: Target | None = None
     """A target that awaits the owner's word."""
     target_version: int = 0
@@ -187,7 +189,7 @@ class TaskState(Model):
 
     @property
     def variables(self) -> dict[str, str]:
-        return self.spec.inputs | self.outputs
+        return self.spec.inputs | self.outputs | self.exported
 
     @property
     def graph(self) -> Graph:
@@ -216,6 +218,12 @@ class TaskState(Model):
     def handling(self, step: str) -> OpenHandling | None:
         episode = self.episodes.get(step)
         return episode.handling if episode else None
+
+    def sharing_fix(self, step: str) -> list[str]:
+        """The steps that one run of this step's fix serves."""
+        if not ((handling := self.handling(step)) and handling.taught):
+            return [step]
+        return [other for other in self.episodes if (h := self.handling(other)) and h.taught]
 
     def instead(self, step: str) -> str | None:
         """The command that stands in for the step's next attempt."""

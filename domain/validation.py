@@ -36,9 +36,9 @@ class Problem(NamedTuple):
 def problems(spec: TaskSpec) -> Iterator[Problem]:
     yield from _target(spec)
     for name in spec.inputs:
-        yield from _variable(("inputs", name), name)
+        yield from variable_problems(("inputs", name), name)
     for index, name in enumerate(spec.secrets):
-        yield from _variable(("secrets", index), name)
+        yield from variable_problems(("secrets", index), name)
         if name in spec.inputs:
             yield Problem(("inputs", name), "is a secret, so it must come from the environment")
     yield from probe_problems(spec.observe)
@@ -116,11 +116,11 @@ def _action(where: Location, action: Action) -> Iterator[Problem]:
         if present and not allowed:
             yield Problem((*where, key), f"only goes with {partner}")
     for name, value in action.arguments.items() if action.task else ():
-        yield from _variable((*where, "with", name), name)
+        yield from variable_problems((*where, "with", name), name)
         if not isinstance(value, str):
             yield Problem((*where, "with", name), "must be text, since it becomes an input")
     for index, name in enumerate(action.outputs):
-        yield from _variable((*where, "outputs", index), name)
+        yield from variable_problems((*where, "outputs", index), name)
     for index, check in enumerate(action.expect):
         yield from _check((*where, "expect", index), check)
     yield from _fixes(where, action.fixes, replaceable=True)
@@ -226,7 +226,7 @@ def _filled(where: Location, model: object, *keys: str) -> Iterator[Problem]:
             yield Problem((*where, key), "is empty")
 
 
-def _variable(where: Location, name: str) -> Iterator[Problem]:
+def variable_problems(where: Location, name: str) -> Iterator[Problem]:
     if not _VARIABLE.fullmatch(name):
         yield Problem(where, f'"{name}" is not a variable name; use letters, digits and _')
     elif _RESERVED.fullmatch(name):

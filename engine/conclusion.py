@@ -24,7 +24,8 @@ class Conclusion:
         """False if only a person can take it further."""
         context, state = self._context, self._context.state
         criteria = [step_for("criterion", criterion.id) for criterion in state.spec.target.criteria]
-        due = {h.stage: s for s in criteria if (h := state.handling(s)) and can_proceed(state, s)}
+        ready = (step for step in reversed(criteria) if can_proceed(state, step))
+        due = {handling.stage: step for step in ready if (handling := state.handling(step))}
         check = state.last_check
         # One turn of the agent and one target check serve every criterion, so fixes come first.
         if "fix" in due or ("attempt" in due and "round" not in due):

@@ -11,7 +11,8 @@ from pydantic import Field
 
 from toedac.domain.base import Model
 from toedac.domain.events import ExperienceReported
-from toedac.domain.failures import Remedy, Strategy
+from toedac.domain.failures import Strategy
+from toedac.domain.variables import remedy_of
 from toedac.experience.diagnosis import diagnose
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.diagnosis.fingerprint import excerpt
@@ -62,6 +63,6 @@ def reported(row: Row, origin: str, scrub: Scrub, classifier: Classifier) -> Exp
         failure_class=failure.failure_class,
         fingerprint=failure.fingerprint,
         strategy=row.strategy,
-        fix=Remedy(kind="instead" if instead else "run", command=fix) if fix else None,
+        fix=remedy_of(fix, instead) if fix else None,
         recovered=row.recovered,
     )

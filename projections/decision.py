@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from toedac.domain import events as ev
 from toedac.domain.base import Model
-from toedac.domain.failures import ASKING, Candidate, Failure, Lookup, Outcome, Remedy
+from toedac.domain.failures import ASKING, OWNER, Candidate, Failure, Lookup, Outcome, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.record import Record
 from toedac.domain.requests import Answer, Request
@@ -23,6 +23,7 @@ from toedac.projections.queries import SQL
 from toedac.storage.log import Log
 
 DECISIONS = (ev.HandlingStarted.name, ev.Estimated.name, ev.GaveUp.name, ev.Stopping.name)
+_NO_PART = "played no part"
 
 
 class Hindsight(Model):
@@ -131,7 +132,7 @@ def _stop(log: Log, record: Record[ev.Event], event: ev.GaveUp | ev.Stopping) ->
         kind="stop",
         why=why_stopped(event),
         lookup="empty",
-        searched="played no part",
+        searched=_NO_PART,
     )
     if not (impasse := event.impasse):
         return decision
@@ -147,7 +148,7 @@ def _stop(log: Log, record: Record[ev.Event], event: ev.GaveUp | ev.Stopping) ->
 def _choice(log: Log, record: Record[ev.Event], event: ev.HandlingStarted) -> Decision:
     handling, task = event.handling, record.stream
     failed = record_at(log, task, handling.failure).data
-    asks = handling.chosen.strategy in ASKING
+    asks = handling.chosen.strategy in ASKING and not handling.chosen.fix
     # The question is stored together with the choice, so it is no hindsight.
     following = [e.record.data for e in log.entries(task, record.version, record.version + asks)]
     request = next((e.request for e in following if isinstance(e, ev.RequestOpened)), None)
@@ -158,7 +159,7 @@ def _choice(log: Log, record: Record[ev.Event], event: ev.HandlingStarted) -> De
         kind="escalation" if asks else "recovery",
         why=why_chosen(handling, request),
         lookup=handling.lookup,
-        searched=SEARCHES[handling.lookup],
+        searched=_NO_PART if handling.policy == OWNER else SEARCHES[handling.lookup],
         step=handling.step,
         failure=failed.failure if isinstance(failed, ev.FailureRecorded) else None,
         failure_version=handling.failure,

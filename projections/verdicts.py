@@ -5,12 +5,19 @@ from typing import Any, NamedTuple
 
 from toedac.domain.phases import ESTIMATE_STEP, kind_of
 
+LESSONS = ("fix", "instead", "set")
+
 
 class Choice(NamedTuple):
     verdict: str
     meaning: str
     takes: str | None = None
-    """What comes with it: "fix", "text", or a key of the budget."""
+    """What comes with it: one of `LESSONS`, "text", or a key of the budget."""
+
+    @property
+    def word(self) -> str:
+        """What a person calls it. Every lesson is the verdict "fix"."""
+        return self.takes if self.takes in LESSONS else self.verdict
 
 
 def verdicts(request: Mapping[str, Any]) -> list[Choice]:
@@ -30,9 +37,12 @@ def verdicts(request: Mapping[str, Any]) -> list[Choice]:
     if step == ESTIMATE_STEP and request["reason"] == "infeasible":
         return [Choice("approve", "answer, and go on", "text"), reject]
     more = [Choice("budget", "set a new total", "attempts")] if request["kind"] == "budget" else []
+    instead = [Choice("fix", "run CMD in its place", "instead")] * (kind_of(step) == "action")
     return [
         Choice("approve", "try once more" + ", with the offered fix" * bool(request["offer"])),
         Choice("fix", "run CMD and try once more", "fix"),
+        *instead,
+        Choice("fix", "set a variable and try once more", "set"),
         *more,
         *skip,
         reject,

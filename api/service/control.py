@@ -10,7 +10,6 @@ from toedac.access import Right
 from toedac.domain import commands as cmd
 from toedac.domain.authority import fix_permission
 from toedac.domain.errors import BadInput, Forbidden, Refused, require_one_of
-from toedac.domain.failures import Remedy
 from toedac.domain.outside import HandBack
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.requests import Answer, Verdict
@@ -21,9 +20,10 @@ from toedac.engine.reasoning.vetting import vet
 from toedac.engine.runner import TaskRunner, has_workspace
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.ownership import Taken, require_free
-from toedac.execution.secrets import Unrevealable, vault_for, vault_of
+from toedac.execution.secrets import vault_for, vault_of
 from toedac.projections.report import Report
 from toedac.service.base import Part
+from toedac.service.lessons import lesson, masked
 from toedac.taskfile.options import Values, changed_budget
 from toedac.workers.background import run_in_background
 from toedac.workers.roster import Roster
@@ -32,17 +32,19 @@ _PATIENCE = 30.0
 
 
 class ControlService(Part):
-    def resume_here(self, task: str, note: str | None = None) -> Report:
+    def resume_here(self, task: str, note: str | None = None, fix: str | None = None) -> Report:
         """Drive it in this process until it ends or rests, even if it was left to workers."""
-        journal = self._noted(task, note)
+        journal = self._told(task, note, fix)
         if journal.state.spec.outside and not journal.state.final:
             self._require_free(journal.state)
             journal.commit(HandBack())
         return self._report(self._runner.drive(journal.state.id))
 
-    def resume_in_background(self, task: str, note: str | None = None) -> Report:
+    def resume_in_background(
+        self, task: str, note: str | None = None, fix: str | None = None
+    ) -> Report:
         """Leave it to its queue's workers if it has any, and else to a process of its own."""
-        state = self._noted(task, note).state
+        state = self._told(task, note, fix).state
         if state.queue and not state.final:
             return self.leave_to_workers(state.id)
         run_in_background(self._app, state.id)
@@ -68,21 +70,23 @@ class ControlService(Part):
         fix: str | None = None,
         budget: Values | None = None,
         text: str | None = None,
+        instead: str | None = None,
+        variable: str | None = None,
     ) -> Report:
         """The task that asked, after the answer. Nothing is run."""
         self.caller.acting("answer")
         require_one_of(Verdict, str(verdict), "verdict")
-        fix = clean(fix or "").strip()
-        if (verdict == "fix") != bool(fix):
+        remedy = lesson(fix, instead, variable, self._app.notice)
+        if (verdict == "fix") != bool(remedy):
             raise BadInput(
-                'a command goes with the answer "fix"' if fix else "a fix needs a command"
+                'a command goes with the answer "fix"' if remedy else "a fix needs a command"
             )
         request, task = self._app.views.find_request(request)
         journal = self._journal(task, "answer")
         state = journal.state
         answer = Answer(
             verdict=verdict,
-            fix=Remedy(command=fix) if fix else None,
+            fix=remedy,
             budget=changed_budget(state.budget, budget) if budget else None,
             text=text and clean(text),
         )
@@ -154,13 +158,18 @@ class ControlService(Part):
             return True
         return not has_workspace(state) or bool(vault_of(state.spec, state.library).missing)
 
-    def _noted(self, task: str, note: str | None) -> Journal:
-        journal = self._journal(task)
-        if note and not journal.state.final:
-            self._require_free(journal.state)
-            vault = vault_for(journal.state)
+    def _told(self, task: str, note: str | None, fix: str | None) -> Journal:
+        journal, remedy = self._journal(task), lesson(fix, None, None, self._app.notice)
+        state = journal.state
+        if fix is not None and remedy is None:
+            raise BadInput("a fix needs a command")
+        if remedy or (note and not state.final):
+            self._require_free(state)
+            vault = vault_for(state)
             vault.require_all()
-            journal.commit(cmd.Note(vault.mask(clean(note))))
+            if remedy:
+                journal.issue(cmd.TeachFix(masked(remedy, state)))
+            journal.commit(cmd.Note(vault.mask(clean(note))) if note else None)
         return journal
 
     def _journal(self, task: str, right: Right = "control") -> Journal:
@@ -186,16 +195,5 @@ def _require_within_grant(state: TaskState, request: str, answer: Answer) -> Non
 
 
 def _masked(answer: Answer, state: TaskState) -> Answer:
-    vault = vault_of(state.spec, state.library)
-    changes: dict[str, object] = {"text": answer.text and vault.mask(answer.text)}
-    if answer.fix:
-        command = vault.mask(answer.fix.command)
-        try:
-            vault_for(state).reveal(command)
-        except Unrevealable:
-            raise BadInput(
-                "the fix holds what looks like a token or password, which cannot be stored; "
-                "put it in an environment variable and write '$NAME'"
-            ) from None
-        changes["fix"] = answer.fix.model_copy(update={"command": command})
-    return answer.model_copy(update=changes)
+    text = answer.text and vault_of(state.spec, state.library).mask(answer.text)
+    return answer.model_copy(update={"text": text, "fix": answer.fix and masked(answer.fix, state)})

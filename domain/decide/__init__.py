@@ -12,6 +12,7 @@ from toedac.domain.decide import (  # noqa: F401
     recovery,
     requests,
     rounds,
+    teaching,
 )
 from toedac.domain.decide.rules import RULES, require
 from toedac.domain.errors import Refused, Superseded

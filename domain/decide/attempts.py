@@ -8,6 +8,7 @@ from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.completion import outdated_acceptances
 from toedac.domain.decide.recovery import finish_handling, require_turn, settle
 from toedac.domain.decide.rules import Events, require, rule
+from toedac.domain.decide.teaching import bystanders
 from toedac.domain.errors import Refused
 from toedac.domain.family import child_id, spent_limit
 from toedac.domain.phases import RESULT_STEP, kind_of, step_for
@@ -129,6 +130,7 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
         protected_changes=intent.protected_changes,
     )
     outdated = outdated_acceptances(state, intent.results)
+    aside = bystanders(state, intent.failures)
     if (request := state.progress(RESULT_STEP).request) and (unproven or outdated):
         yield ev.RequestWithdrawn(request=request)
     for name in criteria:
@@ -143,7 +145,7 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
         elif name in deferred and not request:
             yield from finish_handling(state, step, "abandoned", at)
         elif not request:
-            yield from settle(state, step, intent.failures.get(name), at)
+            yield from settle(state, step, intent.failures.get(name), at, counts=step not in aside)
     if state.replanned and kind_of(state.replanned) == "action":
         yield from finish_handling(state, state.replanned, "recovered", at)
 

@@ -23,7 +23,9 @@ def require_turn(state: TaskState, step: str) -> None:
     require(due or progress.awaiting, f"{step} failed, and no recovery calls for another attempt")
 
 
-def settle(state: TaskState, step: str, failure: Failure | None, at: datetime) -> Events:
+def settle(
+    state: TaskState, step: str, failure: Failure | None, at: datetime, counts: bool = True
+) -> Events:
     """Record how a try of the step ended, and with it the handling that led to it."""
     if failure is None:
         yield from finish_handling(state, step, "recovered", at)
@@ -33,7 +35,7 @@ def settle(state: TaskState, step: str, failure: Failure | None, at: datetime) -
     if handling := state.handling(step):
         same = handling.fingerprint == failure.fingerprint
         outcome: Outcome = "fix_failed" if stood_in else "unchanged" if same else "changed"
-        yield from finish_handling(state, step, outcome, at)
+        yield from finish_handling(state, step, outcome if counts else "abandoned", at)
 
 
 def finish_handling(
@@ -61,6 +63,7 @@ def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
     step, chosen, request = intent.step, intent.chosen, intent.request
     episode = _unhandled(state, step)
     if chosen.strategy in ASKING:
+        require(chosen.fix is None, "an interrupt brings no fix; its answer does")
         require(state.parent or chosen.strategy == "human-interrupt", "this task has no parent")
         require(request and request.step == step, "asking needs a question about that step")
         require(request and request.id not in state.requests, "that request is open already")
@@ -139,7 +142,10 @@ def finish_fix(state: TaskState, intent: cmd.FinishFix, at: datetime) -> Events:
     )
     if intent.failure:
         yield ev.FailureRecorded(step=step, failure=intent.failure, of_fix=True)
-        yield from finish_handling(state, step, "fix_failed", at)
+        for each in state.sharing_fix(step):
+            yield from finish_handling(
+                state, each, "fix_failed" if each == step else "abandoned", at
+            )
 
 
 def _unhandled(state: TaskState, step: str) -> Episode:

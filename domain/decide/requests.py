@@ -11,6 +11,7 @@ from toedac.domain.completion import awaits_only_people
 from toedac.domain.decide.queueing import stay_paused
 from toedac.domain.decide.recovery import finish_handling
 from toedac.domain.decide.rules import Events, require, rule
+from toedac.domain.decide.teaching import require_fitting
 from toedac.domain.errors import Refused
 from toedac.domain.phases import (
     ADDITION_STEP,
@@ -103,6 +104,8 @@ def _spelled_out(state: TaskState, request: Request, answer: Answer) -> Answer:
     handling = state.handling(step) if step else None
     about_failure = handling is not None and handling.stage == "asking"
     require(verdict != "fix" or about_failure, "this request is not about a failure")
+    if step and answer.fix:
+        require_fitting(state, step, answer.fix)
     if verdict == "budget":
         require(about_failure or request.limit, "this request needs --approve or --reject")
         require(request.kind != "approval", "this request needs --approve or --reject")

@@ -10,6 +10,7 @@ from toedac.domain.evolve.changes import (
     answer_spent,
     effect_over,
     keeping,
+    no_longer_exporting,
     on,
     passed,
     spending,
@@ -107,6 +108,7 @@ def _(state: TaskState, record: Record[ev.ActionChecked]) -> Changes:
         return changes | with_step(state, step, status="failed")
     if finished and finished.outputs:
         changes["outputs"] = state.outputs | finished.outputs
+        changes |= no_longer_exporting(state, finished.outputs)
     return changes | passed(state, step)
 
 

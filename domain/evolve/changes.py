@@ -5,7 +5,7 @@ Modules here postpone their annotations, or an import would make a class for eac
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any, TypeVar
 
 from toedac.domain import events as ev
@@ -16,6 +16,7 @@ from toedac.domain.phases import step_for
 from toedac.domain.record import Record
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
+from toedac.domain.variables import assignment
 
 E = TypeVar("E", bound=ev.Event)
 Changes = dict[str, Any]
@@ -91,4 +92,18 @@ def keeping(state: TaskState, *names: str) -> Changes:
 
 
 def next_stage(fix: Remedy | None, agent_works: bool) -> str:
-    return "fix" if fix and fix.kind == "run" else "round" if agent_works else "attempt"
+    if fix:
+        return "fix" if fix.kind == "run" else "attempt"
+    return "round" if agent_works else "attempt"
+
+
+def exporting(state: TaskState, fix: Remedy | None) -> Changes:
+    """A fix that sets a variable runs nothing, so it takes effect as soon as it is chosen."""
+    if fix and fix.kind == "set" and (assigned := assignment(fix.command)):
+        return {"exported": state.exported | dict([assigned]), "last_check": None}
+    return {}
+
+
+def no_longer_exporting(state: TaskState, names: Container[str]) -> Changes:
+    """A variable has the value that it was given last."""
+    return {"exported": {k: v for k, v in state.exported.items() if k not in names}}

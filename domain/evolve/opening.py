@@ -7,6 +7,7 @@ from toedac.domain.evolve.changes import (
     Changes,
     forgetting,
     keeping,
+    no_longer_exporting,
     observing_again,
     on,
     passed,
@@ -51,7 +52,9 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
         for name, new in event.library.items()
         if narrowed or edited & {name, *reachable(new.spec, event.library)}
     )
+    given = [name for name, value in event.spec.inputs.items() if old.inputs.get(name) != value]
     return {
+        **no_longer_exporting(state, (*given, *event.spec.secrets)),
         "spec": event.spec,
         "library": state.library | event.library,
         "source": event.source,

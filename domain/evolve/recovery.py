@@ -9,6 +9,8 @@ from toedac.domain.evolve.changes import (
     Changes,
     answer_spent,
     effect_over,
+    exporting,
+    keeping,
     next_stage,
     observing_again,
     on,
@@ -48,7 +50,9 @@ def _(state: TaskState, record: Record[ev.HandlingStarted]) -> Changes:
     handling = record.data.handling
     chosen = handling.chosen
     stages = {"human-interrupt": "asking", "agent-interrupt": "asking", "replan": "replan"}
-    stage: Any = stages.get(chosen.strategy) or next_stage(chosen.fix, chosen.origin == "agent")
+    taught = chosen.strategy == "human-interrupt" and chosen.fix is not None
+    own_stage = None if taught else stages.get(chosen.strategy)
+    stage: Any = own_stage or next_stage(chosen.fix, chosen.origin == "agent")
     opened = OpenHandling(
         number=handling.number,
         strategy=chosen.strategy,
@@ -58,11 +62,13 @@ def _(state: TaskState, record: Record[ev.HandlingStarted]) -> Changes:
         until=handling.until,
         delay=handling.delay,
         since=state.seconds_at(record.at),
+        taught=taught,
     )
     changes = with_episode(state, handling.step, handling=opened) | answer_spent(
         state, handling.step
     )
     return changes | {
+        **exporting(state, chosen.fix),
         "handlings": handling.number,
         "delegated": state.delegated
         or any(c.origin == "reasoner" for c in (chosen, *handling.others)),
@@ -80,7 +86,9 @@ def _(state: TaskState, record: Record[ev.FixFinished]) -> Changes:
     step = record.data.step
     changes = effect_over(state, step)
     if record.data.exit_code == 0:
-        return changes | with_handling(state, step, stage="attempt")
+        for each in state.sharing_fix(step):
+            state = then(state, with_handling(state, each, stage="attempt"))
+        return changes | keeping(state, "episodes")
     if kind_of(step) != "action":
         return changes
     before = state.progress(step)

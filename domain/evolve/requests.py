@@ -5,6 +5,7 @@ from __future__ import annotations
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import (
     Changes,
+    exporting,
     next_stage,
     on,
     retargeted,
@@ -82,6 +83,7 @@ def _tried_again(
         "stage": next_stage(answer.fix, agent_works),
     }
     changes = with_episode(state, step, handling=handling.model_copy(update=word), repeats=0)
+    changes |= exporting(state, answer.fix)
     # Only a person's word can stand for an approval, or let a `once` action start again.
     spoken = not by_parent and answer.verdict != "reject"
     return changes | ({"answered": (*state.answered, step)} if spoken else {})

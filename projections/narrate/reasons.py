@@ -42,6 +42,8 @@ def was_explored(handling: Handling) -> bool:
 
 def why_chosen(handling: Handling, request: Request | None) -> str:
     chosen = handling.chosen
+    if chosen.strategy in ASKING and chosen.fix:
+        return f"Chose {_name(chosen)} because the owner gave it for the unmet criteria."
     if chosen.strategy in ASKING:
         whom = "parent" if chosen.strategy == "agent-interrupt" else "owner"
         cause = _DEAD_ENDS[request.reason if request else "no_recovery"]

@@ -30,6 +30,8 @@ def _(event: ev.HandlingStarted) -> Line:
         return name_of(handling.step), what_was_tried(chosen.strategy, None).replace(
             "asking", "ask"
         )
+    if chosen.strategy == "human-interrupt":
+        return name_of(handling.step), f"{chosen.fix}: given by the owner"
     if chosen.origin == "reasoner":
         return name_of(handling.step), f"{chosen.fix}: proposed by the reasoner"
     what = str(chosen.fix) if chosen.fix else f"try again in {format_duration(handling.delay)}"

@@ -1,6 +1,6 @@
 """Open requests, and answering them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form
 from fastapi.responses import RedirectResponse, Response
@@ -10,6 +10,7 @@ from toedac.domain.errors import BadInput, Forbidden
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.requests import Verdict
 from toedac.domain.state import TaskState
+from toedac.projections.verdicts import LESSONS
 from toedac.rows import OpenRequest
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit, link
 from toedac.server.console.previews import Previews
@@ -21,8 +22,11 @@ _PAGE = 20
 class AnswerForm(BaseModel):
     """The form under a request."""
 
-    verdict: Verdict
+    verdict: Verdict | Literal["instead", "set"]
+    """The button that was pressed."""
     fix: Text = ""
+    instead: Text = ""
+    set: Text = ""
     limit: Text = ""
     total: Text = ""
     text: Text = ""
@@ -47,10 +51,14 @@ def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Respon
 
 @router.post("/{request}")
 def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()]) -> Response:
-    total, fix, text = (given.strip() or None for given in (word.total, word.fix, word.text))
+    typed = (word.total, word.text, word.fix, word.instead, word.set)
+    total, text, fix, instead, variable = (given.strip() or None for given in typed)
+    verdict: Any = "fix" if word.verdict in LESSONS else word.verdict
     try:
         budget = {word.limit: total} if total else None
-        task = visit.service.tasks.answer(request, word.verdict, fix, budget, text).id
+        if verdict == "fix" and (fix or instead or variable) and not getattr(word, word.verdict):
+            raise BadInput("that button goes with the field beside it, which is empty")
+        task = visit.service.tasks.answer(request, verdict, fix, budget, text, instead, variable).id
     except BadInput as error:
         asked = [each for each in visit.service.history.inbox().items if each.id == request]
         if not asked:

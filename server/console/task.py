@@ -1,8 +1,9 @@
 """A task at any point of its history."""
 
+from functools import partial
 from typing import Annotated, Any, Literal, get_args
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Form, Query
 from fastapi.responses import RedirectResponse, Response
 
 from toedac.domain import events as ev
@@ -91,9 +92,15 @@ def compare(
 
 
 @router.post("/{order}")
-def control(visit: ThisVisit, task: Text, order: Literal["resume", "pause", "cancel"]) -> Response:
+def control(
+    visit: ThisVisit,
+    task: Text,
+    order: Literal["resume", "pause", "cancel"],
+    fix: Annotated[Text | None, Form()] = None,
+) -> Response:
     tasks = visit.service.tasks
-    report = tasks.resume_in_background(task) if order == "resume" else getattr(tasks, order)(task)
+    resume = partial(tasks.resume_in_background, fix=fix)
+    report = (resume if order == "resume" else getattr(tasks, order))(task)
     return RedirectResponse(f"/tasks/{report.id}", 303)
 
 

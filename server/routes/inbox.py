@@ -15,6 +15,10 @@ class NewAnswer(Body):
     verdict: Verdict
     fix: str | None = None
     """With the verdict `fix`: the command to run before one more try."""
+    instead: str | None = None
+    """Or a command to run in the action's place."""
+    set: str | None = None
+    """Or NAME=VALUE: a variable to set for the rest of the task."""
     budget: Values | None = None
     """New totals."""
     text: str | None = None
@@ -30,4 +34,6 @@ def inbox(service: CallersService, after: After = None, limit: Limit = PAGE) -> 
 @router.post("/requests/{request}/answer", dependencies=WRITE)
 def answer(service: CallersService, request: str, word: NewAnswer) -> Report:
     """Answer one. This runs nothing; `resume` goes on."""
-    return service.tasks.answer(request, word.verdict, word.fix, word.budget, word.text)
+    return service.tasks.answer(
+        request, word.verdict, word.fix, word.budget, word.text, word.instead, word.set
+    )

@@ -35,6 +35,8 @@ class NewTask(Body):
 class Resumption(Body):
     note: str | None = None
     """A remark for the reasoner and the agents."""
+    fix: str | None = None
+    """For a task that stopped on unmet criteria: a command to run before they are checked."""
 
 
 @router.post("/tasks", status_code=202, dependencies=WRITE)
@@ -56,7 +58,8 @@ def start_task(service: CallersService, new: NewTask) -> Report:
 @router.post("/tasks/{task}/resume", status_code=202, dependencies=WRITE)
 def resume_task(service: CallersService, task: TaskId, body: Resumption | None = None) -> Report:
     """Go on with it in the background: on a worker, if it was submitted."""
-    return service.tasks.resume_in_background(task, body.note if body else None)
+    body = body or Resumption()
+    return service.tasks.resume_in_background(task, body.note, body.fix)
 
 
 @router.post("/tasks/{task}/pause", dependencies=WRITE)
