@@ -15,7 +15,7 @@ from toedac.domain.grant import Grant
 from toedac.domain.helpers import Notify, ReasonerSpec
 from toedac.experience.diagnosis.classify import Classifier, ClassRule
 from toedac.experience.embedder import DEFAULT_MODEL
-from toedac.experience.remedies.catalogue import RemedyRule
+from toedac.experience.remedies.rule import RemedyRule, problems
 
 
 class Environment(Model):
@@ -72,4 +72,7 @@ def read_settings(home: Path) -> Settings:
     from toedac.execution.documents.document import Document
 
     document = Document.read(path)
-    return Settings() if document.root.value is None else document.to(Settings)
+    settings = Settings() if document.root.value is None else document.to(Settings)
+    if settings.remedies:
+        document.refuse(problems(settings.remedies, settings.classifier.classes))
+    return settings

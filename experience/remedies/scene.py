@@ -3,12 +3,18 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from toedac.experience.diagnosis.found import Diagnosis
-from toedac.experience.fixes.slots import Values
+from toedac.experience.diagnosis.found import Diagnosis, Subject, SubjectKind
+from toedac.experience.fixes.slots import Values, staying_inside, values_of
+from toedac.experience.remedies.calls import Call, calls_of, folder_of
+from toedac.experience.remedies.reading import text_of, within
 
-_MOST_BYTES = 2**20
+__all__ = ["FINDERS", "WITHIN", "Finder", "Scene", "finder", "text_of"]
+
+WITHIN = "within"
+"""A finder gives this slot for a command that must run in a folder of the workspace."""
 
 
 @dataclass(frozen=True)
@@ -19,10 +25,49 @@ class Scene:
     output: str
     """Untrusted."""
     workspace: Path
-    values: Mapping[str, str]
-    """Of the diagnosis's subjects, by slot. They fit their kinds, and stay in the workspace."""
     checking: bool = False
     """Whether what failed is a criterion. A remedy must not make what that looks for."""
+
+    @cached_property
+    def values(self) -> Mapping[str, str]:
+        """Of the diagnosis's subjects, by slot. They fit their kinds, and stay in the workspace."""
+        subjects = [
+            Subject(kind, self.spelt(self.locate(text)) if kind == "path" else text)
+            for kind, text in self.diagnosis.subjects
+        ]
+        return staying_inside(values_of(subjects, str(self.workspace)), str(self.workspace))
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return calls_of(self.command, self.output, self.workspace)
+
+    def named(self, *kinds: SubjectKind) -> list[str]:
+        """The subjects of these kinds, as the untrusted output spells them."""
+        return [text for kind, text in self.diagnosis.subjects if kind in kinds]
+
+    def locate(self, text: str) -> Path | None:
+        """What a path in the error means, if that is sure and in the workspace."""
+        folder = Path() if text.startswith("/") else folder_of(self.calls, text)
+        return self.inside(folder / text) if folder and not text.startswith("~") else None
+
+    def existing(self, text: str) -> list[Path]:
+        """What has this name, seen from any folder in which a part of the command ran."""
+        if (sure := self.locate(text)) is not None:
+            return [sure] if os.path.lexists(sure) else []
+        folders = dict.fromkeys(call.folder for call in reversed(self.calls))
+        paths = (self.inside(folder / text) for folder in folders if folder)
+        return list(dict.fromkeys(path for path in paths if path and os.path.lexists(path)))
+
+    def inside(self, path: Path | None) -> Path | None:
+        relative = path and within(path, self.workspace)
+        return relative and self.workspace / relative
+
+    def spelt(self, path: Path | None) -> str:
+        """For a slot: relative to the workspace. Empty if it is outside, or does not fit."""
+        relative = path and within(path, self.workspace)
+        if relative == Path():
+            return "."
+        return values_of([Subject("path", str(relative or ""))], None).get("path", "")
 
 
 Finder = Callable[[Scene], Iterable[Values]]
@@ -35,11 +80,3 @@ def finder(function: Finder) -> Finder:
     if FINDERS.setdefault(function.__name__, function).__module__ != function.__module__:
         raise ValueError(f"two finders are called {function.__name__}")
     return function
-
-
-def text_of(path: Path) -> str:
-    """The first megabyte, with its line ends as they are. Empty unless it is a regular file."""
-    if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises in a folder that is closed.
-        return ""
-    with path.open("rb") as file:
-        return file.read(_MOST_BYTES).decode("utf-8-sig", "replace")
