@@ -7,7 +7,7 @@ from typing import Literal, dataclass_transform
 
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult, Criterion
-from toedac.domain.events import ChildReturned, EvidencePurged, Forked, ReasonerCalled
+from toedac.domain.events import AgentCured, ChildReturned, EvidencePurged, Forked, ReasonerCalled
 from toedac.domain.failures import Candidate, Failure, Impasse, Lookup, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
@@ -136,6 +136,7 @@ class ChooseProbes(Intent):
 
 class Survey(Intent):
     results: dict[str, CheckResult]
+    failures: dict[str, Failure] = field(default_factory=dict)
 
 
 class RecordProbe(Intent):
@@ -262,6 +263,7 @@ class CheckTarget(Intent):
     results: dict[str, CheckResult]
     failures: dict[str, Failure] = field(default_factory=dict)
     protected_changes: tuple[str, ...] = ()
+    cures: tuple[AgentCured, ...] = ()
 
 
 class Choose(Intent):

@@ -9,7 +9,7 @@ from toedac.domain.state import TaskState
 
 INHERITED_START = 1
 """Stands for the version of a start that was the original's, and so comes before the fork's own."""
-WITH_CHECKPOINT = (ev.TargetFixed, ev.FailureRecorded, ev.TargetChecked, ev.Forked)
+WITH_CHECKPOINT = (ev.TargetFixed, ev.Surveyed, ev.FailureRecorded, ev.TargetChecked, ev.Forked)
 
 
 def checkpoint_in(event: ev.Event) -> str | None:
@@ -17,7 +17,7 @@ def checkpoint_in(event: ev.Event) -> str | None:
         return event.failure.workspace
     return (
         event.workspace
-        if isinstance(event, ev.TargetFixed | ev.TargetChecked | ev.Forked)
+        if isinstance(event, ev.TargetFixed | ev.Surveyed | ev.TargetChecked | ev.Forked)
         else None
     )
 

@@ -95,6 +95,10 @@ class TaskSpec(Model):
         written = (*self.offer, *self.plan, *standing)
         return tuple({a.command: a for a in reversed(written) if a.run is None}.values())[::-1]
 
+    @property
+    def has_agent(self) -> bool:
+        return self.outside or any(action.agent for action in self.offers)
+
     @cached_property
     def guarded_commands(self) -> frozenset[str]:
         return frozenset(a.command.strip() for a in self.plan if a.once or a.approval)

@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, Field
 from toedac.domain.base import Model
 from toedac.domain.budget import Budget, Spend
 from toedac.domain.checks import CheckResult
+from toedac.domain.cures import Ailment
 from toedac.domain.events import Estimated, Origin, Stopping, TargetChecked, TargetFixed
 from toedac.domain.frozenmap import FrozenMap
 from toedac.domain.grant import Grant
@@ -117,6 +118,8 @@ class TaskState(Model):
     """What the latest probes showed."""
     survey: dict[str, CheckResult] | None = None
     """What the criteria last showed, whatever has happened since."""
+    ailments: dict[str, Ailment] = Field(default_factory=dict)
+    """The criteria that an agent may yet be seen to cure, by step."""
     estimate: Estimated | None = None
     """The latest estimate."""
     plan_version: int = 0

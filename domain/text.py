@@ -87,3 +87,17 @@ def pack_path(path: str) -> str:
 
 def unpack_path(text: str) -> str:
     return unquote(text[5:], errors="surrogateescape") if text.startswith("file:") else text
+
+
+def first_lines(text: str, limit: int) -> str:
+    """Whole lines where there are any, and a word on what is left out."""
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 50].rpartition("\n")[0] or text[: limit - 50]
+    return f"{kept}\n[… {len(text) - len(kept):,} characters left out …]\n"
+
+
+def fenced(text: str) -> str:
+    """As data for a model. It is escaped, so that it cannot end its own fence."""
+    inside = re.sub(r"(?i)<(?=\s*(?:/\s*)?data\b)", "&lt;", text)
+    return f"<data>\n{inside}\n</data>"

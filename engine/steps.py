@@ -6,7 +6,7 @@ from toedac.domain import phases
 from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.phases import kind_of, name_of
 from toedac.engine.phases.act import act
-from toedac.engine.phases.check import check_action, check_target, measure_plan
+from toedac.engine.phases.check import check_action, check_target, measure_plan, survey_before_turn
 from toedac.engine.phases.decide import decide, plan
 from toedac.engine.phases.estimate import estimate
 from toedac.engine.phases.observe import choose_probes, probe
@@ -55,6 +55,8 @@ def _try(context: Context, step: str) -> None:
     kind, name = kind_of(step), name_of(step)
     if kind == "action":
         action = context.state.action(name)
+        if action.agent:
+            survey_before_turn(context)
         act(context, action)
         if (attempt := context.state.open.get(step)) and attempt.finished:
             check_action(context, action, attempt)

@@ -34,7 +34,7 @@ class FileChange(Model):
 
 
 class Files(Model):
-    """The difference of two manifests. They are taken at the start, failures and target checks."""
+    """The difference of two manifests. They are taken at the start, at failures and at checks."""
 
     before: int | None
     """The event whose manifest stands for the first point; null if the task has none."""
@@ -58,7 +58,7 @@ def compare_files(log: Log, task: str, before: int, after: int) -> Files:
             told = {"no_patch": "too large"}
         else:
             room -= size
-            patch = _patch(path, *(log.blobs.get(key) if key else None for key in keys))
+            patch = file_patch(path, *(log.blobs.get(key) if key else None for key in keys))
             told = {"no_patch": "binary"} if patch is None else {"patch": patch}
         known = {"path": path, "change": how, "before": keys[0], "after": keys[1]}
         found.append(FileChange.model_validate(known | told))
@@ -80,7 +80,8 @@ def _manifest(log: Log, task: str, version: int) -> tuple[int | None, dict[str, 
     return (found[0], read_checkpoint(log.blobs.get, found[1]).files) if found else (None, {})
 
 
-def _patch(path: str, old: bytes | None, new: bytes | None) -> str | None:
+def file_patch(path: str, old: bytes | None, new: bytes | None) -> str | None:
+    """None if either side is binary."""
     path = json.dumps(path, ensure_ascii=False)[1:-1]  # A line break would end the header.
     if b"\0" in (old or b"") or b"\0" in (new or b""):
         return None

@@ -1,15 +1,14 @@
 """A brief as text for a model. What the owner did not write is fenced as data."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from toedac.domain.base import format_duration
 from toedac.domain.checks import Criterion
 from toedac.domain.forecast import Forecast
+from toedac.domain.text import fenced
 from toedac.engine.reasoning.reasoner import Brief, Observation
 from toedac.reasoners.answers import offered
 
-_TAG = re.compile(r"<(?=\s*/?\s*data\b)", re.IGNORECASE)
 _PHRASES = {
     "run": "the command `{}` succeeds",
     "file": "the file {} exists",
@@ -49,6 +48,7 @@ def _background(brief: Brief) -> Iterator[str]:
             for lesson in brief.experience
         ),
     )
+    yield from (_data("An agent's work on a similar failure", [str(w)]) for w in brief.past_work)
 
 
 def _authority(brief: Brief) -> Iterator[str]:
@@ -114,6 +114,5 @@ def _listed(title: str, items: Iterable[str]) -> str:
 
 
 def _data(title: str, lines: Iterable[str | None]) -> str:
-    # Escaped, so that the text cannot end its own fence.
-    text = _TAG.sub("&lt;", "\n".join(filter(None, lines)))
-    return f"{title}:\n<data>\n{text}\n</data>" if text else ""
+    text = "\n".join(filter(None, lines))
+    return f"{title}:\n{fenced(text)}" if text else ""

@@ -6,6 +6,7 @@ from toedac.domain import commands as cmd
 from toedac.domain import events as ev
 from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.completion import outdated_acceptances
+from toedac.domain.cures import cured
 from toedac.domain.decide.recovery import finish_handling, require_turn, settle
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.decide.teaching import bystanders
@@ -146,6 +147,8 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
             yield from finish_handling(state, step, "abandoned", at)
         elif not request:
             yield from settle(state, step, intent.failures.get(name), at, counts=step not in aside)
+    earned = () if intent.protected_changes else cured(state.ailments, intent.results)
+    yield from (cure for cure in intent.cures if cure.step in earned)
     if state.replanned and kind_of(state.replanned) == "action":
         yield from finish_handling(state, state.replanned, "recovered", at)
 
@@ -153,7 +156,9 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
 @rule(cmd.Survey)
 def survey(state: TaskState, intent: cmd.Survey, at: datetime) -> Events:
     require(state.stage != "target", "the target is not fixed yet")
-    yield ev.Surveyed(baseline=state.stage == "observe", results=intent.results)
+    yield ev.Surveyed(
+        baseline=state.stage == "observe", results=intent.results, failures=intent.failures
+    )
 
 
 def _open(state: TaskState, key: AttemptKey) -> Attempt:

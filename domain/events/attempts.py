@@ -8,6 +8,7 @@ from toedac.domain.base import Digest
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult
 from toedac.domain.events.base import Blobs, Event, cited
+from toedac.domain.failures import Failure
 from toedac.domain.helpers import Usage
 from toedac.domain.work import AttemptKey, Process
 
@@ -110,17 +111,26 @@ class ActionChecked(Event, name="check.action", phase="check"):
         yield from ((f"artifact: {item.name}", item.hash) for item in self.artifacts)
 
 
-class Surveyed(Event, name="check.survey"):
+class Surveyed(Event, name="check.survey", version=2):
     """The criteria were checked to see where the work stands. This proves nothing."""
 
     baseline: bool
     """Whether it was before any reasoner or agent had worked."""
     results: dict[str, CheckResult]
     """By criterion id."""
+    failures: dict[str, Failure] = Field(default_factory=dict)
+    """How those that are not met failed, if a reasoner or an agent is to be told."""
+
+    @property
+    def workspace(self) -> str | None:
+        """The checkpoint that its failures share."""
+        return next((failure.workspace for failure in self.failures.values()), None)
 
     def blobs(self) -> Blobs:
         for criterion, result in self.results.items():
             yield from cited(f"survey of {criterion}", result)
+        if self.workspace:
+            yield "workspace at the survey", self.workspace
 
 
 class TargetChecked(Event, name="check.target", phase="check"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from toedac.domain import cures
 from toedac.domain import events as ev
 from toedac.domain.budget import Spend
 from toedac.domain.completion import outdated_acceptances
@@ -12,6 +13,7 @@ from toedac.domain.evolve.changes import (
     keeping,
     no_longer_exporting,
     on,
+    others_worked,
     passed,
     spending,
     then,
@@ -80,6 +82,12 @@ def _(state: TaskState, record: Record[ev.AttemptFinished]) -> Changes:
     attempt = state.open[step].model_copy(update={"finished": event}) if event.ok else None
     failed = {} if event.ok else with_step(state, step, status="failed")
     turn = _turn(state, event.key.action, event.usage, event.conversation)
+    by_agent = state.open[step].started.prompt is not None
+    turn |= (
+        {"ailments": cures.agent_worked(state.ailments, event.said)}
+        if by_agent
+        else others_worked(state)
+    )
     return {"open": state.open.set(step, attempt)} | effect_over(state, step) | failed | turn
 
 
@@ -132,7 +140,10 @@ def _(state: TaskState, record: Record[ev.ServiceDown]) -> Changes:
 
 @on(ev.Surveyed)
 def _(state: TaskState, record: Record[ev.Surveyed]) -> Changes:
-    return {"survey": record.data.results}
+    ailments = state.ailments
+    for criterion, failure in record.data.failures.items():
+        ailments = cures.failed(ailments, step_for("criterion", criterion), failure)
+    return {"survey": record.data.results, "ailments": ailments}
 
 
 @on(ev.TargetChecked)
@@ -144,7 +155,11 @@ def _(state: TaskState, record: Record[ev.TargetChecked]) -> Changes:
     refuted = record.data.protected_changes or not all(
         r.proven for r in record.data.results.values()
     )
+    # A pass with protected files changed is no cure, but one may follow once they are put back.
+    results = {} if record.data.protected_changes else record.data.results
+    over = {step_for("criterion", name) for name, result in results.items() if result.proven}
     return {
+        "ailments": {step: each for step, each in state.ailments.items() if step not in over},
         "trace": state.trace.model_copy(update={"claimed": False}) if refuted else state.trace,
         "steps": state.steps,
         "episodes": state.episodes,

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from toedac.domain import events as ev
 from toedac.domain.budget import Spend
+from toedac.domain.cures import cured
 from toedac.domain.failures import Remedy
 from toedac.domain.helpers import Usage
 from toedac.domain.phases import step_for
@@ -100,8 +101,14 @@ def next_stage(fix: Remedy | None, agent_works: bool) -> str:
 def exporting(state: TaskState, fix: Remedy | None) -> Changes:
     """A fix that sets a variable runs nothing, so it takes effect as soon as it is chosen."""
     if fix and fix.kind == "set" and (assigned := assignment(fix.command)):
-        return {"exported": state.exported | dict([assigned]), "last_check": None}
+        exported = state.exported | dict([assigned])
+        return others_worked(state) | {"exported": exported, "last_check": None}
     return {}
+
+
+def others_worked(state: TaskState) -> Changes:
+    """What passes later may be no agent's doing, unless it was seen to pass after the turn."""
+    return {"ailments": cured(state.ailments, state.survey or {})}
 
 
 def no_longer_exporting(state: TaskState, names: Container[str]) -> Changes:

@@ -67,6 +67,7 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
         ),
         "stage": "target",
         "rounds": {},
+        "ailments": {},
         **dict.fromkeys(("answered", "accepted", "cleared"), ()),
         **dict.fromkeys(("proposal", "chosen_probes", "survey", "last_check", "replanned")),
         "wakes": None,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from toedac.domain import events as ev
+from toedac.domain.cures import agent_worked
 from toedac.domain.evolve.changes import Changes, observing_again, on, retargeted
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
@@ -91,7 +92,8 @@ def _(state: TaskState, record: Record[ev.AgentHandled]) -> Changes:
 
 @on(ev.Claimed)
 def _(state: TaskState, record: Record[ev.Claimed]) -> Changes:
-    return _traced(state, claims=record.data.number, claimed=True)
+    ailments = agent_worked(state.ailments, record.data.said)
+    return _traced(state, claims=record.data.number, claimed=True) | {"ailments": ailments}
 
 
 @on(ev.HandedBack)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from toedac.domain import cures
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import (
     Changes,
@@ -14,6 +15,7 @@ from toedac.domain.evolve.changes import (
     next_stage,
     observing_again,
     on,
+    others_worked,
     then,
     with_episode,
     with_handling,
@@ -29,6 +31,8 @@ from toedac.domain.state import TaskState
 def _(state: TaskState, record: Record[ev.FailureRecorded]) -> Changes:
     step, failure = record.data.step, record.data.failure
     changes = with_step(state, step, status="failed") | answer_spent(state, step)
+    if kind_of(step) == "criterion" and not record.data.of_fix:
+        changes["ailments"] = cures.failed(state.ailments, step, failure)
     episode = state.episodes.get(step)
     if episode is None:
         begun = Episode(
@@ -78,7 +82,8 @@ def _(state: TaskState, record: Record[ev.HandlingStarted]) -> Changes:
 @on(ev.FixStarted)
 def _(state: TaskState, record: Record[ev.FixStarted]) -> Changes:
     effects = {**state.effects, record.data.step: record.data.process}
-    return {"effects": effects, "last_effect": record.at, "last_check": None, "accepted": ()}
+    outdated = {"last_effect": record.at, "last_check": None, "accepted": ()}
+    return {"effects": effects, **outdated} | others_worked(state)
 
 
 @on(ev.FixFinished)

@@ -16,6 +16,7 @@ from toedac.domain.progress import Attempt
 from toedac.domain.text import at_most
 from toedac.engine.actions.service import stop_service
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
+from toedac.engine.reasoning.cures import cures
 from toedac.engine.reasoning.judge import judge
 from toedac.engine.recovery.failures import failed_check, failure_of
 from toedac.engine.session.context import Context
@@ -96,7 +97,23 @@ def survey(context: Context, shell: Shell | None = None) -> None:
     for criterion in state.spec.target.criteria:
         if (criterion.judge or criterion.human) and findings[criterion.id].verdict == "met":
             findings[criterion.id].verdict = "deferred"
-    context.issue(Survey({name: finding.result() for name, finding in findings.items()}))
+    failing = any(finding.verdict in ("unmet", "broken") for finding in findings.values())
+    told = failing and (state.spec.has_agent or state.spec.reasoner)
+    failures = _failures(context, findings, context.machine.manifest()[1]) if told else {}
+    context.issue(Survey({name: finding.result() for name, finding in findings.items()}, failures))
+
+
+def survey_before_turn(context: Context) -> None:
+    """If other work has come between, how a criterion failed is no longer known."""
+    state = context.state
+    results = state.survey or {}
+    outdated = (
+        result.verdict in ("unmet", "broken") and step_for("criterion", name) not in state.ailments
+        for name, result in results.items()
+    )
+    # A survey asks no judge, and the agent is to hear what the judge said.
+    if any(outdated) and not any(result.judged for result in results.values()):
+        survey(context)
 
 
 def _unexpected(
@@ -160,7 +177,11 @@ def check_target(context: Context) -> None:
             findings[criterion.id].remarks.append("not judged while a machine check fails")
     results = {name: finding.result() for name, finding in findings.items()}
     failures = _failures(context, findings, digest)
-    context.issue(CheckTarget(state.target_version, digest, results, failures, tuple(changed)))
+    by_checks = {path for earlier in manifests for path in changes(earlier, manifest)}
+    work = () if changed else tuple(cures(context, results, digest, by_checks))
+    context.issue(
+        CheckTarget(state.target_version, digest, results, failures, tuple(changed), work)
+    )
 
 
 def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> dict[str, Failure]:

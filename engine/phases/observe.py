@@ -19,7 +19,7 @@ def steps_to_observe(context: Context) -> list[str]:
     if unsettled := [step for step in probes if not state.progress(step).done]:
         return unsettled
     thinks = reasoner_plans(state)
-    if state.survey is None and (thinks or any(action.agent for action in state.spec.offers)):
+    if state.survey is None and (thinks or state.spec.has_agent):
         survey(context)
     elif thinks and state.chosen_probes is None and "observe" in purposes(context):
         return [OBSERVE_STEP]

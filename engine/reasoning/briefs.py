@@ -7,6 +7,7 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.phases import step_for
 from toedac.domain.state import TaskState
 from toedac.domain.text import readable, shorten
+from toedac.engine.reasoning.cures import past_work
 from toedac.engine.reasoning.reasoner import (
     Brief,
     Estimate,
@@ -43,6 +44,7 @@ def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Bri
         estimate=Estimate(**estimate.model_dump(exclude={"forecast"})) if estimate else None,
         forecast=estimate.forecast if estimate else None,
         experience=_lessons(context, failing),
+        past_work=past_work(context) if purpose in ("plan", "fix") else (),
         actions=_actions(state),
         failure=_trouble(state, failing),
         grant=state.spec.grant,
