@@ -46,7 +46,11 @@ def readable(raw: bytes) -> str:
         text = raw.decode()
     except UnicodeDecodeError:
         text = "\n".join(map(_decode_line, raw.split(b"\n")))
-    return clean(_ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+    return clean(without_colours(text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def without_colours(text: str) -> str:
+    return _ANSI.sub("", text)
 
 
 def _decode_line(line: bytes) -> str:

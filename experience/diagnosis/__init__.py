@@ -4,13 +4,13 @@ from datetime import datetime, timedelta
 
 from toedac.domain.failures import Failure
 from toedac.domain.text import shorten
+from toedac.experience.diagnosis.causes import read
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
-from toedac.experience.diagnosis.fingerprint import fingerprint, headline, salient_lines
+from toedac.experience.diagnosis.fingerprint import fingerprint, headline
 from toedac.experience.diagnosis.found import Diagnosis
 from toedac.experience.diagnosis.resets import reset_time
 
 _LONGEST_WAIT = timedelta(days=8)
-_BUILT_IN = Classifier()
 
 
 def diagnose(
@@ -40,5 +40,7 @@ def diagnose(
 
 def analyse(error: str, command: str = "") -> Diagnosis:
     """By the built-in rules alone, so that a projection gives the same on every machine."""
-    cause = headline(error) if salient_lines(error) else ""
-    return Diagnosis(_BUILT_IN.classify(error), "", cause, (), fingerprint(error, command))
+    reading = read(error)
+    rule = reading.decider.rule.id if reading.decider else ""
+    named, subjects = reading.failure_class, reading.subjects
+    return Diagnosis(named, rule, reading.cause, subjects, fingerprint(error, command))

@@ -1,18 +1,21 @@
-"""Naming a failure's class, by rules that are data."""
+"""Naming a failure's class, by the owner's rules and then the built-in ones."""
 
 import re
-import tomllib
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from importlib.resources import files
-from itertools import chain
+from functools import cached_property
 
 from pydantic import Field, field_validator
 
 from toedac.domain.base import Model
-from toedac.experience.diagnosis.fingerprint import message_lines, salient_lines
+from toedac.experience.diagnosis.causes import Reading, read
+from toedac.experience.diagnosis.found import UNKNOWN as UNKNOWN
 
-UNKNOWN = "unknown"
+_TRANSIENT = ("rate-limit", "timeout", "network")
+_LASTING = (
+    *("missing-dependency", "wrong-version", "platform", "broken-download", "untrusted"),
+    *("permission", "resource", "missing-file", "conflict", "configuration", "needs-input"),
+    *("syntax", "compile-error", "crash", "refusal", "invalid-output", "assertion"),
+)
 
 
 class ClassRule(Model):
@@ -46,40 +49,27 @@ class ClassRule(Model):
 class Classifier:
     def __init__(self, own: Sequence[ClassRule] = ()) -> None:
         self._own = tuple(own)
-        # The errors of one import share most of their lines.
-        self._built_in_class = lru_cache(4096)(lambda line: self._match_built_in(line.lower()))
-
-    @cached_property
-    def _built_in(self) -> tuple[ClassRule, ...]:
-        text = (files("toedac.experience.diagnosis") / "rules.toml").read_text(encoding="utf-8")
-        return tuple(map(ClassRule.model_validate, tomllib.loads(text)["rules"]))
-
-    @cached_property
-    def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
-        return [
-            (re.compile(p), rule.failure_class) for rule in self._built_in for p in rule.patterns
-        ]
-
-    def _match_built_in(self, line: str) -> str | None:
-        return next((name for pattern, name in self._patterns if pattern.search(line)), None)
 
     @property
     def classes(self) -> list[str]:
-        rules = (*self._own, *self._built_in)
-        return [*dict.fromkeys(rule.failure_class for rule in rules), UNKNOWN]
+        own = (rule.failure_class for rule in self._own)
+        return list(dict.fromkeys((*own, *_TRANSIENT, *_LASTING, UNKNOWN)))
 
     def classify(self, error: str) -> str:
+        reading = read(error)
+        return (self._own and self._own_class(reading)) or reading.failure_class
+
+    def _own_class(self, reading: Reading) -> str | None:
         # What ended a program is near the end; a warning further up must not name the class.
-        lines = [*salient_lines(error)[::-1], *message_lines(error)[::-1]]
-        own = (_class_of(line, self._own) for line in lines if self._own)
-        return next(filter(None, chain(own, map(self._built_in_class, lines))), UNKNOWN)
+        salient = [reading.lines[index] for index in reading.salient]
+        for text, voice, prefix in (*salient[::-1], *reading.lines[::-1]):
+            for rule in self._own if voice == "said" else ():
+                if rule.matches(text) or rule.matches((prefix + text).strip()):
+                    return rule.failure_class
+        return None
 
     def transient(self, name: str) -> bool:
-        for rule in (*self._own, *self._built_in):
+        for rule in self._own:
             if rule.failure_class == name and rule.transient is not None:
                 return rule.transient
-        return False
-
-
-def _class_of(line: str, rules: Sequence[ClassRule]) -> str | None:
-    return next((rule.failure_class for rule in rules if rule.matches(line)), None)
+        return name in _TRANSIENT

@@ -1,118 +1,94 @@
-"""Reducing an error to the lines that say what went wrong, and those to a fingerprint."""
+"""What is kept of an error: its headline, its fingerprint, its names and an excerpt."""
 
 import re
-from functools import lru_cache
 from hashlib import sha256
-from itertools import islice
 
-_LINES_KEPT = 5
+from toedac.experience.diagnosis.causes import Reading, looks_like_error, read
+from toedac.experience.diagnosis.masks import steady, steady_name
+
 _LINE_LENGTH = 300
 _EXCERPT_LENGTH = 3000
-_CACHED = 100_000
-_ERROR_LOOKING = re.compile(
-    r"error|exception|fail|fatal|panic|denied|refused|cannot|can't|could not|couldn't|unable"
-    r"|not found|no such|not permitted|nonexistent|missing|invalid|timed out|already|conflict"
-    r"|locked|expired|assert|^e\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在"
-)
-# Stack frames, quoted source and tallies of zero look like errors and say nothing.
-_NOISE = re.compile(
-    r"""^(Traceback\ \(|File\ ".*",\ line\ \d|at\ \S+.*[:(]|raise\ |except\ |During\ handling
-       |The\ above\ exception|[\W_]*$|(\w*warning|warn)\b|.*\b0\ (errors|failed|failures)\W*$)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-# The engine's own last line, which is all there is if a command failed silently.
-# Those of make and npm likewise only pass on another program's exit code.
-_BARE = re.compile(
-    r"exit code -?\d+|killed by signal \w+|timed out after \S+"
-    r"|g?make(\[\d+\])?: \*\*\* \[.*\] Error \d+|npm (ERR!|error) (code ELIFECYCLE|Exit status \d+)"
-)
+# In these, another number is another cause.
+_EXACT = ("assertion", "wrong-version")
 _PARTICULAR = re.compile(
-    r"['\"`‘]([A-Za-z][A-Za-z_-]{1,40})['\"`’]"
-    r"|(?:HTTP\S*|status(?: code)?|error)\W+([45]\d\d)\b"
-    r"|([\w-]+): (?:command )?not found",
+    r"['\"`‘]([A-Za-z][A-Za-z_-]{1,40})['\"`’]|(?:HTTP\S*|status(?: code)?|error)\W+([45]\d\d)\b",
     re.IGNORECASE,
 )
-_MASKS = [
-    (r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z|[+-]\d\d:?\d\d)?)?", "<time>"),
-    (r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\d+ )?[A-Z][a-z]{2}\b", "<time>"),
-    (r"\b\w+://[^\s'\"<>)]+", "<url>"),
-    (r"(?:[A-Za-z]:)?[\w.~@+-]*(?:[/\\][\w.~@+-]+)+/?", "<path>"),
-    (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<n>"),
-    (r"\b0x[0-9a-fA-F]+\b|\b(?=[a-f]*\d)[0-9a-f]{6,}\b|\b[0-9a-f]{8,}\b", "<n>"),
-    (r"\b(?=[A-Za-z]*\d)[A-Za-z\d]{12,}\b|\btmp\w{8}\b|\btmp\.\w{10}\b", "<n>"),
-    (r"\d+(?:[.,:]\d+)*", "<n>"),
-    (r"\s+", " "),
-]
 
 
 def salient_lines(error: str) -> list[str]:
-    """The last few error-looking lines; or else the last lines; none for a silent failure."""
-    return list(
-        _salient_lines(error) if len(error) < _CACHED else _salient_lines.__wrapped__(error)
-    )
-
-
-@lru_cache(16)  # Class, fingerprint, headline and search each ask about the same error.
-def _salient_lines(error: str) -> list[str]:
-    lines = [line for line in message_lines(error) if not _BARE.fullmatch(line)]
-    telling = filter(_looks_like_error, dict.fromkeys(lines[::-1]))
-    return list(islice(telling, _LINES_KEPT))[::-1] or lines[-3:]
-
-
-def _looks_like_error(line: str) -> bool:
-    return _ERROR_LOOKING.search(line.lower()) is not None
-
-
-def message_lines(error: str) -> list[str]:
-    lines = (line.strip()[:_LINE_LENGTH] for line in _without_source(error.splitlines()))
-    return [line for line in lines if not _NOISE.match(line)]
-
-
-def _without_source(lines: list[str]) -> list[str]:
-    """Python prints a line of code under each frame."""
-    frames = {index + 1 for index, line in enumerate(lines) if line.startswith('  File "')}
-    return [line for i, line in enumerate(lines) if i not in frames or not line.startswith("    ")]
-
-
-def particulars(error: str) -> list[str]:
-    """What tells look-alikes apart: quoted names, status codes, or else the exit code."""
-    lines = salient_lines(error)
-    found = ["".join(groups) for line in lines for groups in _PARTICULAR.findall(line)]
-    if not any(map(_looks_like_error, lines)):
-        found += re.findall(r"exit code \d+$", error.strip())
-    return sorted(set(found))
+    """The cause and the last error-looking lines, or else the last; none for a silent failure."""
+    reading = read(error)
+    return [reading.lines[index].text[:_LINE_LENGTH] for index in reading.salient]
 
 
 def headline(error: str) -> str:
-    lines = salient_lines(error)
-    last = error.strip().rpartition("\n")[2][:_LINE_LENGTH]
-    return lines[-1] if lines and not last.startswith("timed out after") else last
+    last, cause = _last_line(error), read(error).cause
+    line = cause if cause and not last.startswith("timed out after") else last
+    half = _LINE_LENGTH // 2
+    return line if len(line) <= _LINE_LENGTH else f"{line[: half - 1]}…{line[-half:]}"
 
 
-@lru_cache(64)
-def mask_particulars(line: str) -> str:
-    for pattern, placeholder in _MASKS:
-        line = re.sub(pattern, placeholder, line)
-    return line
+def particulars(error: str) -> list[str]:
+    """What tells look-alikes apart: subjects, quoted names, status codes, or the exit code."""
+    reading = read(error)
+    found = [steady_name(subject) for subject in reading.subjects]
+    found += ["".join(groups) for line in _told(reading) for groups in _PARTICULAR.findall(line)]
+    if reading.failure_class == "assertion":
+        found += _told(reading)
+    if not any(looks_like_error(reading.lines[index]) for index in reading.salient):
+        found += re.findall(r"exit code \d+$", _last_line(error))
+    return sorted(set(found) - {"<port>"})
 
 
 def fingerprint(error: str, command: str = "") -> str:
-    lines = [mask_particulars(line) for line in salient_lines(error)]
-    telling = any(re.search(r"[^\W\d]", re.sub(r"<\w+>", "", line)) for line in lines)
-    last = error.strip().rpartition("\n")[2]
-    # A bare exit code says nothing about the cause, so it stays with its own command.
-    parts = list(dict.fromkeys(lines)) if telling else [last.partition(" after ")[0], command]
+    reading, last = read(error), _last_line(error)
+    parts = sorted({*_told(reading), *map(steady_name, reading.subjects)})
+    if not reading.cause or not re.search(r"[^\W\d]", re.sub(r"<\w+>", "", "".join(parts))):
+        # A bare exit code says nothing about the cause, so it stays with its own command.
+        parts = [last.partition(" after ")[0], command]
     if last.startswith("timed out after"):
         parts.append("timed out")
     return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 
 def excerpt(output: str) -> str:
-    """As much of a long output as an event should hold: its end, after earlier error lines."""
+    """As much of a long output as an event should hold: its end, after what diagnosis rests on."""
     output = output.strip()
     if len(output) <= _EXCERPT_LENGTH:
         return output
+    reading = read(output)
+    hits = [*reading.hits, *filter(None, [reading.decider])]
+    needed = {*reading.salient, *reading.unexplained, *(i for hit in hits for i in hit.lines)}
+    kept = [(line.prefix + line.text) for line in map(reading.lines.__getitem__, sorted(needed))]
     end = output[-_EXCERPT_LENGTH:]
     end = end.partition("\n")[2] or end
-    earlier = [line for line in salient_lines(output) if line not in end]
-    return "\n".join([*earlier, "…", end])
+    # Cut off from what came before it, the end may read differently. Then it has to go.
+    for earlier, rest in (([line for line in kept if line not in end], end), (kept, end)):
+        short = "\n".join([*earlier, "…", rest])
+        if _gist(short) == _gist_of(reading):
+            return short
+    last = _last_line(output)
+    return "\n".join(["…", *kept, *([last] if reading.lines[-1].text == last not in kept else [])])
+
+
+def _told(reading: Reading) -> list[str]:
+    """The lines that make this failure the one that it is."""
+    told = [steady(reading.lines[index].text) for index in reading.unexplained]
+    for rule, _, text, subjects in reading.hits:
+        exact = rule.failure_class in _EXACT and (rule.role != "summary" or bool(subjects))
+        told.append(rule.id if rule.by_subjects and subjects else steady(text, exact))
+    return told
+
+
+def _gist(error: str) -> object:
+    return _gist_of(read(error))
+
+
+def _gist_of(reading: Reading) -> object:
+    rule = reading.decider and reading.decider.rule
+    return rule, reading.cause, reading.subjects, set(_told(reading))
+
+
+def _last_line(error: str) -> str:
+    return error.strip().rpartition("\n")[2][:_LINE_LENGTH]

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 SubjectKind = Literal["module", "command", "package", "path", "port", "host", "variable", "name"]
 MOST_SUBJECTS = 8
+UNKNOWN = "unknown"
 
 
 class Subject(NamedTuple):

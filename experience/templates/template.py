@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from toedac.domain.failures import Remedy
-from toedac.experience.diagnosis.fingerprint import mask_particulars
+from toedac.experience.diagnosis.masks import mask_particulars
 from toedac.experience.fixes.slots import SLOT, render
 from toedac.experience.reports import record_id
 from toedac.experience.templates.places import (

@@ -53,7 +53,7 @@ def test_users_rules_come_first():
 
 def test_particulars_do_not_change_a_fingerprint():
     first = "step 1\n2030-01-02T10:00:01Z error: job 4f9a01bc77 cannot read /tmp/a/x.csv after 3.5s"
-    second = "other\n2031-11-22T23:59:59Z error: job 00aa11bb22 cannot read data/y.json after 12s"
+    second = "other\n2031-11-22T23:59:59Z error: job 00aa11bb22 cannot read /srv/b/x.csv after 12s"
     assert fingerprint(first, "a") == fingerprint(second, "b")
     assert fingerprint(first) != fingerprint(first.replace("read", "write"))
 

@@ -52,7 +52,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_all_of_the_package_and_nothing_else(wheel):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert names == set(sources())
-    assert {"toedac/py.typed", "toedac/experience/diagnosis/rules.toml"} < names
+    assert {"toedac/py.typed", "toedac/experience/diagnosis/rules/shell.toml"} < names
 
 
 class Installed(Project):

@@ -1,0 +1,132 @@
+"""A log as the lines that a program said, without what terminals and other programs add."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from toedac.domain.text import without_colours
+
+Voice = Literal["said", "warning", "quoted"]
+"""Quoted are source code, stack frames, commands, progress, and the text that a test compares."""
+
+_LONGEST, _OVERLAP = 1000, 200
+_TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|\ ?[+-]\d\d:?\d\d|\ UTC)?"
+_PREFIXES = rf"""\s+ | \ufeff | \x1b?\[\d\d?(?:;\d+)*m | [│×╰─▶├➤✖❌]+>?
+    | \[{_TIME}\]:? | {_TIME}:?(?=\s) | \[\ *\d+\.\d+s?\]
+    | \#\d+\ (?:\d+\.\d+(?:\ |$))? | [\w.-]+[_-]\d+\ +\|\s | \#\#\[error\]
+    | npm\ (?:ERR!|error)(?!\S) | \[(?:ERROR|FATAL|INFO|error|info)\] | E(?:\ \ |$)"""
+_PREFIX = re.compile(f"(?:{_PREFIXES})*+", re.VERBOSE)
+# BuildKit repeats a failed step's last lines between two rules, each after its seconds.
+_REPEATED = re.compile(rf"(?:\d+\.\d+\ )?(?:{_PREFIXES})*+", re.VERBOSE)
+_WARNING = re.compile(
+    r"""(?:(?:npm|gyp|\S+:)\ )?\W{0,3}(?:\w*warning|warn|notice|deprecat\w+|debug)\b | W:\ | WARN
+      | \S+:\ (?:\w*warning|note):\ | (?:hint|note|help|info)[:\ ]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUOTED = re.compile(
+    r"""[\W_]*$ | _{3,}\ .*\ _{3,}$
+      # Stack frames and source
+      | Traceback\ \( | File\ ".*",\ line\ \d | During\ handling | The\ above\ exception
+      | at\ \S.*(?:[:(]\d+\)?|\))(?:\ \{|\ ~?\[.*\])?$ | from\ \S+:\d+:in\s
+      | (?:raise|except|throw)\s | >?\ ?\d*\ *\|(?:\ |$)
+      # Commands
+      | \++\s | Step\ \d+/\d+\ : | (?:>\ )?\[[\w\ -]*\d+/\d+\]\ RUN | The\ command\ '\S*sh\ -c
+      # Checks and tests that went well, or were only a trial
+      | checking\ .*\.\.\. | --\ (?:Looking\ for|Performing\ Test) | [✓✔√]\s | ok\ +\d
+      | \S+::.*\ (?:PASSED|SKIPPED|XFAIL|XPASS) | (?:PASS|PASSED|SKIPPED|XFAIL):?\s
+      | .*\ \.\.\.\ (?:ok$|skipped) | ===\ RUN | ---\ (?:PASS|SKIP)
+      # Progress
+      | .{0,80}?(?:\d%\ ?(?:\||\[[\#=>\ .-]{5})|[━█]{4}) | (?:Get|Hit|Ign):\d+\s
+      | (?:Unpacking|Setting\ up|Selecting\ previously|Preparing\ to\ unpack)\s
+      | (?:Collecting|Downloading|Downloaded|Compiling|Requirement\ already|copying|inflating:)\s
+    """,
+    re.VERBOSE,
+)
+_SECTION = re.compile(r"={3,} (.+) ={3,}$|-{3,} (Captured) .* -{3,}$|_{3,} .* _{3,}$")
+_ASSERTS = re.compile(r"assert |Assertion\w*(?:Error)?\b|Failed: |(?:Error: )?expect\(")
+_TEST_SUMMARY = re.compile(r"((?:FAILED|ERROR) \S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?) - (.*)")
+_JSON_TEXT = re.compile(r'(?:"([\w.@-]{1,40})"\s*:\s*)?"((?:[^"\\]++|\\.)*+)"?')
+_JSON_LEVEL = re.compile(r'"(?:level|severity|levelname)"\s*:\s*"(?:warn|info|debug|trace)', re.I)
+_MESSAGE_KEY = re.compile(r"m(?:essa|s)g|err|exc|stack|trace|reason|cause|detail|stream|log$", re.I)
+
+
+class Line(NamedTuple):
+    text: str
+    voice: Voice
+    prefix: str = ""
+    """What stood before the text."""
+
+
+def read_lines(output: str) -> list[Line]:
+    prefixes = _REPEATED if "------\n > " in output else _PREFIX
+    context, lines = _Context(), list[Line]()
+    for raw, calm in _raw_lines(without_colours(output)):
+        start = found.end() if (found := prefixes.match(raw)) else 0
+        prefix, text = raw[:start][-80:], raw[start:].rstrip()
+        voice = context.voice(prefix, text[:_LONGEST])
+        voice = "warning" if calm and voice == "said" else voice
+        if text:
+            lines += [Line(piece, voice, prefix) for piece in _pieces(text)]
+    return lines
+
+
+class _Context:
+    """What earlier lines say about this one."""
+
+    def __init__(self) -> None:
+        self._section = ""
+        self._in_report = self._after_frame = self._comparing = False
+
+    def voice(self, prefix: str, text: str) -> Voice:
+        after_frame, self._after_frame = self._after_frame, text.startswith('File "')
+        raised = prefix.rstrip().endswith("E")
+        if section := _SECTION.match(text):
+            self._section, self._comparing = section[1] or section[2] or "", False
+            if section[1]:
+                self._in_report = section[1] in ("FAILURES", "ERRORS")
+        if self._comparing and (raised or text[:1] in "-+?"):
+            return "quoted"
+        source = self._in_report and not raised and (prefix.endswith("    ") or text[:1] == ">")
+        if source or (after_frame and prefix.endswith("    ") and "Error: " not in text):
+            return "quoted"
+        self._comparing = _ASSERTS.match(text) is not None
+        if _QUOTED.match(text):
+            return "quoted"
+        aside = self._section in ("Captured", "warnings summary")
+        return "warning" if aside or _WARNING.match(text) else "said"
+
+
+def _raw_lines(output: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether a structured log gave it a level below an error's."""
+    for raw in output.splitlines():
+        start = raw.find('{"', 0, 80)
+        if start >= 0 and not re.search(r"[A-Za-z]{3}.*[:=] ?$|assert", raw[:start]):
+            calm = _JSON_LEVEL.search(raw) is not None
+            messages = without_colours("\n".join(_messages(raw[start:]))).splitlines()
+            yield from ((line, calm) for line in messages or [raw])
+        else:
+            yield raw, False
+
+
+def _messages(record: str) -> Iterator[str]:
+    """The texts of a JSON record that may tell of an error. It may have been cut short."""
+    for key, text in _JSON_TEXT.findall(record):
+        if _MESSAGE_KEY.search(key) or "\\n" in text:
+            with suppress(ValueError):
+                text = json.loads(f'"{text}"', strict=False)
+            yield text
+
+
+def _pieces(text: str) -> list[str]:
+    """A long line in pieces, so that no pattern's time depends on its length."""
+    if len(text) > _LONGEST:
+        starts = range(0, len(text) - _OVERLAP, _LONGEST - _OVERLAP)
+        return [piece for at in starts if (piece := text[at : at + _LONGEST].strip())]
+    # pytest's summary puts a test's name and its error on one line, and cuts that to fit.
+    if summary := _TEST_SUMMARY.fullmatch(text):
+        if text.endswith("..."):
+            return [summary[1]]
+        return [text] if _ASSERTS.match(summary[2]) else [summary[1], summary[2]]
+    return [text]

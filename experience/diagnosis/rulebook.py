@@ -1,0 +1,104 @@
+"""The built-in rules, and where in a log they match. docs/diagnosis.md says how to write one."""
+
+import re
+import tomllib
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from toedac.experience.diagnosis.found import UNKNOWN, Subject
+from toedac.experience.diagnosis.keywords import keywords
+from toedac.experience.diagnosis.lines import Line
+from toedac.experience.diagnosis.subjects import expanded, subjects_in
+
+Role = Literal["footer", "summary", "hint", "cause", "root"]
+_WINDOW = 16
+"""The most lines that one pattern can span."""
+_TRIES = 200
+"""A pattern is tried on so many lines that hold its keywords, from each end of a log."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    patterns: Sequence[str]
+    order: int
+    failure_class: str = UNKNOWN
+    role: Role = "cause"
+    first: bool = False
+    """Whether the first line that matches is the cause, and not the last."""
+    warnings: bool = False
+    """Whether it also reads warnings."""
+    by_subjects: bool = False
+    """Whether its subjects are all that tells two of its failures apart."""
+
+
+class Hit(NamedTuple):
+    rule: Rule
+    lines: range
+    text: str
+    subjects: tuple[Subject, ...]
+
+
+@cache
+def rules() -> tuple[Rule, ...]:
+    """In the order in which they claim lines."""
+    found = []
+    for file in sorted((files(__package__) / "rules").iterdir(), key=lambda file: file.name):
+        if file.name.endswith(".toml"):
+            data = tomllib.loads(file.read_text(encoding="utf-8"))
+            for entry in data["rules"]:
+                entry["failure_class"] = entry.pop("class", UNKNOWN)
+                found.append(Rule(**{"order": data.get("order", 50), **entry}))
+    return tuple(sorted(found, key=lambda rule: rule.order))
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(expanded(pattern), re.IGNORECASE | re.MULTILINE)
+
+
+def hits_in(lines: Sequence[Line]) -> list[Hit]:
+    """In the log's order. A line belongs to the first rule that matches it."""
+    lowered = ["" if line.voice == "quoted" else line.text.lower() for line in lines]
+    whole, starts = "\n".join(lowered), [0, *accumulate(len(text) + 1 for text in lowered)]
+
+    def holding(word: str) -> Iterator[int]:
+        at = whole.find(word)
+        while at >= 0:
+            index = bisect_right(starts, at) - 1
+            yield index
+            at = whole.find(word, starts[index + 1])
+
+    hits, taken = [], set[int]()
+    for rule in rules():
+        for pattern in rule.patterns:
+            best, *others = keywords(pattern)
+            places = [
+                index
+                for index in sorted(
+                    {index for word in best if word in whole for index in holding(word)}
+                )
+                if index not in taken
+                and (rule.warnings or lines[index].voice == "said")
+                and all(any(word in lowered[index] for word in words) for words in others)
+            ]
+            del places[_TRIES:-_TRIES]
+            for index in places:
+                if index not in taken and (hit := _hit(rule, pattern, lines, index)):
+                    hits.append(hit)
+                    taken.update(hit.lines)
+    return sorted(hits, key=lambda hit: hit.lines.start)
+
+
+def _hit(rule: Rule, pattern: str, lines: Sequence[Line], index: int) -> Hit | None:
+    texts = [line.text for line in lines[index : index + (_WINDOW if r"\n" in pattern else 1)]]
+    found = compiled(pattern).search("\n".join(texts))
+    if not found or found.start() > len(texts[0]):
+        return None
+    count = found[0].rstrip("\n").count("\n") + 1
+    return Hit(rule, range(index, index + count), " ".join(texts[:count]), subjects_in(found))
