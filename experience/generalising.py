@@ -12,7 +12,7 @@ from toedac.experience.fixes.slots import SLOT, filled, is_inside
 from toedac.experience.fixes.sources import Rendered
 from toedac.experience.queries import SQL
 from toedac.experience.remedies.catalogue import Catalogue
-from toedac.experience.search.memories import Search
+from toedac.experience.search.memories import Memory, Search
 from toedac.experience.templates.places import words
 from toedac.experience.templates.table import of_rule
 from toedac.experience.templates.template import Template, apply
@@ -71,7 +71,7 @@ class Generalising:
         from_error = {slot: v for slot, v in named.values.items() if not slot.startswith("arg")}
         rendered = []
         for template, each in found:
-            sure = each.unattended and (not template.guessed or values_cured(tries[each.rule]) > 1)
+            sure = each.unattended and _is_sure(template, tries[each.rule], failure)
             unvouched = needs_a_word(template.text, from_error, workspace)
             if unvouched and not self._verified([each.fix.command]):
                 each, sure = each._replace(why=f"{each.why}; {_UNVOUCHED}"), False
@@ -96,6 +96,13 @@ def _applied(
         if applied and (workspace is None or _stays_inside(template, named, workspace)):
             why = f"from the template `{template.text}`"
             yield template, Rendered("template", template.id, applied.fix, why, applied.same_shape)
+
+
+def _is_sure(template: Template, tries: list[Memory], failure: Failure) -> bool:
+    """What lets an action go on, such as an empty file, might only fake what a check looks for."""
+    if failure.phase == "check-fail" and template.shape:
+        tries = [memory for memory in tries if memory.phase == failure.phase]
+    return values_cured(tries) > template.guessed
 
 
 def _stays_inside(template: Template, named: Named, workspace: str) -> bool:

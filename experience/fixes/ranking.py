@@ -103,14 +103,15 @@ def _by_way(memories: Sequence[Memory]) -> dict[object, list[Memory]]:
 
 
 def _placed_rule(rendered: Rendered, same_command: list[Memory]) -> Ranked | None:
-    tries, runs = rendered.tries, rendered.unattended
+    tries = rendered.tries
     if rendered.origin == "template":
         here = [memory.cleared for memory in same_command if memory.same_fingerprint]
         if not any(memory.cleared for memory in tries) or (here and not any(here)):
             return None
-        runs = runs and bool(proven(tries))
     candidate = weigh(rendered.candidate, tries, ())
-    return Ranked(candidate, Tier.CLOSE if runs else Tier.SIMILAR, tries, score(tries))
+    return Ranked(
+        candidate, Tier.CLOSE if rendered.unattended else Tier.SIMILAR, tries, score(tries)
+    )
 
 
 def _placed(

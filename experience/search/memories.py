@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from toedac.domain.failures import Lookup, Outcome, Remedy, Strategy
+from toedac.domain.failures import FailurePhase, Lookup, Outcome, Remedy, Strategy
 from toedac.experience.diagnosis.classify import UNKNOWN
 from toedac.experience.diagnosis.fingerprint import particulars
 from toedac.experience.search import similarity, terms
@@ -69,6 +69,7 @@ class Memory:
     """Whether this error went away."""
     seconds: float | None
     workspace: str | None = None
+    phase: FailurePhase = "act-fail"
     remedy: str | None = None
     """The id of the remedy that gave its fix."""
     summary: str | None = None

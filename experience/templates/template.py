@@ -9,7 +9,6 @@ from toedac.experience.diagnosis.masks import mask_particulars
 from toedac.experience.fixes.slots import SLOT, render
 from toedac.experience.reports import record_id
 from toedac.experience.templates.places import (
-    occurrences,
     replaced,
     with_slot,
     with_workspace_slot,
@@ -91,8 +90,7 @@ def _filling(named: Named, text: str) -> list[Thing]:
 
 def _shape(named: Named, kind: str, text: str) -> str:
     used, cause = _filling(named, text), _outline(named.cause, named, text)
-    others = (t for t in named.things if t.source == "subject" and t not in used)
-    kept = [thing.text for thing in others if occurrences(cause, thing.text)]
+    kept = sorted({_outline(mark, named, text) for mark in named.particulars})
     bound = kind == "instead" or any(thing.source == "argument" for thing in used)
     outlines = [_outlined(thing, text) for thing in used]
     command = _outline(named.command, named, text) if bound else ""

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from toedac.experience.diagnosis import analyse
+from toedac.experience.diagnosis.fingerprint import particulars
 from toedac.experience.fixes.slots import facets, slots_of
 
 _WORD = re.compile(r"""[^\s'"`‘’“”«»:,;=()\[\]<>]+(?<![.!?])""")
@@ -32,6 +33,8 @@ class Named(NamedTuple):
     """Both with paths relative to the workspace."""
     things: tuple[Thing, ...]
     """The surest first."""
+    particulars: tuple[str, ...]
+    """What tells it from its look-alikes."""
 
     @property
     def values(self) -> dict[str, str]:
@@ -51,7 +54,8 @@ def named_by(error: str, command: str, workspace: str | None) -> Named:
     things += (word for word in words if word.source == "word")
     things += (thing(f"arg{n}", "argument", text) for n, text in enumerate(given, 1))
     things += (word for word in words[::-1] if word.source == "guess")
-    return Named(diagnosis.rule, cause, command, tuple(things))
+    marks = tuple(_relative(mark, workspace) for mark in particulars(error))
+    return Named(diagnosis.rule, cause, command, tuple(things), marks)
 
 
 @lru_cache(256)

@@ -104,7 +104,8 @@ def doors(project, monkeypatch):
 
 
 def unless(file, error):
-    return f"test -e {file} || {{ echo '{error}'; exit 1; }}"
+    """The file is no argument of its own, so it teaches no template."""
+    return f"eval 'test -e {file}' || {{ echo '{error}'; exit 1; }}"
 
 
 def teach(project, number, command, *fixes, code=0):
@@ -129,22 +130,22 @@ def test_a_fix_that_has_stopped_working_comes_after_the_new_one(project, doors):
     require_order(doors, error, ["touch new", "touch old"])
 
 
-def test_a_fix_that_names_another_errors_file_is_withheld(project, doors):
+def test_a_fix_that_names_another_errors_file_gives_way_to_its_template(project, doors):
     learnt, met = (f"error: cannot create cache{n}.lock: File exists" for n in (1, 2))
     teach(project, 0, unless("cache1.lock.gone", learnt), "touch cache1.lock.gone cache1.lock")
     known = ["touch cache1.lock.gone cache1.lock"]
-    require_order(doors, met, [], known)
-    assert doors.forecast()[0]["fix"] is None
+    rendered = ["touch cache2.lock.gone cache2.lock"]
+    require_order(doors, met, rendered, known + rendered)
     assert "Left out 1 fix that names" in project.toedac("recall", "--error", met).stdout
-    [shown] = project.json("recall", "--error", met, "--min-score", 0)["matches"]
+    [_, shown] = project.json("recall", "--error", met, "--min-score", 0)["matches"]
     assert shown["score"] < 0.5 and "names a thing from another error" in shown["why"]
     assert [match.fix for match in doors.python.recall(error=learnt).matches] == known
 
 
-def test_so_is_one_for_an_error_that_only_has_more_words(project, doors):
+def test_so_does_one_for_an_error_that_only_has_more_words(project, doors):
     learnt, met = (f"error: cannot create {name}: File exists" for name in ("cache1.lock", "db"))
     teach(project, 0, unless("cache1.lock", learnt), "touch cache1.lock")
-    require_order(doors, met, [], ["touch cache1.lock"])
+    require_order(doors, met, ["touch db"], ["touch cache1.lock", "touch db"])
     probe = {"id": "p", "run": unless("never", met), "required": True}
     project.run("true", observe=[probe], grant={"allow": ["touch *"]}, code=3)
     assert not project.exists("cache1.lock")

@@ -163,7 +163,7 @@ def test_an_export_comes_back_as_it_was(project, name):
     after = project.json("experience", "list")
     assert {record["source"] for record in after} == {"reported"}
     for record in (*before, *after):
-        for key in ("id", "source", "trusted", "at", "origin"):
+        for key in ("id", "source", "trusted", "at", "origin", "template"):
             del record[key]
     assert after == before
 

@@ -47,7 +47,7 @@ def test_a_remembered_fix_runs_unattended_only_if_granted(project):
 def test_a_granted_fix_is_not_run_on_an_unrelated_failure(project):
     project.beside("teacher").run({"run": "test -e a", "fixes": [{"run": "touch a"}]})
     teach(project, "other")
-    for failing in ("test -e b", "echo 'KeyError: price'; exit 1"):
+    for failing in ("test -d b", "echo 'KeyError: price'; exit 1"):
         report = project.run(failing, grant={"allow": ["*"]}, code=3)
         assert report["requests"][0]["offer"] is None
 
