@@ -1,4 +1,4 @@
-"""Two real tasks in a home of their own. The second learns from the failures of the first.
+"""Three real tasks in a home of their own. None has a fix written in it.
 
 Usage: demo.py [FOLDER], where FOLDER holds the home and both workspaces; .demo by default.
 """
@@ -7,21 +7,20 @@ import json
 import os
 import shlex
 import shutil
-import signal
-import socket
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = Path(sys.executable).parent
+WAITING = 3
 
 
-def toedac(*arguments: str) -> None:
+def toedac(*arguments: str, expected: int = 0) -> None:
     print(f"$ toedac {shlex.join(arguments)}", flush=True)
-    if code := subprocess.run(["toedac", *arguments], check=False).returncode:
+    code = subprocess.run(["toedac", *arguments], check=False).returncode
+    if code != expected:
         sys.exit(f"The demo stops here: that command exited with {code}.")
 
 
@@ -43,47 +42,42 @@ def prepare(folder: Path) -> None:
             shutil.rmtree(folder / name, ignore_errors=True)
     for name in ("sales", "shops"):
         shutil.copytree(HERE / name, folder / name, dirs_exist_ok=True)
-        shutil.copy(HERE / "serve.py", folder / name)
     os.chdir(folder)
 
 
-def play(taken_port: int) -> None:
-    heading("1. A first task. Its output folder is missing, and another program has its port.")
-    toedac("run", "sales/task.yaml", "--set", f"PORT={taken_port}")
-    heading("2. Another task, in other words and another folder, meets the same trouble.")
-    toedac("run", "shops/task.yaml", "--set", f"PORT={taken_port}")
+def play() -> None:
+    heading("1. Healed on the first day: a folder is missing, and a shipped remedy knows that.")
+    toedac("run", "sales/task.yaml")
 
-    second, first = (ask("show", task["id"]) for task in ask("list"))
-    short = first["id"][:8]
-    heading("3. Everything that happened to the first task.")
-    toedac("timeline", short)
-    heading("4. The first task as it was at its first failure.")
+    heading("2. Taught once: only this project's people know where a shop's figures come from.")
+    toedac("run", "shops/task.yaml", expected=WAITING)
+    [request] = ask("inbox")
+    toedac("answer", request["id"][:8], "--fix", "python3 export.py harbour")
+    toedac("resume", request["task"][:8])
+
+    heading("3. Cured under another name: another shop's figures are missing. Nobody is asked.")
+    toedac("run", "shops/task.yaml", "--set", "SHOP=market", "--set", "TOTAL=12,365")
+
+    heading("4. What has been learnt.")
+    toedac("experience", "list")
+    heading("5. The second task as it was at its failure.")
+    short = request["task"][:8]
     failure = next(e for e in ask("timeline", short) if e["type"] == "failure.recorded")
     toedac("show", short, "--at", str(failure["version"]))
-    heading("5. Which recoveries work.")
-    toedac("strategies", "--by", "fix")
-    attempts = [task["spent"]["attempts"] for task in (first, second)]
-    print(f"\nThe first task took {attempts[0]} attempts, and the second {attempts[1]}.")
+
+    completed = sum(task["status"] == "completed" for task in ask("list"))
+    asked = sum(row["interruptions"] for row in ask("strategies"))
+    print(f"\nTasks completed: {completed}. Questions asked: {asked}.")
     home, program = shlex.quote(os.environ["TOEDAC_HOME"]), shlex.quote(str(PROGRAMS / "toedac"))
     print(f"To look around: TOEDAC_HOME={home} {program} list")
-
-
-def tidy() -> None:
-    """A service outlives its task, so the demo ends its two servers itself."""
-    for task in ask("list"):
-        if pid := ask("show", task["id"])["variables"].get("SERVER_PID"):
-            with suppress(ProcessLookupError):
-                os.kill(int(pid), signal.SIGTERM)
-    ask("db", "stop")
 
 
 def main() -> None:
     prepare(Path(sys.argv[1]).resolve() if sys.argv[1:] else HERE.parent.parent / ".demo")
     try:
-        with socket.create_server(("127.0.0.1", 0)) as squatter:
-            play(squatter.getsockname()[1])
+        play()
     finally:
-        tidy()
+        ask("db", "stop")
 
 
 if __name__ == "__main__":

@@ -12,16 +12,15 @@ from harness import ROOT, attempts, eventually, statuses
 pytestmark = pytest.mark.slow
 
 
-def test_the_demo_learns_and_leaves_nothing_running(learner):
-    command = [sys.executable, ROOT / "examples/demo/demo.py", learner.folder]
-    told = subprocess.run(command, env=learner.env, capture_output=True, text=True, check=False)
+def test_the_demo_heals_is_taught_once_and_generalises(project):
+    command = [sys.executable, ROOT / "examples/demo/demo.py", project.folder]
+    told = subprocess.run(command, env=project.env, capture_output=True, text=True, check=False)
     assert told.returncode == 0, told.stdout + told.stderr
-    second = told.stdout.split("== 2.")[1].split("== 3.")[0]
-    assert "mkdir -p out: worked 1 of 1" in second
-    assert "by 1 similar task, a " in second
-    assert "The first task took 7 attempts, and the second 4." in told.stdout
-    assert learner.processes("serve.py") == []
-    assert learner.tasks() == []
+    _, healed, _, cured, *_ = told.stdout.split("\n== ")
+    assert "fix: mkdir -p out" in healed
+    assert "python3 export.py market: from the template" in cured
+    assert "Tasks completed: 3. Questions asked: 1." in told.stdout
+    assert project.tasks() == []
 
 
 def copy(project, name):

@@ -1,9 +1,9 @@
-"""Rank the shops by this month's takings."""
+"""Sum one shop's month. Usage: summarise.py SHOP"""
 
 import json
+import sys
 from pathlib import Path
 
-weeks = json.loads(Path("takings.json").read_text())
-ranked = sorted(weeks, key=lambda shop: -sum(weeks[shop]))
-items = "".join(f"<li>{shop}: {sum(weeks[shop]):,}" for shop in ranked)
-Path("out/ranking.html").write_text(f"<h1>Takings by shop</h1><ol>{items}</ol>\n")
+shop = sys.argv[1]
+weeks = json.loads(Path(f"{shop}.json").read_text())
+Path(f"{shop}.html").write_text(f"<h1>Takings of {shop}: {sum(weeks):,}</h1>\n")
