@@ -4,10 +4,9 @@ import re
 from functools import lru_cache
 
 from toedac.domain.failures import Failure
+from toedac.experience.fixes.slots import FULL_PATH
 from toedac.experience.fixes.sources import Situation
 from toedac.experience.search.memories import Memory
-
-_FULL_PATH = re.compile(r"(?<![\w./:~}-])/[^\s/;&|<>:][^\s;&|<>:]*")
 
 
 def bears_on(memory: Memory, situation: Situation) -> bool:
@@ -39,7 +38,7 @@ def _acts_there(memory: Memory, situation: Situation) -> bool:
     if "/" not in fix:
         return False
     there, failure = memory.workspace, situation.failure
-    paths = set(_FULL_PATH.findall(fix))
+    paths = set(FULL_PATH.findall(fix))
     foreign = {path for path in paths if path in memory.headline}
     if there and there == situation.workspace:
         foreign = {path for path in foreign if not f"{path}/".startswith(f"{there}/")}

@@ -16,6 +16,7 @@ from toedac.experience.diagnosis.found import Subject
 Values = Mapping[str, str | Sequence[str]]
 """By slot. A sequence is rendered as several words."""
 SLOT = re.compile(r"(?<!\$)\{([a-z]+\d*(?:\.[a-z_]+\d*)?)\}")
+FULL_PATH = re.compile(r"""(?<![\w./:~}-])/(?!dev/null)[^\s/;&|<>:'"][^\s;&|<>:'"]*""")
 _NAME = r"\w[\w.+-]*"
 _SHAPES = {
     "module": rf"@?{_NAME}(?:(?:/|::){_NAME})*",

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from toedac.domain.failures import Remedy
 from toedac.experience.diagnosis.masks import mask_particulars
-from toedac.experience.fixes.slots import SLOT, render
+from toedac.experience.fixes.slots import FULL_PATH, SLOT, render
 from toedac.experience.reports import record_id
 from toedac.experience.templates.places import (
     replaced,
@@ -47,6 +47,8 @@ def learn(fix: Remedy, named: Named, workspace: str | None) -> Template | None:
     if SLOT.search(fix.command) or len(fix.command) > _LONGEST:
         return None
     text, guessed = with_workspace_slot(fix.command, workspace), False
+    if any(path in f"{named.cause} {named.command}" for path in FULL_PATH.findall(text)):
+        return None  # It is about a place outside the workspace, which another failure lacks.
     for thing in named.things:
         if thing.source == "guess" and (set(SLOT.findall(text)) - {"workspace"}):
             break

@@ -25,7 +25,9 @@ def test_a_sequence_is_learnt_whole_and_each_step_is_counted(project):
     ]
     report = project.run("cat a && ls b", **TOUCH)
     assert project.choices(report) == ["touch a", "touch b"]
-    told = [line["summary"] for line in project.timeline(report) if line["type"] == "decide.chose"]
+    told = [
+        line["summary"] for line in project.timeline(report["id"]) if line["type"] == "decide.chose"
+    ]
     assert "cleared the error 1 of 1 time, recovered 0 on this failure" in told[0]
 
 
@@ -34,7 +36,7 @@ def test_a_fix_that_only_cleared_its_error_runs_once_people_have_given_it_twice(
     teach(project.beside("first"), failing, "touch a", code=3, **TOUCH)
     second = project.beside("second")
     asked = second.run(failing, code=3, **TOUCH)
-    assert asked["requests"][0]["offer"] == "touch a"
+    assert asked["requests"][0]["offer"]["command"] == "touch a"
     second.answer(asked, "--approve")
     second.resume(asked, code=3)
     project.run(failing, code=3, **TOUCH)
@@ -90,7 +92,9 @@ def test_a_name_from_an_error_reaches_an_installer_only_if_something_vouches_for
     keys = {"grant": {"allow": ["*"]}, "recovery": {"remedies": False}}
     teach(project, importing(project, "alpha"), "./pip install alpha", **keys)
     asked = project.run(importing(project, "beta"), code=3, **keys)
-    assert asked["requests"][0]["offer"] == "./pip install beta" and not project.exists("beta.py")
+    assert asked["requests"][0]["offer"]["command"] == "./pip install beta" and not project.exists(
+        "beta.py"
+    )
     project.answer(asked, "--approve")
     project.resume(asked)
 
