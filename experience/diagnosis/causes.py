@@ -71,17 +71,23 @@ def _read(error: str) -> Reading:
     kin = _kin(best, decider, hits) if best and decider else []
     if best and best.rule.role != "summary":
         after = max(hit.lines.stop for hit in hits if hit.rule is best.rule)
-        later = [i for i in unknown if i >= after and _STATES_AN_ERROR.match(lines[i].text)]
+        later = [i for i in unknown if i >= after and _states_an_error(lines[i])]
         unexplained = [] if best.rule.role == "root" else _errors(lines, later)
         cause = kin[0].text
     else:
         unexplained = _errors(lines, unknown)
-        stated = [index for index in unexplained if _STATES_AN_ERROR.match(lines[index].text)]
-        named = [hit.text for hit in kin if hit.subjects]
-        if not named:
-            unexplained = unexplained or unknown[-_LAST_LINES:] or said[-_LAST_LINES:]
-        texts = [lines[index].text for index in stated or unexplained]
-        cause = named[0] if named and not stated else texts[-1] if texts else ""
+        stated = [index for index in unexplained if _states_an_error(lines[index])]
+        tests = [hit for hit in kin if hit.subjects and hit.rule.failure_class == "assertion"]
+        # The best account there is: a stated error, a test's name, any error, a summary, the end.
+        accounts = [
+            *(lines[index].text for index in stated[-1:]),
+            *(hit.text for hit in tests),
+            *(lines[index].text for index in unexplained[-1:]),
+            *(hit.text for hit in kin),
+        ]
+        if not (tests or unexplained):
+            unexplained = (unknown or ([] if kin else said))[-_LAST_LINES:]
+        cause = [*accounts, *(lines[index].text for index in unexplained[-1:]), ""][0]
     footers = {index for hit in every if hit.rule.role == "footer" for index in hit.lines}
     telling = [index for index in said if index not in footers] or said
     salient = _errors(lines, telling) or telling[-_LAST_LINES:]
@@ -92,6 +98,10 @@ def _read(error: str) -> Reading:
 
 # Class, fingerprint, headline and search each ask about the same error.
 _read_small, _read_large = lru_cache(32)(_read), lru_cache(1)(_read)
+
+
+def _states_an_error(line: Line) -> bool:
+    return line.prefix.startswith("E ") or _STATES_AN_ERROR.match(line.text) is not None
 
 
 def _classless(hit: Hit) -> bool:

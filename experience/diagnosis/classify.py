@@ -14,7 +14,8 @@ _TRANSIENT = ("rate-limit", "timeout", "network")
 _LASTING = (
     *("missing-dependency", "wrong-version", "platform", "broken-download", "untrusted"),
     *("permission", "resource", "missing-file", "conflict", "configuration", "needs-input"),
-    *("syntax", "compile-error", "crash", "refusal", "invalid-output", "assertion"),
+    *("syntax", "compile-error", "dependency-build", "crash"),
+    *("refusal", "invalid-output", "assertion"),
 )
 
 

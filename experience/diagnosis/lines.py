@@ -16,13 +16,15 @@ _TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|\ ?[+-]\d
 _PREFIXES = rf"""\s+ | \ufeff | \x1b?\[\d\d?(?:;\d+)*m | [│×╰─▶├➤✖❌]+>?
     | \[{_TIME}\]:? | {_TIME}:?(?=\s) | \[\ *\d+\.\d+s?\]
     | \#\d+\ (?:\d+\.\d+(?:\ |$))? | [\w.-]+[_-]\d+\ +\|\s | \#\#\[error\]
+    | checking\ .{0,200}?\.\.\.\ (?=configure:)
+    | (?:[\d.]+[kMG]?\ +){8}[-\d:\ ]{20,28}\ [\d.]+[kMG]?
     | npm\ (?:ERR!|error)(?!\S) | \[(?:ERROR|FATAL|INFO|error|info)\] | E(?:\ \ |$)"""
 _PREFIX = re.compile(f"(?:{_PREFIXES})*+", re.VERBOSE)
 # BuildKit repeats a failed step's last lines between two rules, each after its seconds.
 _REPEATED = re.compile(rf"(?:\d+\.\d+\ )?(?:{_PREFIXES})*+", re.VERBOSE)
 _WARNING = re.compile(
     r"""(?:(?:npm|gyp|\S+:)\ )?\W{0,3}(?:\w*warning|warn|notice|deprecat\w+|debug)\b | W:\ | WARN
-      | \S+:\ (?:\w*warning|note):\ | (?:hint|note|help|info)[:\ ]""",
+      | \S+:\ (?:\w*warning|note):\ | (?:hint|note|help):\ | (?-i:info|npm\ (?:info|http|verb|sill))\s""",
     re.IGNORECASE | re.VERBOSE,
 )
 _QUOTED = re.compile(
@@ -31,7 +33,8 @@ _QUOTED = re.compile(
       | Traceback\ \( | File\ ".*",\ line\ \d | During\ handling | The\ above\ exception
       | at\ \S.*(?:[:(]\d+\)?|\))(?:\ \{|\ ~?\[.*\])?$ | from\ \S+:\d+:in\s
       | (?:raise|except|throw)\s | >?\ ?\d*\ *\|(?:\ |$)
-      # Commands
+      # Commands, and their options in a help text
+      | --->\s | --?[A-Za-z][\w-]*(?:,?\ \S+){0,3}(?:\ \ |\t)
       | \++\s | Step\ \d+/\d+\ : | (?:>\ )?\[[\w\ -]*\d+/\d+\]\ RUN | The\ command\ '\S*sh\ -c
       # Checks and tests that went well, or were only a trial
       | checking\ .*\.\.\. | --\ (?:Looking\ for|Performing\ Test) | [✓✔√]\s | ok\ +\d
