@@ -16,8 +16,8 @@ _TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|\ ?[+-]\d
 _PREFIXES = rf"""\s+ | \ufeff | \x1b?\[\d\d?(?:;\d+)*m | [│×╰─▶├➤✖❌]+>?
     | \[{_TIME}\]:? | {_TIME}:?(?=\s) | \[\ *\d+\.\d+s?\]
     | \#\d+\ (?:\d+\.\d+(?:\ |$))? | [\w.-]+[_-]\d+\ +\|\s | \#\#\[error\]
-    | checking\ .{0,200}?\.\.\.\ (?=configure:)
-    | (?:[\d.]+[kMG]?\ +){8}[-\d:\ ]{20,28}\ [\d.]+[kMG]?
+    | checking\ .{0, 200}?\.\.\.\ (?=configure:)
+    | (?:[\d.]+[kMG]?\ +){8}[-\d:\ ]{20, 28}\ [\d.]+[kMG]?
     | npm\ (?:ERR!|error)(?!\S) | \[(?:ERROR|FATAL|INFO|error|info)\] | E(?:\ \ |$)"""
 _PREFIX = re.compile(f"(?:{_PREFIXES})*+", re.VERBOSE)
 # BuildKit repeats a failed step's last lines between two rules, each after its seconds.
@@ -48,7 +48,10 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 _SECTION = re.compile(r"={3,} (.+) ={3,}$|-{3,} (Captured) .* -{3,}$|_{3,} .* _{3,}$")
-_ASSERTS = re.compile(r"assert |Assertion\w*(?:Error)?\b|Failed: |(?:Error: )?expect\(")
+_ASSERTS = re.compile(
+    r"assert |Assertion\w*(?:Error)?\b|Failed: |Expected values |(?:Error: )?expect\("
+)
+_DIFFERENCE = re.compile(r"[-+?](?!-- FAIL)|$")
 _TEST_SUMMARY = re.compile(r"((?:FAILED|ERROR) \S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?) - (.*)")
 _JSON_TEXT = re.compile(r'(?:"([\w.@-]{1,40})"\s*:\s*)?"((?:[^"\\]++|\\.)*+)"?')
 _JSON_LEVEL = re.compile(r'"(?:level|severity|levelname)"\s*:\s*"(?:warn|info|debug|trace)', re.I)
@@ -65,7 +68,7 @@ class Line(NamedTuple):
 def read_lines(output: str) -> list[Line]:
     prefixes = _REPEATED if "------\n > " in output else _PREFIX
     context, lines = _Context(), list[Line]()
-    for raw, calm in _raw_lines(without_colours(output)):
+    for raw, calm in _raw_lines(without_colours(output).replace("\xa0", " ")):
         start = found.end() if (found := prefixes.match(raw)) else 0
         prefix, text = raw[:start][-80:], raw[start:].rstrip()
         voice = context.voice(prefix, text[:_LONGEST])
@@ -89,7 +92,7 @@ class _Context:
             self._section, self._comparing = section[1] or section[2] or "", False
             if section[1]:
                 self._in_report = section[1] in ("FAILURES", "ERRORS")
-        if self._comparing and (raised or text[:1] in "-+?"):
+        if self._comparing and (raised or _DIFFERENCE.match(text)):
             return "quoted"
         source = self._in_report and not raised and (prefix.endswith("    ") or text[:1] == ">")
         if source or (after_frame and prefix.endswith("    ") and "Error: " not in text):

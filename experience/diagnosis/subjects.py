@@ -60,7 +60,7 @@ def _subjects(found: re.Match[str]) -> Iterator[Subject]:
         kind = cast(SubjectKind, group.rstrip("s0123456789"))
         for item in _listed(text) if group.endswith("s") else [text]:
             quoted = item[:1] in _MARKS
-            if name := item.strip(_MARKS + " \xa0") if quoted else item.strip().rstrip(".!?"):
+            if name := item.strip(_MARKS + " ") if quoted else item.strip().rstrip(".!?"):
                 yield Subject(kind, name)
 
 
