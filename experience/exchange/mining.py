@@ -15,14 +15,21 @@ _ONLY_LOOKS = re.compile(
     r"(?:cd|ls|cat|head|tail|grep|rg|wc|pwd|echo|which|tree|stat|file|diff|ps|sort|jq|sed -n"
     r"|find(?!.* -(?:delete|exec))|git (?:status|diff|log|show)|pip3? (?:list|show))(?:\s|$)"
 )
+_IN_BACKGROUND = re.compile(r"(?<![&>|\\])&\s*(?:disown\s*)?\Z")
 
 
 @dataclass(frozen=True)
 class LoggedStep:
-    kind: Literal["prompt", "edit", "passed", "failed"]
+    kind: Literal["prompt", "edit", "passed", "failed", "ran"]
+    """A command "ran" if it may have changed something, and nobody saw whether it passed."""
     text: str
     """What the user asked, the edited file, or the command."""
     error: str = ""
+
+
+def failed(command: str, output: str, code: object = 1) -> LoggedStep:
+    # The engine ends its own errors this way, so that fingerprints agree.
+    return LoggedStep("failed", command, f"{output.strip()}\nexit code {code}".strip())
 
 
 def mine(steps: Sequence[LoggedStep]) -> Iterator[Row]:
@@ -36,7 +43,7 @@ def mine(steps: Sequence[LoggedStep]) -> Iterator[Row]:
             goal = shorten(step.text, 10_000) if len(step.text) >= 20 or not goal else goal
         elif step.kind == "failed":
             failing.setdefault(command, {})[fingerprint(step.error, command)] = place, goal
-        elif step.kind == "passed":
+        elif step.kind == "passed" and not _IN_BACKGROUND.search(command):
             for since, target in failing.pop(command, {}).values():
                 changes = _changes(steps[since + 1 : place], command)
                 if len(changes) <= _MOST_CHANGES:
@@ -54,7 +61,7 @@ def _changes(between: Sequence[LoggedStep], failing: str) -> list[str]:
     lines = (
         f"# edit {shorten(step.text)}" if step.kind == "edit" else _plain(step.text)
         for step in between
-        if step.kind == "edit" or (step.kind == "passed" and not _only_looks(step.text))
+        if step.kind == "edit" or (step.kind in ("passed", "ran") and not only_looks(step.text))
     )
     # `pytest tests/one.py` on the way to `pytest` is a smaller try, not a change.
     return [line for line in dict.fromkeys(lines) if not _narrows(line, failing)]
@@ -68,7 +75,7 @@ def _plain(command: str) -> str:
     return command.strip().removesuffix(" 2>&1").rstrip()
 
 
-def _only_looks(command: str) -> bool:
+def only_looks(command: str) -> bool:
     bare = re.sub(r"""'[^']*'|"[^"]*"|\d?>&\d|\d?> ?/dev/null""", "", command)
     parts = (part.strip() for part in re.split(r"[|&;\n]+", bare))
     return ">" not in bare and all(_ONLY_LOOKS.match(part) for part in parts if part)

@@ -36,7 +36,7 @@ def lessons(transcript: Path) -> list["Row"]:
 
 
 def _codex_steps(records: list[Any]) -> Iterator["LoggedStep"]:
-    from toedac.experience.exchange.mining import LoggedStep
+    from toedac.experience.exchange.mining import LoggedStep, failed
 
     for item in _codex_items(records):
         match item:
@@ -47,8 +47,7 @@ def _codex_steps(records: list[Any]) -> Iterator["LoggedStep"]:
             case {"command": [*_, str(command)], "exit_code": 0}:
                 yield LoggedStep("passed", command)
             case {"command": [*_, str(command)], "exit_code": int(code)}:
-                printed = str(item.get("aggregated_output") or "").strip()
-                yield LoggedStep("failed", command, f"{printed}\nexit code {code}".strip())
+                yield failed(command, str(item.get("aggregated_output") or ""), code)
 
 
 def _codex_items(records: list[Any]) -> Iterator[dict[str, Any]]:

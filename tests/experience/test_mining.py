@@ -65,6 +65,63 @@ def test_a_failure_teaches_nothing_unless_the_same_command_really_passed(log):
         assert read("log", log(*calls)).rows == []
 
 
+@either_log
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Command running in background with ID: b34531e. Output is being written to: /tmp/b.output",
+        "Command was manually backgrounded by user with ID: b34531e",
+        "Command did not complete within its 3s timeout and was moved to the background (ID: b3)",
+        "Wall time: 10.0 seconds\nProcess running with session ID 81418\nOutput:\n",
+        "collected 9 items\n[The command timed out after 120.0 seconds. You may wait longer]",
+        "collected 9 items\n[The command completed with exit code -1.]",
+    ],
+)
+def test_a_command_that_was_not_seen_to_end_is_no_pass(log, said):
+    assert read("log", log(FAILS, shell("pytest", said))).rows == []
+
+
+def test_claude_codes_own_fields_mark_an_interruption_and_a_summary():
+    records = list(map(json.loads, claude_code(FAILS, PASSES).splitlines()))
+    records[2] |= {"isCompactSummary": True, "message": {"content": "The user wanted many things"}}
+    assert read("log", json.dumps(records)).rows[0].target == GOAL
+    records[-1]["toolUseResult"] = {"interrupted": True}
+    assert read("log", json.dumps(records)).rows == []
+
+
+@either_log
+def test_a_summary_of_the_context_is_no_goal(log):
+    summary = "This session is being continued from a previous conversation that ran out of context"
+    [row] = read("log", log(FAILS, PASSES).replace(GOAL, summary)).rows
+    assert row.target in ("Make this pass: pytest", "yes")  # One log has that second prompt.
+
+
+def typed(*steps):
+    """As Terminus logs a terminal: each batch of keystrokes, and then one screen."""
+    told = f"Solve it.\n\nTask Description:\n{GOAL}\n\nCurrent terminal state:\n"
+    logged = [{"source": "user", "message": told}]
+    for batch, screen in steps:
+        calls = [{"function_name": "bash_command", "arguments": {"keystrokes": k}} for k in batch]
+        results = [{"content": screen.replace("%", "root@box:/app#")}]
+        logged.append({"source": "agent", "tool_calls": calls, "observation": {"results": results}})
+    return read("log", json.dumps({"schema_version": "ATIF-v1.6", "steps": logged})).rows
+
+
+def test_keystrokes_are_read_against_the_screens():
+    new, whole = "New Terminal Output:\n\n", "Current Terminal Screen:\n"
+    fails = ["ls\n", "pytest\n"], f"{new}% ls\nerror.log\n% pytest\n{MISSING}\n%\n"
+    begins = ["pip install pyyaml\n"], f"{new}% pip install py\nyaml\nCollecting pyyaml\n"
+    ends = [""], f"{new}Collecting pyyaml\nSuccessfully installed pyyaml\n%\n"
+    passes = ["pytest\n"], f"{whole}% pytest\n{MISSING}\n% pytest\n3 passed in 0.1s\n%\n"
+    [row] = typed(fails, begins, ends, passes)
+    assert (row.target, row.command, row.fix) == (GOAL, "pytest", "pip install pyyaml")
+    assert row.error == f"{MISSING}\nexit code 1"
+
+    runs = ["pytest\n"], f"{new}% pytest\ncollected 3 items\n"
+    assert typed(fails, runs) == []
+    assert typed(fails, runs, (["C-c"], f"{new}collected 3 items\n^C\n%\n")) == []
+
+
 def test_only_the_last_line_of_a_log_may_be_cut_short():
     whole = claude_code(FAILS, PASSES)
     assert len(read("log", whole + '\n{"type": "assis').rows) == 1
