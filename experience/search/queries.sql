@@ -82,10 +82,12 @@ SELECT array_agg(term) AS terms, array_agg(documents) AS counts, ARRAY(
 FROM known;
 
 -- name: nearest
--- A part of `compare`.
+-- A part of `compare`. An index scan gives no more rows than hnsw.ef_search. The subquery sets that
+-- before the scan begins, and for this statement alone, so a pooler cannot lose it or pass it on.
 UNION
 SELECT d.id FROM (
     SELECT key FROM toedac.experience_vectors WHERE model = '{model}' AND kind = '{kind}'
+      AND (SELECT set_config('hnsw.ef_search', greatest({depth}, 40)::text, true)) IS NOT NULL
     ORDER BY embedding::vector({dimensions}) <#> %({kind})s::vector LIMIT {depth}
 ) near, LATERAL (
     SELECT near.key AS id WHERE '{kind}' = 'target'

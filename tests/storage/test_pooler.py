@@ -9,6 +9,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from harness import eventually, finish, free_port
+from toedac.experience.search.queries import spelt
 from toedac.storage.database import Database
 
 pytestmark = pytest.mark.slow
@@ -72,3 +73,20 @@ def test_workers_and_commands_work_behind_pgbouncer(project, pooled):
     with closing(Database(pooled)) as database, database.transaction() as cursor:
         assert list(cursor.execute(setting).fetchone().values()) == ["20s"]
     assert project.sql(setting) == [("0",)]
+
+
+@pytest.mark.parametrize("pooled", ["transaction"], indirect=True)
+def test_a_search_by_vector_gets_as_many_as_it_asks_for(pooled):
+    nearest = spelt("nearest", model="m", kind="target", dimensions=3, depth=100)
+    query, wanted = b"SELECT 0 WHERE false\n" + nearest, {"target": "[1, 0, 0]"}
+    with closing(Database(pooled)) as database:
+        database.rows(
+            b"INSERT INTO toedac.experience_vectors SELECT 'm', n, 'target', "
+            b"l2_normalize(ARRAY[sin(n), cos(n), sin(7 * n)]::vector) "
+            b"FROM generate_series(1, 3000) n"
+        )
+        database.rows(b"SELECT toedac.index_vectors('m')")
+        database.rows(b"ANALYZE toedac.experience_vectors")
+        assert "hnsw_target_m" in str(database.rows(b"EXPLAIN " + query, wanted))
+        assert [len(database.rows(query, wanted)) for _ in range(10)] == [100] * 10
+        assert database.rows(b"SHOW hnsw.ef_search") == [{"hnsw.ef_search": "40"}]
