@@ -12,12 +12,13 @@ from toedac.domain import commands as cmd
 from toedac.domain.errors import BadInput, NotFound, Unavailable
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.spec import Target, TaskSpec
-from toedac.domain.text import clean, pack_path, unpack_path
+from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.session.creation import create_task
 from toedac.execution.secrets import Vault, mask_task, vault_of
 from toedac.projections.report import Report
+from toedac.projects import project_name
 from toedac.reasoners.agents import driver_for
 from toedac.service.control import ControlService
 from toedac.storage.ids import new_id
@@ -116,7 +117,7 @@ class TaskService(ControlService):
         creation = cmd.CreateTask(
             task=new_id(),
             thread=thread,
-            project=loaded.spec.project or vault.mask(_project_name(loaded.workspace)),
+            project=loaded.spec.project or vault.mask(project_name(loaded.workspace)),
             workspace=pack_path(str(loaded.workspace)),
             spec=loaded.spec,
             source=loaded.source,
@@ -145,8 +146,3 @@ class TaskService(ControlService):
             for name, written in loaded.library.items()
         }
         return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
-
-
-def _project_name(workspace: Path) -> str:
-    folders = (workspace, *workspace.parents)
-    return clean(next((f for f in folders if (f / ".git").exists()), workspace).name) or "/"

@@ -8,6 +8,7 @@ from toedac.domain.text import clean, shorten
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.outside.messages import DoneClaim
 from toedac.outside.standing import Standing
+from toedac.projects import project_name
 from toedac.server.hooks import wording
 from toedac.server.hooks.event import HookEvent
 from toedac.server.hooks.setup import Setup
@@ -54,7 +55,8 @@ class Handlers:
 
     def learn(self) -> None:
         if self._event.transcript_path and (rows := lessons(self._event.transcript_path)):
-            named = [row.model_copy(update={"project": self._event.project.name}) for row in rows]
+            project = project_name(self._event.project)
+            named = [row.model_copy(update={"project": project}) for row in rows]
             self._agent.experience.store(named)
 
     def _open_tasks(self) -> list[Standing]:
