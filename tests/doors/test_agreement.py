@@ -28,6 +28,7 @@ class Doors:
         served = stack.enter_context(serving(project))
         self.http, self.browser = served.api(), served.client(follow_redirects=True)
         self.browser.get(served.link)
+        self.origin = served.url
         self._portal = stack.enter_context(start_blocking_portal())
         tools = McpClient(build_server("robin", (), [project.folder]))
         self._mcp = stack.enter_context(self._portal.wrap_async_context_manager(tools))
@@ -157,6 +158,45 @@ def test_the_quicker_of_two_fixes_comes_first(project, doors):
         teach(project, number, unless("ok", error), each)
     assert doors.forecast()[0]["fix"] == quick
     require_order(doors, error, [quick, slow])
+
+
+def test_every_door_that_may_answer_teaches_the_same(project, doors):
+    def by_console(path, **data):
+        sent = doors.browser.post(path, data=data, headers={"Origin": doors.origin})
+        assert sent.status_code == 200, sent.text
+
+    answers = {
+        "command": lambda r, way, text: project.toedac("answer", r, f"--{way}", text),
+        "python": lambda r, way, text: doors.python.answer(r, "fix", **{way: text}),
+        "http": lambda r, way, text: doors.http.post(
+            f"/requests/{r}/answer", json={"verdict": "fix", way: text}
+        ),
+        "console": lambda r, way, text: by_console(f"/inbox/{r}", verdict=way, **{way: text}),
+    }
+    plan = [{"run": "false", "needs": []} for _ in range(2 * len(answers))]
+    report = project.run(*plan, code=3)
+    requests = iter(request["id"] for request in report["requests"])
+    for answer in answers.values():
+        answer(next(requests), "instead", "true")
+        answer(next(requests), "set", "A=b c")
+    lessons = [{"kind": "instead", "command": "true"}, {"kind": "set", "command": "export A='b c'"}]
+    assert [e["answer"]["fix"] for e in project.events(report, "request.answered")] == lessons * 4
+
+    stopped = project.run(criteria=[{"id": "never", "file": "never"}], code=4)
+    task = stopped["id"]
+    assert 'id="teach-fix"' in doors.console(f"/tasks/{task}")
+    for resume in (
+        lambda: project.toedac("resume", task, "--fix", "true", code=4),
+        lambda: doors.python.resume(task, fix="true"),
+        lambda: doors.http.post(f"/tasks/{task}/resume", json={"fix": "true"}),
+        lambda: by_console(f"/tasks/{task}/resume", fix="true"),
+    ):
+        resume()
+        eventually(lambda: project.show(task)["status"] == "insufficient_evidence")
+    tried = project.events(stopped, "handling.finished")
+    assert [(e["strategy"], e["fix"]["command"]) for e in tried] == [
+        ("human-interrupt", "true")
+    ] * 4
 
 
 def test_a_rate_limit_is_waited_for(project, doors):

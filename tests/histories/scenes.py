@@ -89,6 +89,25 @@ def rounds(place):
 
 
 @scene
+def teaching(place):
+    """A stand-in, a variable, fixes for two criteria, and an agent's cure that the next is told."""
+    criteria = [{"id": "index", "run": "cat index.md"}, {"id": "logo", "file": "logo.svg"}]
+    report = place.run("cat draft.md", "printenv THEME", criteria=criteria, code=3)
+    place.answer(report, "--instead", "echo No draft")
+    place.answer(place.resume(report, code=3), "--set", "THEME=dark blue")
+    place.resume(report, code=4)
+    place.json("resume", report["id"], "--fix", "touch index.md", code=4)
+    place.json("resume", report["id"], "--fix", "touch logo.svg")
+    place.run("printenv THEME", grant={"allow": ["export THEME=*"]})
+    agent = {"command": "sed -i s/-/+/ sum.sh; echo The sign was wrong."}
+    adds = "test $(sh < sum.sh) = 3 || { echo 'error: the sum is wrong'; false; }"
+    for _ in range(2):
+        place.write("sum.sh", "expr 1 - 2\n")
+        keys = {"criteria": [{"id": "adds", "run": adds}], "target": {"protect": ["!sum.sh"]}}
+        place.run(goal="Correct the sum", agent=agent, **keys)
+
+
+@scene
 def children(place):
     """One that needs an approval, and one that runs out of its parent's time."""
     asking = place.task({"run": "true", "approval": True}, name="asking.json")
