@@ -14,7 +14,10 @@ from toedac.domain.phases import TRANSITIONS
 from toedac.execution.checkpoints import SECRET_FILES
 from toedac.execution.guard import CHECKER_FILES
 from toedac.experience.diagnosis.classify import Classifier
-from toedac.schemas import schema
+from toedac.experience.fixes.slots import SLOT
+from toedac.experience.remedies.catalogue import shipped
+from toedac.experience.remedies.rule import RemedyRule
+from toedac.schemas import descriptions, schema
 from toedac.server.routes import ROUTERS
 
 DOCS = Path(__file__).parent
@@ -88,6 +91,22 @@ def classes() -> Iterator[str]:
     for transient, label in ((True, "Transient"), (False, "Others")):
         names = (f"`{name}`" for name in rules.classes if rules.transient(name) == transient)
         yield f"- {label}: {', '.join(names)}"
+
+
+def remedies() -> Iterator[str]:
+    rows = [
+        (f"`{rule.id}`", _plain(rule.says), f"`{rule.text}`" + ", only offered" * rule.ask)
+        for rule in shipped()
+    ]
+    return table("Id | When | Runs", rows)
+
+
+def remedy_keys() -> Iterator[str]:
+    return table("Key | Meaning", [(f"`{k}`", v) for k, v in descriptions(RemedyRule).items()])
+
+
+def _plain(text: str) -> str:
+    return SLOT.sub(r"`\g<0>`", text)
 
 
 def filled(text: str) -> str:

@@ -11,6 +11,8 @@ from remedies.cases import Case, Wrong, placed
 from remedies.recording import Recording, record, replay, watching
 from remedies.tools import path_with
 
+from toedac.experience.diagnosis import analyse
+
 _GIT = "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n"
 _NOT_INHERITED = ("MAKE", "MFLAGS", "GIT_", "PYTHON", "VIRTUAL_ENV", "LANGUAGE")
 
@@ -84,7 +86,7 @@ def play(case: Case, root: Path) -> tuple[str, Recording | None]:
                 found = case.suggestions(root, output, stage.env)
             chosen = case.judge(root, found)
         except Wrong as wrong:
-            raise Wrong(f"{wrong}\n{output[-3000:]}") from None
+            raise Wrong(f"{wrong}\n{analyse(output)[:4]}\n{output[-3000:]}") from None
         recording = None if case.meanwhile else record(case, root, output, seen, stage.env["PATH"])
         if chosen:
             stage.expect(False, "before the remedy, the check", stage.script(case.check))

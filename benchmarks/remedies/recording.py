@@ -48,14 +48,16 @@ def watching() -> Iterator[dict[Path, bool]]:
 def record(case: Case, root: Path, output: str, seen: dict[Path, bool], path: str) -> Recording:
     """The case's own files are kept too, since a precondition may come to read more."""
     wanted = {root / "work" / name: True for name in case.files}
+    folders = path.split(os.pathsep)
     for file, read in seen.items():
+        if not (file.is_relative_to(root) or str(file.parent) in folders):
+            continue
         for name in (file, Path(os.path.realpath(file))):
             wanted[name] = read or wanted.get(name, False)
-        if read and file.is_relative_to(root) and file.is_dir():
+        if read and file.is_dir():
             wanted = dict.fromkeys(file.iterdir(), False) | wanted
     there = sorted(file for file in wanted if os.path.lexists(file) and file != root)
     inside = [file for file in there if file.is_relative_to(root)]
-    folders = path.split(os.pathsep)
     return {
         "output": _neutral(output, root).split("\n"),
         "programs": sorted({f.name for f in there if str(f.parent) in folders and f not in inside}),

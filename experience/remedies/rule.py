@@ -9,6 +9,7 @@ from toedac.domain.base import Model, Scalar
 from toedac.domain.errors import suggest
 from toedac.domain.shell import simple_commands
 from toedac.domain.validation import Location, Problem
+from toedac.experience.diagnosis import rulebook
 from toedac.experience.diagnosis.found import MOST_SUBJECTS, Subject, SubjectKind
 from toedac.experience.fixes.slots import SLOT, values_of
 
@@ -55,8 +56,8 @@ def slots() -> list[str]:
     )
 
 
-def problems(rules: Sequence[RemedyRule], failures: Collection[str]) -> Iterator[Problem]:
-    """``failures`` are the classes and the ids of diagnosis rules."""
+def problems(rules: Sequence[RemedyRule], classes: Collection[str]) -> Iterator[Problem]:
+    failures = [*classes, *(rule.id for rule in rulebook.rules())]
     ids = [rule.id for rule in rules]
     for index, rule in enumerate(rules):
         if (first := ids.index(rule.id)) < index:

@@ -58,6 +58,17 @@ class Scene:
         paths = (self.inside(folder / text) for folder in folders if folder)
         return list(dict.fromkeys(path for path in paths if path and os.path.lexists(path)))
 
+    def folder_of(self, program: str) -> Path | None:
+        """Where this program ran, if that is sure and in the workspace."""
+        calls = [call for call in self.calls if call.program == program]
+        return self.inside(folder_of(calls or self.calls))
+
+    def project(self, program: str, file: str) -> Path | None:
+        """The nearest folder that has this file, from where the program ran upwards."""
+        start = self.folder_of(program)
+        folders = filter(self.inside, (start, *start.parents) if start else ())
+        return next((folder for folder in folders if os.path.lexists(folder / file)), None)
+
     def inside(self, path: Path | None) -> Path | None:
         relative = path and within(path, self.workspace)
         return relative and self.workspace / relative

@@ -1,12 +1,14 @@
 """Remedies in the settings, and what the catalogue does for every remedy."""
 
 import os
+import re
 from datetime import UTC, datetime
+from importlib import import_module
 
 import pytest
 
 from toedac.domain.errors import BadInput
-from toedac.experience.diagnosis import diagnose
+from toedac.experience.diagnosis import diagnose, rulebook
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.remedies import catalogue
 from toedac.experience.remedies.calls import calls_of, folder_of
@@ -157,3 +159,16 @@ def test_the_folder_in_which_a_path_was_meant(tmp_path, command, output, folder)
     os.mkfifo(tmp_path / "pipe.sh")
     calls = calls_of(command, output.replace("@/", f"{tmp_path}/"), tmp_path)
     assert folder_of(calls, "out/x") == (folder and tmp_path / folder)
+
+
+def test_the_shipped_ones_answer_what_diagnosis_knows_and_have_their_finders():
+    rules = catalogue.shipped()
+    known = {*CLASSIFIER.classes, *(rule.id for rule in rulebook.rules())}
+    assert [name for rule in rules for name in rule.answers if name not in known] == []
+    assert len({rule.id for rule in rules}) == len(rules)
+    for rule in rules:
+        assert rule.find or rule.answers or rule.contains, rule.id
+        assert not re.search(r"sudo|--force|--hard|--no-verify|safe\.directory", rule.text), rule.id
+        if rule.find:
+            import_module(f"toedac.experience.remedies.{rule.topic}")
+            assert rule.find in FINDERS
