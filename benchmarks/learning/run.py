@@ -1,6 +1,6 @@
 """Does experience make tasks fail less? One constructed stream of tasks, under three policies.
 
-Usage: run.py [--seed N] [--plot FILE]
+Usage: run.py [--seed N] [--plot FILE] [--policy NAME]
 """
 
 import argparse
@@ -20,6 +20,7 @@ from typing import Any, ClassVar, NamedTuple
 from faults import CACHE_AFTER, CACHE_BEFORE, NEVER_SEEN, RECURRING, Fault
 
 from toedac.app import App
+from toedac.domain.events import HandlingStarted
 from toedac.domain.failures import Failure
 from toedac.experience.fixes.record import closeness
 from toedac.experience.fixes.sources import Situation
@@ -42,6 +43,8 @@ class Result(NamedTuple):
     wasted: int
     """Tries at recovering after which the action still failed."""
     asked: int
+    wrong: list[str]
+    """Fixes from experience, templates or remedies that ran unattended and did not cure it."""
 
 
 class Flaky(BaseHTTPRequestHandler):
@@ -108,7 +111,9 @@ def run_job(app: App, job: Job, folder: Path) -> Result:
     state = app.log.load(report.id).state
     if state.status != "completed" or not state.handlings:
         raise RuntimeError(f"{job.fault.name}: {state.status} after {state.handlings} handlings")
-    return Result(state.handlings - 1, asked)
+    events = [record.data for record in app.log.records(report.id)]
+    *wasted, _ = (event.handling.chosen for event in events if isinstance(event, HandlingStarted))
+    return Result(len(wasted), asked, [str(c.fix) for c in wasted if c.fix and c.origin != "file"])
 
 
 def run_policy(jobs: list[Job], policy: str) -> list[Result]:
@@ -148,10 +153,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path)
+    parser.add_argument("--policy", action="append", choices=POLICIES, help="By default, all.")
     arguments = parser.parse_args()
-    jobs = stream(arguments.seed)
-    with ProcessPoolExecutor(len(POLICIES)) as pool:
-        results = dict(zip(POLICIES, pool.map(partial(run_policy, jobs), POLICIES), strict=True))
+    jobs, policies = stream(arguments.seed), arguments.policy or POLICIES
+    with ProcessPoolExecutor(len(policies)) as pool:
+        results = dict(zip(policies, pool.map(partial(run_policy, jobs), policies), strict=True))
     print(f"The last {LAST} of {TASKS} tasks: wasted attempts (on never-seen failures), asked")
     for policy, rows in results.items():
         last = list(zip(jobs, rows, strict=True))[-LAST:]
@@ -162,6 +168,13 @@ def main() -> None:
             print(
                 "   ",
                 ", ".join(f"{job.fault.name} {row.wasted}" for job, row in last if row.wasted),
+            )
+            ran = zip(range(TASKS), jobs, rows, strict=True)
+            wrong = [f"{n} {job.fault.name}: {fix}" for n, job, row in ran for fix in row.wrong]
+            print(
+                f"    In all {TASKS}, wrong and not written in the task: {len(wrong)}",
+                *wrong,
+                sep="\n      ",
             )
     if arguments.plot:
         plot(results, arguments.plot)
