@@ -98,7 +98,7 @@ def _examples(scene: Scene, name: str) -> Iterator[tuple[Path, Values]]:
     for kind in _EXAMPLES:
         names = (f"{file.name}.{kind}", f"{file.name}-{kind}", f"{file.stem}.{kind}{file.suffix}")
         for example in map(file.with_name, (*names, f"{file.name.lstrip('.')}.{kind}")):
-            if scene.inside(example) and example.is_file():
+            if example.is_file() and scene.inside(example):
                 yield example, {"example": scene.spelt(example), "file": scene.spelt(file)}
                 return
 
