@@ -14,7 +14,7 @@ _NPM = "npm install --silent --global --prefix . {0}"
 _CONDA = "micromamba create -q -y -p ./own -c conda-forge {0} && ln -s ../own/bin/{1} bin"
 _INSTALLS = {
     **{name: _PIP.format(name) for name in ("uv", "poetry", "pdm", "pipenv", "meson")},
-    **{name: _PIP.format(name) for name in ("coverage", "mypy")},
+    **{name: _PIP.format(name) for name in ("coverage", "mypy", "pytest")},
     "pnpm": _NPM.format("pnpm@9"),
     "yarn": _NPM.format("yarn@1"),
     "go": _CONDA.format("go-nocgo", "go"),

@@ -21,7 +21,10 @@ _FOLDER_OPTIONS = {
     "pnpm": ("-C", "--dir"),
     "yarn": ("--cwd",),
 }
-_LEADING = re.compile(r"\w+=.*|[!{}]|if|then|else|elif|fi|do|done|while|exec|env|time|nice", re.S)
+_LEADING = re.compile(
+    r"\w+=.*|[!{}]|if|then|else|elif|fi|do|done|while|exec|env|time|nice|nohup|timeout|\d+[smh]?",
+    re.DOTALL,
+)
 _SETTINGS = ("set", "export", "umask", "trap")
 _OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)""")
 _MAKE = re.compile(

@@ -22,12 +22,12 @@ _ONLY_LOOK = (
 @finder
 def program_without_mode(scene: Scene) -> Iterator[Values]:
     for name in scene.named("path", "command")[:1]:
-        for file in scene.existing(name):
-            if bytes_of(file, 8).removeprefix(codecs.BOM_UTF8).startswith((b"#!", b"\x7fELF")):
-                is_program = True
-            else:
-                is_program = file.suffix == ".sh" and file.is_file()
-            if is_program and not file.stat().st_mode & 0o100 and _was_started(scene, file):
+        for file in scene.existing(name if "/" in name else f"node_modules/.bin/{name}"):
+            start = bytes_of(file, 8).removeprefix(codecs.BOM_UTF8)
+            program = start.startswith((b"#!", b"\x7fELF")) or (
+                start and file.suffix in ("", ".sh")
+            )
+            if program and not file.stat().st_mode & 0o100 and _was_started(scene, file):
                 yield {"file": scene.spelt(file)}
 
 
@@ -38,8 +38,10 @@ def _was_started(scene: Scene, file: Path) -> bool:
         for call in scene.calls
         for before, word in zip(call.words, call.words[1:], strict=False)
     )
-    by_a_program = re.search(r"_execute_child|\bexec\w*\b|\bspawn|Cannot run program", scene.output)
-    return not redirected and (scene.diagnosis.rule == "shell.not-executable" or bool(by_a_program))
+    by_a_program = re.search(r"in _execute_child|fork/exec |Cannot run program", scene.output)
+    by_the_shell = scene.diagnosis.rule == "shell.not-executable" and not redirected
+    by_a_wrapper = any(call.script == file and "/" in call.words[0] for call in scene.calls)
+    return by_the_shell or by_a_wrapper or bool(by_a_program)
 
 
 @finder
@@ -58,12 +60,9 @@ def script_with_mark(scene: Scene) -> Iterator[Values]:
 
 def _scripts(scene: Scene) -> Iterator[tuple[Path, bytes]]:
     """Those that the shell complained of. One with a payload would not survive an edit."""
-    found = [
-        call.script
-        for call in scene.calls
-        if call.script
-        and (scene.diagnosis.rule == "shell.crlf" or f"{call.script.name}: " in scene.output)
-    ]
+    shows_cr = scene.diagnosis.rule == "shell.crlf" or "\\r'" in scene.diagnosis.cause
+    scripts = filter(None, (call.script for call in scene.calls))
+    found = [script for script in scripts if shows_cr or f"{script.name}: " in scene.output]
     for name in re.findall(r"^(?:\S*sh: (?:\d+: )?)?([\w./-]+): ", scene.output[-2000:], re.M)[-3:]:
         found += [file for file in scene.existing(name) if file.suffix in (".sh", ".bash")]
     through_a_shell = [call.script for call in scene.calls if call.program in SHELLS]

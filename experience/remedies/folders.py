@@ -8,21 +8,26 @@ from pathlib import Path
 
 from toedac.experience.fixes.slots import Values
 from toedac.experience.remedies.calls import Call
+from toedac.experience.remedies.reading import text_of
 from toedac.experience.remedies.scene import Scene, finder
 
-_NAME_A_FILE = ("shell.no-folder-for-file", "workspace.no-output-folder")
+_NAME_A_FILE = ("shell.no-folder-for-file", "workspace.no-output-folder", "workspace.not-moved")
 _BEFORE_OUTPUT = (">", ">>", "&>", "&>>", ">|", "-o", "--output", "--out", "--outfile", "tee")
+_UNKNOWN_TEXT = re.compile(r"\$(?:\w+|\{[^}]*\}|\([^)]*\))")
 _CODE = re.compile(
-    r'(?:^ *File "(?P<file>.*)", line \d+.*\n(?P<code> {4}.*\n)?|^(?P<marked>>.*\n))'
+    r'(?:^ *File "(?P<file>.*)", line (?P<line>\d{1,9}).*\n(?P<code> {4}.*\n)?|^(?P<marked>>.*\n))'
     r"(?P<carets> *[~^]+$)?",
     re.MULTILINE,
 )
-_OPENS_TO_WRITE = re.compile(r"""\bopen\((?:[^()]|\([^()]*\))*?["'][wax][bt+]{0,2}["']""")
+_OPENS_TO_WRITE = re.compile(
+    r"""\b(?:open|ZipFile)\((?:[^()]|\([^()]*\))*?[,=] *["'][wax](?:[bt+]{0,2}|:\w+)["']"""
+    r"""|\bopen\(["'][wax][bt+]{0,2}["']"""
+)
 _WRITES = re.compile(
     r"\.(?:write_text|write_bytes|touch|mkdir|save\w*|to_(?:csv|json|parquet|excel|pickle|html))\("
     r"|FileHandler\(|\bbasicConfig\("
 )
-_OPENS = re.compile(r"\bopen\((?![^)]*\bmode\b(?!=))(?!$)", re.MULTILINE)
+_OPENS = re.compile(r"\bopen\((?![^)]*mode\b(?!=))(?!$)", re.MULTILINE)
 _READS = re.compile(r"\b(?:read_\w+|load\w*|stat|listdir|scandir|chdir|Popen)\(")
 _NODE_WRITES = re.compile(
     r"^ *at (?:async )?(?:Object\.)?(?:write|append)File(?:Sync)? \(node:"
@@ -33,14 +38,28 @@ _NODE_WRITES = re.compile(
 
 @finder
 def folder_for_output(scene: Scene) -> Iterator[Values]:
-    for name in scene.named("path")[:1]:
+    rule, names = scene.diagnosis.rule, scene.named("path")
+    if rule == "workspace.not-saved":
+        saved = (call.option("-o", "--output") for call in scene.calls if call.program == "curl")
+        names = [name for name in saved if name and "$" not in name]
+    elif rule == "workspace.not-moved":
+        names = names[1:] if scene.existing(names[0]) else []
+    for name in names[:1]:
         naming = [call for call in scene.calls if not call.opened and _names(call, name)]
         if scene.checking and any(call.program in ("touch", "mkdir") for call in naming):
             return
-        if scene.diagnosis.rule == "workspace.no-target-folder" or _unpacks_into(naming, name):
+        if rule == "workspace.no-target-folder" or _unpacks_into(naming, name):
             yield from missing_folder(scene, scene.locate(name))
-        elif scene.diagnosis.rule in _NAME_A_FILE or (naming and _writes(naming[0], name)):
+        elif (
+            rule in _NAME_A_FILE or (naming and _writes(naming[0], name)) or _redirects(scene, name)
+        ):
             yield from _folder_of(scene, name, whole=name.endswith("/") and _copies(scene))
+
+
+@finder
+def folder_of_path(scene: Scene) -> Iterator[Values]:
+    for name in scene.named("path")[:1]:
+        yield from _folder_of(scene, name)
 
 
 @finder
@@ -49,25 +68,33 @@ def folder_for_python(scene: Scene) -> Iterator[Values]:
     traceback = scene.output.rpartition(scene.diagnosis.cause)[0][-20_000:]
     traceback = re.split(r"Traceback \(most|\n_{3,} .* _{3,}\n", traceback)[-1]
     for frame in reversed(list(_CODE.finditer(traceback))):
-        code = frame["code"] or frame["marked"] or ""
-        if carets := frame["carets"]:
-            code = code[len(carets) - len(carets.lstrip()) : len(carets)]
-        elif frame["file"] == "<string>":
-            code = scene.command
+        code = _code_of(scene, frame)
         rest = _OPENS_TO_WRITE.sub("", code)
         if _READS.search(rest) or _OPENS.search(rest):
             return
         if rest != code or _WRITES.search(code):
-            for name in scene.named("path")[:1]:
-                yield from _folder_of(scene, name)
+            yield from folder_of_path(scene)
             return
+
+
+def _code_of(scene: Scene, frame: re.Match[str]) -> str:
+    """What the traceback marks. It shows nothing of `python -c`, and only a call's start."""
+    code = frame["code"] or frame["marked"] or ""
+    if frame["file"] == "<string>" and not code:
+        statements = re.split(r"[;\n]", scene.command)
+        named = [each for each in statements if any(n in each for n in scene.named("path"))]
+        return "\n".join(named or statements)
+    if code.endswith("(\n") and frame["file"]:
+        for file in scene.existing(frame["file"]):
+            return " ".join(text_of(file).splitlines()[int(frame["line"]) - 1 :][:4])
+    carets = frame["carets"]
+    return code[len(carets) - len(carets.lstrip()) : len(carets)] if carets else code
 
 
 @finder
 def folder_for_node(scene: Scene) -> Iterator[Values]:
     if _NODE_WRITES.search(scene.output.rpartition(scene.diagnosis.cause)[2][:1000]):
-        for name in scene.named("path")[:1]:
-            yield from _folder_of(scene, name)
+        yield from folder_of_path(scene)
 
 
 @finder
@@ -98,8 +125,20 @@ def _copies(scene: Scene) -> bool:
 
 
 def _is(word: str, name: str) -> bool:
-    """A variable in the word may be any text."""
-    return word == name or ("$" in word and fnmatchcase(name, re.sub(r"\$\{?\w+\}?", "*", word)))
+    """A variable or a substituted command in the word may be any text."""
+    return word == name or ("$" in word and fnmatchcase(name, _UNKNOWN_TEXT.sub("*", word)))
+
+
+def _redirects(scene: Scene, name: str) -> bool:
+    """Bash has the same words for an output, an input and a program. Only the first may fit."""
+    fitting = {
+        before
+        for call in scene.calls
+        for before, word in zip(("<", *call.words), call.words, strict=False)
+        if _is(word, name)
+    }
+    by_bash = re.search(rf": line \d+: {re.escape(name)}: ", scene.diagnosis.cause)
+    return bool(by_bash and fitting & {">", ">>", "&>"}) and not fitting & {"<", ".", "source"}
 
 
 def _names(call: Call, name: str) -> bool:
