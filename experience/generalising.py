@@ -104,7 +104,7 @@ def _is_sure(template: Template, tries: list[Memory], failure: Failure) -> bool:
     """What lets an action go on, such as an empty file, might only fake what a check looks for."""
     if failure.phase == "check-fail" and template.shape:
         tries = [memory for memory in tries if memory.phase == failure.phase]
-    return values_cured(tries) > template.guessed
+    return values_cured(tries) > template.doubtful
 
 
 def _stays_inside(template: Template, named: Named, workspace: str) -> bool:

@@ -7,10 +7,10 @@ WHERE id = ANY(%s) AND trusted AND fix IS NOT NULL AND remedy IS NULL ORDER BY p
 UPDATE toedac.experience_templates SET position = greatest(position, %s) WHERE id = %s;
 
 -- name: add
-INSERT INTO toedac.experience_templates AS old (id, position, rule, shape, error, kind, text, guessed)
-VALUES (%(id)s, %(position)s, %(rule)s, %(shape)s, %(error)s, %(kind)s, %(text)s, %(guessed)s)
+INSERT INTO toedac.experience_templates AS old (id, position, rule, shape, error, kind, text, doubtful)
+VALUES (%(id)s, %(position)s, %(rule)s, %(shape)s, %(error)s, %(kind)s, %(text)s, %(doubtful)s)
 ON CONFLICT (id) DO UPDATE
-SET position = greatest(old.position, excluded.position), guessed = old.guessed AND excluded.guessed;
+SET position = greatest(old.position, excluded.position), doubtful = old.doubtful AND excluded.doubtful;
 
 -- name: link
 UPDATE toedac.experience_records SET template = %s WHERE id = %s;
@@ -20,7 +20,7 @@ UPDATE toedac.experience_templates SET retracted = true
 WHERE id = (SELECT template FROM toedac.experience_records WHERE id = %s);
 
 -- name: of_rule
-SELECT rule, shape, error, kind, text, guessed FROM toedac.experience_templates
+SELECT rule, shape, error, kind, text, doubtful FROM toedac.experience_templates
 WHERE rule = %s AND NOT retracted ORDER BY position DESC LIMIT 500;
 
 -- name: listing

@@ -9,6 +9,7 @@ from toedac.experience.diagnosis.masks import mask_particulars
 from toedac.experience.fixes.slots import FULL_PATH, SLOT, render
 from toedac.experience.reports import record_id
 from toedac.experience.templates.places import (
+    occurrences,
     replaced,
     with_slot,
     with_workspace_slot,
@@ -30,8 +31,8 @@ class Template(NamedTuple):
     """The cause with its slots, for people."""
     kind: Literal["run", "instead", "set"]
     text: str
-    guessed: bool
-    """Whether nothing but the fix suggests that its slot holds a name."""
+    doubtful: bool
+    """Whether it must cure a second value before it runs unattended."""
 
     @property
     def id(self) -> str:
@@ -46,25 +47,26 @@ class Applied(NamedTuple):
 def learn(fix: Remedy, named: Named, workspace: str | None) -> Template | None:
     if SLOT.search(fix.command) or len(fix.command) > _LONGEST:
         return None
-    text, guessed = with_workspace_slot(fix.command, workspace), False
+    text = with_workspace_slot(fix.command, workspace)
     if any(path in f"{named.cause} {named.command}" for path in FULL_PATH.findall(text)):
         return None  # It is about a place outside the workspace, which another failure lacks.
     for thing in named.things:
-        if thing.source == "guess" and (set(SLOT.findall(text)) - {"workspace"}):
-            break
+        if thing.source == "guess" and (_filling(named, text) or f".{thing.text}" in text):
+            continue
         if thing.source == "argument" and _is_subcommand(thing, fix.command, named.command):
             continue
+        before = text
         for slot, value in thing.values.items():
-            if (slot == thing.slot or thing.source != "guess") and (
-                changed := with_slot(text, slot, value)
-            ):
-                text, guessed = changed, thing.source == "guess"
+            text = with_slot(text, slot, value) or text
+        if thing.source == "guess" and text != before:
+            break
     if text == fix.command:
         return None
     slots = set(SLOT.findall(text))
     enough = slots != {"workspace"} and all(map(_SAID_BY_THE_RULE.fullmatch, slots))
     shape = "" if enough and fix.kind != "instead" else _shape(named, fix.kind, text)
-    return Template(named.rule, shape, _outline(named.cause, named, text), fix.kind, text, guessed)
+    doubtful = any(_is_doubtful(thing, named, text) for thing in _filling(named, text))
+    return Template(named.rule, shape, _outline(named.cause, named, text), fix.kind, text, doubtful)
 
 
 def apply(template: Template, named: Named, workspace: str | None) -> Applied | None:
@@ -77,6 +79,13 @@ def apply(template: Template, named: Named, workspace: str | None) -> Applied | 
     if same or (named.rule and by_subjects and template.kind != "instead"):
         return Applied(Remedy(kind=template.kind, command=command), same)
     return None
+
+
+def _is_doubtful(thing: Thing, named: Named, text: str) -> bool:
+    """Another host or port is another service, and a plain word may be a subcommand."""
+    if thing.source == "guess":
+        return arguments(text)[:1] == (f"{{{thing.slot}}}",)
+    return thing.slot.startswith(("host", "port")) and not occurrences(named.command, thing.text)
 
 
 def _is_subcommand(thing: Thing, fix: str, command: str) -> bool:

@@ -52,8 +52,10 @@ def named_by(error: str, command: str, workspace: str | None) -> Named:
     things = [thing(slot, "subject", s.text, s.kind) for slot, s in slots_of(diagnosis.subjects)]
     words = [thing(f"word{n}", *word) for n, word in enumerate(_words(cause, given), 1)]
     things += (word for word in words if word.source == "word")
-    things += (thing(f"arg{n}", "argument", text) for n, text in enumerate(given, 1))
-    things += (word for word in words[::-1] if word.source == "guess")
+    passed = [thing(f"arg{n}", "argument", text) for n, text in enumerate(given, 1)]
+    things += map(_whole, passed)
+    things += (_whole(word) for word in words[::-1] if word.source == "guess")
+    things += passed
     marks = tuple(_relative(mark, workspace) for mark in particulars(error))
     return Named(diagnosis.rule, cause, command, tuple(things), marks)
 
@@ -66,6 +68,10 @@ def arguments(command: str) -> tuple[str, ...]:
     except ValueError:
         return ()
     return tuple(re.sub(r"^[\w-]+=", "", word) for word in words[1:_MOST])
+
+
+def _whole(thing: Thing) -> Thing:
+    return thing._replace(values={thing.slot: thing.text} if thing.values else {})
 
 
 def _words(cause: str, given: tuple[str, ...]) -> Iterator[tuple[Source, str]]:

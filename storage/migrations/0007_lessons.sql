@@ -40,7 +40,7 @@ CREATE TABLE toedac.experience_templates (
     error text NOT NULL,
     kind text NOT NULL,
     text text NOT NULL,
-    guessed boolean NOT NULL
+    doubtful boolean NOT NULL
 );
 CREATE INDEX ON toedac.experience_templates (rule, position);
 

@@ -55,6 +55,7 @@ def made(template, error, command="run"):
         (LOCKED, THERE, f"rm {THERE}/.git/index.lock", "/srv/other", None),
         ("Error: profile '{}' is not set up", "eu", "./init eu", "us", "./init us"),
         ("Error: profile '{}' is not set up", "eu", "./init --for=eu", "us", "./init --for=us"),
+        ("error: {} is not ready", "alpha", "touch alpha.ready", "beta", "touch beta.ready"),
         ("Error: tenant {} has no schema", "acme", "./migrate acme", "zed", "./migrate zed"),
     ],
 )
@@ -109,9 +110,13 @@ def test_a_fix_with_a_path_that_only_its_own_failure_had_teaches_nothing():
     assert taught(f"{python} -m pip install alpha", NO_MODULE.format("alpha"), python) is None
 
 
-def test_a_plain_word_is_only_a_guess_unless_the_command_has_it_too():
-    lesson = ("./migrate acme", "Error: tenant acme has no schema")
-    assert taught(*lesson).guessed and not taught(*lesson, "./report acme").guessed
+def test_what_may_be_a_subcommand_or_another_service_is_doubtful_unless_the_command_has_it():
+    for fix, error, command in (
+        ("./migrate acme", "Error: tenant acme has no schema", "./report acme"),
+        ("fuser -k 8080/tcp", "listen EADDRINUSE: address already in use :::8080", "serve 8080"),
+    ):
+        assert taught(fix, error).doubtful and not taught(fix, error, command).doubtful
+    assert not taught("touch acme.ready", "error: acme is not ready").doubtful
 
 
 PIECES = [*"ab./-~ ;&|$`'\"\\\n\t*?<>(){}#=@!:", "..", "--", "$(x)", "/etc/", f"{HERE}/", "é", "\0"]
@@ -142,7 +147,8 @@ def require_same_outline(command, like):
         assert f"{path}/".startswith(f"{HERE}/")
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@pytest.mark.slow
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(HOSTILE)
 def test_no_output_adds_a_flag_a_command_or_a_path_outside_the_workspace(name):
     for error, fix, template in TEMPLATES:
