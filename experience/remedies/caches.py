@@ -8,7 +8,7 @@ from pathlib import Path
 from toedac.experience.fixes.slots import Values
 from toedac.experience.remedies.calls import Call, folder_of
 from toedac.experience.remedies.reading import text_of
-from toedac.experience.remedies.repository import is_tracked
+from toedac.experience.remedies.repository import Repository, is_tracked
 from toedac.experience.remedies.scene import Scene, finder
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".f90")
@@ -98,7 +98,9 @@ def foreign_bytecode(scene: Scene) -> Iterator[Values]:
 def has_bytecode(scene: Scene) -> Iterator[Values]:
     """The import that failed must be the workspace's."""
     importers = re.findall(r'File "([^"<]+)", line', scene.output)[-1:]
-    if not importers or scene.existing(importers[0]):
+    repository = Repository.around(scene.workspace)
+    tracked = repository is not None and repository.may_track(".pyc")
+    if not tracked and (not importers or scene.existing(importers[0])):
         yield {}
 
 

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _LEADING = re.compile(
     r"\w+=.*|[!{}]|if|then|else|elif|fi|do|done|while|exec|env|time|nice|nohup|timeout|\d+[smh]?",
     re.DOTALL,
 )
+_REDIRECTS = ("<", ">", ">>", "&>", "&>>", ">|")
 _SETTINGS = ("set", "export", "umask", "trap")
 _OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)""")
 _MAKE = re.compile(
@@ -38,7 +40,7 @@ class Call(NamedTuple):
     folder: Path | None
     """None if it cannot be told."""
     words: tuple[str, ...] = ()
-    """With its redirections."""
+    """A redirection is a call of its own, such as ("<", "a.txt")."""
     opened: bool = False
     """Whether it runs a script or a recipe whose own calls follow."""
 
@@ -80,7 +82,8 @@ def folder_of(calls: Sequence[Call], about: str = "") -> Path | None:
     """Where the call ran that names this text, or else all of them. None unless that is sure."""
     innermost = [call for call in calls if not call.opened]
     naming = [call for call in innermost if about and any(about in word for word in call.words)]
-    return _only([call.folder for call in naming or innermost])
+    programs = [call for call in innermost if call.program not in _REDIRECTS]
+    return _only([call.folder for call in naming or programs or innermost])
 
 
 def _only(folders: list[Path | None]) -> Path | None:
@@ -107,6 +110,12 @@ class _Reader:
                     folder = outer.pop()
 
     def _opened(self, call: Call) -> Iterator[Call]:
+        """Its redirections stay with the shell, wherever the program goes."""
+        pairs = [pair for pair in pairwise(call.words) if pair[0] in _REDIRECTS]
+        yield from (Call(call.folder, pair) for pair in pairs)
+        for index in reversed(range(len(call.words) - 1)):
+            if call.words[index] in _REDIRECTS:
+                call = call._replace(words=call.words[:index] + call.words[index + 2 :])
         if (name := call.option(*_FOLDER_OPTIONS.get(call.program, ()))) is not None:
             call = call._replace(folder=_entered(call.folder, [name]))
         text = call.option("-c") if call.program in SHELLS else None

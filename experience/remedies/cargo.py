@@ -21,5 +21,6 @@ def crate_to_change(scene: Scene) -> Iterator[Values]:
 
 @finder
 def crate_with_target(scene: Scene) -> Iterator[Values]:
-    if scene.project("cargo", "target/CACHEDIR.TAG"):
-        yield from crate(scene)
+    folder = scene.project("cargo", "target/CACHEDIR.TAG")
+    if folder and (folder / "Cargo.toml").is_file() and scene.inside(folder / "target"):
+        yield {WITHIN: scene.spelt(folder)}

@@ -13,10 +13,6 @@ from toedac.experience.remedies.scene import Scene, finder
 
 _EXAMPLES = ("example", "sample", "template", "dist", "default")
 _ENV = re.compile(r"\.env(?:\.\w+)?")
-_ONLY_LOOK = (
-    *("cat", "cmp", "diff", "file", "find", "grep", "head", "jq", "ls", "readlink", "stat"),
-    *("tail", "test", "[", "wc", "awk", "sed"),
-)
 
 
 @finder
@@ -34,9 +30,7 @@ def program_without_mode(scene: Scene) -> Iterator[Values]:
 def _was_started(scene: Scene, file: Path) -> bool:
     """A file that may not be written gives the same words."""
     redirected = any(
-        before in (">", ">>") and word.endswith(file.name)
-        for call in scene.calls
-        for before, word in zip(call.words, call.words[1:], strict=False)
+        call.program in (">", ">>") and call.words[1].endswith(file.name) for call in scene.calls
     )
     by_a_program = re.search(r"in _execute_child|fork/exec |Cannot run program", scene.output)
     by_the_shell = scene.diagnosis.rule == "shell.not-executable" and not redirected
@@ -92,7 +86,7 @@ def example_of_settings(scene: Scene) -> Iterator[Values]:
 
 def _examples(scene: Scene, name: str) -> Iterator[tuple[Path, Values]]:
     file = scene.locate(name)
-    if file is None or os.path.lexists(file) or _is_looked_for(scene, file):
+    if file is None or os.path.lexists(file) or scene.looks_at(file):
         return
     for kind in _EXAMPLES:
         names = (f"{file.name}.{kind}", f"{file.name}-{kind}", f"{file.stem}.{kind}{file.suffix}")
@@ -100,9 +94,3 @@ def _examples(scene: Scene, name: str) -> Iterator[tuple[Path, Values]]:
             if example.is_file() and scene.inside(example):
                 yield example, {"example": scene.spelt(example), "file": scene.spelt(file)}
                 return
-
-
-def _is_looked_for(scene: Scene, file: Path) -> bool:
-    """By a criterion, which a copy would meet with nothing done."""
-    naming = [c for c in scene.calls if any(word.endswith(file.name) for word in c.words)]
-    return scene.checking and any(call.program in _ONLY_LOOK for call in naming)

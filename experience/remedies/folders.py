@@ -65,7 +65,7 @@ def folder_of_path(scene: Scene) -> Iterator[Values]:
 @finder
 def folder_for_python(scene: Scene) -> Iterator[Values]:
     """The innermost frame that plainly reads or writes decides."""
-    traceback = scene.output.rpartition(scene.diagnosis.cause)[0][-20_000:]
+    traceback = _around_cause(scene)[0][-20_000:]
     traceback = re.split(r"Traceback \(most|\n_{3,} .* _{3,}\n", traceback)[-1]
     for frame in reversed(list(_CODE.finditer(traceback))):
         code = _code_of(scene, frame)
@@ -93,7 +93,7 @@ def _code_of(scene: Scene, frame: re.Match[str]) -> str:
 
 @finder
 def folder_for_node(scene: Scene) -> Iterator[Values]:
-    if _NODE_WRITES.search(scene.output.rpartition(scene.diagnosis.cause)[2][:1000]):
+    if _NODE_WRITES.search(_around_cause(scene)[2][:1000]):
         yield from folder_of_path(scene)
 
 
@@ -118,6 +118,10 @@ def missing_folder(scene: Scene, folder: Path | None) -> Iterator[Values]:
 def _folder_of(scene: Scene, name: str, whole: bool = False) -> Iterator[Values]:
     path = scene.locate(name)
     return missing_folder(scene, path if whole else path and scene.inside(path.parent))
+
+
+def _around_cause(scene: Scene) -> tuple[str, str, str]:
+    return scene.output.rpartition(scene.diagnosis.cause or "\0")
 
 
 def _copies(scene: Scene) -> bool:

@@ -43,7 +43,7 @@ def lock_of_dead_process(scene: Scene) -> Iterator[Values]:
         for lock in filter(_is_plain, scene.existing(name)):
             pid = text_of(lock).strip()
             gone = re.fullmatch(r"[1-9][0-9]{0,6}", pid) and not psutil.pid_exists(int(pid))
-            if gone and not is_tracked(lock) and not _in_use(lock, []):
+            if gone and not (scene.looks_at(lock) or is_tracked(lock) or _in_use(lock, [])):
                 yield {"lock": scene.spelt(lock), "pid": pid}
 
 

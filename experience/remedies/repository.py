@@ -71,16 +71,16 @@ class Repository:
     def _packed(self) -> str:
         return bytes_of(self.common / "packed-refs", _MOST_INDEX_BYTES).decode(errors="replace")
 
-    def may_track(self, file: Path) -> bool:
+    def may_track(self, ending: str) -> bool:
         """Version 4 of the index shortens its paths, and a split index keeps them elsewhere."""
         index = bytes_of(self.own / "index", _MOST_INDEX_BYTES)
-        path = os.fsencode(file.relative_to(self.top))
+        path = os.fsencode(ending)
         return index[4:8] == b"\0\0\0\4" or b"link\0\0" in index or path + b"\0" in index
 
 
 def is_tracked(file: Path) -> bool:
     repository = Repository.around(file.parent)
-    return repository is not None and repository.may_track(file)
+    return repository is not None and repository.may_track(str(file.relative_to(repository.top)))
 
 
 def settings_in(file: Path) -> dict[str, list[str]]:

@@ -15,6 +15,10 @@ __all__ = ["FINDERS", "WITHIN", "Finder", "Scene", "finder", "text_of"]
 
 WITHIN = "within"
 """A finder gives this slot for a command that must run in a folder of the workspace."""
+_ONLY_LOOK = (
+    *("cat", "cmp", "diff", "file", "find", "grep", "head", "jq", "ls", "readlink", "stat"),
+    *("tail", "test", "[", "<", "wc", "awk", "sed"),
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,11 @@ class Scene:
         folders = dict.fromkeys(call.folder for call in reversed(self.calls))
         paths = (self.inside(folder / text) for folder in folders if folder)
         return list(dict.fromkeys(path for path in paths if path and os.path.lexists(path)))
+
+    def looks_at(self, file: Path) -> bool:
+        """Whether a criterion is about this file, so that to make or remove it would fake that."""
+        naming = (c for c in self.calls if any(word.endswith(file.name) for word in c.words))
+        return self.checking and any(call.program in _ONLY_LOOK for call in naming)
 
     def folder_of(self, program: str) -> Path | None:
         """Where this program ran, if that is sure and in the workspace."""
