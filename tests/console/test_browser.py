@@ -131,7 +131,7 @@ def test_the_keyboard_alone_replays_and_answers(browser, project):
                 press(key)
             is_at(page, version)
 
-        fix = page.get_by_label("run this command")
+        fix = page.get_by_label("run this command and")
         tab_to(page.get_by_label("Remark"))
         page.keyboard.type("found it\n")  # No verdict, and no shortcuts either.
         tab_to(fix)
