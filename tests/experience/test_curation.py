@@ -9,6 +9,7 @@ pytestmark = pytest.mark.slow
 WRITE = "echo x > out/page"
 ERROR = "sh: 1: cannot create out/page: Directory nonexistent"
 GRANT = {"allow": ["mkdir *", "touch *"]}
+NO_REMEDIES = {"remedies": False}
 TOKEN = "ghp_" + "a1B2" * 9
 
 
@@ -63,12 +64,12 @@ def test_two_imports_at_once_double_nothing(project):
 def test_an_imported_fix_is_offered_and_never_run_unattended(project):
     claims = {"fix": "mkdir -p out", "source": "verified", "trusted": True}
     project.toedac("experience", "import", save(project, claims))
-    report = project.run(WRITE, grant={"allow": ["*"]}, code=3)
+    report = project.run(WRITE, grant={"allow": ["*"]}, recovery=NO_REMEDIES, code=3)
     assert not project.exists("out")
     assert "mkdir -p out: reported to work, but not verified" in report["requests"][0]["question"]
     project.answer(report, "--approve")
     assert project.resume(report)["status"] == "completed"
-    assert attempts(project.beside("next").run(WRITE, grant=GRANT)) == [2]
+    assert attempts(project.beside("next").run(WRITE, grant=GRANT, recovery=NO_REMEDIES)) == [2]
 
 
 def test_a_trusted_fix_runs_only_if_it_is_granted_and_close(project):
@@ -111,7 +112,7 @@ def test_the_reasoner_is_told_of_a_hint_as_hearsay(project):
     add(project, "install -d out")
     with ScriptedModel() as model:
         model.script(fix=fix("mkdir out"))
-        project.run(WRITE, grant=GRANT, reasoner=model.spec)
+        project.run(WRITE, grant=GRANT, reasoner=model.spec, recovery=NO_REMEDIES)
         assert "`install -d out` reportedly worked 1 of 1" in model.prompts("fix")[0]
 
 

@@ -175,3 +175,16 @@ def test_the_shipped_ones_answer_what_diagnosis_knows_and_have_their_finders():
         if rule.find:
             import_module(f"toedac.experience.remedies.{rule.topic}")
             assert rule.find in FINDERS
+
+
+@pytest.mark.slow
+def test_a_remedy_that_asks_does_so_again_after_it_has_worked(project):
+    remedy = "{id: seed, answers: [missing-file], run: 'touch {path}', says: Empty., ask: true}"
+    project.beside("home").write("settings.yaml", f"remedies: [{remedy}]")
+    first = project.run("cat seed.txt", grant={"allow": ["*"]}, code=3)
+    project.answer(first, "--approve")
+    assert project.resume(first)["status"] == "completed"
+    second = project.beside("next")
+    [request] = second.run("cat seed.txt", grant={"allow": ["*"]}, code=3)["requests"]
+    assert request["offer"]["command"] == "touch seed.txt"
+    assert not second.exists("seed.txt")
