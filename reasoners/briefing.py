@@ -7,6 +7,7 @@ from toedac.domain.checks import Criterion
 from toedac.domain.forecast import Forecast
 from toedac.domain.text import fenced
 from toedac.engine.reasoning.reasoner import Brief, Observation
+from toedac.projections.narrate.phrases import worked
 from toedac.reasoners.answers import offered
 
 _PHRASES = {
@@ -44,7 +45,7 @@ def _background(brief: Brief) -> Iterator[str]:
         "Fixes for similar failures",
         (
             f"`{lesson.fix}` {'reportedly ' * (lesson.source == 'reported')}"
-            f"worked {lesson.recovered} of {lesson.tried} times on: {lesson.error}"
+            f"{worked(lesson.tried, lesson.recovered, lesson.cleared)} on: {lesson.error}"
             for lesson in brief.experience
         ),
     )

@@ -82,6 +82,7 @@ def _lessons(context: Context, failing: str | None) -> tuple[Lesson, ...]:
                 tried=m.tried,
                 recovered=m.recovered,
                 source=m.source,
+                cleared=m.cleared,
             )
             for m in matches(fixes, _LESSONS, {})
         )

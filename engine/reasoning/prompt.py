@@ -10,6 +10,7 @@ from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.reasoner import Brief
 from toedac.engine.session.context import Context
 from toedac.execution.checks import subject
+from toedac.projections.narrate.phrases import worked
 
 MAX_PROMPT_BYTES = 60_000
 _LISTED = 30
@@ -78,7 +79,7 @@ def _data(told: Brief, failed: bool) -> Iterator[str]:
         blocks.append(f"Your last turn failed:\n{told.failure.error}")
     blocks += [f"Probe {fact.id}: {fact.detail}" for fact in told.observations]
     blocks += [
-        f"A past fix that worked {past.recovered} of {past.tried} times "
+        f"A past fix that {worked(past.tried, past.recovered, past.cleared)} "
         f"on: {past.error}\n{past.fix}"
         for past in told.experience
     ]

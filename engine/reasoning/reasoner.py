@@ -44,6 +44,8 @@ class Lesson(Model):
     """How often the step then passed."""
     source: str = "verified"
     """`verified` if the engine saw it, `reported` if someone only says so."""
+    cleared: int = 0
+    """How often that failure went away, whether or not the step then passed."""
 
 
 class PastWork(Model):

@@ -97,7 +97,7 @@ def _standing(ranked: Ranked, every: Sequence[Ranked]) -> float:
 def _by_way(memories: Sequence[Memory]) -> dict[object, list[Memory]]:
     grouped: dict[object, list[Memory]] = defaultdict(list)
     for memory in memories:
-        way = memory.strategy if memory.summary is None else memory.id
+        way = memory.strategy if memory.summary is None else memory.patch or memory.id
         grouped[memory.fix or way, memory.trusted].append(memory)
     return grouped
 

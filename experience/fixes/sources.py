@@ -111,7 +111,7 @@ def _agents_work(situation: Situation) -> Iterator[Candidate]:
     for memory in situation.similar:
         if memory.summary is not None:
             origin: Literal["experience", "hint"] = "experience" if memory.trusted else "hint"
-            yield Candidate(strategy=memory.strategy, origin=origin, rule=memory.id)
+            yield Candidate(strategy=memory.strategy, origin=origin, rule=memory.patch or memory.id)
 
 
 def _records_without_fix(situation: Situation) -> Iterator[Candidate]:

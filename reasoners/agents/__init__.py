@@ -10,7 +10,7 @@ from toedac.reasoners.agents.acp import Acp
 from toedac.reasoners.agents.claude import ClaudeCode
 from toedac.reasoners.agents.codex import Codex
 from toedac.reasoners.agents.mini import MiniSweAgent
-from toedac.reasoners.agents.template import Template
+from toedac.reasoners.agents.template import CommandAgent
 
 AGENTS: dict[str, Callable[[AgentSpec], Driver]] = {
     "claude": ClaudeCode,
@@ -34,7 +34,7 @@ def driver_for(spec: AgentSpec) -> Driver:
     if spec.command:
         if spec.model or spec.args:
             raise BadInput("an agent's command takes no model or args; write them in the command")
-        return Template(spec.command)
+        return CommandAgent(spec.command)
     if spec.acp:
         return Acp(spec.acp, spec)
     name = spec.name or ""

@@ -30,7 +30,7 @@ _SCRIPT = re.compile(
 )
 
 
-class Template:
+class CommandAgent:
     measures: tuple[Measure, ...] = ()
     takes_grant = False
 
