@@ -1,5 +1,6 @@
 """Making any bytes or string safe to keep in an event. Raw bytes belong in blobs."""
 
+import codecs
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -51,6 +52,13 @@ def readable(raw: bytes) -> str:
 
 def without_colours(text: str) -> str:
     return _ANSI.sub("", text)
+
+
+def as_text(content: bytes) -> str:
+    """A file as editors and PowerShell save it."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace").replace("\r\n", "\n")
+    return readable(content.removeprefix(codecs.BOM_UTF8))
 
 
 def _decode_line(line: bytes) -> str:

@@ -1,8 +1,8 @@
 """`run`: a command that must exit with 0."""
 
 from toedac.domain.checks import Check
-from toedac.domain.text import shorten
-from toedac.execution.checks.content import as_text, judge_last_line, judge_text, wanted_text
+from toedac.domain.text import as_text, shorten
+from toedac.execution.checks.content import judge_last_line, judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt, headline

@@ -1,11 +1,10 @@
 """`contains`, `at_least` and `at_most`, for whatever a check has read."""
 
-import codecs
 import math
 import re
 
 from toedac.domain.checks import Check
-from toedac.domain.text import readable, shorten
+from toedac.domain.text import as_text, shorten
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell, Unset
 
@@ -14,12 +13,6 @@ _NUMBER = re.compile(
     r"(?![.]?\d)|\b(?:nan|inf|infinity)\b",
     re.IGNORECASE,
 )
-
-
-def as_text(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace").replace("\r\n", "\n")
-    return readable(content.removeprefix(codecs.BOM_UTF8))
 
 
 def wanted_text(check: Check, shell: Shell) -> str:

@@ -3,7 +3,8 @@
 import math
 
 from toedac.domain.checks import Check
-from toedac.execution.checks.content import as_text, judge_value
+from toedac.domain.text import as_text
+from toedac.execution.checks.content import judge_value
 from toedac.execution.checks.finding import Finding
 from toedac.execution.checks.reports import InvalidReport, Stamps, parse_xml, read_reports
 from toedac.execution.shell import Shell

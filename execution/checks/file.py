@@ -5,8 +5,8 @@ import stat
 from pathlib import Path
 
 from toedac.domain.checks import Check
+from toedac.domain.text import as_text
 from toedac.execution.checks.content import (
-    as_text,
     judge_content,
     judge_last_line,
     judge_text,

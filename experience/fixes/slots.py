@@ -32,6 +32,10 @@ _QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _LONGEST = 200
 
 
+class Options(tuple[str, ...]):
+    """Words that a remedy's own code chose. They may be options, and there may be none."""
+
+
 def slots_of(subjects: Iterable[Subject]) -> Iterator[tuple[str, Subject]]:
     """A second subject of a kind fills `{path2}`."""
     seen = Counter[str]()
@@ -102,16 +106,17 @@ def render(text: str, values: Values) -> str | None:
     pieces, position = [], 0
     quoted = [(*found.span(), found[0][0]) for found in _QUOTING.finditer(text)]
     for slot in SLOT.finditer(text):
-        value = values.get(slot[1]) or ()
+        value = values.get(slot[1], ())
         words = [value] if isinstance(value, str) else value
-        if not words or any(word[:1] in "-" or not word.isprintable() for word in words):
+        plain = words and not any(word[:1] in "-" for word in words)
+        if not (plain or isinstance(value, Options)) or not "".join(words).isprintable():
             return None
         spelt = shlex.join(words)
         mark = next((m for start, end, m in quoted if start < slot.start() < end), "")
         if mark == "\\":
             return None
         # The quotes round a slot are closed for a value that needs its own.
-        spelt = spelt if spelt == words[0] else f"{mark}{spelt}{mark}"
-        pieces += [text[position : slot.start()], spelt]
+        spelt = spelt if spelt in words else f"{mark}{spelt}{mark}"
+        pieces += [text[position : slot.start()].removesuffix("" if words else " "), spelt]
         position = slot.end()
     return "".join([*pieces, text[position:]])

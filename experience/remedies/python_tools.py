@@ -1,0 +1,73 @@
+"""Preconditions of the remedies for virtual environments, uv and Poetry."""
+
+import shutil
+from collections.abc import Iterator
+
+from toedac.experience.fixes.slots import Options, Values
+from toedac.experience.manifests.files import is_file, table
+from toedac.experience.manifests.pyproject import FILE
+from toedac.experience.remedies.interpreter import ENVIRONMENTS
+from toedac.experience.remedies.python_lacks import Lacks, lacks_of
+from toedac.experience.remedies.scene import Scene, finder
+
+
+def _managed(lacks: Lacks, manager: str, group: str, extra: str, folder: str) -> Iterator[Values]:
+    """For a manager that would install into the environment that failed."""
+    interpreter, project = lacks.interpreter, lacks.project
+    same = interpreter.manager == manager or interpreter.is_active or interpreter.is_the_projects
+    lists = [d for d in project.lists if d.file == FILE and d.names.intersection(lacks.wanted[:1])]
+    lists = [declared for declared in lists if declared.kind != "environment"]
+    best = lacks.best if lacks.best in lists else next(iter(lists), None)
+    itself = lacks.own and project.installable
+    if same and interpreter.reachable and (best or itself) and shutil.which(manager):
+        option = {"group": group, "extra": extra}.get(best.kind) if best else None
+        options = [f"{option}={best.label}"] if best and option else []
+        options += [folder, lacks.path] * (lacks.path != ".")
+        options += ["--active"] * (
+            manager == "uv" and not interpreter.is_the_projects and interpreter.manager != "uv"
+        )
+        yield {"options": Options(options), "wanted": (lacks.wanted if best else lacks.own)[:3]}
+
+
+@finder
+def locked_by_uv(scene: Scene) -> Iterator[Values]:
+    lacks = lacks_of(scene)
+    if is_file(lacks.project.folder / "uv.lock") or lacks.interpreter.manager == "uv":
+        yield from _managed(lacks, "uv", "--group", "--extra", "--project")
+
+
+@finder
+def managed_by_poetry(scene: Scene) -> Iterator[Values]:
+    lacks = lacks_of(scene)
+    project = lacks.project
+    if is_file(project.folder / "poetry.lock") or table(project.pyproject, "tool", "poetry"):
+        yield from _managed(lacks, "poetry", "--with", "--extras", "--directory")
+
+
+@finder
+def absent_environment(scene: Scene) -> Iterator[Values]:
+    for text in scene.named("path"):
+        path = scene.locate(text)
+        if path and path.parent.name == "bin" and path.parents[1].name in ENVIRONMENTS:
+            venv = path.parents[1]
+            if not venv.exists() and not venv.is_symlink():
+                yield {"venv": scene.spelt(venv)}
+
+
+@finder
+def environment_without_pip(scene: Scene) -> Iterator[Values]:
+    lacks = lacks_of(scene)
+    if lacks.interpreter.venv and {"pip", "$pip", "$pip3"}.intersection(lacks.missed):
+        yield {"python": lacks.interpreter.python}
+
+
+@finder
+def pip_of_an_environment(scene: Scene) -> Iterator[Values]:
+    lacks = lacks_of(scene)
+    if lacks.interpreter.venv and lacks.interpreter.reachable:
+        yield {"pip.install": lacks.interpreter.install}
+
+
+@finder
+def python_project(scene: Scene) -> Iterator[Values]:
+    yield {"within": scene.spelt(lacks_of(scene).project.folder)}
