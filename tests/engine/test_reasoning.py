@@ -142,8 +142,8 @@ def test_the_reasoner_repairs_after_written_fixes_and_is_told_of_experience(proj
     failing = {"run": "echo hello > made/x && cp made/x out"}
     project.beside("teacher").run(failing | {"fixes": [{"run": "install -d made"}]})
     model.script(fix=[fix("touch wrong"), fix("touch wrong"), fix("mkdir made")])
-    grant = {"allow": ["mkdir *", "touch *"]}
-    report = think(project, model, failing | {"fixes": [{"run": "true"}]}, grant=grant)
+    keys = {"grant": {"allow": ["mkdir *", "touch *"]}, "recovery": {"remedies": False}}
+    report = think(project, model, failing | {"fixes": [{"run": "true"}]}, **keys)
     assert project.choices(report) == ["true", "touch wrong", "mkdir made"]
     assert "install -d made" in model.prompts("fix")[0]
     assert {call.purpose for call in model.calls} == {"fix"}
