@@ -24,6 +24,7 @@ class ExperienceTables:
             ev.TaskCreated,
             ev.FailureRecorded,
             ev.HandlingStarted,
+            ev.RequestAnswered,
             ev.HandlingFinished,
             ev.AgentCured,
             ev.Suspended,
@@ -71,6 +72,8 @@ def _apply(cursor: Cursor, logged: Logged) -> str | None:
         cursor.execute(SQL["error_came_back"], row)
     elif isinstance(event, ev.HandlingStarted):
         _start_handling(cursor, row, event)
+    elif isinstance(event, ev.RequestAnswered) and event.answer.verdict == "fix":
+        cursor.execute(SQL["taught"], [task, event.step])
     elif isinstance(event, ev.HandlingFinished):
         return _finish_handling(cursor, task, event)
     elif isinstance(event, ev.AgentCured):

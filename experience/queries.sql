@@ -33,6 +33,11 @@ INSERT INTO toedac.experience_handlings VALUES (
     %(failure)s, %(episode)s, %(place)s, %(policy)s, %(probability)s, %(rules)s
 );
 
+-- name: taught
+-- What a person writes out is a lesson of their own, even if a remedy had offered the same.
+UPDATE toedac.experience_handlings h SET rules = '{}' FROM toedac.experience_failures f
+WHERE h.task = %s AND (f.task, f.version, f.step) = (h.task, h.failure, %s);
+
 -- name: finish_handling
 WITH h AS (DELETE FROM toedac.experience_handlings WHERE id = %(id)s RETURNING *)
 INSERT INTO toedac.experience_records (

@@ -17,6 +17,11 @@ Values = Mapping[str, str | Sequence[str]]
 """By slot. A sequence is rendered as several words."""
 SLOT = re.compile(r"(?<!\$)\{([a-z]+\d*(?:\.[a-z_]+\d*)?)\}")
 FULL_PATH = re.compile(r"""(?<![\w./:~}-])/(?!dev/null)[^\s/;&|<>:'"][^\s;&|<>:'"]*""")
+# What may come before a program: variables, options, keywords, and programs that run the next word.
+BEFORE_A_PROGRAM = (
+    r"\w+=.*|-.*|[\d.]+[smhd]?|[!{]|if|then|else|do|while|until"
+    r"|(?:\S*/)?(?:exec|env|sudo|doas|xargs|eval|nohup|nice|time|timeout|command)"
+)
 _NAME = r"\w[\w.+-]*"
 _SHAPES = {
     "module": rf"@?{_NAME}(?:(?:/|::){_NAME})*",

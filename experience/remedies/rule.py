@@ -11,14 +11,10 @@ from toedac.domain.shell import simple_commands
 from toedac.domain.validation import Location, Problem
 from toedac.experience.diagnosis import rulebook
 from toedac.experience.diagnosis.found import MOST_SUBJECTS, Subject, SubjectKind
-from toedac.experience.fixes.slots import SLOT, values_of
+from toedac.experience.fixes.slots import BEFORE_A_PROGRAM, SLOT, values_of
 
 _MEANT_AS_SLOT = re.compile(r"(?<![$%@])\{([A-Za-z][\w-]*(?:\.[\w-]+)*)\}")
-# What may come before a program: variables, options, and programs that run the next word.
-_BEFORE_THE_PROGRAM = re.compile(
-    r"\w+=.*|-.*|[\d.]+[smhd]?|[!{]|if|then|else|do|while|until"
-    r"|(?:\S*/)?(?:exec|env|sudo|xargs|eval|nohup|nice|time|timeout|command|source|\.|(?:ba|da|z)?sh)"
-)
+_BEFORE_THE_PROGRAM = re.compile(rf"{BEFORE_A_PROGRAM}|source|\.|(?:\S*/)?(?:ba|da|z)?sh")
 
 
 class RemedyRule(Model):

@@ -4,15 +4,10 @@ import re
 from collections.abc import Iterator
 
 from toedac.domain.authority import leaves_workspace
-from toedac.experience.fixes.slots import SLOT
+from toedac.experience.fixes.slots import BEFORE_A_PROGRAM, SLOT
 
 _WORD = re.compile(r"""[^\s;&|()<>`'"]+""")
 _STARTS_A_COMMAND = re.compile(r"""(?:^|[;&|(`\n]|\s-[a-z]*c\s)[\s'"]*$""")
-# The word after these is a program too, or text that is run.
-_RUNS_THE_REST = {
-    *("sudo", "doas", "env", "exec", "eval", "nohup", "time", "timeout", "nice", "xargs"),
-    *("command", "if", "then", "else", "do", "while", "until", "!", "{"),
-}
 _MOVES = ("cd", "pushd", "-C", "--directory", "--prefix", "--cwd")
 
 
@@ -63,9 +58,8 @@ def _closed(text: str) -> Iterator[tuple[int, int]]:
         name, equals, value = word[0].partition("=")
         outside = "://" not in word[0] and leaves_workspace(value if equals else name)
         away = away or (outside and (before in _MOVES or name in _MOVES))
-        wraps = word[0] in _RUNS_THE_REST or equals or word[0][0] in "-0123456789"
         if outside or away or (program and not equals) or (name[:1] == "-" and not equals):
             yield start, end
         elif equals:
             yield start, start + len(name)
-        program, before = bool(program and wraps), word[0]
+        program, before = program and bool(re.fullmatch(BEFORE_A_PROGRAM, word[0])), word[0]

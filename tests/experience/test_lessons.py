@@ -102,3 +102,16 @@ def test_a_name_from_an_error_reaches_an_installer_only_if_something_vouches_for
     other.run(importing(other, "beta"), **keys)
     other.write("requirements.txt", "gamma>=1\n")
     assert other.choices(other.run(importing(other, "gamma"), **keys)) == ["./pip install gamma"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "own"), [(["--approve"], False), (["--fix", "mkdir -p out"], True)]
+)
+def test_an_offered_remedy_is_a_lesson_of_its_own_only_if_it_is_written_out(project, answer, own):
+    asked = project.run("echo x > out/page", code=3)
+    project.answer(asked, *answer)
+    project.resume(asked)
+    used = [(r["id"], r["recovered"]) for r in project.json("experience", "remedies") if r["tried"]]
+    assert used == ([] if own else [("folders.output", 1)])
+    keys = {"grant": {"allow": ["mkdir *"]}, "recovery": {"remedies": False}}
+    project.beside("next").run("echo x > out/page", code=0 if own else 3, **keys)
