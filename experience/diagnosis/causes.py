@@ -7,11 +7,12 @@ from itertools import islice
 from typing import NamedTuple, get_args
 
 from toedac.experience.diagnosis.found import MOST_SUBJECTS, UNKNOWN, Subject
-from toedac.experience.diagnosis.lines import Line, read_lines
+from toedac.experience.diagnosis.lines import Line, read_lines, within
 from toedac.experience.diagnosis.rulebook import Hit, Role, hits_in
 from toedac.experience.diagnosis.subjects import address_in
 
 _MOST_HITS, _MOST_LINES, _LAST_LINES = 12, 5, 3
+_ROOM = 1500
 _SMALL = 100_000
 _STRENGTH = {role: place for place, role in enumerate(get_args(Role))}
 _ADDRESSED = ("network", "timeout", "rate-limit", "broken-download", "untrusted")
@@ -71,8 +72,8 @@ def _read(error: str) -> Reading:
     kin = _kin(best, decider, hits) if best and decider else []
     if best and best.rule.role != "summary":
         after = max(hit.lines.stop for hit in hits if hit.rule is best.rule)
-        later = [i for i in unknown if i >= after and _states_an_error(lines[i])]
-        unexplained = [] if best.rule.role == "root" else _errors(lines, later)
+        later = [i for i in unknown if i >= after and _STATES_AN_ERROR.match(lines[i].text)]
+        unexplained = _errors(lines, later)
         cause = kin[0].text
     else:
         unexplained = _errors(lines, unknown)
@@ -83,7 +84,7 @@ def _read(error: str) -> Reading:
             *(lines[index].text for index in stated[-1:]),
             *(hit.text for hit in tests),
             *(lines[index].text for index in unexplained[-1:]),
-            *(hit.text for hit in kin),
+            *(hit.text for hit in kin if not _BARE.fullmatch(hit.text)),
         ]
         if not (tests or unexplained):
             unexplained = (unknown or ([] if kin else said))[-_LAST_LINES:]
@@ -92,7 +93,8 @@ def _read(error: str) -> Reading:
     telling = [index for index in said if index not in footers] or said
     salient = _errors(lines, telling) or telling[-_LAST_LINES:]
     if best and best.rule.role != "summary":
-        salient = sorted({*salient, *kin[0].lines[:_LAST_LINES]})
+        own = [index for index in kin[0].lines if lines[index].text in cause]
+        salient = sorted({*salient, *own[:_LAST_LINES]})
     return Reading(lines, decider, kin, unexplained, salient, cause, _subjects(kin))
 
 
@@ -130,7 +132,7 @@ def _distinct(hits: Iterable[Hit]) -> list[Hit]:
     found: dict[object, Hit] = {}
     for hit in hits:
         found.setdefault(hit.subjects if hit.rule.by_subjects else hit.text, hit)
-    return list(islice(found.values(), _MOST_HITS))
+    return within(_ROOM, islice(found.values(), _MOST_HITS), lambda hit: len(hit.text))
 
 
 def _errors(lines: Sequence[Line], among: Sequence[int]) -> list[int]:
@@ -139,7 +141,7 @@ def _errors(lines: Sequence[Line], among: Sequence[int]) -> list[int]:
     for index in reversed(among):
         if len(found) < _MOST_LINES and looks_like_error(lines[index]):
             found.setdefault(lines[index].text, index)
-    return sorted(found.values())
+    return sorted(found[text] for text in within(_ROOM, found, len))
 
 
 def _subjects(hits: Iterable[Hit]) -> tuple[Subject, ...]:

@@ -7,12 +7,16 @@ from toedac.experience.diagnosis.causes import Reading, looks_like_error, read
 from toedac.experience.diagnosis.masks import steady, steady_name
 
 _LINE_LENGTH = 300
-_EXCERPT_LENGTH = 3000
+_EXCERPT_LENGTH, _MOST = 3000, 4500
 # In these, another number is another cause.
 _EXACT = ("assertion", "wrong-version")
-_PARTICULAR = re.compile(
-    r"['\"`‘]([A-Za-z][A-Za-z_-]{1,40})['\"`’]|(?:HTTP\S*|status(?: code)?|error)\W+([45]\d\d)\b",
+_QUOTED_OR_STATUS = re.compile(
+    r"['\"`‘]([A-Za-z][\w./-]{1,60})['\"`’]|(?:HTTP\S*|status(?: code)?|error)\W+([45]\d\d)\b",
     re.IGNORECASE,
+)
+# A file, a host, a port or a variable, in a line from which no rule took subjects.
+_NAME = re.compile(
+    r"(?<![\w./-])[\w./-]+\.[a-z]+\b(?![.(]\w)|\b\d+(?:\.\d+){3}\b|port:\d+|\b[A-Z]+_[A-Z\d_]+\b"
 )
 
 
@@ -33,12 +37,15 @@ def particulars(error: str) -> list[str]:
     """What tells look-alikes apart: subjects, quoted names, status codes, or the exit code."""
     reading = read(error)
     found = [steady_name(subject) for subject in reading.subjects]
-    found += ["".join(groups) for line in _told(reading) for groups in _PARTICULAR.findall(line)]
+    told = "\n".join(_told(reading))
+    found += map("".join, _QUOTED_OR_STATUS.findall(told))
     if reading.failure_class == "assertion":
-        found += _told(reading)
+        found += told.splitlines()
+    elif reading.unexplained or not reading.subjects:
+        found += _NAME.findall(told)
     if not any(looks_like_error(reading.lines[index]) for index in reading.salient):
         found += re.findall(r"exit code \d+$", _last_line(error))
-    return sorted(set(found) - {"<port>"})
+    return sorted(set(found))
 
 
 def fingerprint(error: str, command: str = "") -> str:
@@ -61,7 +68,7 @@ def excerpt(output: str) -> str:
     hits = [*reading.hits, *filter(None, [reading.decider])]
     needed = {*reading.salient, *reading.unexplained, *(i for hit in hits for i in hit.lines)}
     kept = [(line.prefix + line.text) for line in map(reading.lines.__getitem__, sorted(needed))]
-    end = output[-_EXCERPT_LENGTH:]
+    end = output[-min(_EXCERPT_LENGTH, max(_MOST - len("".join(kept)), _LINE_LENGTH)) :]
     end = end.partition("\n")[2] or end
     # Cut off from what came before it, the end may read differently. Then it has to go.
     for earlier, rest in (([line for line in kept if line not in end], end), (kept, end)):
@@ -77,7 +84,7 @@ def _told(reading: Reading) -> list[str]:
     told = [steady(reading.lines[index].text) for index in reading.unexplained]
     for rule, _, text, subjects in reading.hits:
         exact = rule.failure_class in _EXACT and (rule.role != "summary" or bool(subjects))
-        told.append(rule.id if rule.by_subjects and subjects else steady(text, exact))
+        told.append(f"<{rule.id}>" if rule.by_subjects and subjects else steady(text, exact))
     return told
 
 

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from toedac.domain.text import without_colours
 
+T = TypeVar("T")
 Voice = Literal["said", "warning", "quoted"]
 """Quoted are source code, stack frames, commands, progress, and the text that a test compares."""
 
@@ -23,8 +24,8 @@ _PREFIX = re.compile(f"(?:{_PREFIXES})*+", re.VERBOSE)
 # BuildKit repeats a failed step's last lines between two rules, each after its seconds.
 _REPEATED = re.compile(rf"(?:\d+\.\d+\ )?(?:{_PREFIXES})*+", re.VERBOSE)
 _WARNING = re.compile(
-    r"""(?:(?:npm|gyp|\S+:)\ )?\W{0,3}(?:\w*warning|warn|notice|deprecat\w+|debug)\b | W:\ | WARN
-      | \S+:\ (?:\w*warning|note):\ | (?:hint|note|help):\ | (?-i:info|npm\ (?:info|http|verb|sill))\s""",
+    r"""(?:(?:npm|gyp|\S+:)\ )?\W{0,3}(?:\w*warning|warn|notice|deprecat\w+|debug)\b(?![./-]\w)
+      | \S+:\ note:\s | (?:hint|note|help):\s | (?-i:W:|info|npm\ (?:info|http|verb|sill))\s""",
     re.IGNORECASE | re.VERBOSE,
 )
 _QUOTED = re.compile(
@@ -48,14 +49,18 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 _SECTION = re.compile(r"={3,} (.+) ={3,}$|-{3,} (Captured) .* -{3,}$|_{3,} .* _{3,}$")
+_TALLY = re.compile(r"\d+ \w+(?:, \d+ \w+)* in \d")
 _ASSERTS = re.compile(
     r"assert |Assertion\w*(?:Error)?\b|Failed: |Expected values |(?:Error: )?expect\("
 )
 _DIFFERENCE = re.compile(r"[-+?](?!-- FAIL)|$")
 _TEST_SUMMARY = re.compile(r"((?:FAILED|ERROR) \S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?) - (.*)")
 _JSON_TEXT = re.compile(r'(?:"([\w.@-]{1,40})"\s*:\s*)?"((?:[^"\\]++|\\.)*+)"?')
-_JSON_LEVEL = re.compile(r'"(?:level|severity|levelname)"\s*:\s*"(?:warn|info|debug|trace)', re.I)
-_MESSAGE_KEY = re.compile(r"m(?:essa|s)g|err|exc|stack|trace|reason|cause|detail|stream|log$", re.I)
+_JSON_START = re.compile(r'(?:(?!assert|[A-Za-z]{3}[:=] ?\[?\{)[^{]){0,80}+(?=\{ ?")')
+_JSON_LEVEL = re.compile(
+    r'"(?:level|severity|levelname)"\s*:\s*(?:"(?:warn|info|debug|trace)|[1-4]0\b)', re.IGNORECASE
+)
+_MESSAGE_KEY = re.compile(r"m(?:essa|s)g|err|exc|reason|cause", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -78,6 +83,17 @@ def read_lines(output: str) -> list[Line]:
     return lines
 
 
+def within(room: int, items: Iterable[T], length: Callable[[T], int]) -> list[T]:
+    """The first of them, and the next as long as they fit. So an excerpt stays short."""
+    kept: list[T] = []
+    for item in items:
+        room -= length(item)
+        if kept and room < 0:
+            break
+        kept.append(item)
+    return kept
+
+
 class _Context:
     """What earlier lines say about this one."""
 
@@ -87,11 +103,13 @@ class _Context:
 
     def voice(self, prefix: str, text: str) -> Voice:
         after_frame, self._after_frame = self._after_frame, text.startswith('File "')
-        raised = prefix.rstrip().endswith("E")
+        raised = prefix.split()[-1:] == ["E"]
         if section := _SECTION.match(text):
             self._section, self._comparing = section[1] or section[2] or "", False
             if section[1]:
                 self._in_report = section[1] in ("FAILURES", "ERRORS")
+        elif _TALLY.match(text):
+            self._section, self._in_report = "", False
         if self._comparing and (raised or _DIFFERENCE.match(text)):
             return "quoted"
         source = self._in_report and not raised and (prefix.endswith("    ") or text[:1] == ">")
@@ -101,16 +119,15 @@ class _Context:
         if _QUOTED.match(text):
             return "quoted"
         aside = self._section in ("Captured", "warnings summary")
-        return "warning" if aside or _WARNING.match(text) else "said"
+        return "warning" if not raised and (aside or _WARNING.match(text)) else "said"
 
 
 def _raw_lines(output: str) -> Iterator[tuple[str, bool]]:
     """Each with whether a structured log gave it a level below an error's."""
     for raw in output.splitlines():
-        start = raw.find('{"', 0, 80)
-        if start >= 0 and not re.search(r"[A-Za-z]{3}.*[:=] ?$|assert", raw[:start]):
+        if "{" in raw and (before := _JSON_START.match(raw)):
             calm = _JSON_LEVEL.search(raw) is not None
-            messages = without_colours("\n".join(_messages(raw[start:]))).splitlines()
+            messages = without_colours("\n".join(_messages(raw[before.end() :]))).splitlines()
             yield from ((line, calm) for line in messages or [raw])
         else:
             yield raw, False
@@ -118,8 +135,8 @@ def _raw_lines(output: str) -> Iterator[tuple[str, bool]]:
 
 def _messages(record: str) -> Iterator[str]:
     """The texts of a JSON record that may tell of an error. It may have been cut short."""
-    for key, text in _JSON_TEXT.findall(record):
-        if _MESSAGE_KEY.search(key) or "\\n" in text:
+    for key, text in sorted(_JSON_TEXT.findall(record), key=lambda pair: pair[0] != "code"):
+        if key == "code" or _MESSAGE_KEY.search(key) or text.count(" ") > 1:
             with suppress(ValueError):
                 text = json.loads(f'"{text}"', strict=False)
             yield text

@@ -25,16 +25,16 @@ _RANDOM = r"\b(?=(?:[A-Za-z]*+\d++){3})[A-Za-z\d]{10,}\b|\bcc\w{6}(?=\.[os]\b)"
 _SCRATCH = r"\b(?:pip-[a-z-]+-\w{8}|pytest-\d+|cmTC_\w+)\b"
 _PASSING = f"{_DATE}|{_DAY}|{_UUID}|{_HEX}|{_TEMPORARY}|{_RANDOM}|{_SCRATCH}|" + r"\d{5,}(?:\.\d+)?"
 _PLACE = (
-    r"(?<=[A-Za-z])(?::\d+){1,2}\b|\(\d+,\d+\)|:\[\d+,\d+\]|\b(?:line|pid|process|PID)[ =]\d+"
+    r"\[IP: [^\]]*\]|[(|]\d+(?:\.\d+){3}[)|]|"
+    r"(?<=[A-Za-z])(?::\d+){1,2}\b|\(\d+,\d+\)|:\[\d+,\d+\]|\b(?:line|pid|process|PID)[ =](?:\d+|<n>)"
     r"|\b\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b|\b\d\d:\d\d:\d\d\S*|^\d+\) |^not ok \d+|\(\d+\) pan"
 )
 _NUMBER = (
     r"(?P<kept>\b\d+(?:\.\d+){3}\b|(?i:HTTP\S*|status(?: code)?|error|code)\W+[45]\d\d\b"
-    r"|(?<![\w-])[A-Za-z_]\w*+)|\d+(?:[.,:]\d+)*"
+    r"|(?<![\w-])[A-Za-z_](?:[\w.-]*\.[a-z]+\b|\w*+))|\d+(?:[.,:]\d+)*"
 )
-_URL = (
-    r"\b\w+://(?:[^\s/@]+@)?(?P<host>[^\s/:'\"<>)]*)(?::(?P<port>\d+))?(?P<path>[^\s'\"<>)?]*)\S*"
-)
+_URL = r"\b\w+://(?:[^\s/@]+@)?(?P<host>[^\s/:'\"<>)]*)(?::\d+)?(?P<path>[^\s'\"<>)?]*)\S*"
+_PORT = r"(?:\b[Pp]ort[ =:]+|(?:localhost|\.\d{1,3}|://[\w.-]+):)(\d{1,5})\b"
 _ABSOLUTE = r"(?<![\w.~@+>/-])(?:[A-Za-z]:\\|~?/)[\w.~@+<>/\\-]+"
 _SYSTEM = ("/etc/", "/dev/", "/sys/", "/bin/", "/usr/bin/")
 
@@ -49,13 +49,14 @@ def mask_particulars(line: str) -> str:
 
 def steady(line: str, numbers: bool = False) -> str:
     """What stays the same while the cause does. ``numbers`` keeps values and versions."""
+    ports = [found for found in re.findall(_PORT, line) if int(found) < _EPHEMERAL]
     line = re.sub(_URL, lambda url: f"{url['host']} {_last_part(url['path'])}", line)
     line = re.sub(r"""(?<=['"])/[^'"]* [^'"]*/""", "/", line)
     line = re.sub(_ABSOLUTE, _file_name, re.sub(_PASSING, "<n>", line))
     line = re.sub(_PLACE, "", line)
     if not numbers:
         line = re.sub(_NUMBER, lambda found: found["kept"] or "<n>", line)
-    return " ".join(line.split())
+    return " ".join([*line.split(), *(f"port:{port}" for port in ports)])
 
 
 def steady_name(subject: Subject) -> str:

@@ -12,12 +12,12 @@ from typing import Literal, NamedTuple
 
 from toedac.experience.diagnosis.found import UNKNOWN, Subject
 from toedac.experience.diagnosis.keywords import keywords
-from toedac.experience.diagnosis.lines import Line
+from toedac.experience.diagnosis.lines import Line, within
 from toedac.experience.diagnosis.subjects import expanded, subjects_in
 
 Role = Literal["footer", "summary", "hint", "cause", "root"]
-_WINDOW = 16
-"""The most lines that one pattern can span."""
+_WINDOW, _WINDOW_LENGTH = 16, 1200
+"""The most lines and characters that one pattern can span."""
 _TRIES = 200
 """A pattern is tried on so many lines that hold its keywords, from each end of a log."""
 
@@ -33,8 +33,13 @@ class Rule:
     """Whether the first line that matches is the cause, and not the last."""
     warnings: bool = False
     """Whether it also reads warnings."""
+    frames: bool = False
+    """Whether it reads every line, even stack frames and source."""
     by_subjects: bool = False
     """Whether its subjects are all that tells two of its failures apart."""
+
+    def reads(self, line: Line) -> bool:
+        return self.frames or line.voice == "said" or (self.warnings and line.voice == "warning")
 
 
 class Hit(NamedTuple):
@@ -62,9 +67,20 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(expanded(pattern), re.IGNORECASE | re.MULTILINE)
 
 
+@cache
+def _patterns() -> tuple[list[tuple[Rule, str]], dict[str, list[int]]]:
+    """Every pattern in order, and their numbers by their most telling keywords."""
+    patterns = [(rule, pattern) for rule in rules() for pattern in rule.patterns]
+    numbers: dict[str, list[int]] = {}
+    for number, (_, pattern) in enumerate(patterns):
+        for word in keywords(pattern)[0]:
+            numbers.setdefault(word, []).append(number)
+    return patterns, numbers
+
+
 def hits_in(lines: Sequence[Line]) -> list[Hit]:
     """In the log's order. A line belongs to the first rule that matches it."""
-    lowered = ["" if line.voice == "quoted" else line.text.lower() for line in lines]
+    lowered = [line.text.lower() for line in lines]
     whole, starts = "\n".join(lowered), [0, *accumulate(len(text) + 1 for text in lowered)]
 
     def holding(word: str) -> Iterator[int]:
@@ -74,31 +90,33 @@ def hits_in(lines: Sequence[Line]) -> list[Hit]:
             yield index
             at = whole.find(word, starts[index + 1])
 
+    patterns, numbers = _patterns()
     hits, taken = [], set[int]()
-    for rule in rules():
-        for pattern in rule.patterns:
-            best, *others = keywords(pattern)
-            places = [
-                index
-                for index in sorted(
-                    {index for word in best if word in whole for index in holding(word)}
-                )
-                if index not in taken
-                and (rule.warnings or lines[index].voice == "said")
-                and all(any(word in lowered[index] for word in words) for words in others)
-            ]
-            del places[_TRIES:-_TRIES]
-            for index in places:
-                if index not in taken and (hit := _hit(rule, pattern, lines, index)):
-                    hits.append(hit)
-                    taken.update(hit.lines)
+    for number in sorted(
+        {n for word in filter(whole.__contains__, numbers) for n in numbers[word]}
+    ):
+        rule, pattern = patterns[number]
+        best, *others = keywords(pattern)
+        places = [
+            index
+            for index in sorted({index for word in best for index in holding(word)} - taken)
+            if rule.reads(lines[index])
+            and all(any(word in lowered[index] for word in words) for words in others)
+        ]
+        del places[_TRIES:-_TRIES]
+        for index in places:
+            if index not in taken and (hit := _hit(rule, pattern, lines, index)):
+                hits.append(hit)
+                taken.update(hit.lines)
     return sorted(hits, key=lambda hit: hit.lines.start)
 
 
 def _hit(rule: Rule, pattern: str, lines: Sequence[Line], index: int) -> Hit | None:
-    texts = [line.text for line in lines[index : index + (_WINDOW if r"\n" in pattern else 1)]]
+    window = lines[index : index + (_WINDOW if r"\n" in pattern else 1)]
+    texts = within(_WINDOW_LENGTH, [line.text for line in window], len)
     found = compiled(pattern).search("\n".join(texts))
     if not found or found.start() > len(texts[0]):
         return None
     count = found[0].rstrip("\n").count("\n") + 1
-    return Hit(rule, range(index, index + count), " ".join(texts[:count]), subjects_in(found))
+    text = found.groupdict().get("cause") or " ".join(texts[:count])
+    return Hit(rule, range(index, index + count), text.replace("\n", " "), subjects_in(found))

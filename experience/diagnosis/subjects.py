@@ -31,6 +31,8 @@ _HOST = r"(?P<host>\w[\w.-]*+|\[[\da-f:]+\])"
 _ADDRESSES = (
     rf"host=['\"]?{_HOST}['\"]?, port=(?P<port>\d+)",
     rf"\b\w+://(?:[^\s/@]+@)?{_HOST}(?::(?P<port>\d+))?",
+    rf"Connecting to {_HOST}\S* ?\S*:(?P<port>\d+)",
+    rf"\d->{_HOST}:(?P<port>\d+)",
     rf"\(['\"]{_HOST}['\"], (?P<port>\d+)",
     rf"(?<![\w./-]){_HOST}['\"]?(?: \(\S+\))?,? port (?P<port>\d+)",
     r"(?<![\w./:-])(?P<host>\d+(?:\.\d+){3}|\[[\da-f:]+\]|::1?"
@@ -58,7 +60,7 @@ def subjects_in(found: re.Match[str]) -> tuple[Subject, ...]:
 def _subjects(found: re.Match[str]) -> Iterator[Subject]:
     for group, text in found.groupdict("").items():
         kind = cast(SubjectKind, group.rstrip("s0123456789"))
-        for item in _listed(text) if group.endswith("s") else [text]:
+        for item in _listed(text) if group.endswith("s") else [text] * (kind in _KINDS):
             quoted = item[:1] in _MARKS
             if name := item.strip(_MARKS + " ") if quoted else item.strip().rstrip(".!?"):
                 yield Subject(kind, name)

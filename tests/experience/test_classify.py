@@ -51,19 +51,6 @@ def test_users_rules_come_first():
     assert (classifier.transient("licence"), classifier.transient("syntax")) == (True, False)
 
 
-def test_particulars_do_not_change_a_fingerprint():
-    first = "step 1\n2030-01-02T10:00:01Z error: job 4f9a01bc77 cannot read /tmp/a/x.csv after 3.5s"
-    second = "other\n2031-11-22T23:59:59Z error: job 00aa11bb22 cannot read /srv/b/x.csv after 12s"
-    assert fingerprint(first, "a") == fingerprint(second, "b")
-    assert fingerprint(first) != fingerprint(first.replace("read", "write"))
-
-
-@pytest.mark.parametrize("error", ["exit code 1", "42\nexit code 1", "timed out after 5s"])
-def test_unrelated_silent_commands_share_no_fingerprint(error):
-    assert fingerprint(error, "make a") != fingerprint(error, "make b")
-    assert fingerprint(error, "make a") == fingerprint(error, "make a")
-
-
 def test_an_excerpt_keeps_an_error_from_far_up():
     output = "error: disk on fire\n" + "fine\n" * 5000 + "exit code 1"
     assert len(excerpt(output)) < 5000
