@@ -5,7 +5,6 @@ Usage: diagnosis.py FOLDER, which holds JSON Lines files of {id, command, error,
 
 import csv
 import json
-import random
 import sys
 import time
 from collections import Counter
@@ -21,7 +20,7 @@ from toedac.experience.diagnosis.rulebook import rules
 
 Sample = dict[str, str]
 LABELS = Path(__file__).with_name("diagnosis_labels.csv")
-SEED, READ = 1, 100
+"""The classes that are right for each row of `random.Random(1).sample(rows, 100)`."""
 SIZES = (250_000, 1_000_000, 4_000_000)
 
 
@@ -43,12 +42,6 @@ def figures(rows: list[Sample]) -> str:
         if row.get("missing")
     ]
     return f"a class: {share(classed)}; the missing name among the subjects: {share(named)}"
-
-
-def drawn(rows: list[Sample]) -> list[Sample]:
-    """The rows that were read and labelled: a random draw of those that get a class."""
-    shuffled = random.Random(SEED).sample(rows, len(rows))
-    return [row for row in shuffled if analyse(row["error"]).failure_class != UNKNOWN][:READ]
 
 
 def right_classes(rows: list[Sample]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from toedac.domain.text import unpack_path
 from toedac.experience.curation import Curation
 from toedac.experience.diagnosis import analyse, diagnose
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
-from toedac.experience.diagnosis.fingerprint import salient_lines
+from toedac.experience.diagnosis.salient import salient_lines
 from toedac.experience.embedder import Embedder
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.record import closeness

@@ -19,16 +19,17 @@ _ADDRESSED = ("network", "timeout", "rate-limit", "broken-download", "untrusted"
 _ERROR_LOOKING = re.compile(
     r"error|exception|fail|fatal|panic|denied|refused|cannot|can't|could not|couldn't|unable"
     r"|not found|no such|not permitted|nonexistent|missing|invalid|timed out|already|conflict"
-    r"|locked|expired|assert|^e:?\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在"
+    r"|locked|expired|assert|^e\s|错误|失败|异常|超时|拒绝|无法|找不到|不存在"
     r"|fehler|erreur|échec|impossible|no se p|エラー|失敗|できません"
 )
 _NO_ERRORS = re.compile(r"\b0 (errors|failed|failures)\W*$")
 _STATES_AN_ERROR = re.compile(r"(?:\S+:? )?(?:[\w.$]*(?:error|exception)|fatal|panic|E): ", re.I)
 # The engine's own last line, which is all there is if a command failed silently.
 # Those of make and npm likewise only pass on another program's exit code.
-_BARE = re.compile(
+BARE = re.compile(
     r"exit code -?\d+|killed by signal \w+|timed out after \S+"
-    r"|g?make(\[\d+\])?: \*\*\* \[.*\] Error \d+|code ELIFECYCLE|Exit status \d+"
+    r"|g?make(\[\d+\])?: \*\*\* \[.*\] Error \d+"
+    r"|(npm (ERR!|error) )?(code ELIFECYCLE|Exit status \d+)"
 )
 
 
@@ -40,7 +41,8 @@ class Reading(NamedTuple):
     """The cause, and then others of its kind."""
     unexplained: list[int]
     """Lines that no rule knows, and that may tell one failure from another."""
-    salient: list[int]
+    wrapped: bool
+    """Whether a tool has added a footer or a summary, which other failures have too."""
     cause: str
     subjects: tuple[Subject, ...]
 
@@ -48,14 +50,18 @@ class Reading(NamedTuple):
     def failure_class(self) -> str:
         return self.decider.rule.failure_class if self.decider else UNKNOWN
 
+    @property
+    def known(self) -> bool:
+        """Whether a rule knew the cause itself."""
+        return bool(self.hits) and self.hits[0].rule.role != "summary"
+
 
 def read(error: str) -> Reading:
     return (_read_small if len(error) < _SMALL else _read_large)(error)
 
 
-def looks_like_error(line: Line) -> bool:
-    text = (line.prefix + line.text).strip().lower()
-    return bool(_ERROR_LOOKING.search(text)) and not _NO_ERRORS.search(text)
+def looks_like_error(line: str) -> bool:
+    return _ERROR_LOOKING.search(line.lower()) is not None
 
 
 def _read(error: str) -> Reading:
@@ -66,7 +72,7 @@ def _read(error: str) -> Reading:
     # An exception that no rule can class still fails a test, or a build.
     summaries = (hit for hit in hits if hit.rule.role == "summary")
     decider = _strongest(summaries) or best if best and _classless(best) else best
-    said = [i for i, ln in enumerate(lines) if ln.voice == "said" and not _BARE.fullmatch(ln.text)]
+    said = [i for i, ln in enumerate(lines) if ln.voice == "said" and not BARE.fullmatch(ln.text)]
     known = {index for hit in every for index in hit.lines}
     unknown = [index for index in said if index not in known]
     kin = _kin(best, decider, hits) if best and decider else []
@@ -84,18 +90,14 @@ def _read(error: str) -> Reading:
             *(lines[index].text for index in stated[-1:]),
             *(hit.text for hit in tests),
             *(lines[index].text for index in unexplained[-1:]),
-            *(hit.text for hit in kin if not _BARE.fullmatch(hit.text)),
+            *(hit.text for hit in kin if not BARE.fullmatch(hit.text)),
         ]
         if not (tests or unexplained):
             unexplained = (unknown or ([] if kin else said))[-_LAST_LINES:]
         cause = [*accounts, *(lines[index].text for index in unexplained[-1:]), ""][0]
-    footers = {index for hit in every if hit.rule.role == "footer" for index in hit.lines}
-    telling = [index for index in said if index not in footers] or said
-    salient = _errors(lines, telling) or telling[-_LAST_LINES:]
-    if best and best.rule.role != "summary":
-        own = [index for index in kin[0].lines if lines[index].text in cause]
-        salient = sorted({*salient, *own[:_LAST_LINES]})
-    return Reading(lines, decider, kin, unexplained, salient, cause, _subjects(kin))
+    added = (hit for hit in every if hit.rule.role in ("footer", "summary"))
+    wrapped = any(not BARE.fullmatch(hit.text) for hit in added)
+    return Reading(lines, decider, kin, unexplained, wrapped, cause, _subjects(kin))
 
 
 # Class, fingerprint, headline and search each ask about the same error.
@@ -139,8 +141,12 @@ def _errors(lines: Sequence[Line], among: Sequence[int]) -> list[int]:
     """The last few different lines that look like errors."""
     found: dict[str, int] = {}
     for index in reversed(among):
-        if len(found) < _MOST_LINES and looks_like_error(lines[index]):
-            found.setdefault(lines[index].text, index)
+        text, _, prefix = lines[index]
+        telling = text.startswith("E: ") or looks_like_error(prefix + text)
+        if telling and not _NO_ERRORS.search(text):
+            found.setdefault(text, index)
+        if len(found) == _MOST_LINES:
+            break
     return sorted(found[text] for text in within(_ROOM, found, len))
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pydantic import Field, field_validator
 
 from toedac.domain.base import Model
-from toedac.experience.diagnosis.causes import Reading, read
+from toedac.experience.diagnosis.causes import Reading, looks_like_error, read
 from toedac.experience.diagnosis.found import UNKNOWN as UNKNOWN
 
 _TRANSIENT = ("rate-limit", "timeout", "network")
@@ -62,9 +62,9 @@ class Classifier:
 
     def _own_class(self, reading: Reading) -> str | None:
         # What ended a program is near the end; a warning further up must not name the class.
-        salient = [reading.lines[index] for index in reading.salient]
-        for text, voice, prefix in (*salient[::-1], *reading.lines[::-1]):
-            for rule in self._own if voice == "said" else ():
+        said = [line for line in reading.lines[::-1] if line.voice == "said"]
+        for text, _, prefix in sorted(said, key=lambda line: not looks_like_error(line.text)):
+            for rule in self._own:
                 if rule.matches(text) or rule.matches((prefix + text).strip()):
                     return rule.failure_class
         return None

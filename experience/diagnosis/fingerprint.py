@@ -5,8 +5,8 @@ from hashlib import sha256
 
 from toedac.experience.diagnosis.causes import Reading, looks_like_error, read
 from toedac.experience.diagnosis.masks import steady, steady_name
+from toedac.experience.diagnosis.salient import LINE_LENGTH, salient_lines
 
-_LINE_LENGTH = 300
 _EXCERPT_LENGTH, _MOST = 3000, 4500
 # In these, another number is another cause.
 _EXACT = ("assertion", "wrong-version")
@@ -20,17 +20,11 @@ _NAME = re.compile(
 )
 
 
-def salient_lines(error: str) -> list[str]:
-    """The cause and the last error-looking lines, or else the last; none for a silent failure."""
-    reading = read(error)
-    return [reading.lines[index].text[:_LINE_LENGTH] for index in reading.salient]
-
-
 def headline(error: str) -> str:
     last, cause = _last_line(error), read(error).cause
     line = cause if cause and not last.startswith("timed out after") else last
-    half = _LINE_LENGTH // 2
-    return line if len(line) <= _LINE_LENGTH else f"{line[: half - 1]}…{line[-half:]}"
+    half = LINE_LENGTH // 2
+    return line if len(line) <= LINE_LENGTH else f"{line[: half - 1]}…{line[-half:]}"
 
 
 def particulars(error: str) -> list[str]:
@@ -39,11 +33,11 @@ def particulars(error: str) -> list[str]:
     found = [steady_name(subject) for subject in reading.subjects]
     told = "\n".join(_told(reading))
     found += map("".join, _QUOTED_OR_STATUS.findall(told))
-    if reading.failure_class == "assertion":
+    if reading.wrapped or reading.failure_class == "assertion":
         found += told.splitlines()
-    elif reading.unexplained or not reading.subjects:
+    if reading.unexplained or not reading.subjects:
         found += _NAME.findall(told)
-    if not any(looks_like_error(reading.lines[index]) for index in reading.salient):
+    if not (reading.known or any(map(looks_like_error, salient_lines(error)))):
         found += re.findall(r"exit code \d+$", _last_line(error))
     return sorted(set(found))
 
@@ -66,13 +60,14 @@ def excerpt(output: str) -> str:
         return output
     reading = read(output)
     hits = [*reading.hits, *filter(None, [reading.decider])]
-    needed = {*reading.salient, *reading.unexplained, *(i for hit in hits for i in hit.lines)}
+    needed = {*reading.unexplained, *(i for hit in hits for i in hit.lines)}
     kept = [(line.prefix + line.text) for line in map(reading.lines.__getitem__, sorted(needed))]
-    end = output[-min(_EXCERPT_LENGTH, max(_MOST - len("".join(kept)), _LINE_LENGTH)) :]
+    end = output[-min(_EXCERPT_LENGTH, max(_MOST - len("".join(kept)), LINE_LENGTH)) :]
     end = end.partition("\n")[2] or end
     # Cut off from what came before it, the end may read differently. Then it has to go.
-    for earlier, rest in (([line for line in kept if line not in end], end), (kept, end)):
-        short = "\n".join([*earlier, "…", rest])
+    salient = [line for line in salient_lines(output) if not any(line in k for k in (*kept, end))]
+    for earlier in ([*salient, *(line for line in kept if line not in end)], kept):
+        short = "\n".join([*earlier, "…", end])
         if _gist(short) == _gist_of(reading):
             return short
     last = _last_line(output)
@@ -98,4 +93,4 @@ def _gist_of(reading: Reading) -> object:
 
 
 def _last_line(error: str) -> str:
-    return error.strip().rpartition("\n")[2][:_LINE_LENGTH]
+    return error.strip().rpartition("\n")[2][:LINE_LENGTH]

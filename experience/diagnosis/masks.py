@@ -26,7 +26,8 @@ _SCRATCH = r"\b(?:pip-[a-z-]+-\w{8}|pytest-\d+|cmTC_\w+)\b"
 _PASSING = f"{_DATE}|{_DAY}|{_UUID}|{_HEX}|{_TEMPORARY}|{_RANDOM}|{_SCRATCH}|" + r"\d{5,}(?:\.\d+)?"
 _PLACE = (
     r"\[IP: [^\]]*\]|[(|]\d+(?:\.\d+){3}[)|]|"
-    r"(?<=[A-Za-z])(?::\d+){1,2}\b|\(\d+,\d+\)|:\[\d+,\d+\]|\b(?:line|pid|process|PID)[ =](?:\d+|<n>)"
+    r"(?<=[A-Za-z])(?::\d+){1,2}\b|\(\d+,\d+\)|:\[\d+,\d+\]"
+    r"|\b(?:line|pid|process|PID)[ =](?:\d+|<n>)"
     r"|\b\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b|\b\d\d:\d\d:\d\d\S*|^\d+\) |^not ok \d+|\(\d+\) pan"
 )
 _NUMBER = (

@@ -13,8 +13,8 @@ from zlib import crc32
 
 from pgvector import SparseVector
 
-from toedac.experience.diagnosis.fingerprint import salient_lines
 from toedac.experience.diagnosis.masks import mask_particulars
+from toedac.experience.diagnosis.salient import salient_lines
 
 Kind = Literal["target", "error"]
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"

@@ -69,18 +69,46 @@ def test_a_cause_is_found_in_the_middle_of_a_huge_line():
         ('{"message":"could not query","code":"ECONNRESET"}', "network", ""),
         ("curl: (6) Could not resolve host: a.example", "network", "host:a.example"),
         ("  jq (no such package):\n    required by: world[jq]", "missing-dependency", "package:jq"),
-        ("a.go:4:2: no required module provides package a.example/b; to add it:", "missing-dependency", "module:a.example/b"),
-        ("./main.go:9:2: undefined: Run\nFAIL\ta [build failed]", "compile-error", "path:./main.go name:Run"),
-        ("a.rb:1:in `require': cannot load such file -- pg (LoadError)", "missing-dependency", "module:pg"),
-        ("Error in library(sf) : there is no package called ‘sf’", "missing-dependency", "package:sf"),
+        (
+            "a.go:4:2: no required module provides package a.example/b; to add it:",
+            "missing-dependency",
+            "module:a.example/b",
+        ),
+        (
+            "./main.go:9:2: undefined: Run\nFAIL\ta [build failed]",
+            "compile-error",
+            "path:./main.go name:Run",
+        ),
+        (
+            "a.rb:1:in `require': cannot load such file -- pg (LoadError)",
+            "missing-dependency",
+            "module:pg",
+        ),
+        (
+            "Error in library(sf) : there is no package called ‘sf’",
+            "missing-dependency",
+            "package:sf",
+        ),
         ("exec /app/run: exec format error", "platform", "path:/app/run"),
-        ("ValueError: bad\nERROR: Failed building wheel for lxml", "dependency-build", "package:lxml"),
-        ("=== warnings summary ===\nx\n1 passed in 0.1s\nsh: 1: jq: not found", "missing-dependency", "command:jq"),
-        ("● pays\n\n  expect(received).toBe(expected)\n\n  Expected: 1\n  Received: 'EACCES'", "assertion", "name:pays"),
+        (
+            "ValueError: bad\nERROR: Failed building wheel for lxml",
+            "dependency-build",
+            "package:lxml",
+        ),
+        (
+            "=== warnings summary ===\nx\n1 passed in 0.1s\nsh: 1: jq: not found",
+            "missing-dependency",
+            "command:jq",
+        ),
+        (
+            "● pays\n\n  expect(received).toBe(expected)\n\n  Expected: 1\n  Received: 'EACCES'",
+            "assertion",
+            "name:pays",
+        ),
         ("npm warn deprecated a@1: Permission denied\nexit code 1", "unknown", ""),
         ('{"level":"warn","msg":"connection refused, will retry"}\nexit code 1', "unknown", ""),
     ],
-)  # fmt: skip
+)
 def test_classes_and_subjects(error, expected, named):
     assert (analyse(error).failure_class, subjects(error)) == (expected, named.split())
 

@@ -1,6 +1,9 @@
+from itertools import permutations
+
 import pytest
 
 from toedac.experience.diagnosis.fingerprint import fingerprint, particulars
+from toedac.experience.diagnosis.salient import salient_lines
 
 MAVEN = """[ERROR] {} -> [Help 1]
 [ERROR] To see the full stack trace of the errors, re-run Maven with the -e switch.
@@ -65,7 +68,10 @@ def test_another_name_is_a_look_alike(text, one, other):
 )
 def test_a_footer_does_not_join_two_causes(footer):
     causes = ("the disk is on fire", "the moon is full", "Error: no map", "TypeError: no map")
-    assert len({fingerprint(footer.format(cause)) for cause in causes}) == len(causes)
+    for one, other in permutations(map(footer.format, causes), 2):
+        assert fingerprint(one) != fingerprint(other)
+        shared = set(salient_lines(one)) & set(salient_lines(other))
+        assert not shared or set(particulars(one)) - set(particulars(other))
 
 
 def test_a_harmless_known_error_does_not_join_two_causes():
