@@ -60,8 +60,13 @@ def read(error: str) -> Reading:
     return (_read_small if len(error) < _SMALL else _read_large)(error)
 
 
-def looks_like_error(line: str) -> bool:
-    return _ERROR_LOOKING.search(line.lower()) is not None
+def has_error_word(text: str) -> bool:
+    return _ERROR_LOOKING.search(text.lower()) is not None
+
+
+def looks_like_error(line: Line) -> bool:
+    telling = line.text.startswith("E: ") or has_error_word(line.prefix + line.text)
+    return telling and not _NO_ERRORS.search(line.text)
 
 
 def _read(error: str) -> Reading:
@@ -141,10 +146,8 @@ def _errors(lines: Sequence[Line], among: Sequence[int]) -> list[int]:
     """The last few different lines that look like errors."""
     found: dict[str, int] = {}
     for index in reversed(among):
-        text, _, prefix = lines[index]
-        telling = text.startswith("E: ") or looks_like_error(prefix + text)
-        if telling and not _NO_ERRORS.search(text):
-            found.setdefault(text, index)
+        if looks_like_error(lines[index]):
+            found.setdefault(lines[index].text, index)
         if len(found) == _MOST_LINES:
             break
     return sorted(found[text] for text in within(_ROOM, found, len))

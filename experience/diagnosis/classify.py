@@ -63,7 +63,7 @@ class Classifier:
     def _own_class(self, reading: Reading) -> str | None:
         # What ended a program is near the end; a warning further up must not name the class.
         said = [line for line in reading.lines[::-1] if line.voice == "said"]
-        for text, _, prefix in sorted(said, key=lambda line: not looks_like_error(line.text)):
+        for text, _, prefix in sorted(said, key=lambda line: not looks_like_error(line)):
             for rule in self._own:
                 if rule.matches(text) or rule.matches((prefix + text).strip()):
                     return rule.failure_class

@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from toedac.experience.diagnosis.causes import Reading, looks_like_error, read
+from toedac.experience.diagnosis.causes import Reading, has_error_word, read
 from toedac.experience.diagnosis.masks import steady, steady_name
 from toedac.experience.diagnosis.salient import LINE_LENGTH, salient_lines
 
@@ -37,7 +37,7 @@ def particulars(error: str) -> list[str]:
         found += told.splitlines()
     if reading.unexplained or not reading.subjects:
         found += _NAME.findall(told)
-    if not (reading.known or any(map(looks_like_error, salient_lines(error)))):
+    if not (reading.known or any(map(has_error_word, salient_lines(error)))):
         found += re.findall(r"exit code \d+$", _last_line(error))
     return sorted(set(found))
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice
 
 from toedac.domain.text import without_colours
-from toedac.experience.diagnosis.causes import BARE, looks_like_error, read
+from toedac.experience.diagnosis.causes import BARE, has_error_word, read
 
 LINE_LENGTH = 300
 _LINES_KEPT = 5
@@ -30,11 +30,13 @@ def salient_lines(error: str) -> list[str]:
 def _salient(error: str) -> list[str]:
     lines = [line.strip()[:LINE_LENGTH] for line in _without_source(without_colours(error))]
     lines = [line for line in lines if not (_NOISE.match(line) or BARE.fullmatch(line))]
-    telling = filter(looks_like_error, dict.fromkeys(lines[::-1]))
+    telling = filter(has_error_word, dict.fromkeys(lines[::-1]))
     found = list(islice(telling, _LINES_KEPT))[::-1] or lines[-3:]
     reading = read(error)
     cause = reading.cause[:LINE_LENGTH]
-    hidden = reading.known and not any(cause[:40] in line for line in found)
+    # A long footer crowds the cause out, and a long line has it cut off.
+    crowded = len(found) == _LINES_KEPT or LINE_LENGTH in map(len, found)
+    hidden = crowded and reading.known and not any(cause[:40] in line for line in found)
     return [cause, *found] if hidden else found
 
 
