@@ -145,6 +145,7 @@ def test_the_forecast_and_the_strategies_tell_chance_and_cost(project):
     with ScriptedModel() as model:
         model.script(fix=fix("mkdir out"))
         keys = {"reasoner": model.spec | {"price": {"input": 1000, "output": 5000}}}
+        keys["recovery"] = {"remedies": False}
         project.beside("first").run(WRITE, grant={"allow": ["mkdir *"]}, **keys)
     project.beside("second").run("false", code=3)
     project.beside("third").run("false", code=3)
