@@ -4,11 +4,15 @@ import shutil
 from collections.abc import Iterator
 
 from toedac.experience.fixes.slots import Options, Values
+from toedac.experience.manifests.declared import name_of
 from toedac.experience.manifests.files import is_file, table
+from toedac.experience.manifests.known import known
 from toedac.experience.manifests.pyproject import FILE
 from toedac.experience.remedies.interpreter import ENVIRONMENTS
 from toedac.experience.remedies.python_lacks import Lacks, lacks_of
 from toedac.experience.remedies.scene import Scene, finder
+
+_OLDEST_PYTEST = 7
 
 
 def _managed(lacks: Lacks, manager: str, group: str, extra: str, folder: str) -> Iterator[Values]:
@@ -66,6 +70,21 @@ def pip_of_an_environment(scene: Scene) -> Iterator[Values]:
     lacks = lacks_of(scene)
     if lacks.interpreter.venv and lacks.interpreter.reachable:
         yield {"pip.install": lacks.interpreter.install}
+
+
+@finder
+def earlier_pytest(scene: Scene) -> Iterator[Values]:
+    """One major version back. Its plugins are named so that they go back with it."""
+    lacks = lacks_of(scene)
+    installed, project = lacks.interpreter.installed or {}, lacks.project
+    major = int("0" + installed.get("pytest", "").partition(".")[0])
+    asked = [r for d in project.lists for r in d.requirements if name_of(r) == "pytest"]
+    allowed = all(requirement.specifier.contains(f"{major - 1}.99") for requirement in asked)
+    if major > _OLDEST_PYTEST and allowed and "pytest" not in project.private:
+        public = (installed.keys() & known("python").keys()) - project.private
+        packages = [f"pytest<{major}", *sorted(n for n in public if n.startswith("pytest-"))]
+        for slots in pip_of_an_environment(scene):
+            yield {**slots, "packages": packages, "version": installed["pytest"]}
 
 
 @finder
