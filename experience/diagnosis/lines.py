@@ -39,6 +39,7 @@ _QUOTED = re.compile(
       | \++\s | Step\ \d+/\d+\ : | (?:>\ )?\[[\w\ -]*\d+/\d+\]\ RUN | The\ command\ '\S*sh\ -c
       # Checks and tests that went well, or were only a trial
       | checking\ .*\.\.\. | --\ (?:Looking\ for|Performing\ Test) | [✓✔√]\s | ok\ +\d
+      | (?:\S*/)?(?:conftest|testfile)\.c\w*:\d
       | \S+::.*\ (?:PASSED|SKIPPED|XFAIL|XPASS) | (?:PASS|PASSED|SKIPPED|XFAIL):?\s
       | .*\ \.\.\.\ (?:ok$|skipped) | ===\ RUN | ---\ (?:PASS|SKIP)
       # Progress
@@ -49,6 +50,9 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 _SECTION = re.compile(r"={3,} (.+) ={3,}$|-{3,} (Captured) .* -{3,}$|_{3,} .* _{3,}$")
+# After a failed configure step, debhelper prints its log, which is full of trials that failed.
+_DUMP = re.compile(r"==> \S*(?:config\.log|meson-log\.txt|CMake\w+\.(?:txt|log)) <==$")
+_DUMP_ENDS = re.compile(r"dh_\w+: |dpkg-\w+: |make\S*: \*\*\*")
 _TALLY = re.compile(r"\d+ \w+(?:, \d+ \w+)* in \d")
 _ASSERTS = re.compile(
     r"assert |Assertion\w*(?:Error)?\b|Failed: |Expected values |(?:Error: )?expect\("
@@ -99,9 +103,12 @@ class _Context:
 
     def __init__(self) -> None:
         self._section = ""
-        self._in_report = self._after_frame = self._comparing = False
+        self._in_dump = self._in_report = self._after_frame = self._comparing = False
 
     def voice(self, prefix: str, text: str) -> Voice:
+        self._in_dump = not _DUMP_ENDS.match(text) if self._in_dump else bool(_DUMP.match(text))
+        if self._in_dump:
+            return "quoted"
         after_frame, self._after_frame = self._after_frame, text.startswith('File "')
         raised = prefix.split()[-1:] == ["E"]
         if section := _SECTION.match(text):

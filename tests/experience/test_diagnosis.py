@@ -113,6 +113,16 @@ def test_classes_and_subjects(error, expected, named):
     assert (analyse(error).failure_class, subjects(error)) == (expected, named.split())
 
 
+def test_the_log_that_debhelper_prints_after_configure_is_not_the_cause():
+    log = """configure: error: Package requirements (glib-2.0 >= 2.40 gio-2.0) were not met:
+==> config.log <==
+gcc: error: unrecognized command-line option '-V'
+conftest.c:11:10: fatal error: ac_nonexistent.h: No such file or directory
+dh_auto_configure: error: ./configure --prefix=/usr returned exit code 1
+E: Build failure (dpkg-buildpackage died)"""
+    assert subjects(log) == ["package:glib-2.0", "package:gio-2.0"]
+
+
 def test_there_are_at_most_eight_subjects():
     log = "\n".join(f"E   ModuleNotFoundError: No module named 'a.m{n}'" for n in range(300))
     assert subjects(log) == [f"module:a.m{n}" for n in range(8)]
