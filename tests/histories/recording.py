@@ -17,6 +17,7 @@ RECORDINGS = sorted(
     key=lambda folder: [int(part) for part in folder.name.split(".")],
 )
 _COMMANDS = (["list"], ["threads"], ["inbox"], ["experience", "list"], ["strategies"])
+_BY_TODAYS_RULES = ("cause", "template")
 _QUERIES = {
     "v_tasks": "SELECT * FROM toedac.v_tasks ORDER BY created",
     "v_handlings": "SELECT * FROM toedac.v_handlings ORDER BY at, id",
@@ -68,7 +69,10 @@ def answers(project):
     for view, query in _QUERIES.items():
         rows = project.sql("SET timezone = 'UTC'", f"SELECT to_json(t) FROM ({query}) t")
         found[view] = [row for (row,) in rows]
-    return found
+    return {
+        name: [{key: row[key] for key in row if key not in _BY_TODAYS_RULES} for row in rows]
+        for name, rows in found.items()
+    }
 
 
 def leaves(value, path=""):
