@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+_RUNNERS = {"pytest", "py.test", "mocha", "tape", "jest", "nyc", "c8"}
 # These save time and change no outcome.
 _QUICK = {
     "PIP_NO_COMPILE": "1",
@@ -80,6 +81,18 @@ def empty_environment(cache: Path) -> Path:
     return folder
 
 
+def _system_programs(folder: Path) -> Path:
+    """Links to them, without any test runner that this machine happens to have."""
+    programs = {p.name: p for place in os.defpath.split(os.pathsep) for p in Path(place).iterdir()}
+    for name in ("node", "npm", "npx"):
+        programs[name] = Path(shutil.which(name) or sys.exit(f"{name} is needed."))
+    folder.mkdir()
+    for name, program in programs.items():
+        if name not in _RUNNERS:
+            (folder / name).symlink_to(program)
+    return folder
+
+
 @contextmanager
 def checkout(project: Project, cache: Path) -> Iterator[Checkout]:
     """The virtual environment is beside the project, and is activated."""
@@ -92,12 +105,7 @@ def checkout(project: Project, cache: Path) -> Iterator[Checkout]:
         for script in (venv / "bin").iterdir():
             if not script.is_symlink():
                 script.write_text(script.read_text().replace(str(empty), str(venv)))
-        # Whatever else is on the PATH, such as somebody's pytest, is not the project's.
-        tools = Path(scratch, "tools")
-        tools.mkdir()
-        for program in ("node", "npm", "npx"):
-            (tools / program).symlink_to(shutil.which(program) or sys.exit(f"{program} is needed."))
-        path = os.pathsep.join([str(venv / "bin"), str(tools), os.defpath])
+        path = os.pathsep.join([str(venv / "bin"), str(_system_programs(Path(scratch, "tools")))])
         inherited = {
             k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "NODE_PATH"))
         }
