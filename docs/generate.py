@@ -95,14 +95,17 @@ def classes() -> Iterator[str]:
 
 def remedies() -> Iterator[str]:
     rows = [
-        (f"`{rule.id}`", _plain(rule.says), f"`{rule.text}`" + ", only offered" * rule.ask)
-        for rule in shipped()
+        (f"`{rule.id}`", _plain(rule.says), f"`{rule.text}`" + _when(rule)) for rule in shipped()
     ]
     return table("Id | When | Runs", rows)
 
 
 def remedy_keys() -> Iterator[str]:
     return table("Key | Meaning", [(f"`{k}`", v) for k, v in descriptions(RemedyRule).items()])
+
+
+def _when(rule):
+    return ", only offered" * rule.ask + ", offered until it has worked" * rule.unvouched
 
 
 def _plain(text: str) -> str:

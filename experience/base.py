@@ -78,7 +78,10 @@ class Experience:
         if lookup == "words" and not known and self._any("any_other_handling", state.id):
             found, lookup, _ = self._look_up(failure, query, use_model=True)
         found = replace(
-            found, workspace=unpack_path(state.workspace), output=output or failure.error
+            found,
+            workspace=unpack_path(state.workspace),
+            project=state.project,
+            output=output or failure.error,
         )
         return self._with_rules(found, state.spec.recovery.remedies), lookup
 

@@ -23,7 +23,7 @@ from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import CLOSE, SIMILAR
 
 _ELSEWHERE_SHARE = 0.4
-_DISCREDITED = 0.3
+_DISCREDITED, _JUST = 0.3, 1e-6
 
 
 class Tier(IntEnum):
@@ -73,25 +73,31 @@ def rank(situation: Situation) -> list[Ranked]:
         elif way not in found:
             found[way] = _placed(candidate, similar[way], in_class[way], situation)
     every = list(found.values())
-    return sorted(every, key=lambda each: (each.tier, -_standing(each, every)))
+    return sorted(every, key=lambda each: (each.tier, -_standing(each, every, situation)))
 
 
-def _standing(ranked: Ranked, every: Sequence[Ranked]) -> float:
-    """Within a tier. A general rule does not go before what is more particular to the failure."""
+def _standing(ranked: Ranked, every: Sequence[Ranked], situation: Situation) -> float:
+    """Within a tier. Nothing goes before what is more particular to this failure and project."""
     candidate = ranked.candidate
+    own = candidate.worth
     if ranked.tier > Tier.SIMILAR:
         return ranked.score
     if candidate.origin == "remedy":  # They keep their own order, unless one keeps failing.
-        own, behind = NEUTRAL if candidate.promise >= _DISCREDITED else candidate.worth, {"file"}
+        own, behind = NEUTRAL if candidate.promise >= _DISCREDITED else own, {"file"}
     elif candidate.origin == "template":
-        own, behind = (
-            candidate.worth,
-            {"remedy", *["experience"] * (values_cured(ranked.tries) < 2)},
-        )
+        behind = {"remedy"} if values_cured(ranked.tries) > 1 else {"remedy", "experience"}
+    elif candidate.origin == "experience" and _is_anothers_install(ranked, situation):
+        behind = {"remedy"}
     else:
-        return candidate.worth
+        return own
     rivals = (r for r in every if r.tier == ranked.tier and r.candidate.origin in behind)
-    return min([own, *(_standing(rival, every) for rival in rivals)])
+    return min([own, *(_standing(rival, every, situation) - _JUST for rival in rivals)])
+
+
+def _is_anothers_install(ranked: Ranked, situation: Situation) -> bool:
+    """Each project has its own list of dependencies, which a remedy reads and a lesson does not."""
+    elsewhere = all(memory.project != situation.project for memory in proven(ranked.tries))
+    return elsewhere and situation.failure.failure_class == "missing-dependency"
 
 
 def _by_way(memories: Sequence[Memory]) -> dict[object, list[Memory]]:

@@ -42,6 +42,7 @@ class Situation:
     rendered: Sequence[Rendered] = ()
     """Remedies in their own order, then templates."""
     workspace: str | None = None
+    project: str | None = None
     written: Sequence[Fix] = ()
     output: str = ""
     """What `when.contains` is looked for in: the error, and what the event left out of it."""

@@ -25,6 +25,8 @@ class ShippedRule(RemedyRule):
     """The name of its file, and of the module with its finder."""
     find: str | None = None
     """The finder that is its precondition."""
+    unvouched: bool = False
+    """Whether it installs a name from the error. It is offered until that command has worked."""
 
 
 @cache
@@ -88,7 +90,8 @@ def _suggestions(rule: RemedyRule, scene: Scene) -> Iterator[Suggestion]:
         text = rule.text if found.get(WITHIN, ".") == "." else f"cd {{{WITHIN}}} && {rule.text}"
         if there and (command := render(text, values)):
             from_error = {slot: v for slot, v in scene.values.items() if slot not in found}
-            asks = rule.ask or needs_a_word(rule.text, from_error, str(scene.workspace))
+            asks = rule.ask or (isinstance(rule, ShippedRule) and rule.unvouched)
+            asks = asks or needs_a_word(rule.text, from_error, str(scene.workspace))
             why = filled(rule.says, values) or rule.says
             yield Suggestion(rule.id, Remedy(kind=kind, command=command), why, not asks)
 

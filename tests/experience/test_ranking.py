@@ -9,7 +9,7 @@ from toedac.domain.failures import Remedy
 from toedac.domain.plan import Fix
 from toedac.domain.progress import Try
 from toedac.experience.fixes.ranking import Tier, rank
-from toedac.experience.fixes.sources import Situation
+from toedac.experience.fixes.sources import Rendered, Situation
 from toedac.experience.recall import matches
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import Likeness
@@ -157,3 +157,33 @@ def test_with_no_command_only_a_search_finds_a_stand_in(searched, tier):
     met = failure().model_copy(update={"command": ""})
     [found] = rank(Situation(met, [tried(Remedy(kind="instead", command="z"))], searched=searched))
     assert found.tier == tier
+
+
+def rule(origin, command, *tries, runs=True):
+    tries = [tried(*each, similarity=0.8) for each in tries]
+    return Rendered(origin, command, Remedy(command=command), "why", runs, tries)
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ([rule("remedy", "r", *[("x",)] * 9)], "lesson file r"),
+        ([rule("remedy", "r", ("x", False)), rule("remedy", "s", ("x",))], "lesson file r s"),
+        ([rule("remedy", "r", *[("x", False)] * 3), rule("remedy", "s")], "lesson file s r"),
+        ([rule("remedy", "asks", runs=False), rule("remedy", "s")], "lesson file s asks"),
+        ([rule("template", "t", *[("x",)] * 20)], "lesson t file"),
+        ([rule("template", "t", *[("x",), ("y",)] * 10)], "t lesson file"),
+        ([rule("remedy", "r"), rule("template", "t", ("x",), ("y",))], "lesson file r t"),
+        ([rule("template", "t", ("x", False))], "lesson file"),
+    ],
+)
+def test_general_rules_come_after_what_is_more_particular(rules, expected):
+    lesson = tried("lesson", similarity=0.81)
+    assert order(lesson, written=written("file"), rendered=rules) == expected
+
+
+@pytest.mark.parametrize(("project", "first"), [("x", "lesson"), ("other", "declared")])
+def test_a_projects_own_dependencies_come_before_another_projects_lesson(project, first):
+    met = failure().model_copy(update={"failure_class": "missing-dependency"})
+    known = {"rendered": [rule("remedy", "declared")], "project": project}
+    assert rank(Situation(met, [tried("lesson")], **known))[0].candidate.fix.command == first
