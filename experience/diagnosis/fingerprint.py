@@ -59,8 +59,12 @@ def excerpt(output: str) -> str:
     if len(output) <= _EXCERPT_LENGTH:
         return output
     reading = read(output)
-    hits = [*reading.hits, *filter(None, [reading.decider])]
+    hits = list(reading.hits)
+    if reading.decider and all(hit.rule is not reading.decider.rule for hit in hits):
+        hits.append(reading.decider)
     needed = {*reading.unexplained, *(i for hit in hits for i in hit.lines)}
+    # A list of names is known by the line that ends it.
+    needed |= {hit.lines.stop for hit in hits if len(hit.lines) > 1} - {len(reading.lines)}
     kept = [(line.prefix + line.text) for line in map(reading.lines.__getitem__, sorted(needed))]
     end = output[-min(_EXCERPT_LENGTH, max(_MOST - len("".join(kept)), LINE_LENGTH)) :]
     end = end.partition("\n")[2] or end

@@ -17,8 +17,8 @@ _TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|\ ?[+-]\d
 _PREFIXES = rf"""\s+ | \ufeff | \x1b?\[\d\d?(?:;\d+)*m | [│×╰─▶├➤✖❌]+>?
     | \[{_TIME}\]:? | {_TIME}:?(?=\s) | \[\ *\d+\.\d+s?\]
     | \#\d+\ (?:\d+\.\d+(?:\ |$))? | [\w.-]+[_-]\d+\ +\|\s | \#\#\[error\]
-    | checking\ .{0, 200}?\.\.\.\ (?=configure:)
-    | (?:[\d.]+[kMG]?\ +){8}[-\d:\ ]{20, 28}\ [\d.]+[kMG]?
+    | checking\ .{{0,200}}?\.\.\.\ (?=configure:)
+    | (?:[\d.]+[kMG]?\ +){{8}}[-\d:\ ]{{20,28}}\ [\d.]+[kMG]?
     | npm\ (?:ERR!|error)(?!\S) | \[(?:ERROR|FATAL|INFO|error|info)\] | E(?:\ \ |$)"""
 _PREFIX = re.compile(f"(?:{_PREFIXES})*+", re.VERBOSE)
 # BuildKit repeats a failed step's last lines between two rules, each after its seconds.
@@ -44,6 +44,7 @@ _QUOTED = re.compile(
       | .*\ \.\.\.\ (?:ok$|skipped) | ===\ RUN | ---\ (?:PASS|SKIP)
       # Progress
       | .{0,80}?(?:\d%\ ?(?:\||\[[\#=>\ .-]{5})|[━█]{4}) | (?:Get|Hit|Ign):\d+\s
+      | %\ Total\s | Dload\s
       | (?:Unpacking|Setting\ up|Selecting\ previously|Preparing\ to\ unpack)\s
       | (?:Collecting|Downloading|Downloaded|Compiling|Requirement\ already|copying|inflating:)\s
     """,
@@ -53,11 +54,15 @@ _SECTION = re.compile(r"={3,} (.+) ={3,}$|-{3,} (Captured) .* -{3,}$|_{3,} .* _{
 # After a failed configure step, debhelper prints its log, which is full of trials that failed.
 _DUMP = re.compile(r"==> \S*(?:config\.log|meson-log\.txt|CMake\w+\.(?:txt|log)) <==$")
 _DUMP_ENDS = re.compile(r"dh_\w+: |dpkg-\w+: |make\S*: \*\*\*")
+_DH_STEP = re.compile(r"dh_\w+(?: -.*)?$|debian/rules (?:override|execute)_")
+_IGNORED = re.compile(r"g?make\S*: \[.*\] Error \d+ \(ignored\)$")
 _TALLY = re.compile(r"\d+ \w+(?:, \d+ \w+)* in \d")
 _ASSERTS = re.compile(
     r"assert |Assertion\w*(?:Error)?\b|Failed: |Expected values |(?:Error: )?expect\("
 )
 _DIFFERENCE = re.compile(r"[-+?](?!-- FAIL)|$")
+_DIFF = re.compile(r"- Expected\b|\+ (?:expected - actual|actual - expected)")
+_DIFF_ENDS = re.compile(r"at |● |\d+\) ")
 _TEST_SUMMARY = re.compile(r"((?:FAILED|ERROR) \S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?) - (.*)")
 _JSON_TEXT = re.compile(r'(?:"([\w.@-]{1,40})"\s*:\s*)?"((?:[^"\\]++|\\.)*+)"?')
 _JSON_START = re.compile(r'(?:(?!assert|[A-Za-z]{3}[:=] ?\[?\{)[^{]){0,80}+(?=\{ ?")')
@@ -82,9 +87,18 @@ def read_lines(output: str) -> list[Line]:
         prefix, text = raw[:start][-80:], raw[start:].rstrip()
         voice = context.voice(prefix, text[:_LONGEST])
         voice = "warning" if calm and voice == "said" else voice
-        if text:
+        if lines and _IGNORED.match(text):
+            lines[-1] = lines[-1]._replace(voice="quoted")
+        elif text:
             lines += [Line(piece, voice, prefix) for piece in _pieces(text)]
-    return lines
+    return _from_last_step(lines)
+
+
+def _from_last_step(lines: list[Line]) -> list[Line]:
+    """dh names each step and stops at the first that fails, so earlier errors did no harm."""
+    steps = (i for i, ln in enumerate(lines) if ln.prefix[-3:] == "   " and _DH_STEP.match(ln.text))
+    passed = max(steps, default=-1) + 1
+    return [*(line._replace(voice="quoted") for line in lines[:passed]), *lines[passed:]]
 
 
 def within(room: int, items: Iterable[T], length: Callable[[T], int]) -> list[T]:
@@ -104,6 +118,7 @@ class _Context:
     def __init__(self) -> None:
         self._section = ""
         self._in_dump = self._in_report = self._after_frame = self._comparing = False
+        self._in_diff = False
 
     def voice(self, prefix: str, text: str) -> Voice:
         self._in_dump = not _DUMP_ENDS.match(text) if self._in_dump else bool(_DUMP.match(text))
@@ -117,7 +132,9 @@ class _Context:
                 self._in_report = section[1] in ("FAILURES", "ERRORS")
         elif _TALLY.match(text):
             self._section, self._in_report = "", False
-        if self._comparing and (raised or _DIFFERENCE.match(text)):
+        goes_on = (prefix.endswith("  ") or _DIFFERENCE.match(text)) and not _DIFF_ENDS.match(text)
+        self._in_diff = bool(goes_on if self._in_diff else _DIFF.match(text))
+        if self._in_diff or (self._comparing and (raised or _DIFFERENCE.match(text))):
             return "quoted"
         source = self._in_report and not raised and (prefix.endswith("    ") or text[:1] == ">")
         if source or (after_frame and prefix.endswith("    ") and "Error: " not in text):

@@ -123,6 +123,51 @@ E: Build failure (dpkg-buildpackage died)"""
     assert subjects(log) == ["package:glib-2.0", "package:gio-2.0"]
 
 
+def test_an_error_in_a_step_that_debhelper_got_past_is_not_the_cause():
+    log = f"   dh_auto_build\n{NO_MODULE}\n   dh_auto_test\nFAIL: a.sh\n# FAIL:  1\n# ERROR: 0"
+    assert (analyse(log).failure_class, analyse(log).cause) == ("assertion", "FAIL: a.sh")
+
+
+SBUILD_SUMMARY = """
+dpkg-buildpackage: error: debian/rules binary subprocess returned exit status 2
+E: Build failure (dpkg-buildpackage died)
+Job: /tmp/libgpg-error_1.dsc
+Package: libgpg-error
+Status: attempted"""
+
+
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ("checking for X::P... configure: error: X::P perl module is required", "name:X::P"),
+        ("configure: error: You need to install zlib", "name:zlib"),
+        ("Could NOT find Boost (missing: system Boost_DIR)", "package:Boost name:system"),
+        ("Error: package ‘MASS’ required by ‘x’ could not be found", "package:MASS"),
+        ("x.go:8:2: a.org/b@v1.2.0: module lookup disabled by GOPROXY=off", "module:a.org/b"),
+        ("error: no matching package found\nsearched package name: `a_b`", "package:a_b"),
+        ("> No cached version of org.a:b:1.2 available for offline mode.", "package:org.a:b"),
+        ("Encountered missing dependencies:\naeson >=1.4,\ntext", "package:aeson package:text"),
+        ("Project ERROR: Unknown module(s) in QT: quick svg", "module:quick module:svg"),
+        ("ValueError: Namespace Gtk not available", "module:Gtk"),
+        ('PHP Fatal error:  Uncaught Error: Class "Log" not found in a.php:3', "module:Log"),
+        ("no theme named 'furo' found (missing theme.conf?)", "name:furo"),
+    ],
+)
+def test_what_a_package_build_lacks(message, named):
+    for log in (message, message + SBUILD_SUMMARY):
+        assert (analyse(log).failure_class, subjects(log)) == ("missing-dependency", named.split())
+
+
+def test_the_summary_of_sbuild_is_not_the_cause():
+    assert analyse("it went badly" + SBUILD_SUMMARY).cause == "it went badly"
+
+
+def test_an_excerpt_of_many_errors_gains_none():
+    errors = [f"a.go:{n}:4: cannot use {letter * 400}" for n, letter in enumerate("abcde")]
+    log = "\n".join([*errors, "a.go:9:4: too many errors"]) + "\n.\n" * 2000
+    assert analyse(excerpt(log)) == analyse(log)
+
+
 def test_there_are_at_most_eight_subjects():
     log = "\n".join(f"E   ModuleNotFoundError: No module named 'a.m{n}'" for n in range(300))
     assert subjects(log) == [f"module:a.m{n}" for n in range(8)]
