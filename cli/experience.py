@@ -77,7 +77,8 @@ def _query(line: str, where: str) -> list[str]:
     if not isinstance(row, dict):
         raise BadInput(f"{where}: must be an object with error or target")
     if "target" not in row and "error" not in row:
-        hint = suggest(next(iter(row), ""), ("target", "error"))
+        misspelt = [name for name in row if name not in _FIELDS]
+        hint = suggest(misspelt[0], _FIELDS) if misspelt else ""
         raise BadInput(f"{where}: has neither target nor error{hint}")
     texts = [value if (value := row.get(name)) is not None else "" for name in _FIELDS]
     if not all(isinstance(text, str) for text in texts):

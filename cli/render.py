@@ -1,5 +1,6 @@
 """A task's report and its requests, for people."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,10 +10,12 @@ from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.narrate.archive import forked_from
-from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried
+from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
+from toedac.projections.narrate.reasons import ORIGINS
 from toedac.projections.report import ActionReport, Report
 from toedac.projections.verdicts import verdicts
 
+_OFFERS_SHOWN = 3
 _ACTIONS_SHOWN = 40
 
 
@@ -131,6 +134,7 @@ def _print_next_steps(report: Report) -> None:
         say(f"\n`toedac evidence {short}` shows why; `toedac resume {short}` checks again.", "dim")
         if report.failures and not report.outside:
             say(f"`toedac resume {short} --fix CMD` runs CMD first, and remembers it.", "dim")
+            _print_untried(report)
     elif report.queue and report.status == "paused":
         say(f"\n`toedac submit {short}` gives it back to the workers.", "dim")
     elif report.queue and (report.status == "pending" or report.requests):
@@ -138,6 +142,13 @@ def _print_next_steps(report: Report) -> None:
         say(f"\nA worker of the queue {report.queue} goes on{after}.", "dim")
     elif report.status in ("paused", "pending") or report.requests:
         say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")
+
+
+def _print_untried(report: Report) -> None:
+    known = {c.fix.command: c for failure in report.failures for c in failure.untried if c.fix}
+    for command, candidate in list(known.items())[:_OFFERS_SHOWN]:
+        say(f"\nKnown, but not run unattended: {merit(candidate) or ORIGINS[candidate.origin]}")
+        say(f"  toedac resume {report.id[:SHORT_ID]} --fix {shlex.quote(command)}", "yellow")
 
 
 def print_request(request: Mapping[str, Any]) -> None:

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from toedac.domain.base import Model
 from toedac.domain.budget import Spend
 from toedac.domain.events import AttemptFinished, AttemptStarted
-from toedac.domain.failures import Failure, Outcome, Remedy, Strategy
+from toedac.domain.failures import Candidate, Failure, Outcome, Remedy, Strategy
 from toedac.domain.helpers import Conversation
 from toedac.domain.work import Process
 
@@ -119,6 +119,8 @@ class Episode(Model):
     """What has been tried."""
     handling: OpenHandling | None = None
     """What is being tried."""
+    untried: tuple[Candidate, ...] = ()
+    """What was known for the latest failure and could not run, if Decide gave up on it."""
     spent: Spend = Spend()
     """What the task had spent when this began, or when the last try ended."""
 

@@ -10,10 +10,10 @@ from toedac.experience.fixes.installers import needs_a_word
 from toedac.experience.fixes.record import values_cured
 from toedac.experience.fixes.slots import SLOT, filled, is_inside
 from toedac.experience.fixes.sources import Rendered
+from toedac.experience.fixes.words import paths_into, words
 from toedac.experience.queries import SQL
 from toedac.experience.remedies.catalogue import Catalogue
 from toedac.experience.search.memories import Memory, Search
-from toedac.experience.templates.places import words
 from toedac.experience.templates.table import of_rule
 from toedac.experience.templates.template import Template, apply
 from toedac.experience.templates.things import Named, named_by
@@ -73,6 +73,9 @@ class Generalising:
         from_error = {slot: v for slot, v in named.values.items() if not slot.startswith("arg")}
         rendered = []
         for template, each in found:
+            others = {m.workspace for m in tries[each.rule] if m.at_home} - {workspace}
+            if any(other and paths_into(template.text, other) for other in others):
+                continue  # It spells its workspace in a way that became no slot.
             sure = each.unattended and _is_sure(template, tries[each.rule], failure)
             unvouched = needs_a_word(template.text, from_error, workspace)
             if unvouched and not self._verified([each.fix.command]):
@@ -103,13 +106,13 @@ def _applied(
 def _is_sure(template: Template, tries: list[Memory], failure: Failure) -> bool:
     """What lets an action go on, such as an empty file, might only fake what a check looks for."""
     if failure.phase == "check-fail" and template.shape:
-        tries = [memory for memory in tries if memory.phase == failure.phase]
-    return values_cured(tries) > template.doubtful
+        tries = [m for m in tries if m.phase == failure.phase and m.strategy == "human-interrupt"]
+    return values_cured([memory for memory in tries if not memory.redone]) > template.doubtful
 
 
 def _stays_inside(template: Template, named: Named, workspace: str) -> bool:
     """Whether no link leads a word with a slot out of the workspace."""
     values = named.values | {"workspace": workspace}
-    paths = (word.rpartition("=")[2] for word in words(template.text))
+    paths = (word.rpartition("=")[2] for word, _ in words(template.text))
     chosen = (path for path in paths if set(SLOT.findall(path)) - {"workspace"})
     return all(is_inside(filled(path, values) or "", workspace) for path in chosen)

@@ -45,7 +45,7 @@ INSERT INTO toedac.experience_records (
     project, failure, episode, place, policy, probability, step, phase, failure_class, fingerprint,
     target_key, strategy, fix_kind, outcome, helped, seconds, tokens, usd, fix, headline,
     particulars, command, target, error, recorded_fingerprint, cause, workspace, cleared, remedy,
-    template
+    template, rendered
 )
 SELECT h.id, h.task, h.position, h.version, h.at, h.session, h.actor, h.source,
        h.source = 'verified', h.task, t.thread, t.parent, t.project, h.failure, h.episode, h.place,
@@ -53,7 +53,8 @@ SELECT h.id, h.task, h.position, h.version, h.at, h.session, h.actor, h.source,
        %(strategy)s, %(fix_kind)s, %(outcome)s, %(outcome)s = 'recovered', %(seconds)s, %(tokens)s,
        %(usd)s, %(fix)s, f.headline, f.particulars, f.command, t.target, f.error,
        f.recorded_fingerprint, f.cause, t.workspace, %(outcome)s IN ('recovered', 'changed'),
-       h.rules -> %(fix)s::text ->> 'remedy', h.rules -> %(fix)s::text ->> 'template'
+       h.rules -> %(fix)s::text ->> 'remedy', h.rules -> %(fix)s::text ->> 'template',
+       h.rules -> %(fix)s::text ->> 'template' IS NOT NULL AND %(strategy)s <> 'human-interrupt'
 FROM h
 JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)
 JOIN toedac.experience_tasks t ON t.task = h.task
@@ -68,7 +69,13 @@ WHERE (task, step, fingerprint) = (%(task)s, %(step)s, %(fingerprint)s) AND thre
 -- name: credit_steps_forward
 -- A different failure may be a step forward or fresh damage; only the step's passing tells. If a
 -- person then put things right by hand, nothing says which it was, unless they gave that fix too.
-UPDATE toedac.experience_records SET helped = true
+UPDATE toedac.experience_records r SET helped = true, redone = EXISTS (
+    SELECT FROM toedac.experience_records later,
+         unnest((regexp_split_to_array(r.fix, '[\s''"<>]+'))[2:]) AS word
+    WHERE (later.task, later.step) = (r.task, r.step) AND later.thread IS NOT NULL
+      AND later.position > r.position AND word ~ '^[^-]' AND strpos(r.cause, word) > 0
+      AND word = ANY(regexp_split_to_array(later.fix, '[\s''"<>]+'))
+)
 WHERE (task, step) = (%(task)s, %(step)s) AND thread IS NOT NULL AND cleared AND NOT helped
   AND (%(by_itself)s OR strategy = 'human-interrupt');
 

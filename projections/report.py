@@ -12,7 +12,7 @@ from toedac.domain.checkpoint import Omission
 from toedac.domain.checks import Criterion
 from toedac.domain.completion import criterion_status, missing_evidence
 from toedac.domain.events import Origin
-from toedac.domain.failures import Failure
+from toedac.domain.failures import Candidate, Failure
 from toedac.domain.phases import Phase, step_for
 from toedac.domain.progress import StepStatus, Try
 from toedac.domain.requests import Request
@@ -86,6 +86,8 @@ class FailureReport(Model):
     """What went wrong."""
     tried: tuple[Try, ...]
     """What has been tried against it."""
+    untried: tuple[Candidate, ...] = ()
+    """For a criterion: what is known, and could not run unattended. The best first."""
 
 
 class Spent(Model):
@@ -207,7 +209,9 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         outside=state.spec.outside,
         queue=state.queue,
         failures=tuple(
-            FailureReport(step=step, version=e.latest, failure=e.failure, tried=e.tries)
+            FailureReport(
+                step=step, version=e.latest, failure=e.failure, tried=e.tries, untried=e.untried
+            )
             for step, e in state.episodes.items()
         ),
         children=state.children,

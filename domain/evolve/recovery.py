@@ -45,7 +45,7 @@ def _(state: TaskState, record: Record[ev.FailureRecorded]) -> Changes:
     same = (before.fingerprint, before.measure) == (failure.fingerprint, failure.measure)
     repeats = episode.repeats + 1 if same else 1
     return changes | with_episode(
-        state, step, latest=record.version, failure=failure, repeats=repeats
+        state, step, latest=record.version, failure=failure, repeats=repeats, untried=()
     )
 
 
@@ -131,7 +131,8 @@ def _(state: TaskState, record: Record[ev.HandlingFinished]) -> Changes:
 def _(state: TaskState, record: Record[ev.GaveUp]) -> Changes:
     step = record.data.step
     if kind_of(step) != "probe":
-        return answer_spent(state, step)
+        untried = record.data.impasse.untried if record.data.impasse else ()
+        return with_episode(state, step, untried=untried) | answer_spent(state, step)
     return with_step(state, step, status="skipped") | {"episodes": state.episodes.set(step, None)}
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple, get_args
 
 from toedac.experience.diagnosis.found import MOST_SUBJECTS, UNKNOWN, Subject
-from toedac.experience.diagnosis.lines import Line, read_lines, within
+from toedac.experience.diagnosis.lines import LogLine, read_lines, within
 from toedac.experience.diagnosis.rulebook import Hit, Role, hits_in
 from toedac.experience.diagnosis.subjects import address_in
 
@@ -34,7 +34,7 @@ BARE = re.compile(
 
 
 class Reading(NamedTuple):
-    lines: list[Line]
+    lines: list[LogLine]
     decider: Hit | None
     """What names the class."""
     hits: list[Hit]
@@ -64,7 +64,7 @@ def has_error_word(text: str) -> bool:
     return _ERROR_LOOKING.search(text.lower()) is not None
 
 
-def looks_like_error(line: Line) -> bool:
+def looks_like_error(line: LogLine) -> bool:
     telling = line.text.startswith("E: ") or has_error_word(line.prefix + line.text)
     return telling and not _NO_ERRORS.search(line.text)
 
@@ -109,7 +109,7 @@ def _read(error: str) -> Reading:
 _read_small, _read_large = lru_cache(32)(_read), lru_cache(1)(_read)
 
 
-def _states_an_error(line: Line) -> bool:
+def _states_an_error(line: LogLine) -> bool:
     return line.prefix.startswith("E ") or _STATES_AN_ERROR.match(line.text) is not None
 
 
@@ -142,7 +142,7 @@ def _distinct(hits: Iterable[Hit]) -> list[Hit]:
     return within(_ROOM, islice(found.values(), _MOST_HITS), lambda hit: len(hit.text))
 
 
-def _errors(lines: Sequence[Line], among: Sequence[int]) -> list[int]:
+def _errors(lines: Sequence[LogLine], among: Sequence[int]) -> list[int]:
     """The last few different lines that look like errors."""
     found: dict[str, int] = {}
     for index in reversed(among):

@@ -72,16 +72,16 @@ _JSON_LEVEL = re.compile(
 _MESSAGE_KEY = re.compile(r"m(?:essa|s)g|err|exc|reason|cause", re.IGNORECASE)
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     text: str
     voice: Voice
     prefix: str = ""
     """What stood before the text."""
 
 
-def read_lines(output: str) -> list[Line]:
+def read_lines(output: str) -> list[LogLine]:
     prefixes = _REPEATED if "------\n > " in output else _PREFIX
-    context, lines = _Context(), list[Line]()
+    context, lines = _Context(), list[LogLine]()
     for raw, calm in _raw_lines(without_colours(output).replace("\xa0", " ")):
         start = found.end() if (found := prefixes.match(raw)) else 0
         prefix, text = raw[:start][-80:], raw[start:].rstrip()
@@ -90,11 +90,11 @@ def read_lines(output: str) -> list[Line]:
         if lines and _IGNORED.match(text):
             lines[-1] = lines[-1]._replace(voice="quoted")
         elif text:
-            lines += [Line(piece, voice, prefix) for piece in _pieces(text)]
+            lines += [LogLine(piece, voice, prefix) for piece in _pieces(text)]
     return _from_last_step(lines)
 
 
-def _from_last_step(lines: list[Line]) -> list[Line]:
+def _from_last_step(lines: list[LogLine]) -> list[LogLine]:
     """dh names each step and stops at the first that fails, so earlier errors did no harm."""
     steps = (i for i, ln in enumerate(lines) if ln.prefix[-3:] == "   " and _DH_STEP.match(ln.text))
     passed = max(steps, default=-1) + 1

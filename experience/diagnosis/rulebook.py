@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from toedac.experience.diagnosis.found import UNKNOWN, Subject
 from toedac.experience.diagnosis.keywords import keywords
-from toedac.experience.diagnosis.lines import Line, within
+from toedac.experience.diagnosis.lines import LogLine, within
 from toedac.experience.diagnosis.subjects import expanded, subjects_in
 
 Role = Literal["footer", "summary", "hint", "cause", "root"]
@@ -23,7 +23,7 @@ _TRIES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class DiagnosisRule:
     id: str
     patterns: Sequence[str]
     order: int
@@ -38,19 +38,19 @@ class Rule:
     by_subjects: bool = False
     """Whether its subjects are all that tells two of its failures apart."""
 
-    def reads(self, line: Line) -> bool:
+    def reads(self, line: LogLine) -> bool:
         return self.frames or line.voice == "said" or (self.warnings and line.voice == "warning")
 
 
 class Hit(NamedTuple):
-    rule: Rule
+    rule: DiagnosisRule
     lines: range
     text: str
     subjects: tuple[Subject, ...]
 
 
 @cache
-def rules() -> tuple[Rule, ...]:
+def rules() -> tuple[DiagnosisRule, ...]:
     """In the order in which they claim lines."""
     found = []
     for file in sorted((files(__package__) / "rules").iterdir(), key=lambda file: file.name):
@@ -58,7 +58,7 @@ def rules() -> tuple[Rule, ...]:
             data = tomllib.loads(file.read_text(encoding="utf-8"))
             for entry in data["rules"]:
                 entry["failure_class"] = entry.pop("class", UNKNOWN)
-                found.append(Rule(**{"order": data.get("order", 50), **entry}))
+                found.append(DiagnosisRule(**{"order": data.get("order", 50), **entry}))
     return tuple(sorted(found, key=lambda rule: rule.order))
 
 
@@ -68,7 +68,7 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 
 @cache
-def _patterns() -> tuple[list[tuple[Rule, str]], dict[str, list[int]]]:
+def _patterns() -> tuple[list[tuple[DiagnosisRule, str]], dict[str, list[int]]]:
     """Every pattern in order, and their numbers by their most telling keywords."""
     patterns = [(rule, pattern) for rule in rules() for pattern in rule.patterns]
     numbers: dict[str, list[int]] = {}
@@ -78,7 +78,7 @@ def _patterns() -> tuple[list[tuple[Rule, str]], dict[str, list[int]]]:
     return patterns, numbers
 
 
-def hits_in(lines: Sequence[Line]) -> list[Hit]:
+def hits_in(lines: Sequence[LogLine]) -> list[Hit]:
     """In the log's order. A line belongs to the first rule that matches it."""
     lowered = [line.text.lower() for line in lines]
     whole, starts = "\n".join(lowered), [0, *accumulate(len(text) + 1 for text in lowered)]
@@ -111,7 +111,7 @@ def hits_in(lines: Sequence[Line]) -> list[Hit]:
     return sorted(hits, key=lambda hit: hit.lines.start)
 
 
-def _hit(rule: Rule, pattern: str, lines: Sequence[Line], index: int) -> Hit | None:
+def _hit(rule: DiagnosisRule, pattern: str, lines: Sequence[LogLine], index: int) -> Hit | None:
     window = lines[index : index + (_WINDOW if r"\n" in pattern else 1)]
     texts = within(_WINDOW_LENGTH, [line.text for line in window], len)
     found = compiled(pattern).search("\n".join(texts))

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from toedac.domain.failures import Failure
-from toedac.experience.fixes.slots import FULL_PATH
 from toedac.experience.fixes.sources import Situation
+from toedac.experience.fixes.words import FULL_PATH, occurrences
 from toedac.experience.search.memories import Memory
 
 
@@ -16,10 +16,12 @@ def bears_on(memory: Memory, situation: Situation) -> bool:
     """
     if memory.fix is None:
         return True
-    failure, named = situation.failure, _names(memory.fix.command.partition(" ")[2])
-    keywords, then = situation.searched and _keywords(failure, memory), _names(memory.headline)
-    if keywords or (named & then <= _names(failure.error) and not _acts_there(memory, situation)):
-        return memory.cleared or named & _names(failure.headline) <= then
+    failure, operands = situation.failure, _operands(memory.fix.command)
+    then = [name for name in operands if occurrences(memory.headline, name)]
+    here = all(occurrences(failure.error, name) for name in then)
+    if (here and not _acts_there(memory, situation)) or _keywords(situation, memory):
+        now = [name for name in operands if occurrences(failure.headline, name)]
+        return memory.cleared or set(now) <= set(then)
     return False
 
 
@@ -33,35 +35,30 @@ def is_for_another_argument(memory: Memory, failure: Failure) -> bool:
 
 
 def _acts_there(memory: Memory, situation: Situation) -> bool:
-    """Whether it has the full path of its own workspace or error, and this failure has not."""
-    fix = _bare(memory.fix.command if memory.fix else "")
-    if "/" not in fix:
-        return False
-    there, failure = memory.workspace, situation.failure
-    paths = set(FULL_PATH.findall(fix))
-    foreign = {path for path in paths if path in memory.headline}
-    if there and there == situation.workspace:
-        foreign = {path for path in foreign if not f"{path}/".startswith(f"{there}/")}
-    elif there and situation.workspace:
-        own = rf"(?<![\w./-]){re.escape(_bare(there))}(?![\w.-])[^\s;&|<>:]*"
-        foreign.update(re.findall(own, fix))
-    here = _bare(f"{failure.error} {failure.command}")
+    """Whether it has a full path of its own workspace or error, and this failure has not."""
+    fix, failure = memory.fix.command if memory.fix else "", situation.failure
+    foreign = {path for path in FULL_PATH.findall(fix) if path in memory.headline}
+    if memory.workspace == situation.workspace:
+        foreign -= set(memory.at_home)
+    elif situation.workspace:
+        foreign |= set(memory.at_home)
+    here = f"{failure.error} {failure.command}"
     return not all(re.search(rf"{re.escape(path)}(?![\w/-]|\.\w)", here) for path in foreign)
 
 
-def _keywords(asked: Failure, memory: Memory) -> bool:
-    """Whether these are some of the error's own words, and so no other error."""
-    words, headline = asked.error.casefold().split(), memory.headline.casefold()
-    return not memory.same_fingerprint and all(word in headline for word in words)
+def _keywords(situation: Situation, memory: Memory) -> bool:
+    """Whether someone searches with some of the error's own words, which are no other error."""
+    if not situation.searched or memory.same_fingerprint:
+        return False
+    headline = memory.headline.casefold()
+    return all(word in headline for word in situation.failure.error.casefold().split())
 
 
-def _bare(text: str) -> str:
-    return re.sub(r"""['"\\]""", "", text)
-
-
-@lru_cache(64)
-def _names(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w[\w.-]+\w", text))
+@lru_cache(256)
+def _operands(command: str) -> frozenset[str]:
+    """The names after its program. Options and small numbers name nothing."""
+    rest = re.sub(r"(?<!\S)[-+][\w-]+", "", command.partition(" ")[2])
+    return frozenset(re.findall(r"(?![0-9]{1,2}(?![\w.-]))\b\w(?:[\w.-]*\w)?", rest))
 
 
 @lru_cache(64)

@@ -146,7 +146,10 @@ def _tier(candidate: Candidate, tries: list[Memory], situation: Situation) -> Ti
         return Tier.UNPROVEN
     if candidate.origin == "hint":
         return Tier.REPORTED
-    near = (m for m in cures if not is_for_another_argument(m, situation.failure))
+    failure = situation.failure
+    if failure.phase == "check-fail":  # A template may not cure a check, and nor may its copies.
+        cures = [m for m in cures if m.phase == failure.phase or not m.rendered]
+    near = (memory for memory in cures if not is_for_another_argument(memory, failure))
     return Tier.CLOSE if proven([m for m in near if closeness(m) >= CLOSE]) else Tier.SIMILAR
 
 

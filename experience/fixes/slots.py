@@ -16,7 +16,6 @@ from toedac.experience.diagnosis.found import Subject
 Values = Mapping[str, str | Sequence[str]]
 """By slot. A sequence is rendered as several words."""
 SLOT = re.compile(r"(?<!\$)\{([a-z]+\d*(?:\.[a-z_]+\d*)?)\}")
-FULL_PATH = re.compile(r"""(?<![\w./:~}-])/(?!dev/null)[^\s/;&|<>:'"][^\s;&|<>:'"]*""")
 # What may come before a program: variables, options, keywords, and programs that run the next word.
 BEFORE_A_PROGRAM = (
     r"\w+=.*|-.*|[\d.]+[smhd]?|[!{]|if|then|else|do|while|until"
@@ -37,7 +36,7 @@ _QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _LONGEST = 200
 
 
-class Options(tuple[str, ...]):
+class Flags(tuple[str, ...]):
     """Words that a remedy's own code chose. They may be options, and there may be none."""
 
 
@@ -114,7 +113,7 @@ def render(text: str, values: Values) -> str | None:
         value = values.get(slot[1], ())
         words = [value] if isinstance(value, str) else value
         plain = words and not any(word[:1] in "-" for word in words)
-        if not (plain or isinstance(value, Options)) or not "".join(words).isprintable():
+        if not (plain or isinstance(value, Flags)) or not "".join(words).isprintable():
             return None
         spelt = shlex.join(words)
         mark = next((m for start, end, m in quoted if start < slot.start() < end), "")

@@ -77,7 +77,8 @@ def _task_file(situation: Situation) -> Iterator[Candidate]:
 
 def _records(situation: Situation) -> Iterator[Candidate]:
     """What a remedy gave one project is tried on another only if the remedy gives it again."""
-    own = (m for m in situation.similar if m.fix and (situation.searched or not m.remedy))
+    looking_back = situation.searched and not (situation.workspace and situation.failure.command)
+    own = (m for m in situation.similar if m.fix and (looking_back or not m.remedy))
     for fix, trusted in dict.fromkeys((memory.fix, memory.trusted) for memory in own):
         yield Candidate(
             strategy="agent-auto-retry", fix=fix, origin="experience" if trusted else "hint"

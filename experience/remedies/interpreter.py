@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from toedac.experience.fixes.slots import Options
+from toedac.experience.fixes.slots import Flags
 from toedac.experience.manifests.files import is_file
 from toedac.experience.remedies.scene import Scene
 
@@ -97,13 +97,13 @@ class Interpreter:
         return {canonicalize_name(name): version for name, version in pairs}
 
     @cached_property
-    def install(self) -> Options:
+    def install(self) -> Flags:
         if self.manager in ("poetry", "pdm", "pipenv"):
-            return Options((self.manager, "run", "python", "-m", "pip", "install"))
+            return Flags((self.manager, "run", "python", "-m", "pip", "install"))
         without_pip = self.venv is not None and not is_file(self.venv / "bin/pip")
         if self.manager == "uv" or (without_pip and shutil.which("uv")):
-            return Options(("uv", "pip", "install", "--python", self.python))
-        return Options((self.python, "-m", "pip", "install"))
+            return Flags(("uv", "pip", "install", "--python", self.python))
+        return Flags((self.python, "-m", "pip", "install"))
 
     @property
     def borrows_pytest(self) -> bool:

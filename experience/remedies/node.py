@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from toedac.experience.fixes.slots import Values
 from toedac.experience.manifests.files import lines
 from toedac.experience.manifests.known import bringing, known
-from toedac.experience.remedies.node_lacks import Lacks, lacks_of
+from toedac.experience.remedies.node_lacks import NodeLacks, lacks_of
 from toedac.experience.remedies.scene import Scene, finder
 
 _BUILT = {"dist", "build", "lib", "out", "cjs", "esm"}
@@ -46,7 +46,7 @@ def after_a_failed_script(scene: Scene) -> Iterator[Values]:
     return lacks.for_npm(lacks.wanted or lacks.has_come)
 
 
-def _managed(lacks: Lacks, manager: str, keeping: str) -> Iterator[Values]:
+def _managed(lacks: NodeLacks, manager: str, keeping: str) -> Iterator[Values]:
     if lacks.wanted and lacks.project.manager == manager and shutil.which(manager):
         yield lacks.slots(manager, *[keeping] * bool(lacks.project.lock))
 

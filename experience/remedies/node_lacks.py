@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from toedac.experience.fixes.slots import Options, Values
+from toedac.experience.fixes.slots import Flags, Values
 from toedac.experience.manifests.files import is_file, table
 from toedac.experience.manifests.known import bringing
 from toedac.experience.manifests.node import NodeProject
@@ -22,7 +22,7 @@ _OF_THE_SYSTEM = re.compile(
 )
 
 
-class Lacks:
+class NodeLacks:
     def __init__(self, scene: Scene) -> None:
         self.scene, rule = scene, scene.diagnosis.rule
         self.project = NodeProject(project_folder(scene, ["package.json"]), scene.workspace)
@@ -97,7 +97,7 @@ class Lacks:
         folder = self.scene.spelt(self.project.root)
         where = [] if folder == "." else [_FOLDER_OPTIONS[manager], folder]
         return {
-            "options": Options([*options, *where]),
+            "options": Flags([*options, *where]),
             "wanted": self.wanted[:3],
             "lock": self.project.lock or "package.json",
         }
@@ -110,4 +110,4 @@ class Lacks:
             yield {**self.slots("npm", *options), "wanted": needed}
 
 
-lacks_of = once_a_scene(Lacks)
+lacks_of = once_a_scene(NodeLacks)

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from packaging.requirements import Requirement
 
-from toedac.experience.fixes.slots import Options, Values
+from toedac.experience.fixes.slots import Flags, Values
 from toedac.experience.manifests.declared import Declared, name_of
 from toedac.experience.manifests.known import bringing, known
-from toedac.experience.remedies.python_lacks import Lacks, lacks_of
+from toedac.experience.remedies.python_lacks import PythonLacks, lacks_of
 from toedac.experience.remedies.scene import Scene, finder
 
 
-def _pip(lacks: Lacks, **more: str | Iterable[str]) -> Iterator[Values]:
+def _pip(lacks: PythonLacks, **more: str | Iterable[str]) -> Iterator[Values]:
     """The slots that all installs share. With the test runner comes the project, if its tests
     would miss it: a copy from the registry, brought by a test tool, might stand in unnoticed."""
     best = lacks.best
@@ -21,14 +21,14 @@ def _pip(lacks: Lacks, **more: str | Iterable[str]) -> Iterator[Values]:
         along = needed and not alone and _pip_can_install(lacks)
         yield {
             "pip.install": lacks.interpreter.install,
-            "itself": Options(["-e", lacks.path] if along else []),
+            "itself": Flags(["-e", lacks.path] if along else []),
             "list": str(best),
             "wanted": [name for name in lacks.wanted if best and name in best.names][:3],
             **{slot: v if isinstance(v, str) else list(v) for slot, v in more.items()},
         }
 
 
-def _pip_can_install(lacks: Lacks, *extras: Declared) -> bool:
+def _pip_can_install(lacks: PythonLacks, *extras: Declared) -> bool:
     """Not if it would look in its own index for a name that the project takes from elsewhere."""
     project = lacks.project
     lists = [*extras, *(declared for declared in project.lists if declared.kind == "runtime")]
@@ -37,7 +37,9 @@ def _pip_can_install(lacks: Lacks, *extras: Declared) -> bool:
     return project.installable and project.private.isdisjoint(names - addressed)
 
 
-def _spelt(lacks: Lacks, requirements: Iterable[Requirement], locked: dict[str, str]) -> list[str]:
+def _spelt(
+    lacks: PythonLacks, requirements: Iterable[Requirement], locked: dict[str, str]
+) -> list[str]:
     words = []
     for requirement in requirements:
         name, version = name_of(requirement), locked.get(name_of(requirement))
@@ -49,7 +51,7 @@ def _spelt(lacks: Lacks, requirements: Iterable[Requirement], locked: dict[str, 
     return list(dict.fromkeys(words))
 
 
-def _listed(lacks: Lacks, declared: Declared) -> Iterator[Values]:
+def _listed(lacks: PythonLacks, declared: Declared) -> Iterator[Values]:
     """Tests do without the list's linters and its tools for docs and releases."""
     wanted = [r for r in declared.requirements if name_of(r) in lacks.wanted]
     needed = [
@@ -86,7 +88,7 @@ def declared_extra(scene: Scene) -> Iterator[Values]:
             yield from _pip(lacks, project=f"{lacks.path}[{labels}]")
 
 
-def _pip_can_read(lacks: Lacks, declared: Declared) -> bool:
+def _pip_can_read(lacks: PythonLacks, declared: Declared) -> bool:
     return declared.kind == "file" and (lacks.path == "." or not declared.relative)
 
 
@@ -126,7 +128,7 @@ def only_what_is_missed(scene: Scene) -> Iterator[Values]:
             yield from _pip(lacks, packages=packages)
 
 
-def _well_known(lacks: Lacks, names: Iterable[str]) -> Iterator[Values]:
+def _well_known(lacks: PythonLacks, names: Iterable[str]) -> Iterator[Values]:
     until = known("python-until")
     public = [name for name in dict.fromkeys(names) if name not in lacks.project.private]
     if public:

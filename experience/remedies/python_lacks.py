@@ -48,7 +48,7 @@ _NOT_FOR_RUNNING = re.compile(r"doc|lint|style|typ(?:e|ing)|mypy|release|publish
 _UNRELATED = 7
 
 
-class Lacks:
+class PythonLacks:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.missed = scene, list(dict.fromkeys(_missed(scene)))
         self.project = PythonProject(project_folder(scene, MANIFESTS))
@@ -190,7 +190,7 @@ class Lacks:
         return sorted({name for missed in asked for name in bringing("python", missed)})
 
 
-lacks_of = once_a_scene(Lacks)
+lacks_of = once_a_scene(PythonLacks)
 
 
 def _missed(scene: Scene) -> Iterator[str]:

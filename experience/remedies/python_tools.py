@@ -3,19 +3,21 @@
 import shutil
 from collections.abc import Iterator
 
-from toedac.experience.fixes.slots import Options, Values
+from toedac.experience.fixes.slots import Flags, Values
 from toedac.experience.manifests.declared import name_of
 from toedac.experience.manifests.files import is_file, table
 from toedac.experience.manifests.known import known
 from toedac.experience.manifests.pyproject import FILE
 from toedac.experience.remedies.interpreter import ENVIRONMENTS
-from toedac.experience.remedies.python_lacks import Lacks, lacks_of
+from toedac.experience.remedies.python_lacks import PythonLacks, lacks_of
 from toedac.experience.remedies.scene import Scene, finder
 
 _OLDEST_PYTEST = 7
 
 
-def _managed(lacks: Lacks, manager: str, group: str, extra: str, folder: str) -> Iterator[Values]:
+def _managed(
+    lacks: PythonLacks, manager: str, group: str, extra: str, folder: str
+) -> Iterator[Values]:
     """For a manager that would install into the environment that failed."""
     interpreter, project = lacks.interpreter, lacks.project
     same = interpreter.manager == manager or interpreter.is_active or interpreter.is_the_projects
@@ -30,7 +32,7 @@ def _managed(lacks: Lacks, manager: str, group: str, extra: str, folder: str) ->
         options += ["--active"] * (
             manager == "uv" and not interpreter.is_the_projects and interpreter.manager != "uv"
         )
-        yield {"options": Options(options), "wanted": (lacks.wanted if best else lacks.own)[:3]}
+        yield {"options": Flags(options), "wanted": (lacks.wanted if best else lacks.own)[:3]}
 
 
 @finder

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from toedac.domain.failures import FailurePhase, Lookup, Outcome, Remedy, Strategy
 from toedac.experience.diagnosis.classify import UNKNOWN
 from toedac.experience.diagnosis.fingerprint import particulars
+from toedac.experience.fixes.words import paths_into
 from toedac.experience.search import similarity, terms
 from toedac.experience.search.neighbours import Neighbours, neighbours
 from toedac.experience.search.queries import SQL, spelt
@@ -72,10 +73,16 @@ class Memory:
     phase: FailurePhase = "act-fail"
     remedy: str | None = None
     """The id of the remedy that gave its fix."""
+    rendered: bool = False
+    """Whether a template gave its fix, and no person had a say."""
+    redone: bool = False
+    """Whether a later fix of its sequence was about the same thing."""
     summary: str | None = None
     """Only an agent's work has one. Its `command` is then the check that proved it."""
     patch: str | None = None
     """The digest of that work's diff."""
+    at_home: tuple[str, ...] = ()
+    """The full paths in its fix that lead into its workspace."""
 
 
 Tries = dict[str, list[Memory]]
@@ -176,5 +183,6 @@ def _memory(
         same,
         (other_class and not same) or bool(names - theirs and theirs - names),
         _remedy(kind, command) if command else None,
+        at_home=paths_into(command, row["workspace"]) if command and row["workspace"] else (),
         **row,
     )

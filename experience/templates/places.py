@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterator
 
 from toedac.domain.authority import leaves_workspace
-from toedac.experience.fixes.slots import BEFORE_A_PROGRAM, SLOT
+from toedac.experience.fixes.slots import BEFORE_A_PROGRAM
+from toedac.experience.fixes.words import occurrences, words
 
+# A quoted string may be a command itself, so its words are looked at too.
 _WORD = re.compile(r"""[^\s;&|()<>`'"]+""")
 _STARTS_A_COMMAND = re.compile(r"""(?:^|[;&|(`\n]|\s-[a-z]*c\s)[\s'"]*$""")
 _MOVES = ("cd", "pushd", "-C", "--directory", "--prefix", "--cwd")
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(text)
 
 
 def with_workspace_slot(fix: str, workspace: str | None) -> str:
@@ -37,20 +35,11 @@ def replaced(text: str, slot: str, value: str) -> str:
     return text
 
 
-def occurrences(text: str, value: str) -> list[re.Match[str]]:
-    """As a word or a part of a name. One or two letters are no part of another name."""
-    glued = r"[^\W_]" if len(value) > 2 else r"[\w+-]"
-    slots = [found.span() for found in SLOT.finditer(text)]
-    before = rf"(?<!{glued})(?<![\[$])" + r"(?<!\.)" * (len(value) <= 2)
-    return [
-        found
-        for found in re.finditer(rf"{before}{re.escape(value)}(?!{glued})", text)
-        if not any(start <= found.start() < end for start, end in slots)
-    ]
-
-
 def _closed(text: str) -> Iterator[tuple[int, int]]:
     """Programs, options, variables' names, and whatever lies outside the workspace."""
+    for whole, span in words(text):
+        if "://" not in whole and leaves_workspace(re.sub(r"^[\w-]+=", "", whole)):
+            yield span
     program, before, away = False, "", False
     for word in _WORD.finditer(text):
         start, end = word.span()

@@ -6,14 +6,10 @@ from typing import Literal, NamedTuple
 
 from toedac.domain.failures import Remedy
 from toedac.experience.diagnosis.masks import mask_particulars
-from toedac.experience.fixes.slots import FULL_PATH, SLOT, render
+from toedac.experience.fixes.slots import SLOT, render
+from toedac.experience.fixes.words import FULL_PATH, occurrences
 from toedac.experience.reports import record_id
-from toedac.experience.templates.places import (
-    occurrences,
-    replaced,
-    with_slot,
-    with_workspace_slot,
-)
+from toedac.experience.templates.places import replaced, with_slot, with_workspace_slot
 from toedac.experience.templates.things import Named, Thing, arguments
 
 # For these the rule says all: a missing module is one, whichever program misses it.
@@ -66,7 +62,14 @@ def learn(fix: Remedy, named: Named, workspace: str | None) -> Template | None:
     enough = slots != {"workspace"} and all(map(_SAID_BY_THE_RULE.fullmatch, slots))
     shape = "" if enough and fix.kind != "instead" else _shape(named, fix.kind, text)
     doubtful = any(_is_doubtful(thing, named, text) for thing in _filling(named, text))
-    return Template(named.rule, shape, _outline(named.cause, named, text), fix.kind, text, doubtful)
+    return Template(
+        named.rule,
+        shape,
+        _outline(named.cause or named.command, named, text),
+        fix.kind,
+        text,
+        doubtful,
+    )
 
 
 def apply(template: Template, named: Named, workspace: str | None) -> Applied | None:

@@ -51,6 +51,13 @@ def _(event: ev.HandlingFinished) -> Line:
     return name_of(event.step), f"{shorten(what, 120)} {OUTCOMES[event.outcome]}"
 
 
+@tells(ev.GaveUp)
+def _(event: ev.GaveUp) -> Line:
+    known = [c.fix for c in event.impasse.untried if c.fix] if event.impasse else ()
+    left = f" unattended; {shorten(str(known[0]), 120)} is known" if known else ""
+    return name_of(event.step), f"nothing is left to try{left}"
+
+
 @tells(ev.AgentCured)
 def _(event: ev.AgentCured) -> Line:
     files = f", in {shorten(', '.join(event.files), 120)}" if event.files else ""
@@ -59,6 +66,5 @@ def _(event: ev.AgentCured) -> Line:
 
 tells(ev.FixStarted)(lambda event: (name_of(event.step), f"fix: {event.command}"))
 tells(ev.Replanning)(lambda event: ("plan", f"looking again, after {name_of(event.step)} failed"))
-tells(ev.GaveUp)(lambda event: (name_of(event.step), "nothing is left to try"))
 tells(ev.EffectLost)(lambda event: (name_of(event.step), f"outcome unknown: {event.cause}"))
 tells(ev.ServiceDown)(lambda event: (event.action, "the service is no longer up"))

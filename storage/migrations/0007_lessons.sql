@@ -23,6 +23,10 @@ ALTER TABLE toedac.experience_records
     ADD cleared boolean NOT NULL,
     ADD remedy text COLLATE "C",
     ADD template text COLLATE "C",
+    -- A template gave the fix, and no person had a say.
+    ADD rendered boolean NOT NULL DEFAULT false,
+    -- A later fix of the sequence was about the same thing, so this one was not enough for it.
+    ADD redone boolean NOT NULL DEFAULT false,
     -- Only an agent's work has a summary. It is no handling, and its `command` is the proving check.
     ADD summary text,
     ADD patch text;

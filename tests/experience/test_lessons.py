@@ -58,7 +58,12 @@ def test_a_template_is_listed_survives_a_rebuild_and_can_be_retracted(project):
     assert "touch {path}" in project.toedac("experience", "list").stdout
 
     # It might only fake what a criterion looks for.
-    project.run(criteria=[{"id": "made", "run": "cat report"}], code=4, **TOUCH)
+    (project.folder / "beta").unlink()
+    checks = project.task(
+        criteria=[{"id": n, "run": f"cat {n}"} for n in ("report", "beta")], **TOUCH
+    )
+    assert "--fix 'touch report'" in project.toedac("run", checks, code=4).stdout
+    assert not project.exists("beta")
     (project.folder / "link").symlink_to(project.beside("outside").folder)
     project.run("cat link/x", code=3, **TOUCH)
     assert not (project.exists("report") or project.exists("link/x"))
@@ -115,3 +120,21 @@ def test_an_offered_remedy_is_a_lesson_of_its_own_only_if_it_is_written_out(proj
     assert used == ([] if own else [("folders.output", 1)])
     keys = {"grant": {"allow": ["mkdir *"]}, "recovery": {"remedies": False}}
     project.beside("next").run("echo x > out/page", code=0 if own else 3, **keys)
+
+
+def test_a_first_try_that_a_later_fix_had_to_redo_is_only_offered_for_another_name(project):
+    teach(project, "cat a && grep -q x a", "touch a", "echo x > a", **TOUCH)
+    asked = project.run("cat b", code=3, **TOUCH)
+    assert asked["requests"][0]["offer"]["command"] == "touch b"
+
+
+def test_a_lesson_that_spells_its_workspace_through_a_link_stays_there(project):
+    first, link = project.beside("first"), project.folder.with_name("link")
+    link.symlink_to(first.folder)
+    failing = "test ! -e held || { echo 'error: no key for alpha'; exit 1; }"
+    for each in (first, project):
+        each.write("held")
+    teach(first, failing, f"rm {link}/held; touch alpha.key")
+    first.write("held")
+    project.run(failing, grant={"allow": ["*"]}, code=3)
+    assert first.exists("held")

@@ -187,3 +187,29 @@ def test_a_projects_own_dependencies_come_before_another_projects_lesson(project
     met = failure().model_copy(update={"failure_class": "missing-dependency"})
     known = {"rendered": [rule("remedy", "declared")], "project": project}
     assert rank(Situation(met, [tried("lesson")], **known))[0].candidate.fix.command == first
+
+
+@pytest.mark.parametrize(
+    ("error", "learnt", "met", "fix"),
+    [
+        ("cat: {}: No such file", "a", "zed", "touch a"),
+        (
+            "mkdir: releases/{}-site: File exists",
+            "2030-01-01",
+            "2030-01-02",
+            "rm releases/2030-01-01*",
+        ),
+        ("cat: d/order-{}.csv: No such file", "10001", "10002", "fetch 10001"),
+        ("{}/.git/index.lock: File exists", "/a", "/b", "rm /a/.git/index.lock"),
+    ],
+)
+def test_a_fix_for_another_name_date_or_place_says_nothing(error, learnt, met, fix):
+    lesson = tried(fix, headline=error.format(learnt))
+    tiers = [ranked(lesson, error=error.format(name))[0].tier for name in (learnt, met)]
+    assert tiers == [Tier.CLOSE, Tier.ELSEWHERE]
+
+
+def test_a_remedys_record_is_told_only_to_someone_who_looks_back():
+    record = tried("rm lock", remedy="locks.git-index")
+    assert order(record, searched=True) == "rm lock"
+    assert order(record, searched=True, workspace="/w") == order(record) == ""

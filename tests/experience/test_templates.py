@@ -75,6 +75,8 @@ def test_a_name_in_the_error(error, learnt, fix, met, expected):
         "export alpha=1",
         "rm /tmp/alpha.lock",
         "rm ~/alpha ../alpha",
+        'mv "/srv/shared data/alpha" .',
+        r"mv /srv/shared\ data/alpha .",
         "cd /opt && rm alpha",
         "git -C ../lib checkout alpha",
         "awk '{print}' alpha",

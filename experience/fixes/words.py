@@ -1,0 +1,43 @@
+"""Finding words, names and paths in a command that need not be one that a grant could parse."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from toedac.experience.fixes.slots import SLOT, is_inside
+
+_WORD = re.compile(r"""(?:[^\s;&|()<>`'"\\]|\\.|'[^']*'|"[^"]*")+""", re.DOTALL)
+_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""", re.DOTALL)
+_HOME = re.compile(r"^\$(?:HOME\b|\{HOME\})")
+FULL_PATH = re.compile(r"""(?<![\w./:~}-])/(?!dev/null)[^\s/;&|<>:'"][^\s;&|<>:'"]*""")
+
+
+def words(command: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Each without its quotes, and with its place."""
+    for word in _WORD.finditer(command):
+        yield _QUOTING.sub(lambda quoted: "".join(quoted.groups("")), word[0]), word.span()
+
+
+def occurrences(text: str, value: str) -> list[re.Match[str]]:
+    """As a word or a part of a name. One or two letters are no part of another name."""
+    if value not in text:
+        return []
+    glued = r"[^\W_]" if len(value) > 2 else r"[\w+-]"
+    slots = [found.span() for found in SLOT.finditer(text)]
+    before = rf"(?<!{glued})(?<![\[$])" + r"(?<!\.)" * (len(value) <= 2)
+    return [
+        found
+        for found in re.finditer(rf"{before}{re.escape(value)}(?!{glued})", text)
+        if not any(start <= found.start() < end for start, end in slots)
+    ]
+
+
+@lru_cache(4096)
+def paths_into(command: str, workspace: str) -> tuple[str, ...]:
+    """Its full paths that lead there, also through `~` or a link. This reads the disk."""
+    values = (re.sub(r"^[\w-]+=", "", word) for word, _ in words(command))
+    paths = (path for value in values for path in (value, *FULL_PATH.findall(value)))
+    real = {path: os.path.expanduser(_HOME.sub("~", path)) for path in paths}  # noqa: PTH111
+    found = (path for path in real if real[path][:1] == "/" and is_inside(real[path], workspace))
+    return tuple(found) if workspace != "/" else ()
