@@ -47,7 +47,8 @@ def server_url(tmp_path_factory):
     server = EmbeddedServer(tmp_path_factory.mktemp("server"))
     # No test cuts this server's power, and creating a thousand databases would mostly wait.
     with psycopg.connect(server.url(), autocommit=True) as connection:
-        connection.execute("ALTER SYSTEM SET fsync = off")
+        for setting in ("fsync", "full_page_writes", "autovacuum"):
+            connection.execute(f"ALTER SYSTEM SET {setting} = off")
         connection.execute("SELECT pg_reload_conf()")
     yield server.url()
     server.stop()

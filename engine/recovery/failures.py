@@ -42,8 +42,7 @@ def failed_check(
     command: str,
     manifest: str | None = None,
 ) -> Failure:
-    exited_badly = finding.observed.get("exit_code") != 0 and finding.output
-    error = finding.output if exited_badly else shorten(finding.detail, 1000)
+    error = finding.output or shorten(finding.detail, 1000)
     return failure_of(
         context,
         phase,

@@ -1,6 +1,7 @@
 """Three real tasks in a home of their own. None has a fix written in it.
 
 Usage: demo.py [FOLDER], where FOLDER holds the home and both workspaces; .demo by default.
+TOEDAC can name the program; by default it is the one beside this Python.
 """
 
 import json
@@ -14,18 +15,19 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = Path(sys.executable).parent
+PROGRAM = os.environ.get("TOEDAC", str(PROGRAMS / "toedac"))
 WAITING = 3
 
 
 def toedac(*arguments: str, expected: int = 0) -> None:
     print(f"$ toedac {shlex.join(arguments)}", flush=True)
-    code = subprocess.run(["toedac", *arguments], check=False).returncode
+    code = subprocess.run([PROGRAM, *arguments], check=False).returncode
     if code != expected:
         sys.exit(f"The demo stops here: that command exited with {code}.")
 
 
 def ask(*arguments: str) -> Any:
-    return json.loads(subprocess.check_output(["toedac", *arguments, "--json"]))
+    return json.loads(subprocess.check_output([PROGRAM, *arguments, "--json"]))
 
 
 def heading(text: str) -> None:
@@ -68,7 +70,7 @@ def play() -> None:
     completed = sum(task["status"] == "completed" for task in ask("list"))
     asked = sum(row["interruptions"] for row in ask("strategies"))
     print(f"\nTasks completed: {completed}. Questions asked: {asked}.")
-    home, program = shlex.quote(os.environ["TOEDAC_HOME"]), shlex.quote(str(PROGRAMS / "toedac"))
+    home, program = shlex.quote(os.environ["TOEDAC_HOME"]), shlex.quote(PROGRAM)
     print(f"To look around: TOEDAC_HOME={home} {program} list")
 
 

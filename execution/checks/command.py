@@ -27,10 +27,10 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
             attachment, masked = shell.keep(name, captured)
             finding.evidence.append(attachment)
             texts.append(shell.vault.text(masked).strip())
-    finding.output = f"{excerpt(chr(10).join(texts))}\n{ending}".strip()
     if code is not None:
         finding.observed["exit_code"] = code
     if code != 0:
+        finding.output = f"{excerpt(chr(10).join(texts))}\n{ending}".strip()
         why = ": ".join(dict.fromkeys((ending, headline(finding.output))))
         (finding.broken if code is None or code in _NOT_RUNNABLE else finding.unmet)(why)
         return

@@ -92,9 +92,8 @@ def hits_in(lines: Sequence[LogLine]) -> list[Hit]:
 
     patterns, numbers = _patterns()
     hits, taken = [], set[int]()
-    for number in sorted(
-        {n for word in filter(whole.__contains__, numbers) for n in numbers[word]}
-    ):
+    present = filter("\n".join(set(lowered)).__contains__, numbers)
+    for number in sorted({number for word in present for number in numbers[word]}):
         rule, pattern = patterns[number]
         best, *others = keywords(pattern)
         places = [

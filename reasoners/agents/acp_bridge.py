@@ -12,9 +12,13 @@ import sys
 from pathlib import Path
 from typing import Any, cast
 
+from pydantic import BaseModel, ValidationError
+
+if __name__ == "__main__":  # A turn uses few of the protocol's models, and all take a second.
+    BaseModel.model_config["defer_build"] = True
+
 from acp import PROTOCOL_VERSION, Client, RequestError, schema, spawn_agent_process
 from acp.client.connection import ClientSideConnection
-from pydantic import ValidationError
 
 from toedac.domain.grant import Grant
 from toedac.reasoners.agents.acp_permission import permits

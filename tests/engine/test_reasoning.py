@@ -183,7 +183,7 @@ def test_prompts_do_not_grow_with_the_task(project, model):
     sizes = []
     for steps in (30, 300):
         written = [{"id": f"n{n:03}", "call": "os:getpid"} for n in range(steps)]
-        think(project.beside(f"w{steps}"), model, *written, {"id": "z", "run": "seq 99999; false"})
+        think(project.beside(f"w{steps}"), model, *written, {"id": "z", "run": "seq 9999; false"})
         sizes.append(len(model.prompts("fix")[-1]))
     assert sizes[1] < sizes[0] * 1.2 < 10_000
 

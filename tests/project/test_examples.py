@@ -14,7 +14,8 @@ pytestmark = pytest.mark.slow
 
 def test_the_demo_heals_is_taught_once_and_generalises(project):
     command = [sys.executable, ROOT / "examples/demo/demo.py", project.folder]
-    told = subprocess.run(command, env=project.env, capture_output=True, text=True, check=False)
+    env = project.env | {"TOEDAC": str(project.program())}
+    told = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert told.returncode == 0, told.stdout + told.stderr
     _, healed, _, cured, *_ = told.stdout.split("\n== ")
     assert "fix: mkdir -p out" in healed

@@ -9,7 +9,6 @@ import os
 import re
 import shlex
 import subprocess
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -52,10 +51,7 @@ def script(text):
 
 
 def follow_guide(project, text):
-    programs = project.beside("bin")
-    forked = shlex.join([sys.executable, "-S", str(ROOT / "tests/support/warm_toedac.py")])
-    programs.write("toedac", f'#!/bin/sh\nexec {forked} "$@"').chmod(0o755)
-    path = os.pathsep.join(map(str, (programs.folder, project.env["PATH"], POSTGRES)))
+    path = os.pathsep.join(map(str, (project.program().parent, project.env["PATH"], POSTGRES)))
     env = project.env | {"PATH": path}
     told = project.folder.parent / "told"
     with told.open("wb") as output:  # Not a pipe, which a server left behind would keep open.

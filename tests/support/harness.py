@@ -5,6 +5,7 @@ Results are read in the test's own process, with the Python client, which is sev
 
 import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -117,6 +118,13 @@ class Project:
             return self.json(command, *arguments)
         found = method(self.client(), *arguments)
         return [_printed(item) for item in found] if isinstance(found, list) else _printed(found)
+
+    def program(self):
+        """A `toedac` for scripts, which starts as quickly as the methods here do."""
+        forked = shlex.join([sys.executable, "-S", str(ROOT / "tests/support/warm_toedac.py")])
+        program = self.beside("bin").write("toedac", f'#!/bin/sh\nexec {forked} "$@"')
+        program.chmod(0o755)
+        return program
 
     def client(self):
         url = self.env["TOEDAC_DATABASE_URL"]

@@ -15,8 +15,10 @@ from toedac.domain.record import record_type
 from toedac.execution.checkpoints import SECRET_FILES
 from toedac.execution.secrets import Vault
 from toedac.execution.workspace import Patterns
+from toedac.experience.diagnosis import rulebook
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.diagnosis.fingerprint import fingerprint
+from toedac.experience.remedies.catalogue import shipped
 
 PYPROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
 # Programs of their own, and what only a few commands need and every fork would have to copy.
@@ -58,6 +60,10 @@ for event in EVENTS.values():
     record_type(event)
 build(Model)
 # These leave their regular expressions compiled.
+for rule in rulebook.rules():
+    for pattern in rule.patterns:
+        rulebook.compiled(pattern)
+shipped()
 Classifier().classify("error")
 Patterns(SECRET_FILES)
 fingerprint(Vault((), {}).scrub("error at https://a:b@c"))
