@@ -7,8 +7,9 @@ from pathlib import Path
 
 from toedac.domain.checkpoint import FILE_MODE, Checkpoint, CheckpointLimits, Omission
 from toedac.domain.text import at_most, pack_path
+from toedac.execution.patterns import Patterns
 from toedac.execution.shell import Shell
-from toedac.execution.workspace import FoundFile, Patterns, Walk, Workspace
+from toedac.execution.workspace import FoundFile, Walk, Workspace
 from toedac.storage.blobs import Blobs, digest
 
 SECRET_FILES = (
@@ -55,6 +56,9 @@ class Checkpointer:
                 if why := self._verdicts.get(file.hash, "unreadable"):
                     left_out[key] = why
             self._tell(left_out)
+            for doubt in sorted(set(walk.doubts) - self._told):
+                self._told.add(doubt)
+                self._notice(shell.say(doubt))
         return Checkpoint(
             files=walk.manifest,
             stored=True,

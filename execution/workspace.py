@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import stat
 import time
 from collections.abc import Iterable, Sequence
@@ -11,14 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import PathSpec
-
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
+from toedac.execution.ignoring import Ignores, ignores_at
+from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Unrevealable, Vault
-
-Ignores = tuple[tuple[str, PathSpec], ...]  # type: ignore[type-arg]
 
 # What running tests leaves behind is no change, even among protected files.
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
@@ -26,26 +23,6 @@ _IGNORED = {"node_modules", ".venv", "venv", ".tox", "site-packages"}
 MAX_UNPROTECTED_FILES = 50_000
 MAX_UNPROTECTED_BYTES = 16 * 2**20
 _SETTLED_NS = 2 * 10**9
-
-
-class Patterns:
-    """Paths in .gitignore syntax."""
-
-    def __init__(self, patterns: Sequence[str]) -> None:
-        patterns = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns]
-        self._spec = PathSpec.from_lines("gitignore", patterns)
-        self._roots = [
-            re.split(r"[*?\[\\]", pattern.lstrip("/"))[0] if "/" in pattern.rstrip("/") else ""
-            for pattern in patterns
-            if not pattern.startswith("!")
-        ]
-
-    def match(self, path: str) -> bool:
-        # The patterns' expressions stop at a line break, which a file name may hold.
-        return bool(self._roots) and self._spec.match_file(path.replace("\n", " "))
-
-    def may_match_under(self, folder: str) -> bool:
-        return any(root.startswith(folder) or folder.startswith(root) for root in self._roots)
 
 
 class FoundFile(NamedTuple):
@@ -63,6 +40,8 @@ class Walk:
 
     files: dict[str, FoundFile] = field(default_factory=dict)
     folders: dict[str, int] = field(default_factory=dict)
+    doubts: list[str] = field(default_factory=list)
+    """Why git's word on what is ignored is lacking."""
 
     @property
     def manifest(self) -> Manifest:
@@ -108,16 +87,17 @@ class Workspace:
         """Ignore files are honoured, except for protected files and the ``pinned`` ones."""
         walk = Walk()
         found = walk.files
-        unvisited: list[tuple[str, Ignores, bool]] = [("", (), False)]
+        unvisited: list[tuple[str, Ignores | None, bool]] = [("", None, False)]
         linked: set[Path] = set()
         while unvisited:
             prefix, ignores, skipped = unvisited.pop()
-            ignores += self._ignores_in(prefix)
+            if not (ignores and skipped):
+                ignores = ignores_at(self.folder, prefix, ignores, walk.doubts)
             for entry in self._entries(prefix):
                 path = prefix + entry.name
                 descend = entry.is_dir(follow_symlinks=False)
-                ignored = skipped or _ignored(ignores, path + "/" * descend)
-                ignored |= entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
+                ignored = skipped or entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
+                ignored = ignored or ignores.ignores(path + "/" * descend)
                 guarded = self._owners.may_match_under(f"{path}/")
                 if descend:
                     guarded |= _is_own(path) and self._checkers.may_match_under(f"{path}/")
@@ -164,14 +144,6 @@ class Workspace:
             return []
         return sorted(kept, key=lambda entry: entry.name)
 
-    def _ignores_in(self, prefix: str) -> Ignores:
-        file = self.folder / prefix / ".gitignore"
-        try:
-            lines = file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else []
-            return ((prefix, PathSpec.from_lines("gitignore", lines)),) if lines else ()
-        except (OSError, ValueError):
-            return ()
-
     def _look(self, path: str, protected: bool, ignored: bool) -> FoundFile:
         file, link = self.folder / path, None
         try:
@@ -205,13 +177,6 @@ class Workspace:
 def _is_own(path: str) -> bool:
     """Installed packages bring checker configuration of their own, which is not the project's."""
     return _IGNORED.isdisjoint(path.split("/"))
-
-
-def _ignored(ignores: Ignores, path: str) -> bool:
-    for prefix, spec in reversed(ignores):
-        if (verdict := spec.check_file(path.removeprefix(prefix)).include) is not None:
-            return bool(verdict)
-    return False
 
 
 def _links_to_new_folder(entry: os.DirEntry[str], seen: set[Path]) -> bool:

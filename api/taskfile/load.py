@@ -14,7 +14,7 @@ from toedac.domain.spec import Target, TaskSpec, Written
 from toedac.domain.text import clean, pack_path
 from toedac.domain.validation import Problem, problems
 from toedac.execution.documents.document import Document
-from toedac.execution.workspace import Patterns
+from toedac.execution.patterns import compiled
 from toedac.settings import Settings
 from toedac.taskfile.options import Options, with_defaults, with_options
 
@@ -147,7 +147,9 @@ def _bad_patterns(spec: TaskSpec) -> Iterator[Problem]:
     for index, pattern in enumerate(spec.target.protect):
         if "${" in pattern:
             yield Problem(("target", "protect", index), "can only use variables from inputs")
-        try:
-            Patterns([pattern])
-        except ValueError:
+        if compiled(pattern) is None:
             yield Problem(("target", "protect", index), "is not a valid .gitignore pattern")
+    for index, criterion in enumerate(spec.target.criteria):
+        if criterion.diff and compiled(criterion.diff) is None:
+            where = ("target", "criteria", index, "diff")
+            yield Problem(where, "is not a valid .gitignore pattern")
