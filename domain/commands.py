@@ -15,7 +15,7 @@ from toedac.domain.helpers import Usage
 from toedac.domain.plan import Action, Probe
 from toedac.domain.requests import Answer, Request
 from toedac.domain.spec import TaskSpec, Written
-from toedac.domain.work import Actor, AttemptKey, Process
+from toedac.domain.work import Actor, AttemptKey, Process, ServiceUp
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
@@ -237,6 +237,7 @@ class FinishAttempt(Intent):
     outputs: dict[str, str] = field(default_factory=dict)
     failure: Failure | None = None
     turn: Turn = field(default_factory=Turn)
+    up: ServiceUp | None = None
 
 
 class CheckAction(Intent):
@@ -255,6 +256,7 @@ class LoseEffect(Intent):
 
 class ReportServiceDown(Intent):
     action: str
+    edited: tuple[str, ...] = ()
 
 
 class CheckTarget(Intent):

@@ -64,7 +64,7 @@ def _inherited(progress: Progress) -> ev.Inherited:
     status: Any = progress.status
     if status == "running":
         status = "unknown"
-    elif status == "succeeded" and progress.service:
+    elif (status == "succeeded" and progress.service) or progress.wreck:
         status = "pending"  # That process is the original's, so the fork starts one of its own.
     # The attempt that did not pass is made again under its own number, to fail as it did.
     again = status in ("failed", "unknown")

@@ -1,6 +1,6 @@
 """Actions, probes, written fixes, and the graph that orders actions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Literal
@@ -163,6 +163,21 @@ class Graph:
         for action in actions:
             self.needs[action.id] = before if action.needs is None else action.needs
             before = (action.id,)
+        self.services = [action for action in actions if action.service]
+
+    def dependants(self, names: Iterable[str]) -> set[str]:
+        """The actions that need one of these, directly or through others."""
+        needed_by: dict[str, list[str]] = {}
+        for name, needs in self.needs.items():
+            for need in needs:
+                needed_by.setdefault(need, []).append(name)
+        found: set[str] = set()
+        unvisited = list(names)
+        while unvisited:
+            later = needed_by.pop(unvisited.pop(), [])
+            found.update(later)
+            unvisited += later
+        return found
 
 
 class Plan(Model):
@@ -177,7 +192,7 @@ class Plan(Model):
     idle: tuple[str, ...] = ()
     """Those that are not to run: given up, or an agent that is called only if needed."""
     changed: tuple[str, ...] = ()
-    """Those that the owner has rewritten since they started, and so run again."""
+    """Those that run again: the owner has rewritten them since they started, or one they need."""
 
     @cached_property
     def graph(self) -> Graph:

@@ -32,12 +32,13 @@ def written_plan(state: TaskState) -> Plan | None:
     names = {action.id for action in actions}
     dropped = [_detached(action) for action in started.values() if action.id not in names]
     standby = [actions[-1].id] if spec.agent and spec.plan else []
+    edited = {a.id for a in actions if a.id in started and _differs(state, a, started[a.id])}
+    outdated = Graph(actions).dependants(edited).difference(standby)
+    again = edited | {name for name in outdated if _progress_done(state, name)}
     return Plan(
         actions=(*dropped, *actions),
         idle=(*(action.id for action in dropped), *standby),
-        changed=tuple(
-            a.id for a in actions if a.id in started and _differs(state, a, started[a.id])
-        ),
+        changed=tuple(action.id for action in actions if action.id in again),
     )
 
 

@@ -9,7 +9,7 @@ from toedac.domain.budget import Spend
 from toedac.domain.events import AttemptFinished, AttemptStarted
 from toedac.domain.failures import Candidate, Failure, Outcome, Remedy, Strategy
 from toedac.domain.helpers import Conversation
-from toedac.domain.work import Process
+from toedac.domain.work import Process, ServiceUp
 
 StepStatus = Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
 STALL = 3
@@ -39,6 +39,12 @@ class Progress(Model):
     """The version at which it first started; undo runs in the reverse order of these."""
     service: Process | None = None
     """The process of a service that was started."""
+    up: ServiceUp | None = None
+    """How things stood when it came up."""
+    restarting: bool = False
+    """Whether it has been up before, and had to start again."""
+    wreck: Failure | None = None
+    """Why it would not start again, while the agent is left to mend it."""
     request: str | None = None
     """The open request that it waits for."""
     shown: dict[str, str] | None = None

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from toedac.domain.base import Model
+from toedac.domain.base import Digest, Model
 from toedac.domain.phases import step_for
 
 
@@ -26,6 +26,15 @@ class Process(Model):
     """Its start time, which tells it from a later process with the same id."""
     mark: str
     """A token: a runner's heartbeats carry it, and a command's descendants inherit it."""
+
+
+class ServiceUp(Model):
+    """How things stood when a service came up."""
+
+    files: Digest
+    """The workspace's paths and hashes, by which a later edit is told."""
+    own: bool
+    """Whether it left a process. If not, it has handed itself to a daemon."""
 
 
 class AttemptKey(Model):

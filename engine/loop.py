@@ -10,7 +10,8 @@ from toedac.domain.errors import Refused, Superseded
 from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, TARGET_STEP, name_of
 from toedac.engine.conclusion import Conclusion
 from toedac.engine.phases.observe import steps_to_observe
-from toedac.engine.recovery.crashes import report_dead_services, settle_lost_effects
+from toedac.engine.recovery.crashes import settle_lost_effects
+from toedac.engine.recovery.services import restart_services
 from toedac.engine.recovery.undo import wind_up
 from toedac.engine.schedule import Schedule, can_proceed
 from toedac.engine.session.context import Context
@@ -64,7 +65,7 @@ class Loop:
         """False if no action can start, and none is running. Each is checked as it ends."""
         context = self._context
         if self._schedule is None:
-            report_dead_services(context)
+            restart_services(context)
         state = context.state
         if self._schedule is None or self._schedule.resets != state.resets:
             self._schedule = Schedule(state.graph, state.resets)

@@ -13,6 +13,7 @@ from toedac.engine.phases.observe import choose_probes, probe
 from toedac.engine.phases.target import target
 from toedac.engine.recovery.fixes import run_fix
 from toedac.engine.recovery.once import notice_start_in_fork
+from toedac.engine.recovery.services import restart_services
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_before_starting
 from toedac.engine.session.sleep import sleep_until
@@ -37,6 +38,7 @@ def work_on(context: Context, step: str) -> None:
     elif step in state.episodes and handling is None:
         decide(context, step)
     elif handling and handling.fix and handling.stage == "fix":
+        _expect_edits(context, step)
         run_fix(context, step, handling.fix.command)
     elif (
         notice_start_in_fork(context, step)
@@ -51,12 +53,20 @@ def work_on(context: Context, step: str) -> None:
         _try(context, step)
 
 
+def _expect_edits(context: Context, step: str) -> None:
+    if kind_of(step) != "action" or not context.state.action(name_of(step)).service:
+        context.restarted.clear()
+
+
 def _try(context: Context, step: str) -> None:
     kind, name = kind_of(step), name_of(step)
     if kind == "action":
         action = context.state.action(name)
+        if step in context.state.episodes and not action.service and restart_services(context):
+            return
         if action.agent:
             survey_before_turn(context)
+        _expect_edits(context, step)
         act(context, action)
         if (attempt := context.state.open.get(step)) and attempt.finished:
             check_action(context, action, attempt)

@@ -43,4 +43,6 @@ def _went_wrong(event: ev.Event) -> bool:
             return unmet or bool(event.protected_changes)
         case ev.Stopping() | ev.Ended():
             return event.status == "failed"
-    return isinstance(event, ev.FailureRecorded | ev.EffectLost | ev.ServiceDown)
+        case ev.ServiceDown():
+            return not event.edited
+    return isinstance(event, ev.FailureRecorded | ev.EffectLost)

@@ -14,6 +14,7 @@ from toedac.domain.errors import Refused
 from toedac.domain.family import child_id, spent_limit
 from toedac.domain.phases import RESULT_STEP, kind_of, step_for
 from toedac.domain.progress import Attempt
+from toedac.domain.services import started_services
 from toedac.domain.state import TaskState
 from toedac.domain.work import AttemptKey
 
@@ -69,6 +70,7 @@ def finish_attempt(state: TaskState, intent: cmd.FinishAttempt, at: datetime) ->
         usage=intent.turn.usage,
         conversation=intent.turn.conversation,
         said=intent.turn.said,
+        up=intent.up,
     )
     if intent.failure:
         yield from settle(state, step, intent.failure, at)
@@ -109,9 +111,9 @@ def lose_effect(state: TaskState, intent: cmd.LoseEffect, at: datetime) -> Event
 
 @rule(cmd.ReportServiceDown)
 def report_service_down(state: TaskState, intent: cmd.ReportServiceDown, at: datetime) -> Events:
-    progress = state.progress(step_for("action", intent.action))
-    require(progress.status == "succeeded" and progress.service, "that is no started service")
-    yield ev.ServiceDown(action=intent.action)
+    started = any(action.id == intent.action for action in started_services(state))
+    require(started, "that is no started service")
+    yield ev.ServiceDown(action=intent.action, edited=intent.edited)
 
 
 @rule(cmd.CheckTarget)

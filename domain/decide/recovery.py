@@ -10,6 +10,7 @@ from toedac.domain.errors import Refused
 from toedac.domain.failures import ASKING, Failure, Handling, Outcome
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.progress import Episode
+from toedac.domain.services import left_to_agent
 from toedac.domain.state import TaskState
 
 
@@ -106,7 +107,8 @@ def give_up(state: TaskState, intent: cmd.GiveUp, at: datetime) -> Events:
     _unhandled(state, intent.step)
     kind = kind_of(intent.step)
     optional = kind == "probe" and not state.probes[name_of(intent.step)].required
-    require(optional or kind == "criterion", f"the task cannot go on without {intent.step}")
+    dispensable = optional or kind == "criterion" or left_to_agent(state, intent.step)
+    require(dispensable, f"the task cannot go on without {intent.step}")
     yield ev.GaveUp(step=intent.step, impasse=intent.impasse)
 
 

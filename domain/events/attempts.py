@@ -10,7 +10,7 @@ from toedac.domain.checks import Attachment, CheckResult
 from toedac.domain.events.base import Blobs, Event, cited
 from toedac.domain.failures import Failure
 from toedac.domain.helpers import Usage
-from toedac.domain.work import AttemptKey, Process
+from toedac.domain.work import AttemptKey, Process, ServiceUp
 
 
 class AttemptStarted(Event, name="act.started", phase="act"):
@@ -38,7 +38,7 @@ class AttemptStarted(Event, name="act.started", phase="act"):
             yield f"{self.key.action}, round {self.key.round}: prompt", self.prompt
 
 
-class AttemptFinished(Event, name="act.finished", phase="act"):
+class AttemptFinished(Event, name="act.finished", phase="act", version=2):
     """An attempt ended, or a service came up."""
 
     key: AttemptKey
@@ -59,10 +59,15 @@ class AttemptFinished(Event, name="act.finished", phase="act"):
     """The agent's conversation; empty if it has lost it."""
     said: str | None = None
     """The agent's last words, which are trace and never evidence."""
+    up: ServiceUp | None = None
+    """For a service."""
 
     def blobs(self) -> Blobs:
+        attempt = f"{self.key.action}, attempt {self.key.number}"
         if self.log:
-            yield f"{self.key.action}, attempt {self.key.number}: output", self.log
+            yield f"{attempt}: output", self.log
+        if self.up:
+            yield f"{attempt}: the workspace when it came up", self.up.files
 
 
 class EffectLost(Event, name="act.lost"):
@@ -84,11 +89,13 @@ class EffectLost(Event, name="act.lost"):
             yield f"{self.step}, cut short: output", self.log
 
 
-class ServiceDown(Event, name="act.service_down"):
-    """A service that had started is no longer up, and must start again."""
+class ServiceDown(Event, name="act.service_down", version=2):
+    """A service must start again: it is no longer up, or it is older than an edit."""
 
     action: str
     """The action's id."""
+    edited: tuple[str, ...] = ()
+    """The files that have changed under it, if it is still up."""
 
 
 class ActionChecked(Event, name="check.action", phase="check"):

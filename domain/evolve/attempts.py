@@ -45,6 +45,8 @@ def _(state: TaskState, record: Record[ev.AttemptStarted]) -> Changes:
         first_start=(not before.undone and before.first_start) or record.version,
         undone=False,
         service=event.process if action.service else None,
+        up=None,
+        wreck=None,
         child=event.child or before.child,
         charged=None if event.child not in (None, before.child) else before.charged,
         child_waits=False,
@@ -80,7 +82,8 @@ def _(state: TaskState, record: Record[ev.AttemptFinished]) -> Changes:
     event = record.data
     step = event.key.step
     attempt = state.open[step].model_copy(update={"finished": event}) if event.ok else None
-    failed = {} if event.ok else with_step(state, step, status="failed")
+    up = with_step(state, step, up=event.up) if event.up else {}
+    failed = up if event.ok else with_step(state, step, status="failed")
     turn = _turn(state, event.key.action, event.usage, event.conversation)
     by_agent = state.open[step].started.prompt is not None
     turn |= (
@@ -132,9 +135,10 @@ def _(state: TaskState, record: Record[ev.EffectLost]) -> Changes:
 
 @on(ev.ServiceDown)
 def _(state: TaskState, record: Record[ev.ServiceDown]) -> Changes:
-    changes = with_step(
-        state, step_for("action", record.data.action), status="pending", service=None
-    )
+    step = step_for("action", record.data.action)
+    # One that is still up is ended only when its successor may start.
+    service = state.progress(step).service if record.data.edited else None
+    changes = with_step(state, step, status="pending", service=service, restarting=True, wreck=None)
     return changes | {"resets": state.resets + 1}
 
 

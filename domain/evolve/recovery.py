@@ -130,10 +130,12 @@ def _(state: TaskState, record: Record[ev.HandlingFinished]) -> Changes:
 @on(ev.GaveUp)
 def _(state: TaskState, record: Record[ev.GaveUp]) -> Changes:
     step = record.data.step
-    if kind_of(step) != "probe":
+    if kind_of(step) == "criterion":
         untried = record.data.impasse.untried if record.data.impasse else ()
         return with_episode(state, step, untried=untried) | answer_spent(state, step)
-    return with_step(state, step, status="skipped") | {"episodes": state.episodes.set(step, None)}
+    wreck = state.episodes[step].failure if kind_of(step) == "action" else None
+    skipped = with_step(state, step, status="skipped", wreck=wreck)
+    return skipped | {"episodes": state.episodes.set(step, None)}
 
 
 on(ev.AgentCured)(lambda state, record: {})

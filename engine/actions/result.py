@@ -7,6 +7,7 @@ from datetime import datetime
 from toedac.domain.commands import Turn
 from toedac.domain.failures import Failure
 from toedac.domain.text import readable
+from toedac.domain.work import ServiceUp
 from toedac.execution.processes.command import Ending
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shell import Ran
@@ -27,6 +28,7 @@ class AttemptResult:
     transient: bool = False
     failure: Failure | None = None
     """A failure that is named already."""
+    up: ServiceUp | None = None
 
     @classmethod
     def of(cls, ran: Ran) -> "AttemptResult":

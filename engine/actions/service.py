@@ -1,18 +1,24 @@
 """`service`: a command that keeps running. Its attempt ends when it is up."""
 
 import time
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
+import psutil
+
+from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.commands import StartAttempt
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
+from toedac.domain.work import ServiceUp
 from toedac.engine.actions.command import run_command
 from toedac.engine.actions.result import AttemptResult, written_values
 from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate
 from toedac.execution.processes.command import Ending, HeldCommand
-from toedac.execution.processes.identity import end_family, family, is_alive
+from toedac.execution.processes.identity import end_family, family
+from toedac.execution.services.answering import Doubt, Witness
+from toedac.execution.services.edits import loadable, once_up
+from toedac.execution.shell import Shell
 
 DEFAULT_WITHIN = 10.0
 # With nothing else to tell that it is up, it must at least survive this long.
@@ -21,51 +27,91 @@ _SETTLE_SECONDS = 1.5
 
 def run_service(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     stop_service(context, action)
-    # If the checks pass already, whatever answers them may be what has taken the port.
-    settle = _SETTLE_SECONDS if _expected(context, action, intent) else 0
-    wait = partial(_wait_until_up, context, action, intent, settle)
-    result = run_command(context, action, intent, wait)
+    workspace = context.machine.workspace
+    before = loadable(workspace, action.command)
+    start = _Start(context, action, intent)
+    result = run_command(context, action, intent, start.wait)
+    if result.ending.failed or result.command is None:
+        return result
+    process = result.command.process
+    alive = bool(family(process.mark, process))
+    if start.doubt and start.doubt.rival:
+        end_family(process.mark, process)
+        return replace(result, ending=Ending(result.ending.code, error=start.doubt.rival))
     # Exit code 0 is a service that has put itself in the background.
-    left = result.command if result.ending.code == 0 and not action.expect else None
-    if left and not family(left.process.mark):
+    if not alive and (start.doubt or not action.expect):
         why = "the service failed to stay up: it left no process, and has no expect to show more"
         return replace(result, ending=Ending(0, error=why))
-    return result
+    context.services_started.add(action.id)
+    loaded = Checkpoint(files=once_up(before, loadable(workspace, action.command)))
+    return replace(result, up=ServiceUp(files=context.journal.keep(loaded.encode()), own=alive))
 
 
-def _wait_until_up(
-    context: Context, action: Action, intent: StartAttempt, settle: float, command: HeldCommand
-) -> None:
-    within = max(
-        (check.within or DEFAULT_WITHIN for check in action.expect), default=DEFAULT_WITHIN
-    )
-    deadline = time.monotonic() + min(within, action.timeout or within)
-    context.watch.until(command.finished, settle)
-    while not command.exit_code and time.monotonic() < deadline:
+@dataclass
+class _Start:
+    context: Context
+    action: Action
+    intent: StartAttempt
+    doubt: Doubt | None = None
+    """Set while its checks pass for what may be another reason."""
+
+    def __post_init__(self) -> None:
+        state, shell = self.context.state, self._shell({})
+        found = ((check, evaluate(check, shell, poll=False)) for check in self.action.expect)
+        refuted = [check for check, finding in found if finding.verdict == "unmet"]
+        isolated = shell.sandbox is not None and not state.spec.grant.network
+        text = state.instead(self.intent.key.step) or self.action.command
+        self._witness = Witness(shell, text, refuted, isolated)
+        telling = refuted or (self.action.expect and self.action.outputs)
+        self._settle = 0 if telling else _SETTLE_SECONDS
+
+    def wait(self, command: HeldCommand) -> None:
+        action, watch = self.action, self.context.watch
+        within = max((c.within or DEFAULT_WITHIN for c in action.expect), default=DEFAULT_WITHIN)
+        deadline = time.monotonic() + min(within, action.timeout or within)
+        watch.until(command.finished, self._settle)
+        while not command.exit_code:
+            if self._is_settled(command) or time.monotonic() >= deadline:
+                return
+            watch.sleep(0.1)
+
+    def _is_settled(self, command: HeldCommand) -> bool:
+        action, self.doubt = self.action, None
         values = written_values(command.written_outputs())
-        if set(action.outputs) <= set(values) and _expected(
-            context, action, intent, {name: values[name] for name in action.outputs}
-        ):
-            return
-        context.watch.sleep(0.1)
+        if not set(action.outputs) <= set(values):
+            return False
+        shell = self._shell({name: values[name] for name in action.outputs})
+        for check in action.expect:
+            if evaluate(check, shell, poll=False).verdict != "met":
+                self._witness.saw_unmet(check)
+                return False
+        criteria = self.context.state.spec.target.criteria
+        self.doubt = self._witness.doubt(command, shell, action.expect, criteria)
+        return not (self.doubt and family(command.process.mark, command.process))
+
+    def _shell(self, outputs: dict[str, str]) -> Shell:
+        return self.context.machine.shell_for_checks(self.intent.key).adding(outputs).storing_in([])
 
 
-def _expected(
-    context: Context, action: Action, intent: StartAttempt, outputs: dict[str, str] | None = None
-) -> bool:
-    shell = context.machine.shell_for_checks(intent.key).adding(outputs or {}).storing_in([])
-    return all(evaluate(check, shell, poll=False).verdict == "met" for check in action.expect)
+def processes_of(context: Context, action: Action) -> list[psutil.Process]:
+    process = context.state.progress(step_for("action", action.id)).service
+    return family(process.mark, process) if process else []
 
 
 def is_up(context: Context, action: Action) -> bool:
-    process = context.state.progress(step_for("action", action.id)).service
-    if process and (is_alive(process) or family(process.mark)):
+    progress = context.state.progress(step_for("action", action.id))
+    if processes_of(context, action):
         return True
     # It may have handed itself to a daemon, as `docker run -d` does, or run on another machine.
+    elsewhere = progress.service and progress.service.host != context.machine.runner.host
+    if progress.up and progress.up.own and not elsewhere:
+        return False
     shell = context.machine.shell_for_checks().storing_in([])
     findings = (evaluate(check, shell, poll=False) for check in action.expect)
     vouching = any(not check.only_existence and not check.file for check in action.expect)
-    return vouching and all(finding.verdict == "met" for finding in findings)
+    # Files outlast a process, but for the session that saw them appear there is nothing better.
+    recent = action.id in context.services_started
+    return (vouching or recent) and all(finding.verdict == "met" for finding in findings)
 
 
 def stop_service(context: Context, action: Action) -> None:

@@ -56,9 +56,8 @@ def act(context: Context, action: Action) -> None:
         # If the database cannot take this success, the next session need not run it again.
         receipt = json.dumps([seconds, outputs]).encode()
         context.machine.spool.hold_receipt(result.command.process.mark, receipt)
-    context.issue(
-        FinishAttempt(key, seconds, result.ending.code, log, outputs, failure, result.turn)
-    )
+    code, turn = result.ending.code, result.turn
+    context.issue(FinishAttempt(key, seconds, code, log, outputs, failure, turn, result.up))
     if result.command:
         context.journal.after_commit(result.command.discard)
 

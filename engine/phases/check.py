@@ -19,6 +19,7 @@ from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.cures import cures
 from toedac.engine.reasoning.judge import judge
 from toedac.engine.recovery.failures import failed_check, failure_of
+from toedac.engine.recovery.services import require_services, restart_services
 from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate, subject
 from toedac.execution.checks.finding import Finding
@@ -36,10 +37,16 @@ _MEASURES = ("value", "percent", "tests", "failures", "errors")
 
 
 def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
-    """False, with nothing recorded, if the attempt was lost and its checks cannot vouch for it."""
+    """False, with nothing recorded, if the attempt was lost and its checks cannot vouch for it.
+
+    It stays unchecked while a service is to start again.
+    """
     key, finished = attempt.started.key, attempt.finished
     if finished and not (action.expect or action.artifacts or action.stop or action.agent):
         context.issue(CheckAction(key))
+        return True
+    looks = action.expect or action.stop or action.agent
+    if finished and looks and not action.service and restart_services(context):
         return True
     shell = context.machine.shell_for_checks(key).adding(finished.outputs if finished else {})
     # A service has been waited for already, and a lost attempt has nothing left to wait for.
@@ -94,6 +101,7 @@ def measure_plan(context: Context) -> None:
 def survey(context: Context, shell: Shell | None = None) -> None:
     state, shell = context.state, shell or context.machine.shell_for_checks()
     findings = examine(state, shell, context.machine.workspace, context.journal.blob, poll=False)
+    require_services(context, findings)
     for criterion in state.spec.target.criteria:
         if (criterion.judge or criterion.human) and findings[criterion.id].verdict == "met":
             findings[criterion.id].verdict = "deferred"
@@ -151,6 +159,8 @@ def _artifacts(action: Action, shell: Shell) -> tuple[Attachment, ...]:
 
 
 def check_target(context: Context) -> None:
+    if restart_services(context):
+        return
     state, shell, walker = (
         context.state,
         context.machine.shell_for_checks(),
@@ -161,6 +171,7 @@ def check_target(context: Context) -> None:
     guarded = state.spec.target.protect or state.delegated
     manifests = [walker.manifest()] if guarded else []
     findings = examine(state, shell, walker, context.journal.blob, poll=True)
+    require_services(context, findings)
     manifest, digest = context.machine.manifest()
     found = (walker.protected_changes(baseline, m, state.delegated) for m in (*manifests, manifest))
     changed = at_most(_CHANGES_NAMED, list(dict.fromkeys(chain(*found))))

@@ -3,12 +3,11 @@
 import json
 from functools import partial
 
-from toedac.domain.commands import FinishAttempt, LoseEffect, ReportServiceDown, Turn
-from toedac.domain.phases import name_of, step_for
+from toedac.domain.commands import FinishAttempt, LoseEffect, Turn
+from toedac.domain.phases import name_of
 from toedac.domain.work import Process
 from toedac.engine.actions.agent import read_turn, reported
 from toedac.engine.actions.call import call_mark
-from toedac.engine.actions.service import is_up
 from toedac.engine.session.context import Context
 from toedac.execution.processes.identity import end_family
 
@@ -32,14 +31,6 @@ def settle_lost_effects(context: Context, cause: str) -> None:
         context.issue(LoseEffect(step, cause, log, turn))
         if process:
             context.journal.after_commit(partial(context.machine.spool.discard, process.mark))
-
-
-def report_dead_services(context: Context) -> None:
-    for action in context.state.graph.actions.values():
-        if action.service:
-            progress = context.state.progress(step_for("action", action.id))
-            if progress.status == "succeeded" and progress.service and not is_up(context, action):
-                context.issue(ReportServiceDown(action.id))
 
 
 def _redeem_receipt(context: Context, step: str, process: Process) -> bool:

@@ -11,6 +11,7 @@ from toedac.domain.phases import kind_of, name_of
 from toedac.domain.planning import worker
 from toedac.domain.progress import STALL, Episode
 from toedac.domain.requests import DeadEnd
+from toedac.domain.services import left_to_agent
 from toedac.domain.state import TaskState
 from toedac.engine.reasoning.reasoner import Purpose
 from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates, is_unmet, result_of
@@ -83,7 +84,7 @@ def _may_replan(state: TaskState, step: str) -> bool:
 
 def _dispensable(state: TaskState, step: str) -> bool:
     optional = kind_of(step) == "probe" and not state.probes[name_of(step)].required
-    return optional or (is_unmet(state, step) and worker(state) is None)
+    return optional or left_to_agent(state, step) or (is_unmet(state, step) and not worker(state))
 
 
 def _dead_end(state: TaskState, step: str, found: Candidates) -> DeadEnd:

@@ -47,6 +47,10 @@ class Context:
     parent: "Context | None" = None
     has_news: bool = field(default=True, init=False)
     """Whether there may be a request of which the owner has not been told."""
+    services_started: set[str] = field(default_factory=set, init=False)
+    """The services that have come up in this session."""
+    restarted: set[str] = field(default_factory=set, init=False)
+    """Those that were started again since the last other work, and so have had their chance."""
 
     @property
     def state(self) -> TaskState:

@@ -11,6 +11,10 @@ from urllib.parse import quote, urlsplit
 _LOOPBACK = ("127.", "localhost", "::1", "0.0.0.0")
 
 
+def is_local(url: str) -> bool:
+    return (urlsplit(url).hostname or "").startswith(_LOOPBACK)
+
+
 def get(url: str, timeout: float, limit: int) -> dict[str, Any]:
     """Holds ``invalid``, ``failed``, or ``status`` with ``reason`` and ``body`` in base64."""
     # Imported here because it loads ssl, which most tasks never need.
@@ -19,8 +23,7 @@ def get(url: str, timeout: float, limit: int) -> dict[str, Any]:
     from urllib.request import ProxyHandler, build_opener
 
     try:
-        local = (urlsplit(url).hostname or "").startswith(_LOOPBACK)
-        opener = build_opener(ProxyHandler({} if local else None))
+        opener = build_opener(ProxyHandler({} if is_local(url) else None))
         try:
             response = opener.open(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=timeout + 1)
         except HTTPError as error:

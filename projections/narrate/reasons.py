@@ -23,6 +23,11 @@ ORIGINS = {
     "reasoner": "proposed by the reasoner",
     "agent": "the coding agent",
 }
+_GIVEN_UP = {
+    "probe": "Went on without the optional probe {}",
+    "criterion": "Left {} unproven",
+    "action": "Left the service {} for the agent to mend",
+}
 _DEAD_ENDS = {
     "no_recovery": "nothing was left that could be tried unattended",
     "stalled": "the same failure kept coming back with no progress",
@@ -71,8 +76,7 @@ def why_stopped(event: ev.GaveUp | ev.Stopping) -> str:
     untried = event.impasse.untried if event.impasse else ()
     left = f"; {_name(untried[0])} was known, and left untried" if untried else ""
     if isinstance(event, ev.GaveUp):
-        name, optional = name_of(event.step), kind_of(event.step) == "probe"
-        what = f"Went on without the optional probe {name}" if optional else f"Left {name} unproven"
+        what = _GIVEN_UP[kind_of(event.step)].format(name_of(event.step))
         return f"{what} because nothing more could be tried unattended{left}."
     if event.reason not in _DEAD_ENDS:
         return f"Stopped because {event.detail}."

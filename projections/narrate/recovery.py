@@ -58,6 +58,12 @@ def _(event: ev.GaveUp) -> Line:
     return name_of(event.step), f"nothing is left to try{left}"
 
 
+@tells(ev.ServiceDown)
+def _(event: ev.ServiceDown) -> Line:
+    edited = f"the service starts again, after edits to {shorten(', '.join(event.edited), 120)}"
+    return event.action, edited if event.edited else "the service is no longer up"
+
+
 @tells(ev.AgentCured)
 def _(event: ev.AgentCured) -> Line:
     files = f", in {shorten(', '.join(event.files), 120)}" if event.files else ""
@@ -67,4 +73,3 @@ def _(event: ev.AgentCured) -> Line:
 tells(ev.FixStarted)(lambda event: (name_of(event.step), f"fix: {event.command}"))
 tells(ev.Replanning)(lambda event: ("plan", f"looking again, after {name_of(event.step)} failed"))
 tells(ev.EffectLost)(lambda event: (name_of(event.step), f"outcome unknown: {event.cause}"))
-tells(ev.ServiceDown)(lambda event: (event.action, "the service is no longer up"))

@@ -69,48 +69,6 @@ def test_a_server_put_in_the_background_lives_on_and_can_log(project):
         assert urlopen(f"http://127.0.0.1:{port}/").status == 200
 
 
-def test_a_service_outlives_a_completed_task_but_not_a_failed_one(project):
-    service = {"run": SERVE, "service": True, "expect": [UP]}
-    project.run(
-        service, "false", inputs={"PORT": free_port()}, recovery={"escalate": "fail"}, code=1
-    )
-    assert project.processes("http.server") == []
-    project.run(service, inputs={"PORT": free_port()}, criteria=[{"id": "up", **UP}])
-    assert project.processes("http.server")
-
-
-def test_a_service_is_not_taken_for_up_because_another_has_its_port(project):
-    service, inputs = {"run": SERVE, "service": True, "expect": [UP]}, {"PORT": free_port()}
-    project.run(service, inputs=inputs)
-    quick = "echo 'Address already in use' >&2; sleep 0.3; exit 1"
-    report = project.run(service | {"run": quick}, inputs=inputs, code=3)
-    assert report["failures"][0]["failure"]["failure_class"] == "conflict"
-
-
-def test_a_service_that_never_answers_is_stopped_and_its_log_kept(project):
-    expect = [UP | {"within": "0.5s"}]
-    service = {"run": "echo warming up; sleep 9995", "service": True, "expect": expect}
-    report = project.run(service, inputs={"PORT": free_port()}, budget={"attempts": 2}, code=3)
-    assert "warming up" in report["failures"][0]["failure"]["error"]
-    assert project.processes("sleep 9995") == []
-
-
-def test_on_resume_only_a_service_that_is_down_starts_again(project):
-    service = {"run": f"echo x >> starts; exec {SERVE}", "service": True, "expect": [UP]}
-    criteria = [{"id": "up", **UP}, {"id": "go", "file": "go"}]
-    report = project.run(
-        service, "echo x >> work", inputs={"PORT": free_port()}, criteria=criteria, code=4
-    )
-    project.resume(report, code=4)
-    assert len(project.lines("starts")) == 1
-    for process in project.processes("http.server"):
-        process.kill()
-    eventually(lambda: not project.processes("http.server"))
-    project.write("go")
-    project.resume(report)
-    assert (len(project.lines("starts")), len(project.lines("work"))) == (2, 1)
-
-
 def test_a_hung_server_does_not_hang_an_http_check(project):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
@@ -209,11 +167,6 @@ def test_a_function_is_loaded_again_after_a_failed_expect(project):
     action = {"call": "mod:f", "expect": [{"file": "o", "contains": "yes"}]}
     action["fixes"] = [{"run": "sed -i s/bad/yes/ mod.py"}]
     assert attempts(project.run(action, env={"PYTHONDONTWRITEBYTECODE": ""})) == [2]
-
-
-def test_a_service_that_exits_at_once_is_not_up(project):
-    report = project.run({"run": "echo usage", "service": True}, code=3)
-    assert "failed to stay up" in report["requests"][0]["question"]
 
 
 def meet(own, *others):

@@ -80,6 +80,26 @@ def test_amending_makes_a_new_target_version_and_keeps_finished_work(project):
     assert "final" in project.toedac("amend", report["id"], changed, code=2).stderr
 
 
+def test_amending_runs_again_what_needs_a_changed_action_and_asks_for_once(project):
+    def plan(rows):
+        return (
+            f"echo {rows} > rows",
+            {"run": "cat rows >> totals", "needs": ["new"] if rows == 2 else ["a"]},
+            {"run": "cat rows >> sent", "once": True},
+            {"run": "echo x >> apart", "needs": []},
+            *[{"id": "new", "run": "true", "needs": ["a"]}] * (rows == 2),
+        )
+
+    report = project.run(*plan(1), criteria=[{"id": "c", "file": "never"}], code=4)
+    project.toedac("amend", report["id"], project.task(*plan(2)))
+    report = project.resume(report, code=3)
+    assert "c is marked `once` and has run before" in report["requests"][0]["question"]
+    assert (project.lines("totals"), project.lines("sent")) == (["1", "2"], ["1"])
+    project.answer(report, "--approve")
+    project.resume(report)
+    assert (project.lines("sent"), project.lines("apart")) == (["1", "2"], ["x"])
+
+
 def test_amending_retries_what_failed_and_does_not_whitewash_a_protected_change(project):
     project.write("kept", "old")
     target = {"protect": ["kept"]}

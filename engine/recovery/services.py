@@ -1,0 +1,69 @@
+"""Keeping services up and as new as the workspace, so that checks judge the present program."""
+
+from collections.abc import Mapping
+
+from pydantic import ValidationError
+
+from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.commands import ReportServiceDown
+from toedac.domain.phases import step_for
+from toedac.domain.plan import Action
+from toedac.domain.services import started_services, stopped_by_plan
+from toedac.domain.text import at_most
+from toedac.engine.actions.service import is_up, processes_of
+from toedac.engine.session.context import Context
+from toedac.execution.checks.finding import Finding
+from toedac.execution.services.edits import edits, loadable
+
+_EDITS_NAMED = 5
+
+
+def restart_services(context: Context) -> bool:
+    """Whether a service is to start again before anything is checked."""
+    state, due = context.state, False
+    for action in () if state.effects else started_services(state):
+        if action.id in context.restarted:
+            continue
+        down = _is_down(context, action)
+        # What was handed to a daemon cannot be ended from here.
+        edited = [] if down or not processes_of(context, action) else _edited(context, action)
+        if down or edited:
+            context.restarted.add(action.id)
+            context.issue(ReportServiceDown(action.id, tuple(at_most(_EDITS_NAMED, edited))))
+            due = True
+    return due
+
+
+def require_services(context: Context, findings: Mapping[str, Finding]) -> None:
+    """Criteria prove nothing while a service is down."""
+    state = context.state
+    for action in started_services(state):
+        machines = [finding for finding in findings.values() if finding.verdict != "broken"]
+        if not machines:
+            return
+        finding = next((each for each in machines if each.verdict == "unmet"), machines[0])
+        progress = state.progress(step_for("action", action.id))
+        if wreck := progress.wreck:
+            finding.unmet(f"the service {action.id} no longer starts: {wreck.headline}")
+            finding.output, finding.failure_class = wreck.error, wreck.failure_class
+        elif _is_down(context, action):
+            finding.unmet(f"the service {action.id} has ended")
+        elif progress.up and not progress.up.own and (edited := _edited(context, action)):
+            finding.note(f"the service {action.id} is older than the edit of {edited[0]}")
+
+
+def _is_down(context: Context, action: Action) -> bool:
+    if context.state.progress(step_for("action", action.id)).wreck:
+        return True
+    return not is_up(context, action) and not stopped_by_plan(context.state, action)
+
+
+def _edited(context: Context, action: Action) -> list[str]:
+    state, workspace = context.state, context.machine.workspace
+    up = state.progress(step_for("action", action.id)).up
+    try:
+        then = Checkpoint.model_validate_json(context.journal.blob(up.files) if up else "").files
+    except ValidationError:  # It was purged, or an earlier release started the service.
+        return ["files that are no longer known"] if state.delegated else []
+    now = loadable(workspace, action.command)
+    return edits(workspace, then, now, processes_of(context, action), state.delegated)
