@@ -33,7 +33,7 @@ def serve(
 
     with listen(port) as listener, connect() as service:
         shared = ServerState(service)
-        token = shared.tokens.of_owner(home := service.upkeep.home, service.caller.name)
+        token, home = service.upkeep.owners_token(), service.upkeep.home
         server = Server(shared, allow_host or ())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
@@ -59,7 +59,7 @@ def add(
 ) -> None:
     """Make a token and print it, this once."""
     with connect() as service:
-        secret = service.upkeep.tokens.add(name, role)
+        secret = service.upkeep.add_token(name, role)
     if json:
         print_json({"name": name, "role": role, "token": secret})
     else:

@@ -36,6 +36,15 @@ HAVING %(after)s::text IS NULL
     OR max(position) < (SELECT position FROM toedac.tasks WHERE id = %(after)s)
 ORDER BY max(position) DESC LIMIT %(limit)s;
 
+-- name: of_unfinished_families
+WITH RECURSIVE family (id) AS (
+    SELECT id FROM toedac.tasks
+    WHERE parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
+    UNION ALL
+    SELECT t.id FROM toedac.tasks t JOIN family f ON t.parent = f.id
+)
+SELECT id FROM family;
+
 -- name: unfinished_in
 SELECT id FROM toedac.tasks
 WHERE workspace = ANY(%s) AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')

@@ -57,6 +57,9 @@ class Views:
         """``after`` is the latest task of the thread before."""
         return self._read("threads", {"thread": thread, "after": after, "limit": limit})
 
+    def of_unfinished_families(self) -> list[str]:
+        return [row["id"] for row in self._read("of_unfinished_families")]
+
     def unfinished_in(self, workspaces: list[str]) -> list[str]:
         return [row["id"] for row in self._read("unfinished_in", [workspaces])]
 

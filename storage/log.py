@@ -88,6 +88,15 @@ class Log:
     def records(self, stream: str, after: int = 0) -> Iterator[Record[Event]]:
         return (entry.record for entry in self.entries(stream, after))
 
+    def naming_processes(
+        self, tasks: Iterable[str], pids: Iterable[int]
+    ) -> Iterator[Record[Event]]:
+        """Those of the tasks' events that hold one of these process ids."""
+        patterns = [b'%%"pid":%d,%%' % pid for pid in pids]
+        for row in self.database.rows(SQL["naming_processes"], [list(tasks), patterns]):
+            [entry] = self.entries(row["task"], row["version"] - 1, row["version"])
+            yield entry.record
+
     def load(self, task: str, version: int | None = None) -> Stream:
         """The task after that version, or after its last event."""
         try:
@@ -133,6 +142,9 @@ class Log:
     def tasks_before(self, task: str) -> int:
         [row] = self.database.rows(SQL["tasks_before"], [task])
         return int(row["tasks"])
+
+    def created(self, task: str) -> datetime:
+        return next(self.entries(task, until=1)).record.at
 
     def last_version(self, task: str) -> int:
         with reported():

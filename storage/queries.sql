@@ -19,6 +19,10 @@ WHERE originator_version = 1 AND topic = 'task.created' AND notification_id < (
     SELECT notification_id FROM toedac.events WHERE originator_id = %s AND originator_version = 1
 );
 
+-- name: naming_processes
+SELECT originator_id AS task, originator_version AS version FROM toedac.events
+WHERE originator_id = ANY(%s) AND state LIKE ANY(%b::bytea[]);
+
 -- name: stored_stream
 SELECT originator_version AS version, topic, state, hash FROM toedac.events
 WHERE originator_id = %s AND originator_version > %s ORDER BY 1 LIMIT 5000;

@@ -21,8 +21,10 @@ from toedac.engine.runner import TaskRunner, has_workspace
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.ownership import Taken, require_free
 from toedac.execution.secrets import vault_for, vault_of
+from toedac.projections.family import descendants
 from toedac.projections.report import Report
 from toedac.service.base import Part
+from toedac.service.insiders import refuse_insider
 from toedac.service.lessons import lesson, masked
 from toedac.taskfile.options import Values, changed_budget
 from toedac.workers.background import run_in_background
@@ -84,6 +86,7 @@ class ControlService(Part):
         request, task = self._app.views.find_request(request)
         journal = self._journal(task, "answer")
         state = journal.state
+        self._refuse_insider(state, "answer a request of that task, its parents or its children")
         answer = Answer(
             verdict=verdict,
             fix=remedy,
@@ -164,6 +167,7 @@ class ControlService(Part):
         if fix is not None and remedy is None:
             raise BadInput("a fix needs a command")
         if remedy or (note and not state.final):
+            self._refuse_insider(state, "give that task a fix or a note")
             self._require_free(state)
             vault = vault_for(state)
             vault.require_all()
@@ -176,6 +180,10 @@ class ControlService(Part):
         actor, log = self.caller.acting(right), self._app.log
         listener = self.audience and partial(self.audience, ())
         return Journal(log, log.load(log.find_task(task)), actor, listener)
+
+    def _refuse_insider(self, state: TaskState, deed: str) -> None:
+        log, root = self._app.log, self._root(state)
+        refuse_insider(log, [root.id, *(each.id for each in descendants(log, root))], deed)
 
     def _require_free(self, state: TaskState) -> None:
         require_free(state, self._app.log.leases)

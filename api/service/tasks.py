@@ -82,6 +82,7 @@ class TaskService(ControlService):
     def amend(self, task: str, new: Path | Mapping[str, Any], inputs: Values) -> Report:
         """Replace the file of a task that is not running. Inputs that were set stay set."""
         state = self._journal(task).state
+        self._refuse_insider(state, "amend that task")
         kept = {name: value for name, value in state.spec.inputs.items() if name in state.overrides}
         # A task that began in a sandbox stays in one: what it left behind cannot be trusted.
         options = Options(inputs={**kept, **inputs}, sandbox=state.spec.grant.sandbox)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toedac.access import Caller
+from toedac.access import Caller, Role
 from toedac.doctor import HealthCheck, examine
 from toedac.service.base import Part
+from toedac.service.insiders import refuse_insider
 from toedac.storage.backup.dump import back_up
 from toedac.storage.backup.restore import restore
 from toedac.tokens import Tokens
@@ -29,6 +30,19 @@ class UpkeepService(Part):
     @property
     def tokens(self) -> Tokens:
         return Tokens(self._app.log.database)
+
+    def add_token(self, name: str, role: Role) -> str:
+        if Caller(name, role).may("answer"):
+            self._refuse_insider(f"make a token for an {role}, who can answer its requests")
+        return self.tokens.add(name, role)
+
+    def owners_token(self) -> str:
+        self._refuse_insider("start a server, which prints the owner's token")
+        return self.tokens.of_owner(self.home, self.caller.name)
+
+    def _refuse_insider(self, deed: str) -> None:
+        """A token opens every task."""
+        refuse_insider(self._app.log, self._app.views.of_unfinished_families(), deed)
 
     def idempotency_key(self, caller: Caller, key: str, request: str) -> "IdempotencyKey":
         from toedac.idempotency import IdempotencyKey

@@ -111,7 +111,7 @@ def _run(context: Context, action: Action, intent: StartAttempt) -> AttemptResul
     _imported_from[0], mark = shell.folder, call_mark(context.state, key)
     with Surroundings(shell.environment) as surroundings:
         try:
-            surroundings.take_on(shell.folder, shell.revealed_variables(), mark)
+            surroundings.take_on(shell.folder, shell.revealed_variables(), f"{shell.mark} {mark}")
         except (OSError, Unrevealable) as error:
             return AttemptResult(Ending(error=f"cannot start: {error}"))
         call = Background(

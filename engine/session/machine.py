@@ -12,6 +12,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.work import AttemptKey, Process
 from toedac.engine.session.journal import Journal
 from toedac.execution.checkpoints import Checkpointer
+from toedac.execution.processes.ancestry import task_mark
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
 from toedac.execution.secrets import Unrevealable, Vault
@@ -44,7 +45,7 @@ class Machine:
             spool=self.spool,
             watch=self.watch,
             store=self.journal.keep,
-            mark=mark,
+            mark=f"{task_mark(state.id)} {mark}",
             since=attempt.at if attempt else state.last_effect,
             environment=self.environment,
             sandbox=self.sandbox,

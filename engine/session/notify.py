@@ -64,6 +64,8 @@ def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None
         return f"not run: {script} was changed after the task was opened"
     elif context.machine.sandbox and (script := _edited_script(context, text)):
         return f"not run: {script} was changed from inside the sandbox"
+    if not _touched_since_creation(context, shell.folder, text):
+        shell = replace(shell, mark="")  # It is the owner's, and may answer for them.
     variables = {"TOEDAC_REQUEST": notice["id"], "TOEDAC_QUESTION": notice["question"]}
     # Masked text stays masked, though placeholders in variables are otherwise filled in.
     environment = {**shell.environment, **variables, "TOEDAC_NOTICE": json.dumps(notice)}
@@ -72,6 +74,12 @@ def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None
     return (
         f"{ran.ending}: {shell.vault.text(ran.output.head)[-200:]}" if ran.ending.failed else None
     )
+
+
+def _touched_since_creation(context: Context, folder: Path, command: str) -> bool:
+    """By the clock, since a script that git ignores is in no baseline."""
+    created = context.runtime.log.created(context.state.id).timestamp()
+    return any((folder / name).stat().st_ctime > created for name in scripts_in(command, folder))
 
 
 def _edited_script(context: Context, command: str) -> str | None:
