@@ -58,12 +58,11 @@ class Generalising:
     def remedies(self, failure: Failure, workspace: str, output: str) -> list[Rendered]:
         found = self.catalogue.suggest(failure, Path(workspace), output)
         tries = self._search.of_rules("remedy", [each.rule for each in found])
-        asking = {rule.id for rule in self.catalogue.rules if rule.ask}
-        unvouched = (each for each in found if not each.unattended and each.rule not in asking)
+        unvouched = (each for each in found if not (each.unattended or each.always_asks))
         verified = self._verified([each.fix.command for each in unvouched])
         return [
             Rendered("remedy", rule, fix, why, runs or fix.command in verified, tries[rule])
-            for rule, fix, why, runs in found
+            for rule, fix, why, runs, _ in found
         ]
 
     def templates(self, failure: Failure, workspace: str | None) -> list[Rendered]:

@@ -33,11 +33,21 @@ def occurrences(text: str, value: str) -> list[re.Match[str]]:
     ]
 
 
-@lru_cache(4096)
+def value_of(word: str) -> str:
+    """Of `--name=value` and `NAME=value`, the value."""
+    return re.sub(r"^[\w-]+=", "", word)
+
+
 def paths_into(command: str, workspace: str) -> tuple[str, ...]:
     """Its full paths that lead there, also through `~` or a link. This reads the disk."""
-    values = (re.sub(r"^[\w-]+=", "", word) for word, _ in words(command))
+    found = (path for path, full in _full_paths(command) if is_inside(full, workspace))
+    return tuple(found) if workspace != "/" else ()
+
+
+@lru_cache(4096)
+def _full_paths(command: str) -> list[tuple[str, str]]:
+    """Each as it is written, and with the home filled in."""
+    values = (value_of(word) for word, _ in words(command))
     paths = (path for value in values for path in (value, *FULL_PATH.findall(value)))
     real = {path: os.path.expanduser(_HOME.sub("~", path)) for path in paths}  # noqa: PTH111
-    found = (path for path in real if real[path][:1] == "/" and is_inside(real[path], workspace))
-    return tuple(found) if workspace != "/" else ()
+    return [(path, full) for path, full in real.items() if full[:1] == "/"]

@@ -50,6 +50,8 @@ class Suggestion(NamedTuple):
     why: str
     unattended: bool
     """Whether it may run if the grant covers it. If not, it is only offered."""
+    always_asks: bool
+    """Whether it is so by its rule, and not merely until someone has vouched for a name."""
 
 
 class Catalogue:
@@ -93,7 +95,7 @@ def _suggestions(rule: RemedyRule, scene: Scene) -> Iterator[Suggestion]:
             asks = rule.ask or (isinstance(rule, ShippedRule) and rule.unvouched)
             asks = asks or needs_a_word(rule.text, from_error, str(scene.workspace))
             why = filled(rule.says, values) or rule.says
-            yield Suggestion(rule.id, Remedy(kind=kind, command=command), why, not asks)
+            yield Suggestion(rule.id, Remedy(kind=kind, command=command), why, not asks, rule.ask)
 
 
 def _found(rule: RemedyRule, scene: Scene) -> list[Values]:

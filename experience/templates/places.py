@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from toedac.domain.authority import leaves_workspace
 from toedac.experience.fixes.slots import BEFORE_A_PROGRAM
-from toedac.experience.fixes.words import occurrences, words
+from toedac.experience.fixes.words import occurrences, value_of, words
 
 # A quoted string may be a command itself, so its words are looked at too.
 _WORD = re.compile(r"""[^\s;&|()<>`'"]+""")
@@ -38,7 +38,7 @@ def replaced(text: str, slot: str, value: str) -> str:
 def _closed(text: str) -> Iterator[tuple[int, int]]:
     """Programs, options, variables' names, and whatever lies outside the workspace."""
     for whole, span in words(text):
-        if "://" not in whole and leaves_workspace(re.sub(r"^[\w-]+=", "", whole)):
+        if "://" not in whole and leaves_workspace(value_of(whole)):
             yield span
     program, before, away = False, "", False
     for word in _WORD.finditer(text):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from toedac.experience.diagnosis import analyse
 from toedac.experience.diagnosis.fingerprint import particulars
 from toedac.experience.fixes.slots import facets, slots_of
+from toedac.experience.fixes.words import value_of
 
 _WORD = re.compile(r"""[^\s'"`‘’“”«»:,;=()\[\]<>]+(?<![.!?])""")
 _QUOTES = tuple("'\"`‘“«")
@@ -67,7 +68,7 @@ def arguments(command: str) -> tuple[str, ...]:
         words = shlex.split(command)
     except ValueError:
         return ()
-    return tuple(re.sub(r"^[\w-]+=", "", word) for word in words[1:_MOST])
+    return tuple(value_of(word) for word in words[1:_MOST])
 
 
 def _whole(thing: Thing) -> Thing:
