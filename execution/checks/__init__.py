@@ -9,9 +9,9 @@ from toedac.execution.checks.command import run_command
 from toedac.execution.checks.coverage import read_coverage
 from toedac.execution.checks.file import read_file
 from toedac.execution.checks.finding import Finding
+from toedac.execution.checks.freshness import Stamps, run_for_reports, stamps_before_run
 from toedac.execution.checks.http import fetch
 from toedac.execution.checks.junit import read_junit
-from toedac.execution.checks.reports import Stamps, stamps_before_run
 from toedac.execution.checks.screenshot import take_screenshot
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
@@ -58,7 +58,9 @@ def _try(check: Check, shell: Shell) -> Finding:
     try:
         pattern = next((value for key in REPORTS if (value := getattr(check, key))), None)
         before = stamps_before_run(pattern, shell) if pattern and check.run else None
-        if check.run:
+        if pattern and before is not None:
+            finding = run_for_reports(check, pattern, shell, before)
+        elif check.run:
             run_command(check, shell, finding)
         for key, read in SOURCES.items():
             if getattr(check, key) and finding.verdict == "met":

@@ -1,19 +1,25 @@
 """`coverage`: the share of lines covered, counted from the body of a Cobertura or LCOV report."""
 
 import math
+from collections.abc import Hashable
 
 from toedac.domain.checks import Check
 from toedac.domain.text import as_text
 from toedac.execution.checks.content import judge_value
 from toedac.execution.checks.finding import Finding
-from toedac.execution.checks.reports import InvalidReport, Stamps, parse_xml, read_reports
+from toedac.execution.checks.freshness import Stamps
+from toedac.execution.checks.reports import (
+    InvalidReport,
+    name_of,
+    parse_xml,
+    read_reports,
+    tell_left_out,
+)
+from toedac.execution.checks.sources import Coverage, Sources, Unit
 from toedac.execution.shell import Shell
 
-# Whether each line was hit, by file and number. A line that is listed twice counts once.
-Lines = dict[tuple[str, int], bool]
 
-
-def parse_coverage(content: bytes) -> Lines:
+def parse_coverage(content: bytes) -> Coverage:
     text = as_text(content)
     try:
         return _cobertura(content) if text.lstrip().startswith("<") else _lcov(text)
@@ -21,53 +27,61 @@ def parse_coverage(content: bytes) -> Lines:
         raise InvalidReport(str(error)) from None
 
 
-def _cobertura(content: bytes) -> Lines:
+def _cobertura(content: bytes) -> Coverage:
     root = parse_xml(content)
     if root.tag != "coverage":
         raise InvalidReport(f"its root is <{root.tag}>, not <coverage>")
-    lines: Lines = {}
+    units = []
     for place, package in enumerate(list(root.iter("package")) or [root]):
-        for index, unit in enumerate(package.iter("class")):
-            file = f"{package.get('name', place)}:{unit.get('filename') or index}"
-            for line in unit.findall("lines/line"):
-                _mark(lines, file, line.get("number", ""), line.get("hits", ""))
-    return lines
+        for index, element in enumerate(package.iter("class")):
+            file = element.get("filename") or str(index)
+            units.append(Unit(file, {}, package.get("name", str(place)), element.get("name", "")))
+            for line in element.findall("lines/line"):
+                _mark(units[-1], line.get("number", ""), line.get("hits", ""))
+    roots = dict.fromkeys((source.text or "").strip() for source in root.iter("source"))
+    return Coverage(units, tuple(roots))
 
 
-def _lcov(text: str) -> Lines:
-    lines: Lines = {}
-    file, seen = None, False
+def _lcov(text: str) -> Coverage:
+    units, inside = [], False
     for number, line in enumerate(text.split("\n"), 1):
         kind, _, value = line.strip().partition(":")
         if kind == "SF":
-            file, seen = value, True
+            units.append(Unit(value, {}))
+            inside = True
         elif kind == "end_of_record":
-            file = None
+            inside = False
         elif kind == "DA":
-            if file is None or "," not in value:
+            if not inside or "," not in value:
                 raise InvalidReport(f"line {number} is out of place or cut short")
-            _mark(lines, file, *value.split(",")[:2])
-    if file is not None or not seen:
-        raise InvalidReport("it is cut short" if seen else "it is neither Cobertura nor LCOV")
-    return lines
+            _mark(units[-1], *value.split(",")[:2])
+    if inside or not units:
+        raise InvalidReport("it is cut short" if units else "it is neither Cobertura nor LCOV")
+    return Coverage(units)
 
 
-def _mark(lines: Lines, file: str, number: str, hits: str) -> None:
-    key = (file, int(number))
-    lines[key] = float(hits) > 0 or lines.get(key, False)
+def _mark(unit: Unit, number: str, hits: str) -> None:
+    unit.lines[int(number)] = float(hits) > 0 or unit.lines.get(int(number), False)
 
 
 def read_coverage(check: Check, shell: Shell, before: Stamps | None, finding: Finding) -> None:
-    reports = read_reports(check.coverage or "", shell, before, finding, parse_coverage)
-    if not reports:
+    fresh, stale = read_reports(check.coverage or "", shell, before, finding, parse_coverage)
+    if not fresh:
         return
-    total = len({key for lines in reports for key in lines})
-    covered = len({key for lines in reports for key, hit in lines.items() if hit})
+    sources = Sources(shell.folder)
+    files: dict[Hashable, dict[int, bool]] = {}
+    for path, coverage in fresh.items():
+        for file, unit in sources.identify(path, coverage):
+            lines = files.setdefault(file, {})
+            lines.update({n: hit or lines.get(n, False) for n, hit in unit.lines.items()})
+    total = sum(map(len, files.values()))
+    covered = sum(sum(lines.values()) for lines in files.values())
     finding.observed.update(lines_total=total, lines_covered=covered)
-    if not total:
+    if total:
+        percent = finding.observed["percent"] = 100 * covered / total
+        # Rounded down, so that 79.999 never reads as 80.
+        shown = f"{math.floor(percent * 100 + 1e-9) / 100:g}% ({covered} of {total} lines)"
+        judge_value(check, percent, f"coverage of {shown}", finding)
+    else:
         finding.unmet("the report lists no lines", "invalid-output")
-        return
-    percent = finding.observed["percent"] = 100 * covered / total
-    # Rounded down, so that 79.999 never reads as 80.
-    shown = f"coverage of {math.floor(percent * 100 + 1e-9) / 100:g}% ({covered} of {total} lines)"
-    judge_value(check, percent, shown, finding)
+    tell_left_out([name_of(path, shell) for path in stale], finding)

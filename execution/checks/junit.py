@@ -1,54 +1,47 @@
 """`junit`: a test report, counted from its cases. Its header may say anything."""
 
 from collections import Counter
-from typing import NamedTuple
-
-from junitparser import Error, Failure, Skipped, TestCase
+from pathlib import Path
 
 from toedac.domain.checks import Check
 from toedac.domain.text import count
 from toedac.execution.checks.finding import Finding
-from toedac.execution.checks.reports import InvalidReport, Stamps, parse_xml, read_reports
+from toedac.execution.checks.freshness import Stamps
+from toedac.execution.checks.reports import (
+    InvalidReport,
+    name_of,
+    read_report,
+    read_reports,
+    tell_left_out,
+)
+from toedac.execution.checks.testcases import Kinds, Test, distinct_tests, parse_junit
 from toedac.execution.shell import Shell
-
-_KINDS = {"failures": Failure, "errors": Error, "skipped": Skipped}
-_NOT_RUN = ("notrun", "disabled", "skipped")
-
-
-class Tally(NamedTuple):
-    counts: Counter[str]
-    failed: list[str]
-
-
-def parse_junit(content: bytes) -> Tally:
-    root = parse_xml(content)
-    if root.tag not in ("testsuites", "testsuite"):
-        raise InvalidReport(f"its root is <{root.tag}>, not <testsuites> or <testsuite>")
-    tally = Tally(Counter(), [])
-    for element in root.iter("testcase"):
-        results = TestCase.fromelem(element).result
-        kinds = {name for name, kind in _KINDS.items() if any(isinstance(r, kind) for r in results)}
-        if not kinds and element.get("status", "").lower() in _NOT_RUN:
-            kinds = {"skipped"}
-        tally.counts.update(["tests", *kinds])
-        if kinds - {"skipped"}:
-            tally.failed.append(element.get("name", "a test with no name"))
-    for suite in root.iter("testsuite"):  # A suite that could not be set up has no case to blame.
-        if suite.find("error") is not None or suite.find("failure") is not None:
-            tally.counts["errors"] += 1
-            tally.failed.append(suite.get("name", "a suite with no name"))
-    return tally
 
 
 def read_junit(check: Check, shell: Shell, before: Stamps | None, finding: Finding) -> None:
-    tallies = read_reports(check.junit or "", shell, before, finding, parse_junit)
-    if not tallies:
+    fresh, stale = read_reports(check.junit or "", shell, before, finding, parse_junit)
+    if not fresh:
         return
-    counts = sum((tally.counts for tally in tallies), Counter[str]())
-    finding.observed.update({name: counts[name] for name in ("tests", *_KINDS)})
-    tests, skipped = counts["tests"], counts["skipped"]
+    tests = distinct_tests(fresh, shell.folder)
+    _judge(check, tests, shell, finding)
+    failures = {name_of(path, shell): _failed_in(path, shell) for path in stale}
+    ran = {test for test, kinds in tests if "skipped" not in kinds}
+    # With no command to run again, nothing shows that these are left over and not up to date.
+    if before is None and (unanswered := [name for name, old in failures.items() if old - ran]):
+        why = f"{unanswered[0]} is stale, and holds a failure that no fresh report answers"
+        finding.unmet(f"{why}; run its tests again, or delete it", "assertion")
+    names = [f"{name} ({count(len(old), 'failure')})" for name, old in failures.items() if old]
+    tell_left_out(names + [name for name, old in failures.items() if not old], finding)
+
+
+def _judge(check: Check, found: list[tuple[Test, Kinds]], shell: Shell, finding: Finding) -> None:
+    counts = Counter(kind for _, kinds in found for kind in kinds)
+    tests, skipped = sum(not test.is_suite for test, _ in found), counts["skipped"]
+    finding.observed.update(
+        tests=tests, failures=counts["failures"], errors=counts["errors"], skipped=skipped
+    )
     counted = tests - skipped + min(skipped, check.max_skipped or 0)
-    if failed := [name for tally in tallies for name in tally.failed]:
+    if failed := [test.name or "one with no name" for test, kinds in found if kinds - {"skipped"}]:
         names = shell.say(", ".join(failed[:5])) + (", …" if len(failed) > 5 else "")
         finding.unmet(f"{len(failed)} of {count(tests, 'test')} failed: {names}", "assertion")
     elif tests == skipped:
@@ -62,3 +55,11 @@ def read_junit(check: Check, shell: Shell, before: Stamps | None, finding: Findi
     finding.note(
         f"{count(tests - skipped, 'test')} passed" + f", {skipped} skipped" * bool(skipped)
     )
+
+
+def _failed_in(path: Path, shell: Shell) -> set[Test]:
+    try:
+        entries = read_report(path, shell, parse_junit)
+    except InvalidReport:
+        return set()
+    return {test for test, kinds, _ in entries if kinds - {"skipped"}}

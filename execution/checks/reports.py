@@ -2,64 +2,104 @@
 
 import codecs
 import re
-import time
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
+from toedac.domain.text import at_most
 from toedac.execution.checks.finding import Finding
+from toedac.execution.checks.freshness import Stamps, is_fresh, is_report
 from toedac.execution.shell import Shell
 
 T = TypeVar("T")
-Stamps = dict[Path, tuple[int, ...]]
 MAX_REPORT_BYTES = 256 * 2**20
-# File times come from a clock that ticks every few milliseconds.
-_TICK = 0.02
+_COLOUR = re.compile(r"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[0-9;:]*[mK]")
+# What XML forbids and programs print all the same, as it stands or as a reference.
+_FORBIDDEN = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);"
+    r"|(?i:&#x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef]);)"
+)
+_OUTPUT_FOLDER = re.compile(
+    r"\..*|_?build|target|out|output|dist|bin|te?mp|artifacts?|merged|combined"
+    r"|(?:.*[-_]|test)?(?:reports?|results?|logs)|coverage|junit"
+    r"|(?:(?:re)?run|retry|attempt|try|shard)s?[-_]?\d*",
+    re.IGNORECASE,
+)
 
 
 class InvalidReport(Exception):
     pass
 
 
-def stamps_before_run(pattern: str, shell: Shell) -> Stamps:
-    """How the reports look now. Any later write is sure to make them look different."""
-    stamps = {path: _stamp(path) for path in shell.glob(pattern)}
-    for *_, changed in stamps.values():
-        tick = _TICK if changed % 10**9 else 2.0
-        time.sleep(min(max(changed / 1e9 + tick - time.time(), 0), tick))
-    return stamps
+class Reports(NamedTuple, Generic[T]):
+    fresh: dict[Path, T]
+    """Empty if any is unusable."""
+    stale: list[Path]
 
 
 def read_reports(
     pattern: str, shell: Shell, before: Stamps | None, finding: Finding, parse: Callable[[bytes], T]
-) -> list[T]:
-    """The parsed reports; none if any is unusable. ``before`` is None if the check ran nothing."""
+) -> Reports[T]:
+    """Each file once, however many paths lead to it."""
     paths = shell.glob(pattern)
     if not paths:
         finding.unmet(
             f"{shell.say(shell.expand(pattern))}: No such file or directory", "missing-file"
         )
-    fresh = [path for path in paths if _is_fresh(path, shell, before)]
-    if paths and not fresh:
+    files: dict[tuple[int, int], Path] = {}
+    for path in sorted(paths, key=lambda path: path.resolve() != path):
+        info = path.stat()
+        files.setdefault((info.st_dev, info.st_ino), path)
+    fresh = [path for path in files.values() if is_fresh(path, shell, before)]
+    stale = sorted(set(files.values()) - set(fresh))
+    if stale and not fresh:
         when = "the last action" if before is None else "this check's own run"
+        if before is not None and finding.verdict == "met":
+            when += ", which must write it anew when it is missing"
         finding.unmet(f"{shell.say(pattern)} is stale: it is from before {when}", "invalid-output")
-    parsed = []
-    for path in fresh or paths:
+        finding.evidence += map(shell.keep_file, stale)
+        return Reports({}, [])
+    parsed = {}
+    for path in fresh:
         finding.evidence.append(shell.keep_file(path))
         try:
-            if path.stat().st_size > MAX_REPORT_BYTES:
-                raise InvalidReport(f"it is larger than {MAX_REPORT_BYTES >> 20} MB")
-            with shell.open(path) as file:
-                parsed.append(parse(file.read()))
+            parsed[path] = read_report(path, shell, parse)
         except InvalidReport as error:
             why = f"{finding.evidence[-1].name} is not a valid report: {shell.say(str(error))}"
             finding.unmet(why, "invalid-output")
-            return []
-    return parsed
+            return Reports({}, [])
+    return Reports(parsed, [path for path in stale if is_report(path, shell)])
+
+
+def read_report(path: Path, shell: Shell, parse: Callable[[bytes], T]) -> T:
+    if path.stat().st_size > MAX_REPORT_BYTES:
+        raise InvalidReport(f"it is larger than {MAX_REPORT_BYTES >> 20} MB")
+    with shell.open(path) as file:
+        return parse(file.read())
+
+
+def name_of(path: Path, shell: Shell) -> str:
+    inside = path.is_relative_to(shell.folder)
+    return shell.say(str(path.relative_to(shell.folder) if inside else path))
+
+
+def tell_left_out(names: list[str], finding: Finding) -> None:
+    if names:
+        finding.remarks.append(f"left out as stale: {', '.join(at_most(3, names))}")
+        finding.observed["left_out"] = ", ".join(at_most(200, names))
+
+
+def package_of(report: Path, workspace: Path) -> Path:
+    """The folder that a report is about: its own, above any that is named like build output."""
+    if not report.is_relative_to(workspace):
+        return workspace
+    folders = report.parent.relative_to(workspace).parts
+    return workspace.joinpath(*takewhile(lambda name: not _OUTPUT_FOLDER.fullmatch(name), folders))
 
 
 def parse_xml(content: bytes) -> Element:
@@ -69,7 +109,8 @@ def parse_xml(content: bytes) -> Element:
             root: Element = fromstring(content)
         except (ParseError, ValueError, LookupError):
             # The parser knows no multi-byte encoding but UTF, and believes a wrong declaration.
-            root = fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", _decode(content)))
+            text = _FORBIDDEN.sub("\ufffd", _COLOUR.sub("", _decode(content)))
+            root = fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", text))
     except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
         raise InvalidReport(str(error)) from None
     for element in root.iter():
@@ -82,18 +123,4 @@ def _decode(content: bytes) -> str:
         return content.decode("utf-16")
     declared = re.match(rb"<\?xml[^>]*encoding=[\"']([\w-]+)", content)
     name = declared[1].decode() if declared else "utf-8"
-    return content.decode("utf-8" if name.lower().startswith("utf") else name)
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    info = path.stat()
-    return info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
-
-
-def _is_fresh(path: Path, shell: Shell, before: Stamps | None) -> bool:
-    stamp = _stamp(path)
-    if before is not None:
-        old = before.get(path)
-        # A change of owner or mode moves only the last number, and writes nothing.
-        return old is None or old[:3] != stamp[:3]
-    return shell.since is not None and min(stamp[2:]) / 1e9 > shell.since.timestamp() - _TICK
+    return content.decode("utf-8" if name.lower().startswith("utf") else name, "backslashreplace")

@@ -1,0 +1,127 @@
+"""The tests in JUnit reports. Each counts once, and fails if any of its entries failed."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from toedac.execution.checks.reports import InvalidReport, package_of, parse_xml
+
+Kinds = frozenset[str]
+"""Of "failures", "errors" and "skipped"; none for a pass."""
+_ELEMENTS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
+_STATUSES = {
+    **dict.fromkeys(("fail", "failed", "failure", "failing"), "failures"),
+    **dict.fromkeys(("error", "errored", "broken", "crashed", "timeout", "timedout"), "errors"),
+    **dict.fromkeys(("notrun", "disabled", "skip", "skipped", "suppressed"), "skipped"),
+    **dict.fromkeys(("ignored", "pending", "todo", "untested"), "skipped"),
+}
+# These list no reruns, and let several tests have one title. Node's is known by its last comment.
+_FREE_TITLES = ("jest tests", "vitest tests", "Mocha Tests")
+_NODE = b"<!-- duration_ms "
+_SKIPPED = frozenset({"skipped"})
+
+
+class Test(NamedTuple):
+    suite: tuple[str, ...]
+    group: str
+    name: str
+    number: object = 0
+    """Tells apart tests that nothing else does."""
+    is_suite: bool = False
+    """A suite that could not be set up has no case to blame."""
+
+
+class Entry(NamedTuple):
+    test: Test
+    kinds: Kinds
+    when: tuple[str | None, ...]
+    """Its suite's timestamp and its own duration, by which a copy is known."""
+
+
+def parse_junit(content: bytes) -> list[Entry]:
+    root = parse_xml(content)
+    if root.tag not in ("testsuites", "testsuite"):
+        raise InvalidReport(f"its root is <{root.tag}>, not <testsuites> or <testsuite>")
+    free_titles = root.get("name") in _FREE_TITLES or _NODE in content[-200:]
+    entries, seen = [], Counter[Test]()
+    for element, suite, timestamp in _walk(root):
+        kinds, name = _kinds(element), element.get("name", "")
+        test = Test(suite, f"{element.get('file', '')}:{element.get('classname', '')}", name)
+        if element.tag != "testcase":
+            if kinds <= _SKIPPED:
+                continue
+            test, kinds = test._replace(is_suite=True), frozenset({"errors"})
+        elif not name:
+            test = test._replace(number=object())
+        elif free_titles:
+            seen[test] += 1
+            test = test._replace(number=seen[test] - 1)
+        entries.append(Entry(test, kinds, (timestamp, element.get("time"))))
+    return entries
+
+
+def _walk(root: Element) -> Iterator[tuple[Element, tuple[str, ...], str | None]]:
+    """Suites and cases in order, each with the names of its suites and the nearest timestamp."""
+    unvisited: list[tuple[Element, tuple[str, ...], str | None]] = [(root, (), None)]
+    while unvisited:
+        element, suite, timestamp = unvisited.pop()
+        if element.tag in ("testsuites", "testsuite", "testcase"):
+            yield element, suite, timestamp
+        if element.tag == "testsuite":
+            suite = (*suite[-20:], element.get("name", ""))
+            timestamp = element.get("timestamp", timestamp)
+        unvisited += ((child, suite, timestamp) for child in reversed(element))
+
+
+def _kinds(element: Element) -> Kinds:
+    skip = element.find("skipped")
+    if skip is not None and skip.get("type") == "todo":  # Node's may fail, and fails no run.
+        return _SKIPPED
+    kinds = {_ELEMENTS[child.tag] for child in element if child.tag in _ELEMENTS}
+    if element.tag != "testcase" or kinds - _SKIPPED:
+        return frozenset(kinds)
+    if skip is not None and _could_not_start(element, skip.get("message", "")):
+        return frozenset({"errors"})
+    said = (element.get(key, "").strip().lower() for key in ("status", "result"))
+    kinds |= {_STATUSES[word] for word in said if word in _STATUSES}
+    return frozenset(kinds - _SKIPPED or kinds)
+
+
+def _could_not_start(case: Element, reason: str) -> bool:
+    """CTest fails such a test, yet reports it as skipped. Its real skips name a SKIP_ property."""
+    by_ctest = case.get("status") == "notrun" and case.get("classname") in (None, case.get("name"))
+    return by_ctest and reason not in ("", "Disabled") and not reason.startswith("SKIP_")
+
+
+def distinct_tests(
+    reports: Mapping[Path, list[Entry]], workspace: Path
+) -> list[tuple[Test, Kinds]]:
+    """Within a package, entries with the same suite, class and name are one test."""
+    tests: dict[tuple[Path, Test], Kinds] = {}
+    for path, entries in _originals(reports):
+        own: dict[Test, Kinds] = {}
+        for test, kinds, _ in entries:  # pytest lists a try that it repeats as if it had passed.
+            own[test] = own.get(test, kinds) - _SKIPPED | kinds
+        package = package_of(path, workspace)
+        for test, kinds in own.items():
+            other = tests.get((package, test), kinds)
+            tests[package, test] = (kinds | other) - _SKIPPED | (kinds & other)
+    return [(test, kinds) for (_, test), kinds in tests.items()]
+
+
+def _originals(reports: Mapping[Path, list[Entry]]) -> Iterator[tuple[Path, list[Entry]]]:
+    """Without copies, and without merged reports whose parts are here, with the same results."""
+    whole: set[tuple[Entry, ...]] = set()
+    parts, same_size, size = Counter[object](), Counter[object](), 0
+    for path, entries in sorted(reports.items(), key=lambda report: len(report[1])):
+        if len(entries) > size:
+            parts.update(same_size)
+            same_size, size = Counter(), len(entries)
+        # Merging may rename suites and round times.
+        results = Counter[object]((test.group, test.name, kinds) for test, kinds, _ in entries)
+        if tuple(entries) not in whole and any(parts[key] < n for key, n in results.items()):
+            same_size.update(results)
+            whole.add(tuple(entries))
+            yield path, entries

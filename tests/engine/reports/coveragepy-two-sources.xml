@@ -1,0 +1,29 @@
+<?xml version="1.0" ?>
+<coverage version="7.18.0" timestamp="1798280230618" lines-valid="6" lines-covered="3" line-rate="0.5" branches-covered="0" branches-valid="0" branch-rate="0" complexity="0">
+	<sources>
+		<source>/project/api/src</source>
+		<source>/project/web/src</source>
+	</sources>
+	<packages>
+		<package name="." line-rate="0.5" branch-rate="0" complexity="0">
+			<classes>
+				<class name="util.py" filename="util.py" complexity="0" line-rate="1" branch-rate="0">
+					<methods/>
+					<lines>
+						<line number="1" hits="1"/>
+						<line number="2" hits="1"/>
+						<line number="3" hits="1"/>
+					</lines>
+				</class>
+				<class name="util.py" filename="util.py" complexity="0" line-rate="0" branch-rate="0">
+					<methods/>
+					<lines>
+						<line number="1" hits="0"/>
+						<line number="2" hits="0"/>
+						<line number="3" hits="0"/>
+					</lines>
+				</class>
+			</classes>
+		</package>
+	</packages>
+</coverage>

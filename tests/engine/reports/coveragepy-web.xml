@@ -1,0 +1,20 @@
+<?xml version="1.0" ?>
+<coverage version="7.18.0" timestamp="1798280228783" lines-valid="3" lines-covered="1" line-rate="0.3333" branches-covered="0" branches-valid="0" branch-rate="0" complexity="0">
+	<sources>
+		<source>/project/web</source>
+	</sources>
+	<packages>
+		<package name="src" line-rate="0.3333" branch-rate="0" complexity="0">
+			<classes>
+				<class name="util.py" filename="src/util.py" complexity="0" line-rate="0.3333" branch-rate="0">
+					<methods/>
+					<lines>
+						<line number="1" hits="1"/>
+						<line number="2" hits="0"/>
+						<line number="3" hits="0"/>
+					</lines>
+				</class>
+			</classes>
+		</package>
+	</packages>
+</coverage>
