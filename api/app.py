@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from psycopg.conninfo import conninfo_to_dict
 
+from toedac.execution.credentials import hold
 from toedac.experience.embedder import Embedder
 from toedac.projections.views import Views
 from toedac.settings import Settings, read_environment, read_settings
@@ -29,6 +30,7 @@ class App:
         self.environment = read_environment(**environment)
         self.home = self.environment.home
         self.notice = notice
+        hold("TOEDAC_DATABASE_URL", self.environment.database_url)
 
     @cached_property
     def settings(self) -> Settings:
@@ -44,7 +46,9 @@ class App:
 
     @cached_property
     def log(self) -> Log:
-        return Log(Database(self.database_url))
+        database = Database(self.database_url)
+        hold("TOEDAC_DATABASE_PASSWORD", database.password)
+        return Log(database)
 
     @cached_property
     def views(self) -> Views:
@@ -56,12 +60,12 @@ class App:
 
     @cached_property
     def experience(self) -> "Experience":
-        from toedac.execution.secrets import Vault
+        from toedac.execution.secrets import taskless_vault
         from toedac.experience.base import Experience
         from toedac.experience.remedies.catalogue import Catalogue
 
         rules = (self.settings.classifier, Catalogue(self.settings.remedies))
-        return Experience(self.log, self.embedder, *rules, self.notice, Vault((), {}).scrub)
+        return Experience(self.log, self.embedder, *rules, self.notice, taskless_vault().scrub)
 
     @cached_property
     def runtime(self) -> "Runtime":

@@ -42,7 +42,7 @@ class Tokens:
                 f'"{shorten(clean(name), 80)}" cannot name a token; '
                 "use up to 64 letters, digits and . _ @ -"
             )
-        secret = f"toedac_{secrets.token_hex(24)}"
+        secret = _new_secret()
         self._database.rows(SQL["add_token"], [_hash(secret), name, role])
         if self.caller(secret) is None:
             raise Refused(f'there is a token "{name}" already; revoke it, or take another name')
@@ -64,7 +64,7 @@ class Tokens:
         """A cookie's value. Browsers send cookies to every port, so it is not the token."""
         if self.caller(secret) is None:
             return None
-        cookie = secrets.token_urlsafe(32)
+        cookie = _new_secret()
         self._database.rows(SQL["sign_in"], [_hash(cookie), _hash(secret), SIGN_IN_LASTS])
         return cookie
 
@@ -95,6 +95,11 @@ class Tokens:
     def _caller(self, query: str, secret: str) -> Caller | None:
         rows = self._database.rows(SQL[query], [_hash(secret)])
         return Caller(rows[0]["name"], rows[0]["role"]) if rows else None
+
+
+def _new_secret() -> str:
+    """In a shape that is masked wherever it turns up."""
+    return f"toedac_{secrets.token_hex(24)}"
 
 
 def _hash(secret: str) -> str:

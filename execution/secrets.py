@@ -7,7 +7,7 @@ import json
 import os
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -18,27 +18,12 @@ from toedac.domain.errors import BadInput
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, readable, unpack_path
+from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
+from toedac.execution.shapes import shaped_secrets
 
 _PLACEHOLDER = r"\[masked:[\w.-]+\]"
-_SHAPES: tuple[str, ...] = (
-    r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=:,\\-]{0,16000}?(?:-----END [A-Z ]+-----|\Z)",
-    r"(?<![A-Za-z0-9])(?:"
-    r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|hf_[A-Za-z0-9]{30,}"
-    r"|sk-(?=[\w-]*[A-Z0-9])[\w-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"
-    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|xox[abprs]-[\w-]{10,}|npm_[A-Za-z0-9]{36}"
-    r"|toedac_[0-9a-f]{48}|pypi-AgE[\w-]{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
-    r"(?<=Bearer )[\w.~+/-]{20,}=*",
-)
-_URL_PASSWORD = r"(?P<keep>://[^\s:/@]{0,100}:)(?P<password>[^\s/@$\[\]{}<>\"']{1,200})(?=@)"
-# Colour codes often stand right before a token, and their closing "m" would hide its start.
-_SHAPES += (r"(?<=\dm)" + _SHAPES[1].removeprefix("(?<![A-Za-z0-9])"),)
-# How a token of each shape begins. Looking for these is far faster than trying every position.
-_OPENINGS = (
-    *(b"-----BEGIN ", b"ghp_", b"gho_", b"ghu_", b"ghs_", b"ghr_", b"github_pat_", b"glpat-"),
-    *(b"hf_", b"sk-", b"sk_", b"rk_", b"AKIA", b"ASIA", b"AIza", b"xox", b"npm_", b"pypi-AgE"),
-    *(b"eyJ", b"Bearer ", b"://"),
-)
+_PLACEHOLDERS = re.compile(_PLACEHOLDER.encode())
 _SHORTEST_VARIANT = 8
 # Keys of a task whose values are names. A secret such as "test" must not rename an action.
 _NAMES = (
@@ -65,26 +50,29 @@ class Unrevealable(Exception):
 
 class Vault:
     def __init__(
-        self, names: Sequence[str], environment: Mapping[str, str], optional: Sequence[str] = ()
+        self,
+        names: Sequence[str],
+        environment: Mapping[str, str],
+        optional: Sequence[str] = (),
+        sealed: bool = False,
     ) -> None:
+        """The ``optional`` names are masked, and never put back into a command.
+
+        A sandboxed command could write a placeholder. So if the vault is ``sealed``, what is not
+        among the ``names`` is put back only once it has been met in a text.
+        """
         self.names = tuple(names)
         self.missing = [name for name in names if not environment.get(name)]
-        self._environment = environment
-        self._values: dict[bytes, bytes] = {}
-        for name in (*names, *optional):
-            for suffix, value in _variants(environment.get(name, "")).items():
-                self._values[f"[masked:{name}{suffix}]".encode()] = os.fsencode(value)
-        self._placeholders = {value: key for key, value in reversed(self._values.items())}
-        # These are masked, and never put back into a command.
-        for name in set(optional) - set(names):
-            self._values = {
-                k: v
-                for k, v in self._values.items()
-                if not re.match(rf"\[masked:{re.escape(name)}[].]", k.decode())
-            }
-        literals = [re.escape(value) for value in sorted(self._placeholders, key=len, reverse=True)]
-        shapes = [shape.encode() for shape in (*_SHAPES, _URL_PASSWORD)]
-        self._pattern = re.compile(b"|".join([_PLACEHOLDER.encode(), *literals, *shapes]))
+        self._environment = {k: v for k, v in environment.items() if k in names or not sealed}
+        declared = _forms((name, environment.get(name, "")) for name in names)
+        keys = _forms((name, environment.get(name, "")) for name in optional if name not in names)
+        others = list(credentials_in({k: v for k, v in environment.items() if k not in optional}))
+        found = _forms(((each.name, each.value) for each in others if not each.common), False)
+        self._values = declared if sealed else found | declared
+        self._named = {value: key for key, value in reversed([*declared.items(), *keys.items()])}
+        self._placeholders = {value: key for key, value in reversed(found.items())} | self._named
+        common = [each for each in others if each.common]
+        self._labelled = labelled(common) if common else None
         self._margin = max((200, *map(len, self._placeholders)))
 
     def require_all(self) -> None:
@@ -93,16 +81,16 @@ class Vault:
             raise BadInput(f"the task needs the secret {names}; set it in the environment")
 
     def mask_bytes(self, content: bytes) -> bytes:
-        return self._pattern.sub(self._placeholder, content)
+        pieces: list[bytes] = []
+        place = 0
+        for start, end, shaped in self._secrets_in(content):
+            pieces += content[place:start], self._placeholder(content[start:end], shaped)
+            place = end
+        return b"".join((*pieces, content[place:]))
 
     def finds_secret(self, content: bytes) -> bool:
         """Whether masking would change it."""
-        for opening in _OPENINGS:
-            place, skip = -1, len(opening) if opening == b"Bearer " else 0
-            while (place := content.find(opening, place + 1)) >= 0:
-                if (found := self._pattern.match(content, place + skip)) and found[0][:1] != b"[":
-                    return True
-        return any(value in content for value in self._placeholders)
+        return any(self._secrets_in(content))
 
     def mask(self, text: str) -> str:
         masked = self.mask_bytes(text.encode(errors="surrogatepass"))
@@ -110,10 +98,10 @@ class Vault:
 
     def mask_output(self, captured: Captured) -> bytes:
         if captured.whole:
-            return self.mask_bytes(captured.head)
+            return self._mask_printed(captured.head)
         # Half a secret may stand at the cut, where it would not be recognised.
-        head = self.mask_bytes(captured.head)[: -self._margin]
-        tail = self.mask_bytes(captured.tail)[self._margin :]
+        head = self._mask_printed(captured.head)[: -self._margin]
+        tail = self._mask_printed(captured.tail)[self._margin :]
         left_out = captured.size - len(captured.head) - len(captured.tail) + 2 * self._margin
         return head + f"\n[… {left_out:,} bytes left out …]\n".encode() + tail
 
@@ -128,26 +116,49 @@ class Vault:
     def reveal(self, text: str) -> str:
         return re.sub(_PLACEHOLDER, self._value, text) if "[masked:" in text else text
 
-    def _placeholder(self, match: re.Match[bytes]) -> bytes:
-        found = match[0]
-        if found in self._placeholders:
-            return self._placeholders[found]
-        if found.startswith(b"[masked:"):
-            return found
-        token, kept = match["password"] or found, match["keep"] or b""
-        short = sha256(token).hexdigest()[:4]  # Tells tokens apart; too short to confirm a guess.
-        key = self._placeholders.get(token) or f"[masked:token-{short}]".encode()
-        self._values.setdefault(key, token)
-        return (self.mask_bytes(kept) if kept else b"") + key
+    def _mask_printed(self, content: bytes) -> bytes:
+        """Output is never run again, so a password that is a common word can be hidden too."""
+        masked = self.mask_bytes(content)
+        if self._labelled is None:
+            return masked
+        return self._labelled.sub(lambda m: m[0].removesuffix(m["secret"]) + b"[masked]", masked)
+
+    def _secrets_in(self, content: bytes) -> Iterator[tuple[int, int, bool]]:
+        """In order: where each begins and ends, and whether it has a known shape."""
+        spans = [(*span, True) for span in shaped_secrets(content)]
+        for value in filter(content.__contains__, self._placeholders):
+            spans += ((*found.span(), False) for found in re.finditer(re.escape(value), content))
+        if not spans:
+            return
+        done = {found.span() for found in _PLACEHOLDERS.finditer(content)}
+        spans += ((*span, False) for span in done)
+        place = 0
+        for start, end, shaped in sorted(spans, key=lambda s: (s[0], -s[1], not s[2])):
+            if end > place and (start, end) not in done:
+                yield max(start, place), end, shaped
+            place = max(place, end)
+
+    def _placeholder(self, secret: bytes, shaped: bool) -> bytes:
+        if secret in self._named:
+            return self._named[secret]
+        # What has a shape is masked alike in every environment, so a later session can find it.
+        key = None if shaped else self._placeholders.get(secret)
+        short = sha256(secret).hexdigest()[:4]  # Tells tokens apart; too short to confirm a guess.
+        key = key or f"[masked:token-{short}]".encode()
+        self._values.setdefault(key, secret)
+        return key
 
     def _value(self, match: re.Match[str]) -> str:
         key = match[0].encode()
         if key not in self._values:
             self.mask("\n".join(self._environment.values()))  # A token may be in any variable.
         if key not in self._values:
+            name = re.split(r"[:.\]]", match[0])[1]
+            where = (
+                "an environment variable" if name.startswith("token-") else f"the variable {name}"
+            )
             raise Unrevealable(
-                f"{match[0]} stands for a secret, which is not stored; "
-                "put it in an environment variable and resume"
+                f"{match[0]} stands for a secret, which is not stored; put it in {where} and resume"
             )
         return os.fsdecode(self._values[key])
 
@@ -159,16 +170,18 @@ def vault_of(
     specs = (spec, *(written.spec for written in library.values()))
     keys = [each.reasoner.key for each in specs if each.reasoner and each.reasoner.key]
     names = list(dict.fromkeys(name for each in specs for name in each.secrets))
-    # A sandboxed command could write a placeholder, so its vault knows no other variable.
-    sandboxed = any(each.grant.sandbox for each in specs)
-    known = {k: v for k, v in os.environ.items() if not sandboxed or k in (*names, *keys)}
-    vault = Vault(names, known, keys)
+    vault = Vault(names, surroundings(), keys, sealed=any(each.grant.sandbox for each in specs))
     for source in filter(None, sources):
         path = Path(unpack_path(source))
         with suppress(OSError):
             if path.is_file() and path.stat().st_size <= 4 * 2**20:
                 vault.mask(path.read_bytes().replace(b"\0", b"").decode(errors="replace"))
     return vault
+
+
+def taskless_vault() -> Vault:
+    """For text that belongs to no task."""
+    return Vault((), surroundings())
 
 
 def vault_for(state: TaskState) -> Vault:
@@ -187,6 +200,16 @@ def mask_task(spec: TaskSpec, vault: Vault) -> TaskSpec:
 
     data = spec.model_dump(exclude_defaults=True)
     return TaskSpec.model_validate(mask(data))
+
+
+def _forms(secrets: Iterable[tuple[str, str]], declared: bool = True) -> dict[bytes, bytes]:
+    """By placeholder. Of a key file that was not declared, only the random lines are secret."""
+    return {
+        f"[masked:{name}{suffix}]".encode(): os.fsencode(form)
+        for name, value in secrets
+        for suffix, form in _variants(value).items()
+        if declared or not suffix.startswith(".line") or (len(form) >= 20 and " " not in form)
+    }
 
 
 def _variants(value: str) -> dict[str, str]:

@@ -56,6 +56,8 @@ class Database:
         with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
             connection.prepare_threshold = None
             kind = PooledDatastore if is_pooled(connection) else PostgresDatastore
+            self.password = connection.info.password
+            """Wherever libpq found it, such as in a password file."""
             migrate(connection)
         self.datastore = kind(
             *("", "", "", "", ""),

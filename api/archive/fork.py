@@ -16,7 +16,7 @@ from toedac.domain.text import SHORT_ID, at_most, pack_path, unpack_path
 from toedac.domain.work import Actor
 from toedac.engine.session.creation import create_task
 from toedac.execution.checkpoints import omissions
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets import taskless_vault
 from toedac.execution.workspace import Workspace
 from toedac.projections.files import nearest_checkpoint
 from toedac.projections.report import ForkReport, report
@@ -100,7 +100,7 @@ def _moved_file(packed: str, old: Path, new: Path) -> str:
 
 
 def _about_files(state: TaskState, left_out: dict[str, Omission]) -> Iterator[str]:
-    workspace = Workspace.of(state, Path(), Vault((), {}))
+    workspace = Workspace.of(state, Path(), taskless_vault())
     lacking = {
         key: why
         for key, why in left_out.items()

@@ -8,7 +8,7 @@ from typing import Any
 
 from toedac.domain.errors import BadInput, Unavailable, require_one_of
 from toedac.domain.text import clean
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets import taskless_vault
 from toedac.experience.curation import ExperienceRecord, Progress, Source, Stored
 from toedac.experience.embedder import NoModel
 from toedac.experience.exchange.fields import BadRow, to_row
@@ -44,7 +44,7 @@ class ExperienceService(Part):
         if workspace and not os.path.isdir(workspace):  # noqa: PTH112  It takes any name.
             raise BadInput(f"the workspace {clean(str(workspace))} is not a folder")
         # Stored errors went through the same cleaning, so their fingerprints agree.
-        vault = Vault((), {})
+        vault = taskless_vault()
         target, error, command = (
             vault.text(text.encode(errors="replace")) for text in (target, error, command)
         )

@@ -24,7 +24,7 @@ from toedac.domain.trace import Tried
 from toedac.engine.outside.advice import Advice, advise
 from toedac.engine.outside.loop import Stage
 from toedac.engine.session.journal import Journal
-from toedac.execution.secrets import Vault, mask_task, vault_of
+from toedac.execution.secrets import Vault, mask_task, taskless_vault, vault_of
 from toedac.experience.diagnosis import diagnose
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.experience.reports import Row
@@ -47,7 +47,7 @@ class OutsideService(TaskService):
         """
         app, actor = self._app, self.caller.acting("drive")
         folder = self._workspace(opening.workspace, folders)
-        told = _scrubbed(opening, Vault((), {}))
+        told = _scrubbed(opening, taskless_vault())
         target = Target(**{key: value for key, value in told if key != "workspace"})
         withheld = {} if actor.role == "owner" else {"reasoner": None}
         defaults = app.settings.model_copy(update=withheld)

@@ -110,3 +110,28 @@ def test_a_lost_token_in_an_output_stops_only_commands_that_use_it(project):
     project.answer(report, "--fix", "touch ok")
     assert "in the variable DB" in project.resume(report, code=3)["requests"][0]["question"]
     assert project.exists("free")
+
+
+@pytest.mark.slow
+def test_credentials_that_nobody_declared_stay_out_and_the_task_still_works(project):
+    project.write("compose.yaml", "POSTGRES_PASSWORD: postgres")
+    (passwords := project.write("passwords", "*:*:*:*:MadeUpInFile1\n")).chmod(0o600)
+    project.env.update(
+        API_TOKEN="MadeUpToken1",
+        BROKER="amqp://me:MadeUpInUrl1@host",
+        POSTGRES_PASSWORD="postgres",
+        PGPASSFILE=str(passwords),
+    )
+    leak = 'env | grep deUp | tee seen; cat passwords; echo "COPY=$API_TOKEN" > "$TOEDAC_OUTPUT"'
+    report = project.run(
+        {"run": leak, "outputs": ["COPY"], "artifacts": ["seen"]},
+        'test -e ok || { echo "error: MadeUpInUrl1 is refused"; exit 1; }',
+        'test "$COPY" = "$API_TOKEN" && grep postgres compose.yaml',
+        code=3,
+    )
+    project.answer(report, "--fix", "echo MadeUpToken1 > ok", "--text", "it is MadeUpInFile1")
+    project.resume(report)
+    stored = project.stored_bytes().decode()
+    assert "MadeUp" not in stored
+    assert "POSTGRES_PASSWORD: postgres" in stored
+    assert project.lines("ok") == ["MadeUpToken1"]
