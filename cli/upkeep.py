@@ -21,7 +21,7 @@ def init(
     ] = Path(),
     json: Json = False,
 ) -> None:
-    """Write an example task, task.yaml. It needs only sh."""
+    """Write an example task, task.yaml. It needs only bash."""
     from toedac.files import write_example
 
     path = write_example(folder)

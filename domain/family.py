@@ -34,6 +34,7 @@ def child_spec(
     inherited = {
         "inputs": written.inputs | inputs,
         "secrets": tuple(dict.fromkeys((*own.secrets, *written.secrets))),
+        "shell": written.shell or own.shell,
         "reasoner": written.reasoner or own.reasoner,
         "checkpoints": written.checkpoints or own.checkpoints,
         "recovery": written.recovery.model_copy(update={"escalate": escalate}),

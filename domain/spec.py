@@ -14,6 +14,8 @@ from toedac.domain.grant import Grant
 from toedac.domain.helpers import OUTSIDE, AgentSpec, Notify, ReasonerSpec
 from toedac.domain.plan import Action, Graph, Probe, Stop
 
+ShellMode = Literal["strict", "posix"]
+
 
 class Target(Model):
     """What success is."""
@@ -50,6 +52,8 @@ class TaskSpec(Model):
     """Environment variables for every command."""
     secrets: tuple[str, ...] = ()
     """Environment variables that must be set, and whose values are masked."""
+    shell: ShellMode | None = None
+    """strict is bash with -eo pipefail; posix is plain sh, where only the last status counts."""
     target: Target
     """What success is."""
     observe: tuple[Probe, ...] = ()

@@ -16,12 +16,16 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from toedac.domain.checks import Attachment
+from toedac.domain.spec import ShellMode
 from toedac.domain.work import Process
 from toedac.execution import faults
-from toedac.execution.processes.command import MAX_OUTPUTS, Ending, HeldCommand, refusal
+from toedac.execution.processes.command import MAX_OUTPUTS, Ending, HeldCommand
 from toedac.execution.processes.identity import MARKS
 from toedac.execution.processes.spool import Captured, Spool
 from toedac.execution.sandbox import Sandbox
+from toedac.execution.scripts.notes import Unread
+from toedac.execution.scripts.prepare import refusal
+from toedac.execution.scripts.unattended import unattended
 from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
@@ -43,6 +47,8 @@ class Ran(NamedTuple):
     """What it wrote to $TOEDAC_OUTPUT."""
     process: Process
     discard: Callable[[], None]
+    unread: list[Unread] | None
+    """Of a check, the failures whose status nothing read. None if that cannot be told."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Shell:
     """The runner's, as a copy: a `call` in another thread may change the real one."""
     home: Path | None = None
     """If set, no path in the workspace may lead out of it by a link, or into this folder."""
+    mode: ShellMode | None = None
 
     def storing_in(self, kept: list[bytes]) -> "Shell":
         """The same shell, with evidence held back in a list."""
@@ -86,15 +93,26 @@ class Shell:
                     raise Unrevealable(f"in the variable {name}, {error}") from None
         return revealed
 
-    def hold(self, command: str, needle: str = "", split: bool = False) -> HeldCommand:
-        environment = {**self._inherited(), MARKS: f"{self.environment.get(MARKS, '')} {self.mark}"}
+    def hold(
+        self, command: str, needle: str = "", split: bool = False, check: bool = False
+    ) -> HeldCommand:
+        environment = unattended(self._inherited())
+        environment[MARKS] = f"{self.environment.get(MARKS, '')} {self.mark}"
         try:
             environment |= self.revealed_variables(command)
             command = self.vault.reveal(command)
         except Unrevealable as error:
             command = refusal(str(error))
         return HeldCommand(
-            self.spool, command, self.folder, environment, needle, split, self.sandbox
+            self.spool,
+            command,
+            self.folder,
+            environment,
+            needle,
+            split,
+            self.sandbox,
+            self.mode,
+            check,
         )
 
     def scratch(self, name: str, content: bytes) -> Path:
@@ -111,13 +129,14 @@ class Shell:
         needle: str = "",
         split: bool = False,
         limit: int = MAX_OUTPUTS,
+        check: bool = False,
     ) -> Ran:
         """The one way to launch a command. Nothing of it outlives an interruption.
 
         It begins only once ``record`` has committed its intent, and its output is then kept until
         the result is discarded. ``until_up`` waits for a service, which is left running.
         """
-        command = self.hold(text, needle, split)
+        command = self.hold(text, needle, split, check)
         with ExitStack() as tidy:
             tidy.callback(command.discard)
             try:
@@ -137,14 +156,17 @@ class Shell:
                 command.end()
             ending = Ending(command.exit_code) if in_time else Ending(timeout=timeout)
             printed = command.output(), command.errors(), command.written_outputs(limit)
-            return Ran(ending, *printed, command.process, command.discard)
+            return Ran(
+                ending, *printed, command.process, command.discard, command.unread_failures()
+            )
 
     def run_script(self, name: str, seconds: float, /, **request: object) -> dict[str, Any] | None:
         """The answer of a script in ``processes``, run as a command. None if it took too long."""
         question = self.scratch("request.json", json.dumps(request).encode())
         words = [sys.executable, "-I", "-S", str(_SCRIPTS / f"{name}.py"), str(question)]
         try:
-            ran = self.run(f"exec {shlex.join(words)}", seconds, limit=4 * MAX_FILE_BYTES)
+            plain = replace(self, mode="posix")
+            ran = plain.run(f"exec {shlex.join(words)}", seconds, limit=4 * MAX_FILE_BYTES)
         finally:
             self.spool.discard(question.name)
         if ran.ending.code:

@@ -58,6 +58,7 @@ def verify(runtime: Runtime, task: str, rerun: bool) -> Verification:
     folder, vault = Path(unpack_path(state.workspace)), vault_for(state)
     variables = task_variables(state)
     shell = Shell(folder, variables, vault, Spool(), Waiter(), digest, since=state.last_effect)
+    shell = replace(shell, mode=state.spec.shell)
     walker = Workspace.of(state, home, vault)
     result.workspace = _differences(log, state, shell, walker)
     if rerun:

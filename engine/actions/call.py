@@ -26,10 +26,11 @@ from toedac.engine.session.host import HostProgram
 from toedac.execution import faults
 from toedac.execution.processes import function
 from toedac.execution.processes.caller import CallThread
-from toedac.execution.processes.command import Ending, refusal
+from toedac.execution.processes.command import Ending
 from toedac.execution.processes.identity import end_family
 from toedac.execution.processes.spool import Captured
 from toedac.execution.processes.surroundings import Surroundings
+from toedac.execution.scripts.prepare import refusal
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Background
@@ -95,6 +96,7 @@ def _run_apart(context: Context, action: Action, intent: StartAttempt) -> Attemp
     except Unrevealable as error:
         text = refusal(str(error))
     result = run_command(context, action.model_copy(update={"run": text, "call": None}), intent)
+    result = replace(result, bad_output=None)  # It answers in JSON.
     with suppress(ValueError, AttributeError):
         written = json.loads(result.command.written) if result.command else {}
         return replace(result, values={name: str(value) for name, value in written.items()})

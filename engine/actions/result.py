@@ -6,8 +6,8 @@ from datetime import datetime
 
 from toedac.domain.commands import Turn
 from toedac.domain.failures import Failure
-from toedac.domain.text import readable
 from toedac.domain.work import ServiceUp
+from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shell import Ran
@@ -28,13 +28,11 @@ class AttemptResult:
     transient: bool = False
     failure: Failure | None = None
     """A failure that is named already."""
+    bad_output: str | None = None
+    """Why $TOEDAC_OUTPUT could not be read."""
     up: ServiceUp | None = None
 
     @classmethod
     def of(cls, ran: Ran) -> "AttemptResult":
-        return cls(ran.ending, ran.output, written_values(ran.written), ran)
-
-
-def written_values(written: bytes) -> dict[str, str]:
-    pairs = (line.partition("=") for line in readable(written).lstrip("\ufeff").split("\n"))
-    return {name.strip(): value for name, equals, value in pairs if equals}
+        values, problem = read_outputs(ran.written)
+        return cls(ran.ending, ran.output, values, ran, bad_output=problem)

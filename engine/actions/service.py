@@ -11,9 +11,10 @@ from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.work import ServiceUp
 from toedac.engine.actions.command import run_command
-from toedac.engine.actions.result import AttemptResult, written_values
+from toedac.engine.actions.result import AttemptResult
 from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate
+from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending, HeldCommand
 from toedac.execution.processes.identity import end_family, family
 from toedac.execution.services.answering import Doubt, Witness
@@ -77,7 +78,7 @@ class _Start:
 
     def _is_settled(self, command: HeldCommand) -> bool:
         action, self.doubt = self.action, None
-        values = written_values(command.written_outputs())
+        values = read_outputs(command.written_outputs()).values
         if not set(action.outputs) <= set(values):
             return False
         shell = self._shell({name: values[name] for name in action.outputs})

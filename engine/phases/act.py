@@ -48,7 +48,7 @@ def act(context: Context, action: Action) -> None:
     command, failure = instead or action.command, result.failure
     if failed:
         failure = _failure(context, result, printed, log, command)
-    elif not failure and (problem := _output_problem(action, result.values)):
+    elif not failure and (problem := result.bad_output or _output_problem(action, result.values)):
         failure = failure_of(context, "act-fail", problem, command, [log], "invalid-output")
     names = () if failure else result.values if kind == "task" else action.outputs
     outputs = {name: context.machine.vault.mask(clean(result.values[name])) for name in names}

@@ -50,6 +50,7 @@ class Machine:
             environment=self.environment,
             sandbox=self.sandbox,
             home=self.home if state.spec.outside else None,
+            mode=state.spec.shell,
         )
 
     def shell_for_checks(self, key: AttemptKey | None = None) -> Shell:

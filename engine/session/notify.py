@@ -70,7 +70,7 @@ def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None
     # Masked text stays masked, though placeholders in variables are otherwise filled in.
     environment = {**shell.environment, **variables, "TOEDAC_NOTICE": json.dumps(notice)}
     shell = replace(shell, environment={name: value or "" for name, value in environment.items()})
-    ran = shell.run(f"printf '%s\\n' \"$TOEDAC_NOTICE\" | {{ {text}\n}}", TIMEOUT)
+    ran = shell.run(f"{{ printf '%s\\n' \"$TOEDAC_NOTICE\" || :; }} | {{ {text}\n}}", TIMEOUT)
     return (
         f"{ran.ending}: {shell.vault.text(ran.output.head)[-200:]}" if ran.ending.failed else None
     )

@@ -4,11 +4,12 @@ from toedac.domain.checks import Check
 from toedac.domain.text import as_text, shorten
 from toedac.execution.checks.content import judge_last_line, judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
+from toedac.execution.processes.command import Ending
+from toedac.execution.scripts.rewrite import NOT_RUNNABLE
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt, headline
 
 DEFAULT_TIMEOUT = 600.0
-_NOT_RUNNABLE = (126, 127)
 
 
 def run_command(check: Check, shell: Shell, finding: Finding) -> None:
@@ -18,9 +19,15 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
     needle = wanted_text(check, shell) if own_text else ""
     # A warning on standard error must not be taken for the last line.
     ran = shell.run(
-        check.run or "", check.timeout or DEFAULT_TIMEOUT, needle=needle, split=own_number
+        check.run or "",
+        check.timeout or DEFAULT_TIMEOUT,
+        needle=needle,
+        split=own_number,
+        check=True,
     )
-    output, errors, code, ending = ran.output, ran.errors, ran.ending.code, str(ran.ending)
+    unread = ran.unread[0] if ran.unread and ran.ending.code == 0 else None
+    ended = Ending(unread.code) if unread else ran.ending
+    output, errors, code, ending = ran.output, ran.errors, ended.code, str(ended)
     texts = []
     for name, captured in (("output", output), ("errors", errors)):
         if captured.size or name == "output":
@@ -32,7 +39,13 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
     if code != 0:
         finding.output = f"{excerpt(chr(10).join(texts))}\n{ending}".strip()
         why = ": ".join(dict.fromkeys((ending, headline(finding.output))))
-        (finding.broken if code is None or code in _NOT_RUNNABLE else finding.unmet)(why)
+        if unread:
+            command = shorten(" ".join(shell.say(unread.command).split()), 80)
+            why = f"`{command}` failed unnoticed (add `|| true` if it may): {why}"
+        (finding.broken if code is None or code in NOT_RUNNABLE else finding.unmet)(why)
+        return
+    if ran.unread is None:
+        finding.broken("the file in which the check notes its failures was removed or spoilt")
         return
     if needle:
         seen = (c.found or needle in as_text(c.head + b"\n" + c.tail) for c in (output, errors))

@@ -9,17 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toedac.domain.base import format_duration
+from toedac.domain.spec import ShellMode
 from toedac.domain.work import Process
 from toedac.execution.processes.identity import MARKS, describe, end_family
 from toedac.execution.processes.spool import Captured, Spool
 from toedac.execution.sandbox import Sandbox
 from toedac.execution.sandbox.channel import SandboxedProcess
+from toedac.execution.scripts.notes import Notes, Unread
+from toedac.execution.scripts.prepare import prepare, refusal, with_sh
 from toedac.storage.ids import new_id
 
-CANNOT_RUN = 126
 MAX_OUTPUTS = 2**20
+_MOST_NOTES = 2**26
 # If the runner dies before it writes the line, `read` fails and nothing runs.
-_HOLD = 'read -r _ && exec /bin/sh -c "$1" sh </dev/null'
+_HOLD = 'read -r _ && exec "$@" </dev/null'
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,10 @@ class HeldCommand:
         needle: str = "",
         split: bool = False,
         sandbox: Sandbox | None = None,
+        mode: ShellMode | None = None,
+        check: bool = False,
     ) -> None:
-        """With ``split``, standard error is kept apart from standard output."""
+        """With ``split``, standard error is kept apart. A ``check`` notes its unread failures."""
         self._spool, self._sandbox, mark = spool, sandbox, new_id()
         self._errors = f"{mark}-errors" if split else None
         name = f"{mark}.outputs"
@@ -69,12 +74,18 @@ class HeldCommand:
         ours = {MARKS: marks, "TOEDAC_OUTPUT": str(self._outputs), "PWD": str(folder)}
         out = spool.open(mark, needle)
         err = spool.open(self._errors, needle) if self._errors else out
+        self._notes: Notes | None = None
         try:
             self._outputs.touch(exist_ok=False)
-            self._child = self._spawn(command, folder, {**environment, **ours}, out, err)
+            notes_file = self._outputs.with_suffix(".notes") if check else None
+            arguments, self._notes = prepare(command, mode, notes_file)
+            if self._notes:
+                self._notes.file.touch(exist_ok=False)
+            self._child = self._spawn(arguments, folder, {**environment, **ours}, out, err)
         except (OSError, ValueError) as error:
             # It still gets a process, so that it fails along the same path as any command.
-            self._child = self._spawn(refusal(f"cannot start: {error}"), Path("/"), ours, out, err)
+            arguments, self._notes = with_sh(refusal(f"cannot start: {error}")), None
+            self._child = self._spawn(arguments, Path("/"), ours, out, err)
         finally:
             for pipe in {out, err}:
                 os.close(pipe)
@@ -105,25 +116,37 @@ class HeldCommand:
         return self._spool.read(self._errors) if self._errors else Captured()
 
     def written_outputs(self, limit: int = MAX_OUTPUTS) -> bytes:
-        # The command may have put a link or a pipe in the file's place.
-        flags = os.O_RDONLY | os.O_NONBLOCK | (os.O_NOFOLLOW if self._sandbox else 0)
-        with (
-            suppress(OSError),
-            open(self._outputs, "rb", opener=lambda path, _: os.open(path, flags)) as file,
-        ):
-            return file.read(limit) or b""
+        """One byte more than the limit, if there is more."""
+        with suppress(OSError):
+            return self._read(self._outputs, limit + 1)
         return b""
 
+    def unread_failures(self) -> list[Unread] | None:
+        """None if the check's notes are lost, so that there may have been any."""
+        with suppress(OSError, ValueError):
+            return (
+                self._notes.read(self._read(self._notes.file, _MOST_NOTES)) if self._notes else []
+            )
+        return None
+
+    def _read(self, path: Path, limit: int) -> bytes:
+        # The command may have put a link or a pipe in the file's place.
+        flags = os.O_RDONLY | os.O_NONBLOCK | (os.O_NOFOLLOW if self._sandbox else 0)
+        with open(path, "rb", opener=lambda path, _: os.open(path, flags)) as file:
+            return file.read(limit) or b""
+
     def discard(self) -> None:
-        with suppress(OSError):
-            self._outputs.unlink()
+        notes = self._outputs.parent.glob(f"{self._notes.file.name}*") if self._notes else ()
+        for path in (self._outputs, *notes):
+            with suppress(OSError):
+                path.unlink()
         for name in filter(None, (self.process.mark, self._errors)):
             self._spool.discard(name)
 
     def _spawn(
-        self, command: str, folder: Path, environment: Mapping[str, str], out: int, err: int
+        self, shell: list[str], folder: Path, environment: Mapping[str, str], out: int, err: int
     ) -> subprocess.Popen[bytes] | SandboxedProcess:
-        arguments = ["/bin/sh", "-c", _HOLD, "sh", command]
+        arguments = ["/bin/sh", "-c", _HOLD, "sh", *shell]
         if self._sandbox:
             return self._sandbox.spawn(arguments, folder, environment, out, err)
         return subprocess.Popen(
@@ -141,9 +164,3 @@ class HeldCommand:
         if (pipe := self._child.stdin) and not pipe.closed:
             with suppress(BrokenPipeError), pipe:
                 pipe.write(word)
-
-
-def refusal(message: str) -> str:
-    """A command that only says why the real one cannot run."""
-    quoted = message[:1000].replace("'", "'\\''").replace("\0", "")
-    return f"printf '%s\\n' '{quoted}' >&2; exit {CANNOT_RUN}"

@@ -17,8 +17,8 @@ from toedac.execution.scripts.tree import (
     Redirect,
     Simple,
     Word,
+    commands_in,
     end_of,
-    walk,
 )
 from toedac.execution.scripts.words import Unreadable, WordReader
 
@@ -46,7 +46,7 @@ class Script(NamedTuple):
 
     @property
     def commands(self) -> list[Simple]:
-        return [node for node in walk(self.block) if isinstance(node, Simple)]
+        return commands_in(self.block)
 
 
 def parse(text: str) -> Script:
@@ -94,11 +94,11 @@ class _Parser(WordReader):
         return chain
 
     def _pipeline(self) -> Pipeline:
-        negated = timed = False
+        start, negated, timed = self.at, False, False
         while (time := self.take(_TIME)) or self._keyword("!"):
             negated, timed = negated != (not time), timed or bool(time)
             self.skip()
-        start, stages = self.at, [self._command()]
+        stages = [self._command()]
         while pipe := self.take(_PIPE):
             if pipe[0] == "|&":
                 self.bash("|&")
@@ -178,7 +178,7 @@ class _Parser(WordReader):
 
     def _function(self, start: int, name: Word) -> Function:
         if not name.bare.isidentifier():
-            self.bash(f"the function name {name.text}")
+            self.bash(f"{name.text}()")
         self.skip()
         self.take(_BRACKETS)
         self.skip(lines=True)

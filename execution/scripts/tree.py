@@ -61,8 +61,6 @@ Command = Simple | Compound | Function
 
 @dataclass(eq=False)
 class Pipeline(Node):
-    """Its start is after any `!` or `time`."""
-
     stages: list[Command]
     negated: bool = False
     timed: bool = False
@@ -125,3 +123,7 @@ def walk(node: Node) -> Iterator[Node]:
             inside.append(node.block)
     for each in inside:
         yield from walk(each)
+
+
+def commands_in(node: Node) -> list[Simple]:
+    return [each for each in walk(node) if isinstance(each, Simple)]

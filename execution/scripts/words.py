@@ -94,10 +94,10 @@ class WordReader(ABC):
             self.bash(self.text[start : start + 2])
             self._substitute(word)
         elif self.sees("(") and _OPENS_ARRAY.fullmatch(word.bare):
-            self.bash("an array")
+            self.bash("=(")
             self._array(word)
         elif self.sees("(") and word.bare.endswith(tuple("?*+@!")):
-            self.bash("an extended pattern")
+            self.bash(word.bare[-1] + "(")
             self.at += 1
             self._until(")", word)
         else:

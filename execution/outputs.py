@@ -1,0 +1,45 @@
+"""What a command wrote to $TOEDAC_OUTPUT."""
+
+import re
+from typing import NamedTuple
+
+from toedac.domain.text import readable
+from toedac.execution.processes.command import MAX_OUTPUTS
+
+_LINE = re.compile(r"\s*(?P<name>\w[\w.-]*)\s*(?:=(?P<value>.*)|<<\s*(?P<end>\S.*?)\s*)")
+
+
+class Outputs(NamedTuple):
+    values: dict[str, str]
+    """Those before the problem, if there is one."""
+    problem: str | None = None
+
+
+def read_outputs(written: bytes) -> Outputs:
+    """Lines of `NAME=value`; or `NAME<<END`, any lines, and `END`."""
+    values: dict[str, str] = {}
+    if len(written) > MAX_OUTPUTS:
+        return Outputs(values, "$TOEDAC_OUTPUT is invalid: it holds more than 1 MB; use artifacts")
+    if written.startswith((b"\xff\xfe", b"\xfe\xff")):
+        written = written.decode("utf-16", errors="replace").encode()
+    lines = enumerate(readable(written).split("\n"), 1)
+    for number, line in lines:
+        if not (line := line.lstrip("\ufeff")).strip():
+            continue
+        where = f"line {number} of $TOEDAC_OUTPUT is invalid"
+        if not (found := _LINE.fullmatch(line)):
+            return Outputs(
+                values, f"{where}: it is not NAME=value; for several lines use NAME<<END"
+            )
+        if found["end"] is None:
+            values[found["name"]] = found["value"]
+            continue
+        body = []
+        for _, following in lines:
+            if following == found["end"]:
+                break
+            body.append(following)
+        else:
+            return Outputs(values, f"{where}: no later line is just the END of its NAME<<END")
+        values[found["name"]] = "\n".join(body)
+    return Outputs(values)

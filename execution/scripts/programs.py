@@ -1,0 +1,141 @@
+"""What is known of common programs: which pass output on, and which answer a question."""
+
+import re
+from typing import NamedTuple
+
+from toedac.execution.scripts.tree import Command, Simple, Word
+
+FILTERS = (
+    *("tee", "cat", "head", "tail", "less", "more", "sort", "uniq", "sed", "awk", "tr", "cut"),
+    *("jq", "yq", "ts", "nl", "fold", "fmt", "column", "expand", "paste", "tac", "rev", "pv", "dd"),
+    *("iconv", "dos2unix", "strings", "base64", "gzip", "xz", "zstd", "bzip2", "sponge", "logger"),
+    *("bat", "ansi2txt", "ansi2html", "c++filt", "xcpretty", "xcbeautify", "go-junit-report"),
+)
+PRINTERS = ("echo", "printf")
+SHELLS = ("sh", "bash", "dash")
+_SEARCHES = ("grep", "egrep", "fgrep", "zgrep", "rg", "pgrep")
+_TESTS = ("test", "[", "[[", "((", "which", "type", "hash", "id", "getent", *_SEARCHES)
+_LISTERS = ("yes", "seq", "find", "ls", *PRINTERS, *FILTERS, *_SEARCHES)
+_RUNNERS = re.compile(
+    r"pytest|unittest|tox|nox|g?make|ninja|ctest|just|npm|pnpm|yarn|jest|vitest|mocha|tsc|cargo|go"
+    r"|mvnw?|gradlew?|dotnet|rspec|rake|phpunit|bats|mypy|tests?|.*tests?\.(?:sh|py)"
+)
+# Each runs the command that follows its options, on this machine. These options take a value.
+_WRAPPERS = {
+    **dict.fromkeys(("command", "builtin", "exec", "nohup", "busybox", "unbuffer", "npx"), ""),
+    **{"env": "uC", "stdbuf": "ioe", "nice": "n", "timeout": "sk", "time": "fo", "sudo": "ug"},
+    **{"xvfb-run": "sn", "uv": "p", "poetry": "", "pipenv": "", "pdm": "", "bundle": ""},
+}
+_BEFORE_A_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec", re.DOTALL)
+
+
+class Call(NamedTuple):
+    name: str = ""
+    """The program, without its folder, and without wrappers such as `env` and `timeout`."""
+    words: tuple[Word, ...] = ()
+    """From the program on."""
+
+    @property
+    def arguments(self) -> list[str]:
+        return [word.text for word in self.words[1:]]
+
+    def has(self, letters: str, *long: str) -> bool:
+        """Whether one of these options is given."""
+        option = re.compile(rf"-[A-Za-z]*[{letters}][A-Za-z\d]*")
+        return any(option.fullmatch(word) or word in long for word in self.arguments)
+
+    def mentions(self, pattern: str) -> bool:
+        return any(re.search(pattern, word) for word in self.arguments)
+
+
+def call_of(command: Command) -> Call:
+    words = command.words if isinstance(command, Simple) else []
+    while words:
+        name, rest = words[0].text.rpartition("/")[2], words[1:]
+        if name == "command" and rest and rest[0].text in ("-v", "-V"):
+            return Call("which", tuple(rest))
+        if name not in _WRAPPERS:
+            return Call(re.sub(r"^[gm](?=awk$|sed$|head$|tail$)", "", name), tuple(words))
+        valued = [f"-{letter}" for letter in _WRAPPERS[name]]
+        while rest and _BEFORE_A_PROGRAM.fullmatch(rest[0].text):
+            rest = rest[2 if rest[0].text in valued else 1 :]
+        if not rest:
+            return Call(name, tuple(words))
+        words = rest
+    return Call()
+
+
+def is_filter(call: Call) -> bool:
+    """Whether it succeeds whatever it is given to read."""
+    if call.name in ("jq", "yq"):
+        return not call.has("e", "--exit-status")
+    if call.name == "awk":
+        return not call.mentions(r"\bexit\b(?!\s*[;}0])")
+    if call.name.startswith("python"):
+        return call.arguments[:2] == ["-m", "json.tool"]
+    if call.name == "perl":
+        return call.has("p") and not call.mentions(r"\b(?:exit|die)\b")
+    return call.name in FILTERS
+
+
+def drops_lines(call: Call) -> bool:
+    """`grep -v`, which is a filter unless its own status is asked for."""
+    quiet = call.has("qc", "--quiet", "--count")
+    return call.name in _SEARCHES and call.has("v", "--invert-match") and not quiet
+
+
+def stops_reading(call: Call) -> bool:
+    quits = {"sed": r"(?:^|[\d/;{\s])[qQ]\s*(?:[;}]|$)", "awk": r"\bexit\b"}.get(call.name)
+    return call.name == "head" or bool(quits and call.mentions(quits))
+
+
+def only_lists(call: Call) -> bool:
+    """Whether what it would have done after its first lines is of no interest."""
+    return call.name in _LISTERS
+
+
+def runs_tests(call: Call) -> bool:
+    return any(_RUNNERS.fullmatch(word.text.rpartition("/")[2]) for word in call.words[:3])
+
+
+def is_test(call: Call) -> bool:
+    """Whether it does nothing but say yes or no."""
+    asking = {"kill": "-0", "git": "--quiet", "cmp": "-s"}.get(call.name)
+    return call.name in _TESTS or asking in call.arguments
+
+
+def is_search(call: Call) -> bool:
+    return call.name in _SEARCHES or (call.name == "git" and call.arguments[:1] == ["grep"])
+
+
+def one_is_an_answer(call: Call, kept: bool) -> bool:
+    """Whether exit code 1 is no failure. ``kept``: the script goes on to use what it printed."""
+    if call.name in ("((", "let"):
+        return call.mentions(r"\+\+|--|(?<![=!<>])=(?!=)")
+    if is_search(call):
+        return (kept or call.has("c", "--count")) and not call.has("q", "--quiet")
+    if call.name == "expr":
+        return kept
+    return call.name == "read" or (kept and call.name in ("diff", "which"))
+
+
+def script_of(call: Call) -> Word | None:
+    """The text that `sh -c` or `eval` is given."""
+    if call.name == "eval":
+        return call.words[1] if len(call.words) == 2 else None
+    words = iter(call.words[1:] if call.name in SHELLS else ())
+    inline = False
+    for word in words:
+        if not word.text.startswith(("-", "+")):
+            return word if inline else None
+        if not word.text.startswith("--"):
+            inline = inline or "c" in word.text
+            if word.text.endswith(("o", "O")):
+                next(words, None)
+    return None
+
+
+def hides_errors(command: Command) -> bool:
+    """Whether its standard error is sent elsewhere, as that of a command that may well fail."""
+    redirects = command.redirects if isinstance(command, Simple) else []
+    return any(r.descriptor == "2" or r.operator.startswith("&") for r in redirects)
