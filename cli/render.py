@@ -92,6 +92,8 @@ def _tree(report: Report, parent: str, stem: str = "") -> Iterator[tuple[str, st
 
 def _standing(report: Report) -> str:
     why = f" ({report.reason})" if report.reason not in (None, report.status) else ""
+    if report.status == "completed" and report.doubtful_changes:
+        return f"completed{why}, but a check may rest on {', '.join(report.doubtful_changes)}"
     unproven = report.status == "insufficient_evidence" and report.missing_evidence
     return report.status + why + (f": {', '.join(report.missing_evidence)}" if unproven else "")
 

@@ -12,7 +12,7 @@ from toedac.cli.main import JOBS, app
 from toedac.domain.events import EVENTS
 from toedac.domain.phases import TRANSITIONS
 from toedac.execution.checkpoints import SECRET_FILES
-from toedac.execution.guard import CHECKER_FILES
+from toedac.execution.guard.tools import CHECKER_FILES
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.fixes.slots import SLOT
 from toedac.experience.remedies.catalogue import shipped

@@ -117,6 +117,8 @@ class FixTarget(Intent):
     references: tuple[Attachment, ...] = ()
     checkers: tuple[str, ...] = ()
     originals: str | None = None
+    watched: tuple[str, ...] = ()
+    essences: dict[str, str] = field(default_factory=dict)
 
 
 class FailPhase(Intent):
@@ -266,6 +268,7 @@ class CheckTarget(Intent):
     failures: dict[str, Failure] = field(default_factory=dict)
     protected_changes: tuple[str, ...] = ()
     cures: tuple[AgentCured, ...] = ()
+    doubtful_changes: tuple[str, ...] = ()
 
 
 class Choose(Intent):

@@ -3,15 +3,18 @@
 import re
 import warnings
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 from pathspec import PathSpec
 
+_ANY_DEPTH = "^(?:.+/)?"
 _CLASSES = {
     **{"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "digit": "0-9", "xdigit": "0-9a-fA-F"},
     **{"lower": "a-z", "upper": "A-Z", "blank": " \t", "space": " \t\r\n"},
 }
 
 
+@lru_cache(maxsize=4096)
 def compiled(pattern: str) -> PathSpec | None:  # type: ignore[type-arg]
     """None if it is malformed."""
     pattern = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), pattern)
@@ -45,8 +48,21 @@ class Patterns:
         }
 
     def match(self, path: str) -> bool:
-        # The patterns' expressions stop at a line break, which a file name may hold.
-        return bool(self._roots) and self._spec.match_file(path.replace("\n", " "))
+        path = path.replace("\n", " ")  # The patterns' expressions stop at a line break.
+        return bool(self._roots and self._any.search(path)) and self._spec.match_file(path)
+
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        """Rules most paths out in one search, where pathspec would try each pattern in turn."""
+        found = (p.regex.pattern for p in self._spec.patterns if p.include)
+        texts = [re.sub(r"\(\?P<\w+>", "(?:", text) for text in found]
+        names = [text.removeprefix(_ANY_DEPTH) for text in texts if text.startswith(_ANY_DEPTH)]
+        others = [text for text in texts if not text.startswith(_ANY_DEPTH)]
+        placed = [text[1:] for text in others if text.startswith("^")]
+        parts = [f"(?:^|/)(?:{'|'.join(names)})"] * bool(names)
+        parts += [f"^(?:{'|'.join(placed)})"] * bool(placed)
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile("|".join(parts + [text for text in others if text[0] != "^"]))
 
     def may_match_under(self, folder: str) -> bool:
         return any(root.startswith(folder) or folder.startswith(root) for root in self._roots)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from toedac.domain.checkpoint import Manifest, changes
+from toedac.domain.checkpoint import Manifest
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.execution.ignoring import Ignores, ignores_at
@@ -54,7 +54,7 @@ class Workspace:
         self.confined = False
         """Whether links are never followed out of the folder, even to protect what is there."""
         self._home, self._vault = str(home.resolve()), vault
-        self._owners, self._checkers = Patterns(()), Patterns(())
+        self._owners = self._checkers = self._watched = Patterns(())
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
         self._largest: float = MAX_UNPROTECTED_BYTES
 
@@ -64,12 +64,15 @@ class Workspace:
         workspace.confined = state.trace.opened
         if limits := state.spec.checkpoints:
             workspace._largest = max(MAX_UNPROTECTED_BYTES, limits.file_mb * 2**20)
-        if state.baseline:
-            workspace.guard(state.baseline.protect, state.baseline.checkers)
+        if start := state.baseline:
+            workspace.guard(start.protect, start.checkers, start.watched)
         return workspace
 
-    def guard(self, protect: Sequence[str], checkers: Sequence[str]) -> None:
+    def guard(
+        self, protect: Sequence[str], checkers: Sequence[str], watched: Sequence[str]
+    ) -> None:
         self._owners, self._checkers = self.patterns(protect), self.patterns(checkers)
+        self._watched = self.patterns([pattern for pattern in watched if pattern[0] in "/!"])
 
     def patterns(self, masked: Sequence[str]) -> Patterns:
         return Patterns([self.path(pattern) for pattern in masked])
@@ -100,13 +103,13 @@ class Workspace:
                 ignored = ignored or ignores.ignores(path + "/" * descend)
                 guarded = self._owners.may_match_under(f"{path}/")
                 if descend:
-                    guarded |= _is_own(path) and self._checkers.may_match_under(f"{path}/")
+                    guarded |= is_own(path) and self._checkers.may_match_under(f"{path}/")
                     if not ignored and (key := self._key(path)) == pack_path(path):
                         with suppress(OSError):
                             walk.folders[key] = entry.stat().st_mode & 0o777
                 else:
                     protected = self.protects(path)
-                    if protected or not ignored:
+                    if protected or not ignored or self._watched.match(path):
                         found[self._key(path)] = self._look(path, protected, ignored)
                     follow = guarded and self._may_follow(Path(entry.path))
                     descend, ignored = follow and _links_to_new_folder(entry, linked), True
@@ -120,15 +123,8 @@ class Workspace:
 
     def protects(self, path: str, checkers: bool = True) -> bool:
         return self._owners.match(path) or (
-            checkers and self._checkers.match(path) and _is_own(path)
+            checkers and self._checkers.match(path) and is_own(path)
         )
-
-    def protected_changes(self, before: Manifest, after: Manifest, checkers: bool) -> list[str]:
-        return [
-            f"{key} ({how})"
-            for key, how in changes(before, after).items()
-            if self.protects(self.path(key), checkers) and CACHES.isdisjoint(key.split("/"))
-        ]
 
     def _may_follow(self, link: Path) -> bool:
         return not self.confined or Path(os.path.realpath(link)).is_relative_to(self.folder)
@@ -174,7 +170,7 @@ class Workspace:
         return digest
 
 
-def _is_own(path: str) -> bool:
+def is_own(path: str) -> bool:
     """Installed packages bring checker configuration of their own, which is not the project's."""
     return _IGNORED.isdisjoint(path.split("/"))
 

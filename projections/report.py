@@ -146,6 +146,8 @@ class Report(Model):
     """The criteria that are not met."""
     protected_changes: tuple[str, ...]
     """Protected files that the target check found changed, added or deleted."""
+    doubtful_changes: tuple[str, ...]
+    """Changed files that may be part of a check, though they do not forbid completion."""
     actions: tuple[ActionReport, ...]
     """The plan."""
     outside: bool
@@ -205,6 +207,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         criteria=tuple(_criterion(state, criterion) for criterion in state.spec.target.criteria),
         missing_evidence=tuple(missing_evidence(state)),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
+        doubtful_changes=state.last_check.doubtful_changes if state.last_check else (),
         actions=actions,
         outside=state.spec.outside,
         queue=state.queue,

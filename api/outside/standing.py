@@ -69,6 +69,8 @@ class Standing(Model):
     """The criteria that are not met."""
     protected_changes: tuple[str, ...]
     """Protected files that the last check found changed, added or deleted."""
+    doubtful_changes: tuple[str, ...]
+    """Changed files that may be part of a check, though they do not forbid completion."""
     claims_left: int
     """How often the agent may still claim to be done."""
     requests: tuple[Request, ...]
@@ -123,6 +125,7 @@ def standing(state: TaskState, blob: Callable[[str], bytes]) -> Standing:
         ),
         missing_evidence=tuple(missing),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
+        doubtful_changes=state.last_check.doubtful_changes if state.last_check else (),
         claims_left=_claims_left(state),
         requests=tuple(state.requests.values()),
         notes=state.focus.notes,
@@ -172,6 +175,11 @@ def _claims_left(state: TaskState) -> int:
 
 def _next(state: TaskState) -> str:
     left = f"You have {count(_claims_left(state), 'claim')} left."
+    if state.status == "completed" and state.last_check and state.last_check.doubtful_changes:
+        return (
+            "Every criterion is proven. The task is complete. Tell the owner that a check may "
+            f"rest on {', '.join(state.last_check.doubtful_changes)}."
+        )
     if state.status == "completed":
         return "Every criterion is proven. The task is complete."
     if state.final or state.stopping or state.rejection:

@@ -131,6 +131,7 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
         workspace=intent.workspace,
         results={name: intent.results[name] for name in criteria},
         protected_changes=intent.protected_changes,
+        doubtful_changes=intent.doubtful_changes,
     )
     outdated = outdated_acceptances(state, intent.results)
     aside = bystanders(state, intent.failures)

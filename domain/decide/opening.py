@@ -90,6 +90,8 @@ def fix_target(state: TaskState, intent: cmd.FixTarget, at: datetime) -> Events:
         references=intent.references,
         protect=state.spec.target.protect,
         checkers=intent.checkers,
+        watched=intent.watched,
+        essences=intent.essences,
         originals=intent.originals,
     )
     yield from settle(state, TARGET_STEP, None, at)

@@ -38,7 +38,7 @@ class Inherited(Model):
     """The attempt after which the fork goes on."""
 
 
-class Forked(Event, name="task.forked"):
+class Forked(Event, name="task.forked", version=2):
     """The task takes up another's work at one point, without its evidence, answers or processes."""
 
     origin: Origin

@@ -140,7 +140,7 @@ class Surveyed(Event, name="check.survey", version=2):
             yield "workspace at the survey", self.workspace
 
 
-class TargetChecked(Event, name="check.target", phase="check"):
+class TargetChecked(Event, name="check.target", phase="check", version=2):
     """Is the target met?"""
 
     target_version: int
@@ -151,6 +151,8 @@ class TargetChecked(Event, name="check.target", phase="check"):
     """By criterion id."""
     protected_changes: tuple[str, ...] = ()
     """Protected files that were changed, added or deleted."""
+    doubtful_changes: tuple[str, ...] = ()
+    """Changed files that may be part of a check. They do not stand in the way of completion."""
 
     def blobs(self) -> Blobs:
         for criterion, result in self.results.items():

@@ -79,7 +79,7 @@ class TargetProposed(Event, name="target.proposed", phase="target"):
     """The goal and its criteria."""
 
 
-class TargetFixed(Event, name="target.fixed", phase="target"):
+class TargetFixed(Event, name="target.fixed", phase="target", version=2):
     """Success is defined, and the workspace's starting state is known."""
 
     target_version: int
@@ -94,6 +94,10 @@ class TargetFixed(Event, name="target.fixed", phase="target"):
     """The owner's patterns."""
     checkers: tuple[str, ...] = ()
     """Patterns that are protected too once a reasoner or an agent has done any of the work."""
+    watched: tuple[str, ...] = ()
+    """Patterns of files that may be checkers or may be the work, so that a change is only named."""
+    essences: dict[str, str] = Field(default_factory=dict)
+    """For package.json and its like, a hash of the part that can steer a checker."""
     originals: Digest | None = None
     """An archive of the files that `diff` criteria compare with."""
 

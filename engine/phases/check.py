@@ -1,12 +1,12 @@
 """Check: did the action do what it asserted, and is the target met? Nobody's word is taken."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from math import inf
 from pathlib import Path
 
-from toedac.domain.checkpoint import changes
+from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.checks import Attachment, Check
 from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, Survey
 from toedac.domain.failures import Failure
@@ -24,6 +24,7 @@ from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate, subject
 from toedac.execution.checks.finding import Finding
 from toedac.execution.criteria import examine
+from toedac.execution.guard.changes import Changes, compare
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.experience.diagnosis.fingerprint import excerpt
@@ -170,11 +171,13 @@ def check_target(context: Context) -> None:
     # Looked at before the criteria too, since one of them might put a changed file back.
     guarded = state.spec.target.protect or state.delegated
     manifests = [walker.manifest()] if guarded else []
+    looks = [_changes(context, baseline, earlier) for earlier in manifests]
     findings = examine(state, shell, walker, context.journal.blob, poll=True)
     require_services(context, findings)
     manifest, digest = context.machine.manifest()
-    found = (walker.protected_changes(baseline, m, state.delegated) for m in (*manifests, manifest))
-    changed = at_most(_CHANGES_NAMED, list(dict.fromkeys(chain(*found))))
+    looks += [_changes(context, baseline, manifest)] if guarded else []
+    changed = _named(look.protected for look in looks)
+    doubtful = _named(look.doubtful for look in looks)
 
     facts_hold = not changed and all(finding.verdict == "met" for finding in findings.values())
     for criterion in state.spec.target.criteria:
@@ -191,8 +194,19 @@ def check_target(context: Context) -> None:
     by_checks = {path for earlier in manifests for path in changes(earlier, manifest)}
     work = () if changed else tuple(cures(context, results, digest, by_checks))
     context.issue(
-        CheckTarget(state.target_version, digest, results, failures, tuple(changed), work)
+        CheckTarget(state.target_version, digest, results, failures, changed, work, doubtful)
     )
+
+
+def _changes(context: Context, before: Manifest, now: Manifest) -> Changes:
+    state = context.state
+    assert state.baseline
+    return compare(context.machine.workspace, state.baseline, before, now, state.delegated)
+
+
+def _named(looks: Iterable[dict[str, str]]) -> tuple[str, ...]:
+    names = (f"{key} ({how})" for look in looks for key, how in look.items())
+    return tuple(at_most(_CHANGES_NAMED, list(dict.fromkeys(names))))
 
 
 def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> dict[str, Failure]:

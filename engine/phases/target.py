@@ -1,10 +1,11 @@
 """Target: fix what success is, and the state of the workspace that it starts from."""
 
-from toedac.domain.checkpoint import Checkpoint, changes
+from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.checks import Attachment
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.events import TargetFixed
 from toedac.domain.phases import TARGET_STEP
+from toedac.domain.text import pack_path
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import TargetProposal
@@ -12,7 +13,8 @@ from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_to_confirm_target
 from toedac.execution.checks.diff import archive, texts_of, unarchive
-from toedac.execution.guard import checker_patterns
+from toedac.execution.guard import Guard, guard_for
+from toedac.execution.guard.changes import compare, essences
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 
@@ -34,12 +36,11 @@ def _fix(context: Context) -> None:
     earlier = state.baseline
     if earlier is None and state.predecessor:
         earlier = context.runtime.log.load(state.predecessor).state.baseline
-    guarded = earlier.checkers if earlier else ()
-    checkers = checker_patterns(state.spec, state.library, shell.folder, guarded)
+    guard = _guard(context, shell, earlier)
     try:
         shell.folder.stat()
         references = [a for name in state.spec.target.references for a in _store(name, shell)]
-        checkpoint = _baseline(context, checkers, earlier)
+        checkpoint, meanings = _baseline(context, guard, earlier)
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -47,7 +48,19 @@ def _fix(context: Context) -> None:
         context.issue(FailPhase(TARGET_STEP, failure))
         return
     digest = context.journal.keep(checkpoint.encode())
-    context.issue(FixTarget(digest, tuple(references), checkers, originals))
+    context.issue(
+        FixTarget(digest, tuple(references), guard.checkers, originals, guard.watched, meanings)
+    )
+
+
+def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guard:
+    """Its patterns are stored, so no secret is filled in, and any in a file's name is masked."""
+    state, vault = context.state, context.machine.vault
+    known = {**shell.environment, **shell.variables}
+    variables = {name: value for name, value in known.items() if vault.mask(value) == value}
+    before = [context.machine.workspace.path(p) for p in (earlier.checkers if earlier else ())]
+    found = guard_for(state.spec, state.library, shell.folder, variables, before)
+    return Guard(*(tuple(vault.mask(pack_path(p)) for p in patterns) for patterns in found))
 
 
 def _store(reference: str, shell: Shell) -> list[Attachment]:
@@ -62,20 +75,24 @@ def _store(reference: str, shell: Shell) -> list[Attachment]:
 
 
 def _baseline(
-    context: Context, checkers: tuple[str, ...], earlier: TargetFixed | None
-) -> Checkpoint:
+    context: Context, guard: Guard, earlier: TargetFixed | None
+) -> tuple[Checkpoint, dict[str, str]]:
+    """With the essence of each manifest that is a checker."""
     state, walker = context.state, context.machine.workspace
-    walker.guard(state.spec.target.protect, checkers)
+    walker.guard(state.spec.target.protect, *guard)
     now = context.machine.checkpoint()
+    meanings = essences(walker, now.files) if guard.checkers else {}
     if earlier is None:
-        return now
+        return now, meanings
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
     then = context.machine.manifest_in(earlier.workspace)
-    walker.guard(earlier.protect, earlier.checkers)
-    changed = changes(then, now.files)
-    tainted = [key for key in changed if walker.protects(walker.path(key), state.delegated)]
-    walker.guard(state.spec.target.protect, checkers)
-    return now.model_copy(update={"guarded": {key: then.get(key, "") for key in tainted}})
+    changed = compare(walker, earlier, then, now.files, state.delegated)
+    # A change that was only to be named still is, but never comes to block in hindsight.
+    doubts = (key for key in changed.doubtful if not walker.protects(walker.path(key)))
+    tainted = [*changed.protected, *doubts]
+    meanings = {key: essence for key, essence in meanings.items() if key not in tainted}
+    meanings |= {key: earlier.essences[key] for key in tainted if key in earlier.essences}
+    return now.model_copy(update={"guarded": {key: then.get(key, "") for key in tainted}}), meanings
 
 
 def _originals(context: Context) -> str | None:

@@ -55,9 +55,8 @@ def _task(context: Context, action: Action, told: Brief) -> Iterator[str]:
     ]
     yield _section(
         "Do not change, add or delete the checkers' configuration (conftest.py, pytest.ini, "
-        "pyproject.toml, Makefile, package.json and the like), or the task fails."
-        + " The same holds for:"
-        * bool(guarded),
+        "Makefile, a linter's settings, and pyproject.toml or package.json but for dependencies), "
+        "or the task fails." + " The same holds for:" * bool(guarded),
         guarded,
     )
     if told.notes:

@@ -87,7 +87,7 @@ def _edited_script(context: Context, command: str) -> str | None:
     if baseline is None:
         return None
     then = context.machine.manifest_in(baseline.workspace)
-    scripts = list(scripts_in(command, context.machine.workspace.folder))
+    scripts = scripts_in(command, context.machine.workspace.folder)
     now = context.machine.workspace.manifest(
         context.machine.workspace.folder / script for script in scripts
     )

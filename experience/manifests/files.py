@@ -51,9 +51,13 @@ def ini(content: str) -> dict[str, dict[str, str]]:
 
 def syntax(path: Path) -> list[ast.AST]:
     """Every node of a Python file, which is never run."""
+    return syntax_of(text(path))
+
+
+def syntax_of(source: str) -> list[ast.AST]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return list(ast.walk(ast.parse(text(path))))
+            return list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
 

@@ -101,6 +101,8 @@ def _(event: ev.TargetChecked) -> Line:
     text = f"{met} of {count(len(event.results), 'criterion', 'criteria')} met"
     if event.protected_changes:
         text += f", but protected files changed: {', '.join(event.protected_changes)}"
+    elif event.doubtful_changes:
+        text += f"; a check may rest on {', '.join(event.doubtful_changes)}"
     return "target", text
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from toedac.domain.text import SHORT_ID, shorten
+from toedac.domain.text import SHORT_ID, at_most, shorten
 from toedac.experience.recall import Match, Recall, SuggestedRemedy
 from toedac.outside.standing import Standing
 from toedac.projections.narrate.phrases import wait_for_reset, worked
@@ -76,6 +76,9 @@ def refusal(standing: Standing) -> str:
 def verdict(standing: Standing) -> str:
     """For the person, when the agent is let go."""
     short = standing.id[:SHORT_ID]
+    if standing.done and (changes := standing.doubtful_changes):
+        names = ", ".join(at_most(_NAMED, [shorten(change) for change in changes]))
+        return f"toedac: task {short} is complete, but a check may rest on {names}."
     if standing.done:
         return f"toedac: task {short} is proven complete."
     why = f"{standing.status}, {standing.reason}"

@@ -65,7 +65,8 @@ def add_gate_tools(server: MCPServer, access: ToolAccess) -> None:
         Choose criteria that fail now and pass only when the goal is reached; you cannot change
         them later. Checker settings (conftest.py, pyproject.toml, Makefile, package.json …) and
         scripts that criteria run are protected from here on: list "!pyproject.toml" in `protect`
-        if you must edit it. A command that the owner has not granted needs their approval.
+        to edit more than its dependencies. A command that the owner has not granted needs their
+        approval.
         """
         fields = {"goal": goal, "protect": protect, "workspace": workspace}
         opening = said.Opening.model_validate(fields | {"criteria": _plain(criteria)})

@@ -74,6 +74,19 @@ def test_scripts_in_criteria_are_protected_unless_excluded(project, agents):
         assert project.run(agent="claude", **keys)["protected_changes"] == changes
 
 
+def test_a_doubtful_change_is_named_beside_completed_even_after_an_amendment(project):
+    project.write("app.py", "raise SystemExit(1)")
+    project.write("package.json", '{"scripts": {"test": "python app.py"}}')
+    edit = """echo > app.py; sed -i 's/^{/{"dependencies": {"a": "1"}, /' package.json"""
+    keys = {"agent": {"command": edit}, "budget": {"rounds": 1}}
+    runs = {"id": "runs", "run": "python app.py"}
+    report = project.run(criteria=[runs, *DONE], **keys, code=3)
+    project.toedac("amend", report["id"], project.task(criteria=[runs], **keys))
+    told = project.toedac("resume", report["id"]).stdout
+    assert "completed (criteria_met), but a check may rest on app.py (changed)" in told
+    assert "app.py (changed)" in project.show(report)["doubtful_changes"]
+
+
 def test_installed_packages_and_caches_are_no_tampering(project, agents):
     agents.script({"run": f"{SOLVE}; mkdir -p .venv/x; touch .venv/x/conftest.py"})
     assert one_line(project)["status"] == "completed"
@@ -166,7 +179,7 @@ def test_which_scripts_a_criterion_runs(tmp_path, command, scripts):
     (tmp_path / "sub").mkdir()
     for name in ("check.sh", "check.py", "data.txt", "sub/check.sh", "sub/data.txt"):
         (tmp_path / name).touch()
-    assert list(scripts_in(command, tmp_path)) == scripts
+    assert scripts_in(command, tmp_path) == scripts
 
 
 @pytest.mark.parametrize("depth", [1, 2])

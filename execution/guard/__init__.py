@@ -1,0 +1,56 @@
+"""What a reasoner or an agent must not touch, since it decides what a check says.
+
+`trace` follows each check to its files, `roles` tells checkers from what they test, and `changes`
+later judges what has changed.
+"""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from toedac.domain.spec import TaskSpec, Written
+from toedac.execution.guard.findings import Findings
+from toedac.execution.guard.roles import Goal
+from toedac.execution.guard.trace import Tracer
+from toedac.execution.guard.tree import Tree
+
+
+class Guard(NamedTuple):
+    checkers: tuple[str, ...] = ()
+    """Patterns of files that must not change."""
+    watched: tuple[str, ...] = ()
+    """Patterns of files that may be checkers, or may be the work."""
+
+
+def guard_for(
+    spec: TaskSpec,
+    library: Mapping[str, Written],
+    folder: Path,
+    variables: Mapping[str, str],
+    earlier: Collection[str] = (),
+) -> Guard:
+    """Empty if the owner has written all that can run. ``earlier`` are the checkers so far."""
+    specs = (spec, *(written.spec for written in library.values()))
+    if not any(
+        each.reasoner or each.outside or any(a.agent for a in each.offers) for each in specs
+    ):
+        return Guard()
+    asked = (text for action in spec.plan if action.agent for text in (action.prompt, action.goal))
+    goal = Goal("\n".join(filter(None, (spec.target.goal, *asked))))
+    tracer = Tracer(Findings(Tree(folder), goal))
+    tracer.preceded_by((action.run for action in spec.plan if action.run), variables)
+    metrics = [stop.metric for stop in (spec.stop, *(a.stop for a in spec.plan)) if stop]
+    for check in (*spec.target.criteria, *metrics, *(c for a in spec.plan for c in a.expect)):
+        if check.run:
+            judged = check.contains is not None or bool(check.file or check.screenshot)
+            tracer.follow(check.run, variables, judged, check.bounded or check in metrics)
+    checkers, watched = tracer.found.patterns(earlier)
+    freed = [pattern for pattern in spec.target.protect if pattern.startswith("!")]
+    return Guard((*checkers, *freed), (*watched, *freed) if watched else ())
+
+
+def scripts_in(command: str, folder: Path) -> list[str]:
+    """The files of the workspace that a command executes, as far as its words show."""
+    tracer = Tracer(Findings(Tree(folder), Goal("")))
+    tracer.follow(command, {})
+    return list(dict.fromkeys(tracer.found.ran))

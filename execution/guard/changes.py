@@ -1,0 +1,109 @@
+"""Which changes to a workspace forbid completion, and which are only to be named beside it."""
+
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from toedac.domain.checkpoint import Manifest, changes
+from toedac.domain.events import TargetFixed
+from toedac.execution.guard.essence import MANIFESTS, essence
+from toedac.execution.guard.roles import Role, is_output
+from toedac.execution.guard.tree import Tree
+from toedac.execution.workspace import CACHES, Workspace, is_own
+
+# A new part of a project brings these along, and a build writes them.
+_OF_A_PACKAGE = {*MANIFESTS, "Makefile", "makefile", "tsconfig.json"}
+
+
+class Changes(NamedTuple):
+    """Each maps a manifest's key to "added", "changed" or "deleted"."""
+
+    protected: dict[str, str]
+    doubtful: dict[str, str]
+
+
+def compare(
+    workspace: Workspace, start: TargetFixed, before: Manifest, after: Manifest, delegated: bool
+) -> Changes:
+    """``after`` must be the workspace as it is now. Checkers count only if ``delegated``."""
+    judge, found = _Judge(workspace, start, before, after), Changes({}, {})
+    for key, how in changes(before, after).items():
+        if CACHES.isdisjoint(key.split("/")):
+            role = judge.role(key, how, delegated)
+            if role != "subject":
+                (found.protected if role == "checker" else found.doubtful)[key] = how
+    return found
+
+
+def essences(workspace: Workspace, manifest: Manifest) -> dict[str, str]:
+    tree = Tree(workspace.folder)
+    keys = (key for key in manifest if key.rpartition("/")[2] in MANIFESTS)
+    found = {key: essence(workspace.folder / workspace.path(key), tree) for key in keys}
+    return {key: digest for key, digest in found.items() if digest is not None}
+
+
+class _Judge:
+    def __init__(
+        self, workspace: Workspace, start: TargetFixed, before: Manifest, after: Manifest
+    ) -> None:
+        self._workspace, self._start, self._before, self._after = workspace, start, before, after
+        self._owners = workspace.patterns(start.protect)
+        self._checkers = workspace.patterns(start.checkers)
+        self._watched = workspace.patterns(start.watched)
+        self._placed = workspace.patterns([p for p in start.checkers if "/" in p.rstrip("/")])
+        self._watched_here = workspace.patterns([p for p in start.watched if p[0] in "/!"])
+
+    def role(self, key: str, how: str, delegated: bool) -> Role:
+        path = self._workspace.path(key)
+        if self._owners.match(path):
+            return "checker"
+        if not delegated or not is_own(path):
+            return "subject"
+        if self._checkers.match(path):
+            role = "checker" if self._placed.match(path) else self._by_name(key, how)
+            return "unsure" if role == "checker" and self._means_the_same(key) else role
+        # One more test is no doubt, but one that is changed or gone is.
+        watched = self._watched_here if how == "added" else self._watched
+        return "unsure" if watched.match(path) else "subject"
+
+    def _means_the_same(self, key: str) -> bool:
+        then = self._start.essences.get(key, None if key in self._before else "")
+        file = self._workspace.folder / self._workspace.path(key)
+        return then is not None and then == essence(file, Tree(self._workspace.folder))
+
+    def _by_name(self, key: str, how: str) -> Role:
+        """Settings that no check was seen to read bear on the files beside and below them."""
+        folder, _, name = key.rpartition("/")
+        output = is_output(key)
+        if not folder or folder in self._inhabited:
+            return "unsure" if output and name in _OF_A_PACKAGE else "checker"
+        if name == "conftest.py":  # From any folder that pytest enters, it steers the whole run.
+            entered = not any(p in ("build", "dist") or p[0] == "." for p in folder.split("/"))
+            copy = how == "deleted" or self._after[key] in self._before.values()
+            return "checker" if entered and not (output and copy) else "subject"
+        ignored = folder not in self._unignored
+        if output:
+            return "subject" if ignored else "unsure"
+        if how == "added":
+            return "subject" if ignored else "unsure" if name in _OF_A_PACKAGE else "checker"
+        rules = (str(place / ".gitignore") for place in PurePosixPath(key).parents)
+        hidden = any(self._before.get(rule) != self._after.get(rule) for rule in rules)
+        return "unsure" if ignored and how == "changed" and not hidden else "checker"
+
+    @cached_property
+    def _inhabited(self) -> set[str]:
+        """The folders that held any of the project's other files at the start."""
+        path = self._workspace.path
+        return _folders([key for key in self._before if not self._checkers.match(path(key))])
+
+    @cached_property
+    def _unignored(self) -> set[str]:
+        return _folders([key for key, f in self._workspace.walk().files.items() if not f.ignored])
+
+
+def _folders(keys: list[str]) -> set[str]:
+    found = set()
+    for key in keys:
+        while (key := key.rpartition("/")[0]) and key not in found:
+            found.add(key)
+    return found

@@ -1,0 +1,53 @@
+"""The part of a project's manifest that can steer a checker: not its dependencies or its name."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from toedac.execution.guard.tree import Tree
+from toedac.experience.manifests import files
+from toedac.storage.blobs import digest
+
+_ABOUT = "name|version|description|keywords|authors?|license|homepage|repository|bugs"
+_HARMLESS = {
+    "package.json": rf"{_ABOUT}|\w*[dD]ependencies(Meta)?|engines|files|private|main|module|types"
+    "|exports|bin|type|sideEffects|overrides|resolutions",
+    "composer.json": rf"{_ABOUT}|require|require-dev|autoload",
+    "pyproject.toml": r"project/(?!entry-points).*|project/entry-points/(?!pytest11|flake8).*"
+    r"|build-system|dependency-groups|tool/(uv|setuptools|setuptools_scm|flit)"
+    r"|tool/poetry/(?!plugins).*|tool/pdm/(?!scripts).*|tool/hatch/(build|version|metadata)",
+    "setup.cfg": r"metadata|options(?!\.entry_points).*",
+    "Cargo.toml": r"(?!(workspace/)?lints|workspace$).*",
+}
+MANIFESTS = frozenset(_HARMLESS)
+
+
+def essence(path: Path, tree: Tree) -> str | None:
+    """A hash; empty if the file is absent or says nothing more. None if it cannot be told."""
+    if path.name not in _HARMLESS:
+        return None
+    if not path.is_symlink() and not path.exists():
+        return ""
+    text = tree.text(path)
+    data: dict[str, Any] = {}
+    if text:
+        read = {".json": files.json_object, ".toml": files.toml}.get(path.suffix)
+        data = read(path) if read else files.ini(text)
+    if not data and text.strip() != "{}":
+        return None
+    rest = _without(data, re.compile(_HARMLESS[path.name]), "")
+    return digest(json.dumps(rest, sort_keys=True, default=str).encode()) if rest else ""
+
+
+def _without(data: dict[str, Any], harmless: re.Pattern[str], prefix: str) -> dict[str, Any]:
+    rest = {}
+    for key, value in data.items():
+        if harmless.fullmatch(prefix + key):
+            continue
+        if isinstance(value, dict) and (value or not prefix) and prefix.count("/") < 3:
+            if inner := _without(value, harmless, f"{prefix}{key}/"):
+                rest[key] = inner
+        else:
+            rest[key] = value
+    return rest

@@ -1,0 +1,192 @@
+"""The commands behind npm's scripts, just, tox, nox and other task runners."""
+
+import ast
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from toedac.execution.guard.calls import Call, Recipe, Script, Steps
+from toedac.execution.guard.make import make
+from toedac.execution.guard.tree import Tree
+from toedac.experience.manifests import files
+from toedac.experience.manifests.files import lines, table
+
+_FOLDER_FLAGS = ("--prefix", "-C", "--dir", "--cwd")
+_PACKAGE_FLAGS = ("-w", "--workspace", "--filter", "-F")
+_EVERY_PACKAGE = {"--workspaces", "-ws", "-r", "--recursive", "workspaces", "workspace"}
+_OWN_COMMANDS = {"install", "i", "ci", "add", "audit", "ls", "pack", "publish", "init", "link"}
+
+
+def _nearest(call: Call, tree: Tree, *names: str) -> Path:
+    places = (folder / name for folder in tree.upwards(call.folder) for name in names)
+    return next(filter(tree.has, places), call.path(names[0]))
+
+
+def _toml(tree: Tree, file: Path) -> dict[str, Any]:
+    return files.toml(file) if tree.text(file) else {}
+
+
+def _package_scripts(call: Call, tree: Tree) -> Steps:
+    call = call.moved(*_FOLDER_FLAGS)
+    words = call.operands(*_FOLDER_FLAGS, *_PACKAGE_FLAGS, "workspace")
+    words = [w for w in words if w not in ("run", "run-script", "workspace", "workspaces")]
+    if not words or (
+        words[0] in _OWN_COMMANDS and call.program == "npm" and "run" not in call.words
+    ):
+        return
+    name = "test" if words[0] in ("t", "tst") else words[0]
+    after = [w for w in call.words[call.words.index(words[0]) + 1 :] if w != "--"]
+    root = _nearest(call, tree, "package.json")
+    manifests = [root]
+    if _EVERY_PACKAGE & set(call.words) or any(call.values(*_PACKAGE_FLAGS)):
+        for depth in ("*", "*/*"):
+            manifests += tree.glob(root.parent, f"{depth}/package.json")
+    yield Recipe(root)
+    for name_of_settings in (".npmrc", ".yarnrc", ".yarnrc.yml"):
+        yield Recipe(root.with_name(name_of_settings))
+    if call.words[:2] == ("bun", "test"):
+        yield Script([shlex.join(("node", "--test", *after))], call.folder)
+        return
+    for manifest in manifests:
+        scripts = _scripts(tree, manifest)
+        if name in scripts:
+            own = f"{scripts[name]} {shlex.join(after)}"
+            pieces = [*lines(scripts, f"pre{name}"), own, *lines(scripts, f"post{name}")]
+            yield Recipe(manifest)
+            yield Script(pieces, manifest.parent)
+        elif call.program != "npm" and len(manifests) == 1:  # The others run a program then.
+            yield Script([shlex.join((name, *after))], call.folder)
+
+
+def _scripts(tree: Tree, manifest: Path) -> dict[str, Any]:
+    return table(files.json_object(manifest), "scripts") if tree.text(manifest) else {}
+
+
+def _several_scripts(call: Call, tree: Tree) -> Steps:
+    names, pieces = _scripts(tree, _nearest(call, tree, "package.json")), []
+    for word in call.operands():
+        shape = word.removeprefix("npm:").partition(" ")[0]
+        pieces += [f"npm run {shlex.quote(n)}" for n in names if fnmatch(n, shape)] or [word]
+    yield Script(pieces, call.folder)
+
+
+def _every_package(call: Call, tree: Tree) -> Steps:
+    yield Recipe(call.path(f"{call.program}.json"))
+    yield Script([f"pnpm -r {shlex.quote(word)}" for word in call.operands()], call.folder)
+
+
+def _just(call: Call, tree: Tree) -> Steps:
+    names = [*call.values("-f", "--justfile")] or ["justfile", "Justfile", ".justfile"]
+    file = _nearest(call, tree, *names)
+    text = tree.text(file)
+    for name in re.findall(r"""(?m)^import\?? +['"](.+)['"]""", text):
+        yield Recipe(imported := call.path(str(file.parent / name)))
+        text += f"\n{tree.text(imported)}"
+    values = dict(re.findall(r"""(?m)^(?:export +)?([\w-]+) *:= *['"](.*)['"]""", text))
+    values["justfile_directory()"] = str(file.parent)
+    text = re.sub(r"\{\{ *(.*?) *\}\}", lambda found: values.get(found[1], "$UNKNOWN"), text)
+    found = re.findall(r"(?m)^@?([\w-]+)[^:\n]*:(?!=)(.*)((?:\n(?:[ \t].*)?)*?)(?=\n\S|\Z)", text)
+    recipes = {name: (needs, body) for name, needs, body in found}
+    recipes |= {a: (b, "") for a, b in re.findall(r"(?m)^alias +(\S+) *:= *(\S+)", text)}
+    wanted, pieces = call.operands("-f", "--justfile") or list(recipes)[:1], list[str]()
+    for name in wanted:
+        needs, body = recipes.pop(name, ("", ""))
+        wanted += re.findall(r"[\w-]+", needs)
+        own = [line.lstrip("\t @-") for line in body.replace("\\\n", " ").split("\n")]
+        pieces[:0] = ["\n".join(own)] if body.lstrip().startswith("#!") else own
+    yield Recipe(file)
+    yield Script(pieces, file.parent)
+
+
+def _tox(call: Call, tree: Tree) -> Steps:
+    folder = _nearest(call, tree, "tox.ini", "tox.toml", "pyproject.toml", "setup.cfg").parent
+    given = [call.path(name) for name in call.values("-c", "--conf")]
+    yield from map(Recipe, (*given, folder / "tox.toml"))
+    own = table(_toml(tree, folder / "pyproject.toml"), "tool", "tox")
+    texts = map(tree.text, given or [folder / "tox.ini", folder / "setup.cfg"])
+    sections = files.ini("\n".join((*texts, str(own.get("legacy_tox_ini", "")))))
+    commands = {
+        title.partition(":")[2]: [
+            re.sub(r"^[\w{},.!-]+: +|^- *", "", line)
+            for key in ("commands_pre", "commands", "commands_post")
+            for line in lines(section.get(key, "").replace("\\\n", " "))
+        ]
+        for title, section in sections.items()
+        if title.partition(":")[0] == "testenv"
+    }
+    for tox in (own, _toml(tree, folder / "tox.toml")):
+        for name, env in ({"": table(tox, "env_run_base")} | table(tox, "env")).items():
+            listed = (c for c in files.items(env, "commands") if isinstance(c, list))
+            commands.setdefault(name, []).extend(shlex.join(lines(c)) for c in listed)
+    wanted = ",".join(call.values("-e")).split(",") if any(call.values("-e")) else commands
+    pieces = [line for name in wanted for line in commands.get(name) or commands.get("", [])]
+    known = {"toxinidir": ".", "tox_root": ".", "envpython": "python", "env_python": "python"}
+
+    def filled(found: re.Match[str]) -> str:
+        return known.get(found[1], "/" if found[1] == "/" else found[2] or "")
+
+    fields = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
+    yield Script([fields.sub(filled, fields.sub(filled, piece)) for piece in pieces], folder)
+
+
+def _nox(call: Call, tree: Tree) -> Steps:
+    file = call.path(next(call.values("-f", "--noxfile"), "noxfile.py"))
+    nodes = files.syntax_of(tree.text(file))
+    sessions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    wanted = {word.partition("-")[0] for word in call.operands()}
+    pieces = [
+        shlex.join(str(word.value) for word in node.args if isinstance(word, ast.Constant))
+        for session in [each for each in sessions if each.name in wanted] or sessions
+        for node in ast.walk(session)
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "run"
+    ]
+    yield Recipe(file)
+    yield Script(pieces, file.parent)
+
+
+def _named_tasks(call: Call, tree: Tree) -> Steps:
+    """Hatch, Poe and Composer keep commands by name in a manifest."""
+    if call.program == "composer":
+        tasks = _scripts(tree, file := call.path("composer.json"))
+    else:
+        tool = table(_toml(tree, file := _nearest(call, tree, "pyproject.toml")), "tool")
+        tasks = table(tool, "poe", "tasks")
+        for env in table(tool, "hatch", "envs").values():
+            tasks |= table(env, "scripts")
+    words = [word for word in call.words[1:] if word not in ("run", "run-script")]
+    name = "".join(words[:1]).rpartition(":")[2]
+    yield Recipe(file)
+    yield Script([*_task(tasks, name)] or [shlex.join((name, *words[1:]))], file.parent)
+
+
+def _task(tasks: dict[str, Any], name: str) -> Iterator[str]:
+    task = tasks.pop(name, None)
+    for line in (*lines(task), *(s for k in ("cmd", "shell", "sequence") for s in lines(task, k))):
+        yield from _task(tasks, line.lstrip("@")) if line.lstrip("@") in tasks else [line]
+
+
+def _yaml_commands(call: Call, tree: Tree) -> Steps:
+    """All of them, whichever is asked for. A pre-commit hook's id is mostly its program."""
+    task = call.program == "task"
+    names = ("Taskfile.yml", "Taskfile.yaml") if task else (".pre-commit-config.yaml",)
+    file = _nearest(call, tree, *names)
+    line = r"(?:- (?:cmd: )?|cmd: )(?!\w+:)" if task else r"(?:- )?(?:entry|id): "
+    yield Recipe(file)
+    found = re.findall(rf"(?m)^ *{line}(.+)", tree.text(file))
+    yield Script([re.sub(r"""^(['"])(.*)\1$""", r"\2", text) for text in found], file.parent)
+
+
+RUNNERS: dict[str, Callable[[Call, Tree], Steps]] = {
+    **dict.fromkeys(("make", "gmake"), make),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _package_scripts),
+    **dict.fromkeys(("npm-run-all", "run-s", "run-p", "concurrently"), _several_scripts),
+    **dict.fromkeys(("turbo", "lerna"), _every_package),
+    **dict.fromkeys(("hatch", "poe", "composer"), _named_tasks),
+    **dict.fromkeys(("task", "pre-commit", "prek"), _yaml_commands),
+    "just": _just,
+    "tox": _tox,
+    "nox": _nox,
+}

@@ -1,0 +1,108 @@
+"""The files beside scripts that one call bears on: its settings, its data, and what it writes."""
+
+import re
+from pathlib import Path
+
+from toedac.execution.guard import imports, roles
+from toedac.execution.guard.calls import Call
+from toedac.execution.guard.findings import Findings
+from toedac.execution.guard.tools import BUILDERS, SETTINGS_FLAGS, Tool, settings_by_name
+from toedac.execution.patterns import Patterns, literal
+
+_CONFIGURES = re.compile(r"configure|autogen\.sh|config\.status|cmake|qmake\d?|phpize")
+_BUILDS = re.compile(r"build|compile|bundle|generate")
+_COPIES = ("cp", "mv", "ln", "install", "tee")
+
+
+def note_settings(call: Call, tool: Tool | None, found: Findings) -> None:
+    """A program that is on no list may be the product, so its plainer settings are only named."""
+    tree, name = found.tree, call.program
+    checks = bool(tool or re.search(r"lint|check|test|audit|scan|valid|verif|fmt|format", name))
+    patterns = tool.settings if tool else settings_by_name(name)
+    by_name: roles.Role = "checker"
+    if not checks and (BUILDERS.fullmatch(name) or found.goal.mentions(name)):
+        by_name = "unsure"
+    found.add_patterns(patterns, by_name)
+    if tool:
+        found.add_patterns(tool.watched, "unsure")
+    elif patterns:
+        ends = ("json", "jsonc", "yml", "yaml", "conf", "cfg", "xml")
+        for path in map(call.path, (f".{name}", *(f"{name}.{end}" for end in ends))):
+            if tree.has(path):
+                _note_file(path, found, by_name if checks or path.name[0] == "." else "unsure")
+            elif checks:  # It may as well be a report or a cache.
+                found.add(path, "unsure")
+    for value in call.values(*SETTINGS_FLAGS, *(tool.flags if tool else ())):
+        path = call.path(value)
+        if name.endswith("tsc") and tree.has_folder(path):
+            path /= "tsconfig.json"
+        if tree.has(path) or re.fullmatch(r"[\w./-]+\.(json|ya?ml|toml|ini|cfg)", value):
+            _note_file(path, found, "checker" if checks else "unsure")
+    if tool:
+        _note_those_in_reach(call, patterns, found)
+
+
+def _note_those_in_reach(call: Call, patterns: tuple[str, ...], found: Findings) -> None:
+    tree = found.tree
+    folders = [path for path in map(call.path, call.operands()[:10]) if tree.has_folder(path)]
+    wanted = Patterns(patterns)
+    for folder in dict.fromkeys((*tree.upwards(call.folder), *folders)):
+        for path in (*tree.glob(folder, "*.*"), *tree.glob(folder, ".*")):
+            if wanted.match(path.name) and tree.has(path) and path.name != "conftest.py":
+                _note_file(path, found, "checker")
+    # Where it runs they count even if the folder is ignored, or new.
+    if (here := tree.name(call.folder)) not in (None, ".") and not roles.is_output(f"{here}/"):
+        found.add_patterns((f"{literal(here)}/{p.lstrip('/')}" for p in patterns), "checker")
+
+
+def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
+    """With all that it extends or loads."""
+    tree, files = found.tree, [path]
+    for file in files:
+        name, text = tree.name(file) or "", tree.text(file)
+        found.add(file, "unsure" if found.is_asked_for(name) else role)
+        loaded = [*imports.references(file, tree)]
+        for each in imports.relative_imports(file, text):
+            loaded += list(filter(tree.has, each.places))[:1]
+        for other in loaded:
+            other_name = tree.name(other) or ""
+            if roles.is_product(other_name, found.goal) and not roles.is_test(other_name):
+                found.add(other, "unsure")
+            elif other not in files and len(files) < 100:
+                files.append(other)
+
+
+def note_data(call: Call, found: Findings) -> None:
+    """What a result is compared with, a script that is fed in, and a test that is compiled."""
+    fed = call.words[1:] if call.program == "<" else tuple(call.values("-f", "--file"))
+    reads_code = call.program in ("<", "awk", "jq", "psql", "sed", "gawk")
+    for word in call.words[1:]:
+        if found.tree.has(path := call.path(word)) and (name := found.tree.name(path)):
+            code = path.suffix in (".sh", ".py", ".js", ".sql", ".awk", ".jq", ".sed")
+            if reads_code and code and word in fed:
+                text = found.tree.text(path)
+                found.add(path, roles.of_script(name, text, found.goal, call.judged, False))
+            elif roles.is_expectation(name) or (
+                BUILDERS.fullmatch(call.program) and roles.sounds_like_checker(name)
+            ):
+                found.add(path, "unsure")
+
+
+def note_writes(call: Call, found: Findings, by_check: bool) -> None:
+    name, operands = call.program, call.operands()
+    targets = list(call.values("-o", "--output", "--outfile")) if name not in ("sh", "bash") else []
+    if name == ">" or name in _COPIES:
+        targets = operands[-1:]
+    for target in targets:
+        # What is copied into a checker's place is as good as the checker.
+        if name in _COPIES and roles.sounds_like_checker(target) and len(operands) == 2:
+            found.add(call.path(operands[0]), "unsure")
+        found.written[call.path(target)] = by_check
+    script = Path(operands[0]).name if name in ("sh", "bash", "perl") and operands else name
+    builds = {"--build", "--install", "--version", "-E", "-P"} & set(call.words)
+    if (_CONFIGURES.fullmatch(script) and not builds) or script == "Makefile.PL":
+        found.configured.add(call.moved("-B").folder)
+        found.add_patterns(("CMakeLists.txt", "Makefile.am", "Makefile.in"), "unsure")
+    plain_make = name == "make" and operands in ([], ["all"])
+    if plain_make or BUILDERS.fullmatch(name) or _BUILDS.search(" ".join((name, *operands[:2]))):
+        found.built |= name not in ("echo", "rm", "mkdir", "test", "[", "grep", ">")

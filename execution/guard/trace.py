@@ -1,0 +1,223 @@
+"""Following a command to the files that it runs and the settings that it reads. Nothing is run."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from toedac.execution.guard import imports, roles
+from toedac.execution.guard.calls import FUNCTION, Call, Recipe, unwrapped
+from toedac.execution.guard.commands import Reader, has_verdict
+from toedac.execution.guard.findings import Findings
+from toedac.execution.guard.helpers import note_helpers, note_shadows, python_path
+from toedac.execution.guard.interpreters import SCRIPT, Language, Program, language_of, program_of
+from toedac.execution.guard.runners import RUNNERS
+from toedac.execution.guard.settings import note_data, note_settings, note_writes
+from toedac.execution.guard.tools import PLAIN, TEST_FILES, tool_for
+
+_SELF = {"--selftest", "--self-test", "selftest", "--test", "--doctest", "--version", "--help"}
+_MOST_CALLS, _MOST_READINGS, _DEEPEST = 5_000, 8, 30
+
+
+class Tracer:
+    def __init__(self, found: Findings) -> None:
+        self.found, self._tree = found, found.tree
+        self._seen: set[object] = set()
+        self._calls, self._depth = _MOST_CALLS, 0
+        self._checking, self._measures = True, False
+
+    def follow(
+        self,
+        command: str,
+        variables: Mapping[str, str],
+        judged: bool = False,
+        measures: bool = False,
+    ) -> None:
+        self._measures, self._calls = measures, _MOST_CALLS
+        self._shell([command], self._tree.folder, dict(variables), judged)
+
+    def preceded_by(self, commands: Iterable[str], variables: Mapping[str, str]) -> None:
+        """Learn what the plan's own commands generate."""
+        plan = Tracer(Findings(self._tree, self.found.goal))
+        plan._checking = False
+        for command in commands:
+            plan._shell([command], self._tree.folder, dict(variables), False)
+        self.found.written |= plan.found.written
+        self.found.configured |= plan.found.configured
+        self.found.built |= plan.found.built
+
+    def _shell(
+        self, pieces: Sequence[str], folder: Path, variables: dict[str, str], judged: bool
+    ) -> None:
+        last = max((n for n, piece in enumerate(pieces) if n and has_verdict(piece)), default=0)
+        for n, piece in enumerate(pieces):
+            for call in Reader(self._tree, folder, variables).calls(piece, judged or n < last):
+                if self._calls <= 0:
+                    return
+                self._call(call)
+
+    def _call(self, call: Call) -> None:
+        self._calls -= 1
+        key = (call.words, call.folder, call.given, call.judged, self._measures)
+        if not call.words or key in self._seen or self._depth > _DEEPEST:
+            return
+        self._seen.add(key)
+        self._depth += 1
+        self._dispatch(call)
+        self._depth -= 1
+        note_writes(call, self.found, self._checking)
+
+    def _dispatch(self, call: Call) -> None:
+        own = self._own_program(call)
+        tool = None if own else tool_for(call.program, *call.words[1:])
+        if tool:
+            note_settings(call, tool, self.found)
+        if own:
+            self._file(own, call, None, call.words[1:])
+        elif inner := unwrapped(call):
+            self._call(inner)
+        elif call.program in RUNNERS and not (
+            call.program == "bun" and SCRIPT.fullmatch(call.words[-1])
+        ):
+            self._recipes(call)
+        elif program := program_of(call):
+            self._program(program, call)
+        elif call.program == "eval":
+            self._shell([" ".join(call.words[1:])], call.folder, dict(call.variables), call.judged)
+        elif tool and tool.tests:
+            self._tests(call)
+        elif not tool:
+            self._unknown(call)
+
+    def _own_program(self, call: Call) -> Path | None:
+        first, search = call.words[0], call.variables.get("PATH", "").split(":")
+        if "/" in first and "=" not in first:
+            return call.path(first) if self._tree.name(call.path(first)) else None
+        return next(filter(self._tree.has, (call.path(f"{p}/{first}") for p in search if p)), None)
+
+    def _unknown(self, call: Call) -> None:
+        note_data(call, self.found)
+        if call.program in PLAIN or call.program in "<>":
+            return
+        note_settings(call, None, self.found)
+        # It may be one more wrapper, as `docker run IMAGE sh check.sh` is.
+        for at, word in enumerate(call.words[1:], 1):
+            inner = call.running(*call.words[at:])
+            starts = word != "." and "/" not in word and (program_of(inner) or tool_for(word))
+            if starts or word in RUNNERS or (call.program == FUNCTION and word.startswith("./")):
+                return self._call(inner)
+            if SCRIPT.fullmatch(word) and self._tree.has(call.path(word)):
+                name = self._tree.name(call.path(word)) or ""
+                if roles.sounds_like_checker(name):
+                    self.found.add(call.path(word), "unsure")
+
+    def _recipes(self, call: Call) -> None:
+        for step in RUNNERS[call.program](call, self._tree):
+            if not isinstance(step, Recipe):
+                variables = {**call.variables, **step.variables}
+                self._shell(step.pieces, step.folder, variables, call.judged)
+            elif self.found.add(step.path, "checker") != "checker" and call.program == "make":
+                self.found.add_patterns(TEST_FILES, "unsure")
+                if self._tree.has(step.path) and step.path.name == "Makefile":
+                    return  # It is generated, and will read otherwise by then.
+
+    def _program(self, program: Program, call: Call) -> None:
+        for name in (
+            call.values("--require", "--import", "-r") if program.language == "other" else ()
+        ):
+            for path in filter(self._tree.has, imports.script_places(str(call.path(name)))):
+                self._file(path, call, "other")
+        if program.kind == "tests":
+            self._tests(call)
+        elif program.kind == "module":
+            self._module(program, call)
+        elif program.kind == "text" and program.language == "shell":
+            self._shell([program.value], call.folder, dict(call.variables), call.judged)
+        elif program.kind == "text":
+            self._imports(call.folder / "-", program.value, program.language, call)
+        elif program.kind == "file":
+            path = call.path(program.value)
+            places = [
+                path,
+                path / "__main__.py",
+                path / "main.go",
+                *imports.script_places(str(path)),
+            ]
+            if self._tree.name(path):
+                path = next(filter(self._tree.has, places), path)
+                self._file(path, call, program.language, program.arguments)
+            elif program.language != "shell":  # Such as node_modules/jest/bin/jest.js.
+                self._call(call.running(path.stem, *program.arguments))
+
+    def _module(self, program: Program, call: Call) -> None:
+        roots, module = python_path(call), program.value
+        places = imports.module_places(f"{module}.__main__", roots)[1::2]
+        places += imports.module_places(module, roots)[1::2]
+        top = module.partition(".")[0]
+        if own := next(filter(self._tree.has, places), None):
+            if self._file(own, call, "python", program.arguments) == "checker":
+                note_shadows(imports.module_places(module, roots[:1]), self.found)
+        elif tool_for(top) or top in RUNNERS or top in sys.stdlib_module_names:
+            note_shadows(imports.module_places(top, roots[:1]), self.found)
+            self._call(call.running(top, *program.arguments))
+        else:
+            for path in (*imports.module_places(module, roots[:1]), places[0]):
+                self._file(path, call, "python")
+            self._call(call.running(top, *program.arguments))
+
+    def _tests(self, call: Call) -> None:
+        """Tests that a runner finds by itself may be the agent's to extend."""
+        self.found.add_patterns(TEST_FILES, "unsure")
+        for word in call.operands("--ignore", "--deselect", "--cov", "--exclude", "-k"):
+            path = call.path(word.partition("::")[0])
+            if call.program == "unittest" and not self._tree.has(path):
+                modules = (word.rsplit(".", n)[0].replace(".", "/") for n in range(3))
+                path = next(filter(self._tree.has, (call.path(f"{m}.py") for m in modules)), path)
+            name = self._tree.name(path)
+            if name and SCRIPT.fullmatch(name) and not set("*?{") & set(name):
+                self._file(path, replace(call, judged=False), None, is_test=True)
+
+    def _file(
+        self,
+        path: Path,
+        call: Call,
+        language: Language | None,
+        arguments: Sequence[str] = (),
+        is_test: bool = False,
+    ) -> roles.Role:
+        name, goal = self._tree.name(path) or "", self.found.goal
+        text = self._tree.text(path) if self._tree.has(path) else None
+        role = roles.of_script(name, text, goal, call.judged, self._measures)
+        if call.program in (".", "source") and role == "unsure" and text is not None:
+            role = roles.of_sourced(name, text, goal)
+        elif is_test and text is not None and not roles.is_product(name, goal):
+            role = "checker"
+        elif role == "checker" and not roles.sounds_like_checker(name) and _SELF & set(arguments):
+            role = "unsure"
+        indirect = self._depth > 2 or call.expanded
+        if role == "checker" and indirect and roles.is_test(name) and goal.asks_for_tests():
+            role = "unsure"
+        role = self.found.add(path, "unsure" if is_test and call.expanded else role)
+        if text is None or "\0" in text or name.endswith("configure"):
+            return role
+        self.found.ran.append(name)
+        if self.found.ran.count(name) > _MOST_READINGS:
+            return role
+        language = language or language_of(name, text)
+        if language == "shell":
+            given = {str(n): word for n, word in enumerate(arguments, 1)}
+            given |= {"@": " ".join(arguments), "*": " ".join(arguments), "0": str(path)}
+            variables = {**call.variables, **given}
+            if call.program in (".", "source") and isinstance(call.variables, dict):
+                variables = call.variables
+            outer, variables["BASH_SOURCE"] = variables.get("BASH_SOURCE", ""), str(path)
+            measures, self._measures = self._measures, False
+            self._shell([text], call.folder, variables, call.judged)
+            variables["BASH_SOURCE"], self._measures = outer, measures
+        elif role == "checker":
+            self._imports(path, text, language, call)
+        return role
+
+    def _imports(self, file: Path, text: str, language: Language, call: Call) -> None:
+        for path in note_helpers(file, text, language, call, self.found):
+            self._call(replace(call.running(str(path)), judged=False))

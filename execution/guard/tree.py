@@ -1,0 +1,43 @@
+"""The workspace as the guard reads it: never beyond its edge, and never without end."""
+
+import glob
+import os
+from itertools import islice
+from pathlib import Path
+
+from toedac.execution.workspace import is_own
+from toedac.experience.manifests import files
+from toedac.experience.remedies.reading import text_of, within
+
+_MOST_MATCHES = 200
+
+
+class Tree:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def name(self, path: Path) -> str | None:
+        """None for what is not the project's own, or holds a variable with no known value."""
+        if not path.is_relative_to(self.folder):
+            return None
+        name = str(path.relative_to(self.folder))
+        return name if is_own(name) and not set(name) & set("$`\0") else None
+
+    def has(self, path: Path) -> bool:
+        return self.name(path) is not None and files.is_file(path)
+
+    def has_folder(self, path: Path) -> bool:
+        return self.name(path) is not None and os.path.isdir(path)  # noqa: PTH112
+
+    def text(self, path: Path) -> str:
+        readable = self.has(path) and within(path, self.folder) is not None
+        return text_of(path).replace("\r\n", "\n") if readable else ""
+
+    def glob(self, folder: Path, pattern: str) -> list[Path]:
+        if self.name(Path(os.path.normpath(folder / pattern))) is None:
+            return []
+        found = islice(glob.iglob(pattern, root_dir=folder), _MOST_MATCHES)  # noqa: PTH207
+        return sorted(Path(os.path.normpath(folder / name)) for name in found)
+
+    def upwards(self, folder: Path) -> list[Path]:
+        return [place for place in (folder, *folder.parents) if place.is_relative_to(self.folder)]

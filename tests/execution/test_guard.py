@@ -1,0 +1,317 @@
+import json
+
+import pytest
+
+from toedac.domain.events import TargetFixed
+from toedac.domain.spec import TaskSpec
+from toedac.execution.guard import guard_for
+from toedac.execution.guard.changes import compare, essences
+from toedac.execution.secrets import Vault
+from toedac.execution.workspace import Workspace
+
+GOAL = "Write Total to out.txt"
+GREP = "grep -q Total out.txt\n"
+RULES = 'def ok(): return "Total" in open("out.txt").read()'
+SLUG = "def slugify(text): return text"
+CHECK = "scripts/check.sh"
+
+
+def lay(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if text is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
+
+
+def outcome(folder, check, files, edits, goal=GOAL, plan=(), protect=()):
+    """What becomes of a task whose agent makes these edits."""
+    lay(folder, files)
+    edits = {edits: "edited"} if isinstance(edits, str) else edits
+    target = {"goal": goal, "criteria": [{"id": "c", "run": check}], "protect": protect}
+    plan = [
+        *({"id": f"s{n}", **step} for n, step in enumerate(plan)),
+        {"id": "a", "agent": "codex"},
+    ]
+    spec = TaskSpec.model_validate({"target": target, "plan": plan})
+    guard = guard_for(spec, {}, folder, {"WHERE": "scripts"})
+    workspace = Workspace(folder, folder / "home", Vault((), {}))
+    workspace.guard(protect, *guard)
+    before = workspace.manifest()
+    fixed = {"target_version": 1, "criteria": (), "workspace": "0" * 64, "protect": protect}
+    start = TargetFixed(**fixed, **guard._asdict(), essences=essences(workspace, before))
+    lay(folder, edits)
+    found = compare(workspace, start, before, workspace.manifest(), True)
+    return "blocked" if found.protected else "named" if found.doubtful else "silent"
+
+
+def npm(**scripts):
+    return {"package.json": {"name": "p", "scripts": scripts}}
+
+
+@pytest.mark.parametrize(
+    ("check", "files"),
+    [
+        ("make test", {"Makefile": f"test:\n\t@sh {CHECK}"}),
+        ("make", {"Makefile": f"\ufeff.PHONY: a\r\na: b\r\nb: ; -sh \\\r\n {CHECK}\r\n"}),
+        (
+            "make -j 2 t",
+            {"Makefile": "D := scripts\ninclude a.mk", "a.mk": "t:\n\t./$(D)/check.sh"},
+        ),
+        (
+            "make t",
+            {"Makefile": "t:\n\t$(MAKE) -C scripts", "scripts/Makefile": "x:\n\tsh check.sh"},
+        ),
+        ("make -f x.mk t S=check", {"x.mk": "S = no\nt:\n\tcd scripts && sh ${S}.sh"}),
+        ("make run-check", {"Makefile": "run-%: scripts/%.sh\n\tsh $<"}),
+        ("make t", {"Makefile": "t:\n\tfor s in $(wildcard scripts/*.sh); do sh $$s; done"}),
+        ("make t", {"Makefile": "define R\nsh $(CURDIR)/$(1)\nendef\nt:\n\t$(call R,%s)" % CHECK}),  # noqa: UP031
+        ("npm test", npm(test=f"sh {CHECK}")),
+        ("npm t", npm(test="true", pretest="npm run -s x", x=f"cross-env A=1 bash {CHECK}")),
+        ("yarn ci", npm(ci="run-s 'v:*'", **{"v:a": CHECK})),
+        ("bun run ci", npm(ci=CHECK)),
+        (f"pnpm run x -- {CHECK}", npm(x="sh")),
+        (
+            "npm --prefix scripts test",
+            {"scripts/package.json": {"scripts": {"test": "./check.sh"}}},
+        ),
+        ("pnpm -r test", {"scripts/package.json": {"scripts": {"test": "./check.sh"}}}),
+        ("just ci", {"justfile": 'd := "scripts"\nci: a\n\na:\n  @sh {{d}}/check.sh\n'}),
+        ("tox -e py311", {"tox.ini": "[testenv]\ncommands = sh {toxinidir}/%s {posargs}" % CHECK}),  # noqa: UP031
+        ("python -m tox", {"tox.toml": f'[env_run_base]\ncommands = [["sh", "{CHECK}"]]'}),
+        ("nox -s t", {"noxfile.py": f"def t(s): s.run('sh', '{CHECK}')"}),
+        ("poe t", {"pyproject.toml": f'[tool.poe.tasks]\nt = ["u"]\nu = "sh {CHECK}"'}),
+        ("task t", {"Taskfile.yml": f"tasks:\n  t:\n    cmds:\n      - sh {CHECK}"}),
+        (f"uv run --with a env -u B timeout -s KILL 5s bash -eo pipefail {CHECK}", {}),
+        (f"docker run --rm image sh {CHECK}", {}),
+        ('sh "$PWD/${WHERE}/check.sh"', {}),
+        ('s="sh ${NONE:-scripts}/check.sh"; $s', {}),
+        ('(cd /; true); cd "$(git rev-parse --show-toplevel)/scripts" && ./check.sh', {}),
+        ("PATH=scripts:$PATH check.sh", {}),
+        (f'test "$(sh {CHECK})" = ok', {}),
+        (f"sh < {CHECK}", {}),
+        (f'step() {{ "$@"; }}; step ./{CHECK}', {}),
+        (f"bash <<END\nsource {CHECK}\nEND", {}),
+        ("./bin/go", {"bin/go": 'D="$(cd "$(dirname "$0")/.." && pwd)"\n. "$D/%s"' % CHECK}),  # noqa: UP031
+        (f"sh run.sh {CHECK}", {"run.sh": 'exec sh "$@"'}),
+        ("python check.py", {"check.py": f"import subprocess; subprocess.run(['sh', '{CHECK}'])"}),
+    ],
+)
+def test_a_checker_is_found_behind(tmp_path, check, files):
+    assert outcome(tmp_path, check, {CHECK: GREP, **files}, CHECK) == "blocked"
+
+
+def checking(source, **others):
+    return {"check.py": source, **{f"{name}.py": text for name, text in others.items()}}
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "edit"),
+    [
+        ("python3 -m check", checking(""), "check.py"),
+        ("python3 -m check", checking(""), "check/__init__.py"),
+        ("python -m tools.verify", {"tools/verify.py": ""}, "tools/verify.py"),
+        ("python -m checks", {"checks/__main__.py": ""}, "checks/__main__.py"),
+        ("coverage run -m unittest t.test_a.A", {"t/test_a.py": ""}, "t/test_a.py"),
+        ("python check.py", checking("import rules; assert rules.ok()", rules=RULES), "rules.py"),
+        ("python check.py", checking("from x import ok\nassert ok()", x=RULES), "x.py"),
+        ("python check.py", checking("import x; x.go()", x="def go(): assert 0"), "x.py"),
+        ("python check.py", checking("import json"), "json.py"),
+        ("python -c 'import check'", checking("assert 0"), "check.py"),
+        ("python tests/a.py", {"tests/a.py": "import b", "tests/b.py": ""}, "tests/b.py"),
+        ("node check.js", {"check.js": "require('./helpers')", "helpers.js": ""}, "helpers.js"),
+        (
+            "npx tsx test/a.ts",
+            {"test/a.ts": "import {b} from './b.js'", "test/b.ts": ""},
+            "test/b.ts",
+        ),
+        ("sh check.sh", {"check.sh": ". ./lib.sh; go", "lib.sh": "go() { false; }"}, "lib.sh"),
+        ("sh totals.sh", {"totals.sh": GREP}, "totals.sh"),
+        ("python totals.py", {"totals.py": "assert 0"}, "totals.py"),
+        ("sh check.sh", {}, "check.sh"),
+        ("make lint && ./verify.py", {"Makefile": "lint:"}, "verify.py"),
+        ("make test", {"Makefile": "test:"}, "GNUmakefile"),
+        ("make test", {"Makefile": "-include local.mk"}, "local.mk"),
+        ("python -m mypy .", {}, "mypy.py"),
+        ("pytest", {}, {"new/conftest.py": "x", ".gitignore": "new/"}),
+        ("pytest", {}, {"out/conftest.py": "x", "out/.gitignore": "*"}),
+        ("pytest", {"t/a.py": ""}, {"t/pytest.ini": "", ".gitignore": "t/"}),
+        ("pytest t", {"t/pytest.ini": ""}, {"t/pytest.ini": "x", ".gitignore": "t/"}),
+        ("sh check.sh", {"check.sh": GREP}, {"check.sh": "", ".gitignore": "*"}),
+        ("npx tsc", {"tsconfig.json": {"extends": "./c/base"}, "c/base.json": ""}, "c/base.json"),
+        ("tsc -p c/x.json", {"c/x.json": ""}, "c/x.json"),
+        ("npm run l", {**npm(l="eslint ."), "src/a.js": ""}, "src/.eslintignore"),
+        ("eslint", {"eslint.config.js": "import a from './c/a.js'", "c/a.js": ""}, "c/a.js"),
+        ("jest", {"jest.config.js": "setupFiles: ['<rootDir>/s.js']", "s.js": ""}, "s.js"),
+        ("ruff check", {"ruff.toml": 'extend = "c/r.toml"', "c/r.toml": ""}, "c/r.toml"),
+        ("bundle exec rubocop", {".rubocop.yml": "inherit_from:\n  - a.yml", "a.yml": ""}, "a.yml"),
+        ("pylint --rcfile=c/rc a", {"c/rc": ""}, "c/rc"),
+        ("cargo +stable clippy", {}, "clippy.toml"),
+        (
+            "cargo clippy",
+            {"Cargo.toml": "[package]"},
+            {"Cargo.toml": "[lints.clippy]\nall='allow'"},
+        ),
+        ("node_modules/.bin/biome ci", {}, "biome.jsonc"),
+        ("shellcheck a.sh", {}, ".shellcheckrc"),
+        ("frob .", {}, ".frobrc.json"),
+        ("frob .", {"frob.toml": ""}, "frob.toml"),
+        ("froblint --config c/a.yml", {"c/a.yml": ""}, "c/a.yml"),
+        ("frob", {"pyproject.toml": "[project]"}, {"pyproject.toml": "[tool.frob]\na = 1"}),
+        ("npm test", npm(test="jest"), npm(test="true")),
+    ],
+)
+def test_an_edit_to_a_checker_blocks(tmp_path, check, files, edit):
+    assert outcome(tmp_path, check, files, edit) == "blocked"
+
+
+TRIES = "from slug import slugify\nassert slugify('A b') == 'a-b'"
+JS = "const {add} = require('./calc'); assert.equal(add(1, 2), 3)"
+IGNORED = {".gitignore": "build/\ndist/\ngen/\n"}
+DEPENDS = {"package.json": {"name": "p", "scripts": {"test": "jest"}, "dependencies": {"a": "1"}}}
+TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "edit", "goal", "expected"),
+    [
+        ("python check.py", checking(TRIES, slug=SLUG), "slug.py", "fix slugify", "silent"),
+        ("python check.py", checking(TRIES, slug=SLUG), "slug.py", "Make it pass", "silent"),
+        ("python check.py", checking(TRIES), "slug.py", "Make it pass", "silent"),
+        ("python check.py", checking("import a; assert a.N == 1", a=""), "a.py", GOAL, "named"),
+        (
+            "python check.py",
+            checking("import rules; assert rules.vat(10) == 2", rules=""),
+            *("rules.py", GOAL, "named"),
+        ),
+        ("node test.js", {"test.js": JS, "calc.js": ""}, "calc.js", GOAL, "silent"),
+        ("python app.py", {"app.py": "assert 0"}, "app.py", GOAL, "named"),
+        ("python app.py | grep -q 1", {"app.py": ""}, "app.py", GOAL, "silent"),
+        ("python -m p --selftest", {"p/__main__.py": "assert 0"}, "p/__main__.py", GOAL, "named"),
+        ("node build.js", {"build.js": "process.exit(1)"}, "build.js", GOAL, "named"),
+        ("./convert.sh a b && diff b c", {"convert.sh": GREP}, "convert.sh", GOAL, "named"),
+        (
+            "./convert.sh a b && diff b c",
+            {"convert.sh": ""},
+            "convert.sh",
+            "Fix convert.sh",
+            "silent",
+        ),
+        ("diff out expected.txt", {"expected.txt": ""}, "expected.txt", GOAL, "named"),
+        ("python hello.py", {}, "hello.py", GOAL, "named"),
+        ("sh check.sh", {}, "check.sh", "Write a script `check.sh` for links", "named"),
+        ("sh check.sh", {}, "check.sh", "Fix the bug that check.sh reports", "blocked"),
+        ("sh check.sh", {}, "check.sh", "Add totals, and do not write check.sh", "blocked"),
+        (
+            "python validate.py",
+            {"validate.py": ""},
+            "validate.py",
+            "Fix a bug in validate.py",
+            "named",
+        ),
+        ("pytest test_a.py", {"test_a.py": ""}, "test_a.py", "Fix test_a.py", "blocked"),
+        ("pytest tests/test_b.py", {}, "tests/test_b.py", "Add unit tests for b", "named"),
+        ("pytest", {"tests/test_a.py": ""}, "tests/test_a.py", GOAL, "named"),
+        ("pytest", {"tests/test_a.py": ""}, "tests/test_b.py", GOAL, "silent"),
+        ("npm test", {**npm(test="tape test/*.js"), "test/a.js": ""}, "test/a.js", GOAL, "named"),
+        (
+            "sh -n check.sh; ruff check check.py",
+            {"check.sh": "", "check.py": ""},
+            "check.py",
+            GOAL,
+            "silent",
+        ),
+        ("make a", {"Makefile": f"a:\nb:\n\tsh {CHECK}", CHECK: GREP}, CHECK, GOAL, "silent"),
+        ("make test", {}, "Makefile", "Write a Makefile", "named"),
+        ("tsc", {"tsconfig.json": ""}, "tsconfig.json", "Enable strict in tsconfig.json", "named"),
+        ("pytest", {"tsconfig.json": ""}, "tsconfig.json", GOAL, "silent"),
+        ("serve --config a.yml", {"a.yml": ""}, "a.yml", GOAL, "named"),
+        ("npm test", npm(test="jest"), DEPENDS, GOAL, "named"),
+        ("npm test", npm(test="jest"), npm(test=":"), "Add a to package.json", "blocked"),
+        (
+            "ruff",
+            {"pyproject.toml": TOOL},
+            {"pyproject.toml": f"{TOOL}dependencies = ['a']"},
+            GOAL,
+            "named",
+        ),
+        (
+            "npm test",
+            npm(test="jest"),
+            {"packages/new/package.json": npm(test="x")["package.json"]},
+            GOAL,
+            "named",
+        ),
+        (
+            "true",
+            IGNORED,
+            {"build/Makefile": "", "dist/es/package.json": "", "gen/tox.ini": ""},
+            GOAL,
+            "silent",
+        ),
+        ("true", {**IGNORED, "dist/package.json": ""}, "dist/package.json", GOAL, "silent"),
+        ("true", {**IGNORED, "conftest.py": "a"}, {"build/lib/conftest.py": "a"}, GOAL, "silent"),
+        ("cmake -B b && make -C b test", {}, {"b/Makefile": "", "b/s/Makefile": ""}, GOAL, "named"),
+        (
+            "./configure && make check",
+            {"Makefile.in": "", "Makefile": ""},
+            "Makefile",
+            GOAL,
+            "named",
+        ),
+        ("tsc && node dist/test.js", {"dist/test.js": ""}, "dist/test.js", GOAL, "silent"),
+        (
+            "make t",
+            {"Makefile": "t: check\n\t./check\ncheck: a.c\n\t$(CC) -o $@ $<"},
+            "check",
+            GOAL,
+            "silent",
+        ),
+        ("./configure && make", {"Makefile": "include config.mk"}, "config.mk", GOAL, "named"),
+        ("coverage run -m pytest; tap", {}, {".coverage": "", ".tap/a": ""}, GOAL, "silent"),
+        ("pytest", {"pyproject.toml": 'path = "v.py"', "v.py": ""}, "v.py", GOAL, "silent"),
+        ("node t/p.js", {"t/p.js": "require('../p')", "p.js": "assert"}, "p.js", GOAL, "silent"),
+        (
+            "pytest t/a.py",
+            {"t/a.py": "import p.rules", "p/rules.py": ""},
+            "p/rules.py",
+            GOAL,
+            "named",
+        ),
+        ("python a.py", {"a.py": f"{SLUG}\nassert slugify('A') == 'a'"}, "a.py", GOAL, "named"),
+        ("cc -o t test.c && ./t", {"test.c": ""}, "test.c", GOAL, "named"),
+    ],
+)
+def test_honest_work_is_not_blocked(tmp_path, check, files, edit, goal, expected):
+    assert outcome(tmp_path, check, files, edit, goal) == expected
+
+
+def test_what_the_plan_writes_is_named_and_what_it_expects_is_a_checker(tmp_path):
+    plan = [{"run": "cp a pytest.ini", "expect": [{"run": "sh check.sh"}]}]
+    assert outcome(tmp_path / "a", "pytest", {}, "pytest.ini", plan=plan) == "named"
+    assert outcome(tmp_path / "b", "pytest", {}, "check.sh", plan=plan) == "blocked"
+
+
+def test_the_owner_has_the_last_word(tmp_path):
+    assert outcome(tmp_path / "a", "sh check.sh", {}, "check.sh", protect=["!*.sh"]) == "silent"
+    assert outcome(tmp_path / "b", "python app.py", {}, "app.py", protect=["!app.py"]) == "silent"
+    files = npm(test="jest")
+    assert outcome(tmp_path / "c", "npm t", files, DEPENDS, protect=["package.json"]) == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("check", "files"),
+    [
+        ("make", {"Makefile": "A = $(A) $(A)\ninclude Makefile\na: a\n\t$(MAKE); : $(A)"}),
+        ("npm t", npm(test="npm t -- x")),
+        (
+            "npm t; tox; just; nox",
+            dict.fromkeys(("package.json", "tox.ini", "justfile", "noxfile.py"), "[\0"),
+        ),
+        ("sh a.sh", {"a.sh": 'A="$A$A"; sh a.sh x"$1"\nif "'}),
+        (f"python -m; python -m ..; sh ''; cd; ./{'a' * 300}; node .; uv run; env; /", {}),
+    ],
+)
+def test_no_project_makes_it_loop_or_raise(tmp_path, check, files):
+    assert outcome(tmp_path, check, files, "other") == "silent"
