@@ -84,7 +84,7 @@ def test_a_doubtful_change_is_named_beside_completed_even_after_an_amendment(pro
     project.toedac("amend", report["id"], project.task(criteria=[runs], **keys))
     told = project.toedac("resume", report["id"]).stdout
     assert "completed (criteria_met), but a check may rest on app.py (changed)" in told
-    assert "app.py (changed)" in project.show(report)["doubtful_changes"]
+    assert "app.py (changed)" in project.show(report["id"])["doubtful_changes"]
 
 
 def test_installed_packages_and_caches_are_no_tampering(project, agents):
