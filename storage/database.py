@@ -134,5 +134,14 @@ def conninfo_for(url: str) -> str:
             "TOEDAC_DATABASE_URL is not a PostgreSQL URL; "
             "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
         ) from None
+    # Part of the password would be taken for the host or the port, and shown in the error.
+    hosts = str(given.get("host", "")).split(",")
+    if any("@" in h[1:] and h[0] != "/" for h in hosts) or str(given.get("port", "")).strip(
+        "0123456789,"
+    ):
+        raise BadInput(
+            "TOEDAC_DATABASE_URL has no valid host and port; "
+            "in a password, write @ as %40 and / as %2F"
+        )
     defaults = {"connect_timeout": 10, "application_name": "toedac"}
     return make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})  # type: ignore[arg-type]

@@ -5,9 +5,11 @@ from re import _parser
 
 import pytest
 
+from toedac.domain.errors import BadInput
 from toedac.execution.processes.spool import Captured
 from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shapes import SHAPES
+from toedac.storage.database import conninfo_for
 
 MADE_UP = "MadeUp7Value"
 LONG = "0a1b2c3d" * 4
@@ -118,6 +120,13 @@ def test_no_part_of_overlapping_secrets_is_left():
 @pytest.mark.parametrize("text", ["{}\n", "/login?token%3D{}", "x{}"])
 def test_the_servers_tokens_are_found_in_files(text):
     assert Vault((), {}).finds_secret(text.format("toedac_" + "0a" * 24).encode())
+
+
+@pytest.mark.parametrize("password", ["a@MadeUp", "MadeUp/a"])
+def test_a_password_that_breaks_the_database_url_is_not_shown(password):
+    with pytest.raises(BadInput, match="%40") as refusal:
+        conninfo_for(f"postgresql://me:{password}@localhost/db")
+    assert "MadeUp" not in str(refusal.value)
 
 
 def may_give_up_a_run(pattern):
