@@ -14,7 +14,7 @@ from toedac.execution.checks.reports import (
     read_reports,
     tell_left_out,
 )
-from toedac.execution.checks.testcases import Kinds, Test, distinct_tests, parse_junit
+from toedac.execution.checks.testcases import CaseId, Kinds, distinct_tests, parse_junit
 from toedac.execution.shell import Shell
 
 
@@ -34,7 +34,7 @@ def read_junit(check: Check, shell: Shell, before: Stamps | None, finding: Findi
     tell_left_out(names + [name for name, old in failures.items() if not old], finding)
 
 
-def _judge(check: Check, found: list[tuple[Test, Kinds]], shell: Shell, finding: Finding) -> None:
+def _judge(check: Check, found: list[tuple[CaseId, Kinds]], shell: Shell, finding: Finding) -> None:
     counts = Counter(kind for _, kinds in found for kind in kinds)
     tests, skipped = sum(not test.is_suite for test, _ in found), counts["skipped"]
     finding.observed.update(
@@ -57,7 +57,7 @@ def _judge(check: Check, found: list[tuple[Test, Kinds]], shell: Shell, finding:
     )
 
 
-def _failed_in(path: Path, shell: Shell) -> set[Test]:
+def _failed_in(path: Path, shell: Shell) -> set[CaseId]:
     try:
         entries = read_report(path, shell, parse_junit)
     except InvalidReport:

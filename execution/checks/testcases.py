@@ -23,7 +23,7 @@ _NODE = b"<!-- duration_ms "
 _SKIPPED = frozenset({"skipped"})
 
 
-class Test(NamedTuple):
+class CaseId(NamedTuple):
     suite: tuple[str, ...]
     group: str
     name: str
@@ -33,22 +33,22 @@ class Test(NamedTuple):
     """A suite that could not be set up has no case to blame."""
 
 
-class Entry(NamedTuple):
-    test: Test
+class Listing(NamedTuple):
+    test: CaseId
     kinds: Kinds
     when: tuple[str | None, ...]
     """Its suite's timestamp and its own duration, by which a copy is known."""
 
 
-def parse_junit(content: bytes) -> list[Entry]:
+def parse_junit(content: bytes) -> list[Listing]:
     root = parse_xml(content)
     if root.tag not in ("testsuites", "testsuite"):
         raise InvalidReport(f"its root is <{root.tag}>, not <testsuites> or <testsuite>")
     free_titles = root.get("name") in _FREE_TITLES or _NODE in content[-200:]
-    entries, seen = [], Counter[Test]()
+    entries, seen = [], Counter[CaseId]()
     for element, suite, timestamp in _walk(root):
         kinds, name = _kinds(element), element.get("name", "")
-        test = Test(suite, f"{element.get('file', '')}:{element.get('classname', '')}", name)
+        test = CaseId(suite, f"{element.get('file', '')}:{element.get('classname', '')}", name)
         if element.tag != "testcase":
             if kinds <= _SKIPPED:
                 continue
@@ -58,7 +58,7 @@ def parse_junit(content: bytes) -> list[Entry]:
         elif free_titles:
             seen[test] += 1
             test = test._replace(number=seen[test] - 1)
-        entries.append(Entry(test, kinds, (timestamp, element.get("time"))))
+        entries.append(Listing(test, kinds, (timestamp, element.get("time"))))
     return entries
 
 
@@ -96,12 +96,12 @@ def _could_not_start(case: Element, reason: str) -> bool:
 
 
 def distinct_tests(
-    reports: Mapping[Path, list[Entry]], workspace: Path
-) -> list[tuple[Test, Kinds]]:
+    reports: Mapping[Path, list[Listing]], workspace: Path
+) -> list[tuple[CaseId, Kinds]]:
     """Within a package, entries with the same suite, class and name are one test."""
-    tests: dict[tuple[Path, Test], Kinds] = {}
+    tests: dict[tuple[Path, CaseId], Kinds] = {}
     for path, entries in _originals(reports):
-        own: dict[Test, Kinds] = {}
+        own: dict[CaseId, Kinds] = {}
         for test, kinds, _ in entries:  # pytest lists a try that it repeats as if it had passed.
             own[test] = own.get(test, kinds) - _SKIPPED | kinds
         package = package_of(path, workspace)
@@ -111,9 +111,9 @@ def distinct_tests(
     return [(test, kinds) for (_, test), kinds in tests.items()]
 
 
-def _originals(reports: Mapping[Path, list[Entry]]) -> Iterator[tuple[Path, list[Entry]]]:
+def _originals(reports: Mapping[Path, list[Listing]]) -> Iterator[tuple[Path, list[Listing]]]:
     """Without copies, and without merged reports whose parts are here, with the same results."""
-    whole: set[tuple[Entry, ...]] = set()
+    whole: set[tuple[Listing, ...]] = set()
     parts, same_size, size = Counter[object](), Counter[object](), 0
     for path, entries in sorted(reports.items(), key=lambda report: len(report[1])):
         if len(entries) > size:
