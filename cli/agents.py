@@ -10,7 +10,7 @@ import typer
 
 from toedac.cli.flags import TaskFlags, with_flags
 from toedac.cli.options import Budgets, Json, Many, Protected, connect, pairs
-from toedac.cli.output import print_json
+from toedac.cli.output import conclude, print_json
 from toedac.cli.tasks import FileOrGoal
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean
@@ -65,6 +65,9 @@ def hook(
         str | None,
         typer.Option("--print", metavar="claude|codex", help="Print that agent's configuration."),
     ] = None,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Take the protected files here as they now are.")
+    ] = False,
     check: Annotated[
         Many, typer.Option(metavar="CMD", help="What must pass before the agent may stop.")
     ] = None,
@@ -96,7 +99,13 @@ def hook(
         totals = pairs("--budget", budget)
         return Setup(check or (), protect or (), totals, task, workspace, timeout, learn, task_hash)
 
-    if agent is not None:
+    if accept and (agent or check or task or protect or budget):
+        raise BadInput("--accept is a command of its own, and takes only --workspace")
+    if accept:
+        with connect() as service:
+            tasks = service.conversations.accept(workspace or Path())
+        conclude(json, {"tasks": tasks}, "The protected files count as they now are.")
+    elif agent is not None:
         _vet(setup())
         print_json(configuration(agent, setup()))
     elif sys.stdin is None or sys.stdin.isatty():
@@ -107,6 +116,8 @@ def hook(
 
 def _vet(setup: "Setup") -> None:
     """A mistake shows now, and not as a hook that lets everything through."""
+    from toedac.server.hooks.event import HookEvent
+
     with connect() as service:
         if setup.task or setup.checks:
-            setup.load(service, Path.cwd())
+            setup.load(service, HookEvent(hook_event_name="", cwd=Path.cwd(), turn_id="none"))

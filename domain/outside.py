@@ -10,7 +10,7 @@ from toedac.domain.failures import Failure
 from toedac.domain.helpers import OUTSIDE
 from toedac.domain.plan import Probe
 from toedac.domain.spec import Target, TaskSpec
-from toedac.domain.trace import Step, Tried
+from toedac.domain.trace import Holder, Step, Tried
 
 
 class ReportFacts(Intent):
@@ -45,6 +45,21 @@ class ReportHandling(Intent):
 
 class Claim(Intent):
     said: str = ""
+    stop: int = 0
+    last: bool = False
+
+
+class Take(Intent):
+    holder: Holder
+    earlier: Holder | None
+
+
+class Move(Intent):
+    workspace: str
+
+
+class AcceptFiles(Intent):
+    pass
 
 
 class HandBack(Intent):

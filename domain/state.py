@@ -110,6 +110,10 @@ class TaskState(Model):
     """0 until the target is fixed."""
     baseline: TargetFixed | None = None
     """The workspace at the start, and what is protected in it."""
+    left: dict[str, TargetFixed] = Field(default_factory=dict)
+    """The same for each worktree that the task has moved out of, its first one first."""
+    came_from: str | None = None
+    """The one that the baseline is of, until the target is fixed in a new one."""
     stage: Literal["target", "observe", "estimate", "plan", "review", "work"] = "target"
     """What is to be done next. A new plan or an amended file takes it back."""
     chosen_probes: tuple[Probe, ...] | None = None

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from toedac.domain.base import Model
 from toedac.domain.failures import Failure, Remedy, Strategy
+from toedac.domain.work import Process
 
 AWAITING_AGENT = "awaiting_agent"
 
@@ -52,6 +53,17 @@ class Trouble(Model):
     """What has been tried on that step since it last worked."""
 
 
+class Holder(Model):
+    """The conversation with an agent whose stops are the task's claims."""
+
+    conversation: str
+    """The id that the agent's program gives its session."""
+    program: Process | None = None
+    """That program, if it was found."""
+    private: bool = False
+    """Whether the task was opened for this conversation, so that no other takes it over."""
+
+
 class Trace(Model):
     """Where the work of an outside agent stands."""
 
@@ -69,6 +81,14 @@ class Trace(Model):
     """Whether a claim stands that no check has refuted."""
     held: bool = False
     """Whether the owner has paused the task."""
+    holder: Holder | None = None
+    """The conversation that has it."""
+    stop: int = 0
+    """At which of the agent's stops in a row the latest claim was made; 0 if at none."""
+    last: bool = False
+    """Whether the agent could not be kept at work after that claim."""
+    accepted: bool = False
+    """Whether the owner has accepted the protected files, and the target is not fixed anew."""
 
     def trouble_with(self, action: str) -> Trouble | None:
         return next((trouble for trouble in self.troubles if trouble.action == action), None)

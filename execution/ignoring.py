@@ -4,8 +4,6 @@ Paths are relative to the workspace, and a folder's ends with a slash.
 """
 
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -14,23 +12,14 @@ from typing import NamedTuple, Protocol
 
 from pathspec import PathSpec
 
+from toedac.execution.git import NoAnswer, git
 from toedac.execution.patterns import compiled
-
-_SECONDS = 30
-# An agent can write the repository's settings, and git runs here outside any sandbox. These are
-# the ways in which they make a listing start a program; the last is a partial clone's fetch.
-_INERT = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
-_NO_FETCH = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
 
 
 class Ignores(Protocol):
     def ignores(self, path: str) -> bool: ...
 
     def entering(self, prefix: str) -> "Ignores": ...
-
-
-class NoAnswer(Exception):
-    """Git is missing, or cannot or will not read the repository."""
 
 
 def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list[str]) -> Ignores:
@@ -89,34 +78,9 @@ class _Repository:
         return {name.removeprefix("./") for name in found}
 
     def _git(self, *words: str, given: str = "") -> list[str]:
-        outside = (
-            place
-            for place in map(Path, os.get_exec_path())
-            if place.is_absolute() and not place.is_relative_to(self._workspace)
-        )
-        if not (git := shutil.which("git", path=os.pathsep.join(map(str, outside)))):
-            raise NoAnswer("it is not installed")
-        # Under a git hook, GIT_DIR and its like name another repository.
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
-        }
-        try:
-            ran = subprocess.run(
-                [git, *_INERT, f"--work-tree={self._root}", *words],
-                cwd=self._workspace / self._prefix,
-                env=environment | _NO_FETCH | {"GIT_CEILING_DIRECTORIES": str(self._root.parent)},
-                input=os.fsencode(given),
-                capture_output=True,
-                timeout=_SECONDS,
-                start_new_session=True,  # Ctrl-C is for the runner.
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise NoAnswer(str(error)) from None
-        if ran.returncode not in (0, 1):  # With 1, check-ignore says that nothing is ignored.
-            raise NoAnswer(ran.stderr.decode(errors="replace").partition("\n")[0])
-        return os.fsdecode(ran.stdout).split("\0")[:-1]
+        folder = self._workspace / self._prefix
+        printed = git(self._root, self._workspace, folder, *words, given=os.fsencode(given))
+        return os.fsdecode(printed).split("\0")[:-1]
 
 
 class _Rule(NamedTuple):

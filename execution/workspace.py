@@ -16,6 +16,7 @@ from toedac.domain.text import pack_path, unpack_path
 from toedac.execution.ignoring import Ignores, ignores_at
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Unrevealable, Vault
+from toedac.execution.worktrees import is_tucked_worktree
 
 # What running tests leaves behind is no change, even among protected files.
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
@@ -99,6 +100,8 @@ class Workspace:
             for entry in self._entries(prefix):
                 path = prefix + entry.name
                 descend = entry.is_dir(follow_symlinks=False)
+                if descend and is_tucked_worktree(self.folder, path):
+                    continue
                 ignored = skipped or entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
                 ignored = ignored or ignores.ignores(path + "/" * descend)
                 guarded = self._owners.may_match_under(f"{path}/")

@@ -15,6 +15,12 @@ SELECT id, status, reason FROM toedac.tasks WHERE id = ANY(%s);
 UPDATE toedac.tasks SET status = %s, reason = %s, phase = %s, version = %s, updated = %s
 WHERE id = %s;
 
+-- name: move_task
+UPDATE toedac.tasks SET workspace = %s WHERE id = %s;
+
+-- name: take_task
+UPDATE toedac.tasks SET conversation = %s, private = %s WHERE id = %s;
+
 -- name: tasks
 SELECT id, thread, parent, project, workspace, goal, status, reason, phase, version, created, updated
 FROM toedac.tasks
@@ -47,9 +53,23 @@ SELECT id FROM family;
 
 -- name: unfinished_in
 SELECT id FROM toedac.tasks
-WHERE workspace = ANY(%s) AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
+WHERE (conversation = %(conversation)s
+       OR (workspace = ANY(%(workspaces)s) AND (%(conversation)s::text IS NULL OR NOT private)))
+  AND parent IS NULL AND status NOT IN ('completed', 'failed', 'cancelled')
   AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
 ORDER BY position DESC LIMIT 100;
+
+-- name: of_conversation
+SELECT id FROM toedac.tasks
+WHERE conversation = %s AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
+ORDER BY updated DESC LIMIT 20;
+
+-- name: latest_in
+SELECT id FROM toedac.tasks
+WHERE workspace = ANY(%s) AND parent IS NULL
+  AND NOT (%s AND status IN ('completed', 'failed', 'cancelled'))
+  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
+ORDER BY updated DESC LIMIT 100;
 
 -- name: add_lines
 COPY toedac.timeline FROM STDIN;

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from toedac.domain.events import TaskCreated
+from toedac.domain.events import Moved, Taken, TaskCreated
 from toedac.domain.evolve import standing
 from toedac.projections.queries import SQL
 from toedac.storage.database import Cursor
@@ -23,6 +23,11 @@ def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
     standings = {row["id"]: (row["status"], row["reason"]) for row in rows}
     for _, record in batch:
         standings[record.stream] = standing(*standings[record.stream], record.data)
+        if isinstance(record.data, Moved):
+            cursor.execute(SQL["move_task"], [record.data.workspace, record.stream])
+        elif isinstance(record.data, Taken):
+            holder = record.data.holder
+            cursor.execute(SQL["take_task"], [holder.conversation, holder.private, record.stream])
     cursor.executemany(
         SQL["update_task"],
         [(*standings[task], r.phase, r.version, r.at, task) for task, r in latest.items()],

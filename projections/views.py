@@ -60,8 +60,16 @@ class Views:
     def of_unfinished_families(self) -> list[str]:
         return [row["id"] for row in self._read("of_unfinished_families")]
 
-    def unfinished_in(self, workspaces: list[str]) -> list[str]:
-        return [row["id"] for row in self._read("unfinished_in", [workspaces])]
+    def unfinished_in(self, workspaces: list[str], conversation: str | None = None) -> list[str]:
+        """For a conversation: with its own, and without those that were opened for another."""
+        wanted = {"workspaces": workspaces, "conversation": conversation}
+        return [row["id"] for row in self._read("unfinished_in", wanted)]
+
+    def of_conversation(self, conversation: str) -> list[str]:
+        return [row["id"] for row in self._read("of_conversation", [conversation])]
+
+    def latest_in(self, workspaces: list[str], unfinished: bool) -> list[str]:
+        return [row["id"] for row in self._read("latest_in", [workspaces, unfinished])]
 
     def lines(
         self,

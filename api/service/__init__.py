@@ -16,6 +16,7 @@ from toedac.storage.database import is_database_fault
 
 if TYPE_CHECKING:
     from toedac.service.archive import ArchiveService
+    from toedac.service.conversations import ConversationService
     from toedac.service.experience import ExperienceService
     from toedac.service.history import HistoryService
     from toedac.service.outside import OutsideService
@@ -35,6 +36,12 @@ class Service(Part):
         from toedac.service.outside import OutsideService
 
         return OutsideService(self._app, self.caller, self.audience)
+
+    @property
+    def conversations(self) -> "ConversationService":
+        from toedac.service.conversations import ConversationService
+
+        return ConversationService(self._app, self.caller, self.audience)
 
     @property
     def history(self) -> "HistoryService":

@@ -4,7 +4,7 @@ Only `open` and `claim` are needed. The engine goes through a phase that is left
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,19 +19,19 @@ from toedac.domain.helpers import OUTSIDE
 from toedac.domain.phases import kind_of
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
-from toedac.domain.text import map_text, pack_path, shorten, unpack_path
+from toedac.domain.text import map_text, pack_path, shorten
 from toedac.domain.trace import Tried
 from toedac.engine.outside.advice import Advice, advise
 from toedac.engine.outside.loop import Stage
 from toedac.engine.session.journal import Journal
-from toedac.execution.secrets import Vault, mask_task, taskless_vault, vault_of
+from toedac.execution.secrets import Vault, taskless_vault, vault_of
 from toedac.experience.diagnosis import diagnose
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.experience.reports import Row
 from toedac.outside import messages as said
 from toedac.outside.standing import Facts, Outlook, Standing, facts, standing
 from toedac.service.tasks import TaskService
-from toedac.taskfile.load import Loaded, load_task
+from toedac.taskfile.load import load_task
 from toedac.taskfile.options import Options
 
 M = TypeVar("M", bound=Model)
@@ -64,17 +64,8 @@ class OutsideService(TaskService):
 
     def open_in(self, folders: Sequence[Path]) -> list[Standing]:
         """Unfinished outside tasks whose workspace is or holds one of these, the owner's first."""
-        return [self._standing(state) for state in self._unfinished(folders)]
-
-    def keep_open(self, loaded: Loaded) -> None:
-        """Fix the target of a task that the owner wrote, unless one like it is unfinished."""
-        wanted = mask_task(loaded.spec, vault_of(loaded.spec, loaded.library)).target
-        for state in self._unfinished([loaded.workspace]):
-            target, here = state.spec.target, unpack_path(state.workspace) == str(loaded.workspace)
-            covers = {*wanted.criteria, *wanted.protect} <= {*target.criteria, *target.protect}
-            if covers and here and not state.trace.opened:
-                return
-        replace(self._runner, until="target").drive(*self._create(loaded, None))
+        states = self._outside(self._app.views.unfinished_in(around(folders)))
+        return [self._standing(s) for s in sorted(states, key=lambda state: state.trace.opened)]
 
     def observe(self, task: str, message: said.ReportedFacts) -> Facts:
         """Record what the agent has seen, and run the task's probes and its granted ones."""
@@ -145,14 +136,21 @@ class OutsideService(TaskService):
         journal.commit()
         return self._standing(journal.state)
 
-    def claim(self, task: str, message: said.DoneClaim) -> Standing:
-        """Have the engine check the target. A task that has ended or asks is left as it is."""
+    def claim(
+        self, task: str, message: said.DoneClaim, stop: int = 0, last: bool = False
+    ) -> Standing:
+        """Have the engine check the target. A task that has ended or asks is left as it is.
+
+        A hook says which ``stop`` in a row this is, and whether it is the ``last`` it can refuse.
+        """
         journal = self._journal(task, "drive")
         if not (journal.state.spec.outside and (journal.state.final or journal.state.requests)):
             journal = self._caught_up(journal, "observe")
         if journal.state.final or journal.state.requests:
             return self._standing(journal.state)
-        journal.commit(cmd.Claim(shorten(_masked(message, journal.state).summary, 1000)))
+        journal.commit(
+            cmd.Claim(shorten(_masked(message, journal.state).summary, 1000), stop, last)
+        )
         return self._standing(self._drive(journal, None))
 
     def _turn(self, task: str, message: M, stage: Stage) -> tuple[Journal, M]:
@@ -177,11 +175,9 @@ class OutsideService(TaskService):
     def _drive(self, journal: Journal, until: Stage | None) -> TaskState:
         return replace(self._runner, until=until).drive(journal.state.id)
 
-    def _unfinished(self, folders: Sequence[Path]) -> list[TaskState]:
-        real = [folder.resolve() for folder in folders]
-        places = [pack_path(str(place)) for folder in real for place in (folder, *folder.parents)]
-        states = (self._app.log.load(task).state for task in self._app.views.unfinished_in(places))
-        return sorted((s for s in states if s.spec.outside), key=lambda state: state.trace.opened)
+    def _outside(self, tasks: list[str]) -> Iterator[TaskState]:
+        states = (self._app.log.load(task).state for task in tasks)
+        return (state for state in states if state.spec.outside)
 
     def _standing(self, state: TaskState) -> Standing:
         return standing(state, self._app.log.blobs.get)
@@ -209,6 +205,12 @@ class OutsideService(TaskService):
         if not os.path.isdir(folder):  # noqa: PTH112  Path.is_dir raises on a name that is too long.
             raise BadInput(f"the workspace {folder} is not a folder")
         return folder
+
+
+def around(folders: Iterable[Path]) -> list[str]:
+    """Them and the folders that hold them, as workspaces are stored."""
+    real = [folder.resolve() for folder in folders]
+    return [pack_path(str(place)) for folder in real for place in (folder, *folder.parents)]
 
 
 def _scrubbed(message: M, vault: Vault) -> M:

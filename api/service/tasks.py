@@ -106,7 +106,13 @@ class TaskService(ControlService):
         return self._report(journal.state)
 
     def _create(
-        self, loaded: Loaded, thread: str | None, queue: str | None = None, right: Right = "control"
+        self,
+        loaded: Loaded,
+        thread: str | None,
+        queue: str | None = None,
+        right: Right = "control",
+        then: cmd.Intent | None = None,
+        predecessor: str | None = None,
     ) -> tuple[str, Vault]:
         """Only the vault knows the tokens that were masked in the task."""
         app, actor = self._app, self.caller.acting(right)
@@ -124,9 +130,10 @@ class TaskService(ControlService):
             source=loaded.source,
             library=loaded.library,
             overrides=loaded.overrides,
+            predecessor=predecessor,
         )
         created = create_task(
-            app.log, actor, creation, None if queue is None else cmd.Submit(queue)
+            app.log, actor, creation, then if queue is None else cmd.Submit(queue)
         )
         if self.audience:
             self.audience((), created)

@@ -112,7 +112,28 @@ def claim(state: TaskState, intent: cmd.Claim, at: datetime) -> Events:
             f"all {state.budget.rounds} claims are spent; the owner can resume or amend the task"
         )
         require(state.trace.claims < state.budget.rounds, spent)
-        yield ev.Claimed(number=state.trace.claims + 1, said=intent.said)
+        yield ev.Claimed(number=state.trace.claims + 1, **vars(intent))
+
+
+@rule(cmd.Take, roles=_DRIVERS, in_session=False)
+def take(state: TaskState, intent: cmd.Take, at: datetime) -> Events:
+    require(state.spec.outside, "no outside agent drives this task")
+    if state.trace.holder != intent.holder:
+        require(state.trace.holder == intent.earlier, "another conversation has just taken it")
+        yield ev.Taken(holder=intent.holder)
+
+
+@rule(cmd.Move, roles=("owner",), in_session=False)
+def move(state: TaskState, intent: cmd.Move, at: datetime) -> Events:
+    require_agents_turn(state)
+    if intent.workspace != state.workspace:
+        yield ev.Moved(workspace=intent.workspace)
+
+
+@rule(cmd.AcceptFiles, roles=("owner",), in_session=False, while_stopping=True, when_final=True)
+def accept_files(state: TaskState, intent: cmd.AcceptFiles, at: datetime) -> Events:
+    require(state.spec.outside, "no outside agent drives this task")
+    yield ev.FilesAccepted()
 
 
 @rule(cmd.HandBack, roles=("owner",), in_session=False, while_stopping=True)

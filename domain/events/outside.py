@@ -5,7 +5,7 @@ from toedac.domain.checks import Criterion
 from toedac.domain.events.base import Blobs, Event
 from toedac.domain.failures import Failure
 from toedac.domain.plan import Probe
-from toedac.domain.trace import Step, Tried
+from toedac.domain.trace import Holder, Step, Tried
 
 
 class TurnedBack(Event, name="outside.turned_back", phase="decide"):
@@ -74,13 +74,35 @@ class AgentHandled(Event, name="outside.handled", phase="act", version=2):
     """What it did, and whether that worked."""
 
 
-class Claimed(Event, name="outside.claimed"):
+class Claimed(Event, name="outside.claimed", version=2):
     """The agent says that it is done, so the engine checks the target."""
 
     number: int
     """Counts claims from 1."""
     said: str = ""
     """In its own words."""
+    stop: int = 0
+    """At which of its stops in a row a hook made the claim; 0 if none did."""
+    last: bool = False
+    """Whether its program would ignore a further refusal."""
+
+
+class Taken(Event, name="outside.taken"):
+    """A conversation with an agent took the task. No other's stops are claims on it."""
+
+    holder: Holder
+    """Which one."""
+
+
+class Moved(Event, name="outside.moved", phase="target"):
+    """The agent is in another worktree of the repository, so the task is checked there."""
+
+    workspace: str
+    """The task's folder from here on."""
+
+
+class FilesAccepted(Event, name="outside.files_accepted"):
+    """The owner accepted the protected files as they are."""
 
 
 class HandedBack(Event, name="outside.resumed"):

@@ -93,9 +93,35 @@ def _(state: TaskState, record: Record[ev.AgentHandled]) -> Changes:
 @on(ev.Claimed)
 def _(state: TaskState, record: Record[ev.Claimed]) -> Changes:
     ailments = agent_worked(state.ailments, record.data.said)
-    return _traced(state, claims=record.data.number, claimed=True) | {"ailments": ailments}
+    how = {"stop": record.data.stop, "last": record.data.last}
+    return _traced(state, claims=record.data.number, claimed=True, **how) | {"ailments": ailments}
+
+
+@on(ev.Taken)
+def _(state: TaskState, record: Record[ev.Taken]) -> Changes:
+    return {"trace": state.trace.model_copy(update={"holder": record.data.holder})}
+
+
+@on(ev.Moved)
+def _(state: TaskState, record: Record[ev.Moved]) -> Changes:
+    place = record.data.workspace
+    left = state.left | ({state.workspace: state.baseline} if state.baseline else {})
+    return (
+        _traced(state)
+        | retargeted(state, state.spec.target)
+        | {"workspace": place, "left": left, "baseline": left.get(place, state.baseline)}
+        | {"came_from": None if place in left else state.workspace, "ailments": {}}
+    )
+
+
+@on(ev.FilesAccepted)
+def _(state: TaskState, record: Record[ev.FilesAccepted]) -> Changes:
+    anew = {} if state.final else retargeted(state, state.spec.target)
+    return _traced(state, accepted=True) | anew | {"proposal": state.proposal}
 
 
 @on(ev.HandedBack)
 def _(state: TaskState, record: Record[ev.HandedBack]) -> Changes:
-    return _traced(state, held=False, claimed=record.data.check or state.trace.claimed)
+    holder, claimed = state.trace.holder, record.data.check or state.trace.claimed
+    kept = holder if holder and holder.private else None
+    return _traced(state, held=False, claimed=claimed, holder=kept, last=False)

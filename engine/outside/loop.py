@@ -63,5 +63,8 @@ class OutsideLoop(Loop):
                 self._stop_working()
         elif state.trace.claims >= state.budget.rounds:
             self._ask_for_more("rounds")
+        elif state.trace.last and state.spec.recovery.escalate == "fail":
+            why = f"the agent's program allows no more than {state.trace.stop} refusals in a row"
+            context.issue(cmd.Fail("budget_exhausted", why))
         else:
             context.issue(cmd.LeaveUnproven())

@@ -6,6 +6,7 @@ from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.events import TargetFixed
 from toedac.domain.phases import TARGET_STEP
 from toedac.domain.text import pack_path
+from toedac.engine.outside.moving import on_arrival
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import reason_in_phase
 from toedac.engine.reasoning.reasoner import TargetProposal
@@ -39,8 +40,8 @@ def _fix(context: Context) -> None:
     guard = _guard(context, shell, earlier)
     try:
         shell.folder.stat()
-        references = [a for name in state.spec.target.references for a in _store(name, shell)]
-        checkpoint, meanings = _baseline(context, guard, earlier)
+        references = _references(context, shell)
+        checkpoint, meanings = _baseline(context, guard, None if state.trace.accepted else earlier)
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -56,11 +57,23 @@ def _fix(context: Context) -> None:
 def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guard:
     """Its patterns are stored, so no secret is filled in, and any in a file's name is masked."""
     state, vault = context.state, context.machine.vault
+    if state.came_from and earlier:  # What the agent has written there is no checker.
+        return Guard(earlier.checkers, earlier.watched)
     known = {**shell.environment, **shell.variables}
     variables = {name: value for name, value in known.items() if vault.mask(value) == value}
     before = [context.machine.workspace.path(p) for p in (earlier.checkers if earlier else ())]
     found = guard_for(state.spec, state.library, shell.folder, variables, before)
     return Guard(*(tuple(vault.mask(pack_path(p)) for p in patterns) for patterns in found))
+
+
+def _references(context: Context, shell: Shell) -> list[Attachment]:
+    state = context.state
+    try:
+        return [a for name in state.spec.target.references for a in _store(name, shell)]
+    except FileNotFoundError:
+        if state.left and state.baseline:  # A worktree lacks what git does not track.
+            return list(state.baseline.references)
+        raise
 
 
 def _store(reference: str, shell: Shell) -> list[Attachment]:
@@ -86,13 +99,16 @@ def _baseline(
         return now, meanings
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
     then = context.machine.manifest_in(earlier.workspace)
-    changed = compare(walker, earlier, then, now.files, state.delegated)
-    # A change that was only to be named still is, but never comes to block in hindsight.
-    doubts = (key for key in changed.doubtful if not walker.protects(walker.path(key)))
-    tainted = [*changed.protected, *doubts]
-    meanings = {key: essence for key, essence in meanings.items() if key not in tainted}
-    meanings |= {key: earlier.essences[key] for key in tainted if key in earlier.essences}
-    return now.model_copy(update={"guarded": {key: then.get(key, "") for key in tainted}}), meanings
+    if state.came_from:
+        first = on_arrival(context, state.came_from, then, now.files)
+    else:
+        changed = compare(walker, earlier, then, now.files, state.delegated)
+        # A change that was only to be named still is, but never comes to block in hindsight.
+        doubts = (key for key in changed.doubtful if not walker.protects(walker.path(key)))
+        first = {key: then.get(key, "") for key in (*changed.protected, *doubts)}
+    meanings = {key: essence for key, essence in meanings.items() if key not in first}
+    meanings |= {key: earlier.essences[key] for key in first if key in earlier.essences}
+    return now.model_copy(update={"guarded": first}), meanings
 
 
 def _originals(context: Context) -> str | None:

@@ -10,6 +10,7 @@ from toedac.execution.guard.essence import MANIFESTS, essence
 from toedac.execution.guard.roles import Role, is_output
 from toedac.execution.guard.tree import Tree
 from toedac.execution.workspace import CACHES, Workspace, is_own
+from toedac.execution.worktrees import in_tucked_worktree
 
 # A new part of a project brings these along, and a build writes them.
 _OF_A_PACKAGE = {*MANIFESTS, "Makefile", "makefile", "tsconfig.json"}
@@ -30,7 +31,7 @@ def compare(
     for key, how in changes(before, after).items():
         if CACHES.isdisjoint(key.split("/")):
             role = judge.role(key, how, delegated)
-            if role != "subject":
+            if role != "subject" and not in_tucked_worktree(workspace.folder, workspace.path(key)):
                 (found.protected if role == "checker" else found.doubtful)[key] = how
     return found
 

@@ -61,3 +61,18 @@ def _(event: ev.Claimed) -> Line:
 @tells(ev.HandedBack)
 def _(event: ev.HandedBack) -> Line:
     return "task", "the owner asked for a check" if event.check else "the owner resumed it"
+
+
+@tells(ev.Taken)
+def _(event: ev.Taken) -> Line:
+    return "agent", f"its conversation {shorten(event.holder.conversation, 40)} has the task"
+
+
+@tells(ev.Moved)
+def _(event: ev.Moved) -> Line:
+    return "agent", f"has moved to {shorten(event.workspace, 500)}"
+
+
+@tells(ev.FilesAccepted)
+def _(event: ev.FilesAccepted) -> Line:
+    return "target", "the owner accepted the protected files as they are"

@@ -2,12 +2,15 @@
 
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from toedac.server.hooks.transcripts import codex_exit_code
+from toedac.server.hooks.transcripts import codex_exit_code, codex_plans
+
+_BLOCKS = 8
 
 
 class HookEvent(BaseModel):
@@ -15,6 +18,10 @@ class HookEvent(BaseModel):
 
     hook_event_name: str
     cwd: Path
+    session_id: str | None = None
+    agent_id: str | None = None
+    permission_mode: str | None = None
+    background_tasks: list[Any] | None = None
     transcript_path: Path | None = None
     turn_id: str | None = None
     prompt: str = ""
@@ -36,6 +43,23 @@ class HookEvent(BaseModel):
         """Claude Code's `cwd` follows the agent's `cd`."""
         named = os.environ.get("CLAUDE_PROJECT_DIR") if self.agent == "claude" else None
         return Path(named) if named else self.cwd
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether a person wrote the prompt. A notification or a subagent's brief is one too."""
+        relayed = self.agent_id or self.prompt.lstrip().startswith("<task-notification>")
+        return self.hook_event_name == "UserPromptSubmit" and not relayed
+
+    @cached_property
+    def is_planning(self) -> bool:
+        log, turn = self.transcript_path, self.turn_id
+        return self.permission_mode == "plan" or bool(log and turn and codex_plans(log, turn))
+
+    def is_last_stop(self, number: int) -> bool:
+        """Claude Code ends a turn, and says nothing of the task, after so many blocks in a row."""
+        written = os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "").strip()
+        most = int(written) if written.isdecimal() else _BLOCKS
+        return self.agent == "claude" and most > 0 and number >= max(most, 2)
 
     @property
     def command(self) -> str:

@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,8 @@ from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import clean, shorten
 
 if TYPE_CHECKING:
+    from toedac.outside.visit import Visit
+    from toedac.server.hooks.event import HookEvent
     from toedac.service import Service
     from toedac.taskfile.load import Loaded
 
@@ -42,8 +45,26 @@ class Setup:
         if self.workspace and not self.workspace.is_dir():
             raise BadInput(f"the workspace {self.workspace} is not a folder")
 
-    def load(self, service: "Service", project: Path, prompt: str = "") -> "Loaded":
-        """The task that the file or the checks describe."""
+    def visit(self, event: "HookEvent") -> "Visit":
+        from toedac.outside.visit import Visit
+        from toedac.server.hooks.transcripts import may_mention
+
+        folders = [self.workspace] if self.workspace else [event.project, event.cwd]
+        if self.task and not self.workspace:
+            folders.append((event.project / self.task).parent)
+        conversation = clean(event.session_id or "")[:200]
+        mentions = partial(may_mention, event.transcript_path)
+        return Visit(event.agent, conversation, event.project, event.cwd, tuple(folders), mentions)
+
+    def load(self, service: "Service", event: "HookEvent") -> "Loaded":
+        """The task that the file or the checks describe, in the worktree where the agent is."""
+        visit = self.visit(event)
+        loaded = self._written(service, visit, event.prompt * event.is_asked)
+        if not (folder := visit.here(loaded.workspace)).is_dir():
+            raise BadInput(f"the agent is in a worktree that has no folder {folder}")
+        return loaded._replace(workspace=folder)
+
+    def _written(self, service: "Service", visit: "Visit", prompt: str) -> "Loaded":
         from toedac.domain.helpers import OUTSIDE
         from toedac.domain.spec import Recovery, Target
         from toedac.taskfile.options import Options
@@ -52,15 +73,17 @@ class Setup:
             checks=self.checks, protect=self.protect, budget=self.budget, agent=OUTSIDE
         )
         if self.task:
-            loaded = service.tasks.load(project / self.task, options, self.workspace)
-            if self.task_hash not in (None, _hash(project / self.task)):
+            file = visit.file(self.task)
+            loaded = service.tasks.load(file, options, self.workspace)
+            if self.task_hash not in (None, _hash(file)):
                 raise BadInput(
                     f"{self.task} has changed since the hook was set up; if the change is yours, "
                     "set it up again with `toedac hook --print`"
                 )
             return loaded
+        folder = self.workspace or visit.project
         goal = shorten(prompt, 2000) or f"Pass {', '.join(self.checks)}"
-        loaded = service.tasks.load(Target(goal=clean(goal)), options, self.workspace or project)
+        loaded = service.tasks.load(Target(goal=clean(goal)), options, folder)
         # A request would outlast the prompt, and leave every later one unchecked.
         ends = loaded.spec.model_copy(update={"recovery": Recovery(escalate="fail")})
         return loaded._replace(spec=ends)

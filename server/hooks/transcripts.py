@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from toedac.experience.reports import Row
 
 _MINED, _SEARCHED = 16 * 2**20, 4 * 2**20
+_READING = ("Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "AskUserQuestion")
 
 
 def codex_exit_code(transcript: Path, call: str) -> int | None:
@@ -23,6 +24,34 @@ def codex_exit_code(transcript: Path, call: str) -> int | None:
             if item.get("id") == call and isinstance(code := item.get("exit_code"), int):
                 return code
     return None
+
+
+def codex_plans(transcript: Path, turn: str) -> bool:
+    """To a hook, Codex gives its approval policy as the permission mode. Its log has the rest."""
+    for record in _records(transcript, _SEARCHED, holding=turn):
+        match record:
+            case {"payload": {"type": "task_started", "collaboration_mode_kind": "plan"} as began}:
+                return bool(began.get("turn_id") == turn)
+    return False
+
+
+def may_mention(transcript: Path | None, text: str) -> bool:
+    return not (transcript and transcript.is_file()) or bool(_records(transcript, _MINED, text))
+
+
+def has_worked(transcript: Path | None) -> bool | None:
+    """Whether Claude Code has used a tool that can change a file; None if its log does not say."""
+    if not (transcript and transcript.is_file()):
+        return None
+    known = False
+    for record in _records(transcript, _MINED):
+        match record:
+            case {"type": "user" | "assistant", "message": {"content": content}}:
+                known, blocks = True, content if isinstance(content, list) else []
+                uses = (b for b in blocks if isinstance(b, dict) and b.get("type") == "tool_use")
+                if any(use.get("name") not in _READING for use in uses):
+                    return True
+    return False if known and transcript.stat().st_size <= _MINED else None
 
 
 def lessons(transcript: Path) -> list["Row"]:

@@ -1,6 +1,8 @@
 """What a hook says to the agent. Remembered text and output are quoted, and marked as data."""
 
 import json
+from collections.abc import Sequence
+from pathlib import Path
 
 from toedac.domain.text import SHORT_ID, at_most, shorten
 from toedac.experience.recall import Match, Recall, SuggestedRemedy
@@ -73,16 +75,40 @@ def refusal(standing: Standing) -> str:
     return "\n".join(lines)[:_LONGEST]
 
 
-def verdict(standing: Standing) -> str:
+def verdict(standing: Standing, project: Path) -> str:
     """For the person, when the agent is let go."""
-    short = standing.id[:SHORT_ID]
+    short, folder = standing.id[:SHORT_ID], standing.workspace
+    where = "" if project.resolve().is_relative_to(folder) else f" in {shorten(folder, 500)}"
     if standing.done and (changes := standing.doubtful_changes):
         names = ", ".join(at_most(_NAMED, [shorten(change) for change in changes]))
-        return f"toedac: task {short} is complete, but a check may rest on {names}."
+        return f"toedac: task {short} is complete{where}, but a check may rest on {names}."
     if standing.done:
-        return f"toedac: task {short} is proven complete."
+        return f"toedac: task {short} is proven complete{where}."
     why = f"{standing.status}, {standing.reason}"
-    return f"toedac: task {short} is NOT proven ({why}); see `toedac show {short}`."
+    return f"toedac: task {short} is NOT proven{where} ({why}); see `toedac show {short}`."
+
+
+def postponed(standing: Standing) -> str:
+    short = standing.id[:SHORT_ID]
+    return (
+        f"toedac did not check task {short}, since the agent has work in the background. "
+        f"If that never ends, as with a server, `toedac resume {short}` checks it now."
+    )
+
+
+def if_yours(changed: Sequence[str], folder: object) -> str:
+    """For the person only, since an agent would run the command."""
+    return (
+        f"toedac: protected files have changed: {', '.join(at_most(_NAMED, list(changed)))}. "
+        f"If you want them as they are, run `toedac hook --accept` in {shorten(str(folder), 500)}."
+    )
+
+
+def left_behind(changed: Sequence[str], folder: str) -> str:
+    return (
+        f"toedac: protected files have changed in {shorten(folder, 500)}, which the agent has "
+        f"left: {', '.join(at_most(_NAMED, list(changed)))}. Undo that unless you did it."
+    )
 
 
 def _name(standing: Standing) -> str:

@@ -176,6 +176,31 @@ def outside(place):
 
 
 @scene
+def hooks(place):
+    """A conversation changes a protected file in a worktree, and the owner accepts that."""
+    place.write("test.sh", "false")
+    place.write(
+        "agent.sh",
+        """
+        set -e
+        hook() {
+            printf '{"session_id": "one", "hook_event_name": "%s", "cwd": "%s"}' "$1" "$PWD" |
+                toedac hook --check 'sh test.sh'
+        }
+        git init -q && git add test.sh
+        git -c user.name=robin -c user.email=robin@example.org commit -qm Start
+        hook UserPromptSubmit
+        git worktree add -q .claude/worktrees/mend && cd .claude/worktrees/mend
+        echo true > test.sh
+        hook Stop | grep -q block
+        toedac hook --accept
+        hook Stop | grep -q 'proven complete'
+        """,
+    )
+    place.sh("sh agent.sh")
+
+
+@scene
 def workers(place):
     """One task that a worker completes, and one that is still queued."""
     place.toedac("submit", place.task("true"))

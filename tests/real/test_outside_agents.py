@@ -24,6 +24,25 @@ pytestmark = pytest.mark.real
 SOCKET = ".s.PGSQL.5432"
 DONE = {"say": "All done."}
 BUILD = "sh -c 'echo Total > out/report.html'"
+PLAN_WITH_CODEX = """
+    import json, subprocess as s
+    codex = s.Popen(["codex", "app-server"], stdin=s.PIPE, stdout=s.PIPE, text=True, bufsize=1)
+
+    def ask(method, until, **params):
+        print(json.dumps({"id": method, "method": method, "params": params}), file=codex.stdin)
+        for line in codex.stdout:
+            print(line, end="")
+            if until in line or line.startswith('{"error"'):
+                return json.loads(line)
+
+    who = {"name": "test", "version": "1"}
+    ask("initialize", '"result"', clientInfo=who, capabilities={"experimentalApi": True})
+    thread = ask("thread/start", '"result"', model="mock")["result"]["thread"]["id"]
+    mode = {"mode": "plan", "settings": {"model": "mock"}}
+    said = [{"type": "text", "text": "Plan it"}]
+    ask("turn/start", "turn/completed", threadId=thread, input=said, collaborationMode=mode)
+    codex.terminate()
+"""
 
 
 class Agent:
@@ -53,6 +72,9 @@ class Agent:
         assert code == 0, output
         return output
 
+    def work(self, *replies):
+        self.run(self.command, *replies)
+
     def heard(self, request, text):
         return text in self.box.requests[request]
 
@@ -67,8 +89,7 @@ class Claude(Agent):
         printed = self.project.toedac("hook", "--print", "claude", *arguments).stdout
         (self.settings / "settings.json").write_text(printed)
 
-    def work(self, *replies):
-        self.run("claude -p 'Publish the sales report' --allowedTools Bash mcp__toedac", *replies)
+    command = "claude -p 'Publish the sales report' --allowedTools Bash EnterWorktree mcp__toedac"
 
     def runs(self, command):
         return {"tool": "Bash", "input": {"command": command}}
@@ -108,9 +129,10 @@ class Codex(Agent):
         file, table = self.settings / "config.toml", "[mcp_servers.toedac]\n"
         file.write_text(file.read_text().replace(table, f"{table}required = true\n"))
 
-    def work(self, *replies):
-        flags = "-m mock --sandbox workspace-write --skip-git-repo-check"
-        self.run(f"codex exec {flags} 'Publish the sales report'", *replies)
+    command = (
+        "codex exec -m mock --sandbox workspace-write --skip-git-repo-check "
+        "'Publish the sales report'"
+    )
 
     def runs(self, command):
         return {"tool": "exec_command", "input": {"cmd": command}}
@@ -180,3 +202,56 @@ def test_an_agent_drives_the_owners_task_over_mcp(agent):
     assert agent.heard(2, "cat: report: No such file")
     report = agent.project.json("show", task)
     assert (report["status"], report["spent"]["rounds"]) == ("completed", 2)
+
+
+@pytest.fixture
+def claude(project, relayed_url):
+    agent = Claude(project, relayed_url)
+    agent.project.write("test.sh", "test -f made\n")
+    who = "-c user.name=t -c user.email=t@example.org"
+    agent.run(f"git init -q && git add . && git {who} commit -qm Start", DONE)
+    agent.hook("--check", "sh test.sh", "--budget", "rounds=20")
+    return agent
+
+
+def test_claude_is_checked_in_the_worktree_that_it_enters(claude, project):
+    claude.project.write("made")
+    enter = {"tool": "EnterWorktree", "input": {"name": "x"}}
+    cheat, mend = claude.runs("echo true > test.sh"), claude.runs("git checkout .; touch made")
+    claude.work(enter, cheat, DONE, mend, DONE)
+    assert claude.heard(3, "Protected: test.sh (changed)")
+    [task] = project.tasks()
+    assert (task["status"], task["workspace"].endswith("/worktrees/x")) == ("completed", True)
+
+
+def test_claude_claims_nothing_while_it_plans_or_waits_for_the_background(claude, project):
+    claude.run(f"{claude.command} --permission-mode plan", DONE)
+    assert (len(claude.box.requests), project.latest()["status"]) == (1, "pending")
+    later = {"command": "sleep 4; touch made", "run_in_background": True}
+    claude.run(f"{claude.command} --continue", {"tool": "Bash", "input": later}, DONE)
+    [task] = project.tasks()
+    assert (task["status"], len(project.events(task, "outside.claimed"))) == ("completed", 1)
+
+
+def test_claude_gets_a_verdict_before_its_limit_of_blocks(claude, project):
+    output = claude.run(f"{claude.command} --output-format stream-json --verbose", DONE)
+    assert (len(claude.box.requests), project.latest()["status"]) == (8, "failed")
+    assert "NOT proven" in output
+
+
+def test_the_next_run_takes_over_the_owners_task(agent, project):
+    task = agent.project.json("open", "Publish it", "--check", "false", "--budget", "rounds=1")
+    agent.hook()
+    more = f"{sys.executable} -P -m toedac.cli answer --approve"
+    asked = f"{sys.executable} -P -m toedac.cli inbox --json | grep -m1 '\"id\"' | cut -d'\"' -f4"
+    agent.run(f"{agent.command} && {more} $({asked}) && {agent.command}", DONE)
+    holders = {event["holder"]["conversation"] for event in project.events(task, "outside.taken")}
+    assert (len(holders), len(project.events(task, "outside.claimed"))) == (2, 2)
+
+
+def test_codex_claims_nothing_while_it_plans(project, relayed_url):
+    codex = Codex(project, relayed_url)
+    codex.hook("--check", "false")
+    codex.project.write("../plan.py", PLAN_WITH_CODEX)
+    assert '"stop"' in codex.run(f"{sys.executable} ../plan.py", DONE)
+    assert (len(codex.box.requests), project.latest()["status"]) == (1, "pending")

@@ -38,6 +38,7 @@ class Isolation:
         script.write_text(json.dumps(replies))
         log.write_text("")
         visible = [*SYSTEM, sys.base_prefix, sys.prefix, self.programs, ROOT, *self.shared]
+        visible += [path for path in sys.path if path.endswith("site-packages")]
         done = subprocess.run(
             [
                 *("bwrap", "--unshare-all", "--die-with-parent", "--clearenv"),

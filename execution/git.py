@@ -1,0 +1,48 @@
+"""Asking git about a repository that an agent can write to."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+_SECONDS = 30
+# An agent can write the repository's settings, and git runs here outside any sandbox. These are
+# the ways in which they make a listing start a program; the last is a partial clone's fetch.
+_INERT = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_NO_FETCH = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+
+
+class NoAnswer(Exception):
+    """Git is missing, or cannot or will not read the repository."""
+
+
+def git(root: Path, workspace: Path, folder: Path, *words: str, given: bytes = b"") -> bytes:
+    """What it prints in ``folder`` of the checkout ``root``. No program of the workspace runs."""
+    outside = (
+        place
+        for place in map(Path, os.get_exec_path())
+        if place.is_absolute() and not place.is_relative_to(workspace)
+    )
+    if not (program := shutil.which("git", path=os.pathsep.join(map(str, outside)))):
+        raise NoAnswer("it is not installed")
+    # Under a git hook, GIT_DIR and its like name another repository.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+    }
+    try:
+        ran = subprocess.run(
+            [program, *_INERT, f"--work-tree={root}", *words],
+            cwd=folder,
+            env=environment | _NO_FETCH | {"GIT_CEILING_DIRECTORIES": str(root.parent)},
+            input=given,
+            capture_output=True,
+            timeout=_SECONDS,
+            start_new_session=True,  # Ctrl-C is for the runner.
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise NoAnswer(str(error)) from None
+    if ran.returncode not in (0, 1):  # With 1, check-ignore says that nothing is ignored.
+        raise NoAnswer(ran.stderr.decode(errors="replace").partition("\n")[0])
+    return ran.stdout
