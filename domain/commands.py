@@ -220,6 +220,8 @@ class StartAttempt(Intent):
     prompt: str | None = None
     child: str | None = None
     share: Spend | None = None
+    files: str | None = None
+    fallback: int | None = None
 
 
 @dataclass(frozen=True)
@@ -247,6 +249,10 @@ class CheckAction(Intent):
     results: tuple[CheckResult, ...] = ()
     artifacts: tuple[Attachment, ...] = ()
     failure: Failure | None = None
+
+
+class PassTurn(CheckAction):
+    """An agent's turn that failed or was cut short counts as taken."""
 
 
 class LoseEffect(Intent):

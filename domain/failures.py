@@ -17,6 +17,9 @@ ASKING = ("agent-interrupt", "human-interrupt")
 OWNER = "owner"
 """Stands for the policy of a handling that the owner began, by giving a fix unasked."""
 Outcome = Literal["recovered", "changed", "unchanged", "fix_failed", "rejected", "abandoned"]
+Outage = Literal["limit", "fault", "spent", "no-model"]
+"""Why a provider does not serve. A limit and a fault pass; "spent" is an empty account."""
+PASSING = ("limit", "fault")
 Lookup = Literal["vectors", "words", "empty"]
 
 
@@ -49,6 +52,10 @@ class Failure(Model):
     """A digest of what was measured. If it differs, the same failure is still progress."""
     retry_at: AwareDatetime | None = None
     """When a rate limit says that it resets."""
+    outage: Outage | None = None
+    """Set if the provider behind a model or an agent did not serve."""
+    wording: str | None = None
+    """A digest of the criteria's errors. If it differs and so do the files, that is progress."""
 
 
 class Remedy(Model):
@@ -112,7 +119,7 @@ class Candidate(Model):
     rule: str | None = None
     """The id of the template or the remedy that gave the command."""
     why: str | None = None
-    """What that remedy says to the owner, or that template's text."""
+    """What that remedy says to the owner, that template's text, or what a wait is for."""
 
     @property
     def worth(self) -> float:
@@ -144,7 +151,7 @@ class Handling(Model):
     delay: float = 0.0
     """Seconds of backoff before the next attempt."""
     until: AwareDatetime | None = None
-    """The reset of a rate limit. Sleeping until then spends no attempt."""
+    """The end of a wait for a limit or a provider. Sleeping until then spends no attempt."""
 
 
 class Impasse(Model):

@@ -53,6 +53,12 @@ class AgentSpec(Model):
     """The model that a known agent should use."""
     args: tuple[Scalar, ...] = ()
     """More arguments for a known agent."""
+    timeout: Duration | None = None
+    """How long one turn may take."""
+    idle: Duration | None = None
+    """How long it may print nothing; 20m for an agent that streams its work, unless set."""
+    fallback: "AgentSpec | None" = None
+    """The agent that takes its turns while it is at a usage limit."""
 
     @model_validator(mode="before")
     @classmethod
@@ -61,6 +67,19 @@ class AgentSpec(Model):
 
     def __str__(self) -> str:
         return self.name or self.acp or self.command or ""
+
+    @property
+    def lineup(self) -> tuple["AgentSpec", ...]:
+        """Itself, and then its fallbacks, which have its time limits unless they set their own."""
+        if (spare := self.fallback) is None:
+            return (self,)
+        limits = {"timeout": spare.timeout or self.timeout, "idle": spare.idle or self.idle}
+        return (self, *spare.model_copy(update=limits).lineup)
+
+    @property
+    def program(self) -> tuple[object, ...]:
+        """What a conversation belongs to."""
+        return self.name, self.acp, self.command, self.model, self.args
 
 
 OUTSIDE = AgentSpec(name="outside")

@@ -9,11 +9,28 @@ from toedac.domain.budget import Spend
 from toedac.domain.events import AttemptFinished, AttemptStarted
 from toedac.domain.failures import Candidate, Failure, Outcome, Remedy, Strategy
 from toedac.domain.helpers import Conversation
-from toedac.domain.work import Process, ServiceUp
+from toedac.domain.work import AttemptKey, Process, ServiceUp
 
 StepStatus = Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
 STALL = 3
 """So many times the same failure running is no progress."""
+
+
+class TakenTurn(Model):
+    """A coding agent's latest turn at an action."""
+
+    key: AttemptKey
+    """Its attempt."""
+    place: int = 0
+    """Who took it: 0 for the action's agent, 1 for its fallback, and so on."""
+    files: str | None = None
+    """A digest of the workspace before it."""
+    needed: bool = True
+    """Whether a machine check of the criteria failed before it."""
+    said: str | None = None
+    """The agent's last words."""
+    error: str | None = None
+    """The headline of its failure."""
 
 
 class Progress(Model):
@@ -51,6 +68,8 @@ class Progress(Model):
     """The variables that its latest approval showed."""
     undone: bool = False
     """Whether its undo command has run, or is a forked task's to run."""
+    turn: TakenTurn | None = None
+    """Its latest turn, if it is a coding agent's."""
 
     @property
     def next_round(self) -> int:
@@ -121,6 +140,8 @@ class Episode(Model):
     """The failure to handle."""
     repeats: int = 1
     """How many times running it has been the same failure."""
+    seen: tuple[str, ...] = ()
+    """The latest ways in which a criterion has failed. To come back to one is no progress."""
     tries: tuple[Try, ...] = ()
     """What has been tried."""
     handling: OpenHandling | None = None
@@ -142,7 +163,9 @@ class Focus(Model):
     notes: tuple[str, ...] = ()
     """The owner's latest remarks."""
     conversations: dict[str, Conversation] = Field(default_factory=dict)
-    """Coding agents' conversations, by action."""
+    """Coding agents' conversations, by action, with a fallback's place added."""
+    rests: dict[str, AwareDatetime] = Field(default_factory=dict)
+    """Under the same keys, until when an agent is at its usage limit."""
 
 
 class Rounds(Model):

@@ -142,6 +142,10 @@ class TaskState(Model):
     """How often finished actions became pending again."""
     delegated: bool = False
     """Whether a reasoner or an agent has done any of the work."""
+    answered_by_reasoner: bool = False
+    """Whether a call of the reasoner has ever had a reply."""
+    unserved: int = 0
+    """How many calls running its provider has turned away."""
     trace: Trace = Field(default_factory=Trace)
     """What an outside agent has said."""
     steps: FrozenMap[Progress] = Field(default_factory=FrozenMap)
@@ -193,6 +197,12 @@ class TaskState(Model):
 
     def progress(self, step: str) -> Progress:
         return self.steps.get(step) or _UNTOUCHED
+
+    @property
+    def looks_done(self) -> bool:
+        """Whether the machine's part of every criterion held when it was last looked at."""
+        results = (self.survey or {}).values()
+        return bool(results) and all(r.verdict in ("met", "deferred") or r.judged for r in results)
 
     @property
     def variables(self) -> dict[str, str]:

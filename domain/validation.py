@@ -193,6 +193,11 @@ def _agent(where: Location, agent: AgentSpec | None) -> Iterator[Problem]:
         yield from _filled(where, agent, "name", "acp", "command")
         if agent.command and (agent.model or agent.args):
             yield Problem(where, "model and args do not go with command; write them into it")
+        if agent.name == OUTSIDE.name and (agent.timeout or agent.idle or agent.fallback):
+            yield Problem(where, "timeout, idle and fallback do not go with an outside agent")
+        if agent.fallback and agent.fallback.name == OUTSIDE.name:
+            yield Problem((*where, "fallback"), "an outside agent cannot be a fallback")
+        yield from _agent((*where, "fallback"), agent.fallback)
 
 
 def _one_of(where: Location, model: object, *keys: str) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from toedac.domain.completion import obstacle
 from toedac.domain.errors import Refused, Superseded
 from toedac.domain.phases import ESTIMATE_STEP, PLAN_STEP, TARGET_STEP, name_of
 from toedac.engine.conclusion import Conclusion
+from toedac.engine.overtime import check_in_overtime
 from toedac.engine.phases.observe import steps_to_observe
 from toedac.engine.recovery.crashes import settle_lost_effects
 from toedac.engine.recovery.services import restart_services
@@ -149,7 +150,7 @@ class Loop:
         if state.rejection and not (state.answered or self._woken):
             return self._stop_working
         if context.watch.out_of_time:
-            return partial(self._ask_for_more, "time")
+            return self._ask_for_time
         for step in state.episodes or ():
             if (handling := state.handling(step)) and handling.stage == "replan":
                 return partial(issue, cmd.Replan(step))
@@ -160,6 +161,13 @@ class Loop:
             work_on(self._context, step)
         else:
             self._stop_working()
+
+    def _ask_for_time(self) -> None:
+        context = self._context
+        check_in_overtime(context)
+        proven = context.state.last_check and obstacle(context.state) is None
+        if not (proven or context.watch.must_pause):
+            self._ask_for_more("time")
 
     def _ask_for_more(self, limit: Limit) -> None:
         state = self._context.state

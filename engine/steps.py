@@ -11,6 +11,7 @@ from toedac.engine.phases.decide import decide, plan
 from toedac.engine.phases.estimate import estimate
 from toedac.engine.phases.observe import choose_probes, probe
 from toedac.engine.phases.target import target
+from toedac.engine.phases.turns import check_broken_turn
 from toedac.engine.recovery.fixes import run_fix
 from toedac.engine.recovery.once import notice_start_in_fork
 from toedac.engine.recovery.services import restart_services
@@ -33,6 +34,8 @@ def work_on(context: Context, step: str) -> None:
     if attempt and (attempt.finished or attempt.started.provable):  # noqa: SIM102
         if check_action(context, state.action(name_of(step)), attempt):
             return
+    if check_broken_turn(context, step):
+        return
     if state.progress(step).awaiting or (attempt and attempt.started.child):
         _try(context, step)
     elif step in state.episodes and handling is None:

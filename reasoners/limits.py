@@ -1,4 +1,4 @@
-"""When a rate limit resets, from the headers of a 429."""
+"""When a server can be asked again, from the headers of its reply."""
 
 import re
 from collections.abc import Mapping
@@ -10,6 +10,10 @@ from toedac.domain.base import parse_duration
 
 _RESET = re.compile(r"rate-?limit.*-reset")
 _EPOCH_SECONDS, _EPOCH_MILLISECONDS = 1e9, 1e12
+
+
+def retry_after(headers: Mapping[str, str], now: datetime) -> datetime | None:
+    return reset_time({k: v for k, v in headers.items() if k.lower().startswith("retry-")}, now)
 
 
 def reset_time(headers: Mapping[str, str], now: datetime) -> datetime | None:

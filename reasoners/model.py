@@ -128,11 +128,13 @@ class ModelReasoner:
             case exceptions.ModelConnectionError() | OSError():
                 return unreachable(reply, error)
             case exceptions.ModelRateLimitError():
-                return failed(reply, "rate-limit", str(error))
-            case exceptions.ModelAuthenticationError() | exceptions.ModelQuotaExceededError():
+                return failed(replace(reply, outage="limit"), "rate-limit", str(error))
+            case exceptions.ModelQuotaExceededError():
+                return failed(replace(reply, outage="spent"), "resource", str(error))
+            case exceptions.ModelAuthenticationError():
                 return failed(reply, "permission", str(error))
             case exceptions.ModelUnavailableError() | exceptions.ModelServerError():
-                return failed(reply, "network", str(error))
+                return failed(replace(reply, outage="fault"), "network", str(error))
             case exceptions.ContentFilterError() | exceptions.ModelRequestRejectedError():
                 return failed(reply, "refusal", str(error))
         if isinstance(error.__cause__, json.JSONDecodeError):

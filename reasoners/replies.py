@@ -4,20 +4,23 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import httpx2
+
 from toedac.domain.base import format_duration
 from toedac.domain.text import clean, shorten
 from toedac.engine.reasoning.reasoner import Reply
-from toedac.reasoners.limits import reset_time
+from toedac.experience.diagnosis import OUTAGE_CLASSES
+from toedac.experience.diagnosis.outages import LASTING, in_error
+from toedac.reasoners.limits import reset_time, retry_after
 
 _CLASSES = {
     401: "permission",
-    402: "permission",
     403: "permission",
     407: "permission",
-    408: "timeout",
-    429: "rate-limit",
 }
 _SHORTEST_KEY = 8
+_READ = 20_000
+_DROPPED = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError)
 
 
 def failed(reply: Reply, failure_class: str, error: str) -> Reply:
@@ -29,20 +32,34 @@ def timed_out(reply: Reply, seconds: float) -> Reply:
 
 
 def unreachable(reply: Reply, error: BaseException) -> Reply:
-    while error.__cause__ and str(error.__cause__):
-        error = error.__cause__
-    return failed(reply, "network", f"the connection failed: {str(error) or type(error).__name__}")
+    causes = [error]
+    while cause := causes[-1].__cause__:
+        causes.append(cause)
+    dropped = any(isinstance(cause, _DROPPED) for cause in causes)
+    reply = replace(reply, outage="fault" if dropped else None, unreached=not dropped)
+    why = next(filter(None, map(str, reversed(causes))), type(error).__name__)
+    return failed(reply, "network", f"the connection failed: {why}")
 
 
 def rejected(reply: Reply, status: int, headers: Mapping[str, str]) -> Reply:
     """For any status but 2xx. The reply's text is the response's body."""
     failure_class = _CLASSES.get(status, "network" if status >= 500 else "refusal")
-    if status == 429:
-        reply = replace(reply, retry_at=reset_time(headers, datetime.now(UTC)))
-    detail = reply.text
+    now, detail = datetime.now(UTC), reply.text
     if 300 <= status < 400:
         detail = f"a redirect to {headers.get('location', 'elsewhere')} is not followed"
-    return failed(reply, failure_class, f"HTTP {status}: {detail}".removesuffix(": "))
+    error = f"HTTP {status}: {detail}".removesuffix(": ")
+    report = in_error(reply.text[:_READ], now, status)
+    if report and report.outage in LASTING:
+        why = f"{LASTING[report.outage]}: {error}"
+        return failed(replace(reply, outage=report.outage), OUTAGE_CLASSES[report.outage], why)
+    # Headers tell of every limit on every reply, but only one that was reached is waited for.
+    limited = report is not None and report.outage == "limit"
+    named = (reset_time if limited else retry_after)(headers, now)
+    if report or named:
+        outage = report.outage if report else "limit"
+        reply = replace(reply, outage=outage, retry_at=named or (report and report.retry_at))
+        failure_class = "timeout" if status == 408 else OUTAGE_CLASSES[outage]
+    return failed(reply, failure_class, error)
 
 
 def storable(reply: Reply, key: str | None) -> Reply:

@@ -47,8 +47,8 @@ class TaskService(ControlService):
         spec, library, *_ = self.load(file)
         for each in (spec, *(written.spec for written in library.values())):
             for action in each.offers:
-                if action.agent:
-                    driver_for(action.agent)
+                for agent in action.agent.lineup if action.agent else ():
+                    driver_for(agent)
         return mask_task(spec, vault_of(spec, library))
 
     def stored_as(self, name: str) -> str | None:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from toedac.domain.budget import Budget
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import BadInput
-from toedac.domain.helpers import AgentSpec, ReasonerSpec
+from toedac.domain.helpers import OUTSIDE, AgentSpec, ReasonerSpec
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import clean
 from toedac.execution.documents.document import Document
@@ -75,10 +75,23 @@ def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
             "grant": grant.model_copy(
                 update=granted | {"sandbox": grant.sandbox or options.sandbox}
             ),
-            "agent": options.agent or spec.agent,
+            "agent": _in_place_of(spec.agent, options.agent),
             "reasoner": options.reasoner or spec.reasoner,
         }
     )
+
+
+def _in_place_of(written: AgentSpec | None, named: AgentSpec | None) -> AgentSpec | None:
+    """Another program keeps the file's time limits, and its fallback unless it is that."""
+    if not (written and named) or named.name == OUTSIDE.name:
+        return named or written
+    spare = written.fallback
+    kept = {
+        "timeout": named.timeout or written.timeout,
+        "idle": named.idle or written.idle,
+        "fallback": named.fallback or (spare if spare and spare.program != named.program else None),
+    }
+    return named.model_copy(update=kept)
 
 
 def changed_budget(budget: Budget, values: Values) -> Budget:

@@ -36,19 +36,25 @@ def start_attempt(state: TaskState, intent: cmd.StartAttempt, at: datetime) -> E
         require(not spent_limit(state, "depth", "children"), "the budget allows no further child")
     allowed = step in state.answered or state.progress(step).child_waits
     require(not state.rejection or allowed, "a person rejected this task's work")
-    require(state.seconds < state.budget.time, "the time budget is spent")
+    restart = action.service and state.progress(step).first_start  # For the last check.
+    require(state.seconds < state.budget.time or restart, "the time budget is spent")
     for need in state.graph.needs[name]:
         require(state.progress(step_for("action", need)).done, f"{name} needs {need} first")
     instead = state.instead(step)
+    lineup = action.agent.lineup if action.agent else ()
+    require(not intent.fallback or intent.fallback < len(lineup), f"{name} has no such fallback")
+    spare = f"agent {lineup[intent.fallback]}, the fallback" if intent.fallback else None
     yield ev.AttemptStarted(
         key=intent.key,
-        command=instead or action.command,
+        command=instead or spare or action.command,
         instead=instead is not None,
         process=intent.process,
         provable=intent.provable and action.provable,
         prompt=intent.prompt,
         child=intent.child,
         share=intent.share,
+        files=intent.files,
+        fallback=intent.fallback,
     )
 
 
@@ -95,6 +101,26 @@ def check_action(state: TaskState, intent: cmd.CheckAction, at: datetime) -> Eve
         after_crash=attempt.finished is None,
     )
     yield from settle(state, step, intent.failure, at)
+
+
+@rule(cmd.PassTurn)
+def pass_turn(state: TaskState, intent: cmd.PassTurn, at: datetime) -> Events:
+    step, action = intent.key.step, state.action(intent.key.action)
+    progress = state.progress(step)
+    require(progress.turn and progress.turn.key == intent.key, "that is not an agent's last turn")
+    broken = progress.status in ("failed", "unknown") and step not in state.effects
+    require(broken and not progress.request, "that turn did not end badly, or waits for an answer")
+    require(not action.outputs, "that turn gave none of its outputs")
+    require(len(intent.results) == len(action.expect), "every expect needs a result")
+    require(all(result.proven for result in intent.results), "an expect is not met")
+    yield ev.ActionChecked(
+        key=intent.key,
+        passed=True,
+        results=intent.results,
+        artifacts=intent.artifacts,
+        broken_turn=True,
+    )
+    yield from settle(state, step, None, at)
 
 
 @rule(cmd.LoseEffect, while_stopping=True)

@@ -74,7 +74,8 @@ def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
         require(state.replans < state.budget.replans, "the budget of replans is spent")
     else:
         require(request is None, "only an interrupt asks a question")
-        require(intent.until in (None, episode.failure.retry_at), "no rate limit named that time")
+        named = intent.until in (None, episode.failure.retry_at)
+        require(named or episode.failure.outage, "no rate limit named that time")
         spent = episode.attempts >= state.budget.attempts and intent.until is None
         require(not spent, f"{step} has spent its attempts")
         require(

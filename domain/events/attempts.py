@@ -13,7 +13,7 @@ from toedac.domain.helpers import Usage
 from toedac.domain.work import AttemptKey, Process, ServiceUp
 
 
-class AttemptStarted(Event, name="act.started", phase="act"):
+class AttemptStarted(Event, name="act.started", phase="act", version=2):
     """The intent to run an action, committed before it has any effect."""
 
     key: AttemptKey
@@ -32,6 +32,10 @@ class AttemptStarted(Event, name="act.started", phase="act"):
     """The child task that does the work."""
     share: Spend | None = None
     """The budget that is reserved for the child, or for the agent's turn."""
+    files: str | None = None
+    """A digest of the workspace before an agent's turn."""
+    fallback: int | None = None
+    """Set if a fallback takes the turn: 1 for the agent's own, 2 for that one's, and so on."""
 
     def blobs(self) -> Blobs:
         if self.prompt:
@@ -98,7 +102,7 @@ class ServiceDown(Event, name="act.service_down", version=2):
     """The files that have changed under it, if it is still up."""
 
 
-class ActionChecked(Event, name="check.action", phase="check"):
+class ActionChecked(Event, name="check.action", phase="check", version=2):
     """Did the action do what it asserted?"""
 
     key: AttemptKey
@@ -111,6 +115,8 @@ class ActionChecked(Event, name="check.action", phase="check"):
     """The files that it produced."""
     after_crash: bool = False
     """Whether these checks alone show that a lost attempt had its effect."""
+    broken_turn: bool | None = None
+    """Set if an agent's turn failed or was cut short, and its work counts all the same."""
 
     def blobs(self) -> Blobs:
         for result in self.results:

@@ -46,7 +46,7 @@ class CriteriaAdded(Event, name="outside.criteria_added"):
     """If not, they count only once the owner has approved them."""
 
 
-class AgentActed(Event, name="outside.acted", phase="act"):
+class AgentActed(Event, name="outside.acted", phase="act", version=2):
     """The agent says that it did something, or failed to."""
 
     action: str

@@ -7,7 +7,7 @@ from toedac.domain.phases import Phase, phase_of
 from toedac.domain.work import Process
 
 
-class FailureRecorded(Event, name="failure.recorded"):
+class FailureRecorded(Event, name="failure.recorded", version=2):
     """A step, or a fix for it, failed."""
 
     step: str
@@ -101,7 +101,7 @@ class GaveUp(Event, name="decide.gave_up", phase="decide", version=2):
     """What was weighed."""
 
 
-class AgentCured(Event, name="agent.cured"):
+class AgentCured(Event, name="agent.cured", version=2):
     """A criterion that failed before an agent's work is now proven. Experience keeps the work."""
 
     step: str

@@ -19,13 +19,15 @@ from toedac.domain.evolve.changes import (
     then,
     with_handling,
     with_step,
+    with_turn,
 )
 from toedac.domain.helpers import Conversation, Usage
 from toedac.domain.phases import METRIC_STEP, name_of, step_for
 from toedac.domain.planning import repeats_in_rounds
-from toedac.domain.progress import Attempt, Rounds
+from toedac.domain.progress import Attempt, Rounds, TakenTurn
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
+from toedac.domain.turns import seat
 
 _VALUES_KEPT = 100
 
@@ -51,6 +53,7 @@ def _(state: TaskState, record: Record[ev.AttemptStarted]) -> Changes:
         charged=None if event.child not in (None, before.child) else before.charged,
         child_waits=False,
         awaiting=None,
+        turn=_taken(state, event),
     )
     if event.share:
         changes["reserved"] = {**state.reserved, step: event.share}
@@ -77,12 +80,20 @@ def _(state: TaskState, record: Record[ev.AttemptStarted]) -> Changes:
     )
 
 
+def _taken(state: TaskState, event: ev.AttemptStarted) -> TakenTurn | None:
+    if event.prompt is None:
+        return None
+    place, needed = event.fallback or 0, not state.looks_done
+    return TakenTurn(key=event.key, place=place, files=event.files, needed=needed)
+
+
 @on(ev.AttemptFinished)
 def _(state: TaskState, record: Record[ev.AttemptFinished]) -> Changes:
     event = record.data
     step = event.key.step
     attempt = state.open[step].model_copy(update={"finished": event}) if event.ok else None
-    up = with_step(state, step, up=event.up) if event.up else {}
+    state = then(state, with_turn(state, step, said=event.said))
+    up = with_step(state, step, up=event.up) if event.up else keeping(state, "steps")
     failed = up if event.ok else with_step(state, step, status="failed")
     turn = _turn(state, event.key.action, event.usage, event.conversation)
     by_agent = state.open[step].started.prompt is not None
@@ -102,10 +113,12 @@ def _turn(state: TaskState, action: str, usage: Usage | None, name: str | None) 
     if name is None:
         return changes
     conversations = dict(state.focus.conversations)
-    earlier = conversations.pop(action, None)
+    taken = state.progress(step).turn
+    key = seat(action, taken.place if taken else 0)
+    earlier = conversations.pop(key, None)
     if name:
         before = earlier.usage if earlier and earlier.id == name else Usage()
-        conversations[action] = Conversation(id=name, usage=before.plus(usage or Usage()))
+        conversations[key] = Conversation(id=name, usage=before.plus(usage or Usage()))
     focus = state.focus.model_copy(update={"conversations": conversations})
     return changes | {"focus": focus}
 
@@ -113,10 +126,12 @@ def _turn(state: TaskState, action: str, usage: Usage | None, name: str | None) 
 @on(ev.ActionChecked)
 def _(state: TaskState, record: Record[ev.ActionChecked]) -> Changes:
     step = record.data.key.step
-    finished = state.open[step].finished
+    finished = None if record.data.broken_turn else state.open[step].finished
     changes: Changes = {"open": state.open.set(step, None)}
     if not record.data.passed:
         return changes | with_step(state, step, status="failed")
+    if record.data.broken_turn and step in state.open:  # A lost turn had no ending to say so.
+        changes["ailments"] = cures.agent_worked(state.ailments, None)
     if finished and finished.outputs:
         changes["outputs"] = state.outputs | finished.outputs
         changes |= no_longer_exporting(state, finished.outputs)

@@ -35,6 +35,11 @@ def with_step(state: TaskState, step: str, **changes: Any) -> Changes:
     return {"steps": state.steps.set(step, state.progress(step).model_copy(update=changes))}
 
 
+def with_turn(state: TaskState, step: str, **changes: Any) -> Changes:
+    turn = state.progress(step).turn
+    return with_step(state, step, turn=turn.model_copy(update=changes)) if turn else {}
+
+
 def with_episode(state: TaskState, step: str, **changes: Any) -> Changes:
     return {"episodes": state.episodes.set(step, state.episodes[step].model_copy(update=changes))}
 

@@ -28,6 +28,7 @@ from toedac.domain.plan import Plan
 from toedac.domain.record import Record
 from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
+from toedac.domain.turns import programs
 
 _FACTS_KEPT = 30
 
@@ -88,7 +89,10 @@ def _(state: TaskState, record: Record[ev.TargetFixed]) -> Changes:
 
 @on(ev.ReasonerCalled)
 def _(state: TaskState, record: Record[ev.ReasonerCalled]) -> Changes:
-    return spending(state, record.data.usage)
+    answered = state.answered_by_reasoner or record.data.reply is not None
+    unserved = state.unserved + 1 if record.data.failure_class in ("rate-limit", "network") else 0
+    known = {"answered_by_reasoner": answered, "unserved": unserved}
+    return spending(state, record.data.usage) | known
 
 
 @on(ev.ProbesChosen)
@@ -157,10 +161,13 @@ def _carried_over(state: TaskState, plan: Plan) -> TaskState:
         s for s in state.steps if kind_of(s) == "action" and not state.steps[s].first_start
     ]
     state = then(state, forgetting(state, unstarted))
-    agents = {action.id: action.agent for action in (state.plan or plan).actions}
-    same = {action.id for action in plan.actions if agents.get(action.id) == action.agent}
-    talks = {name: talk for name, talk in state.focus.conversations.items() if name in same}
-    state = then(state, {"focus": state.focus.model_copy(update={"conversations": talks})})
+    before = programs((state.plan or plan).actions)
+    same = {key for key, program in programs(plan.actions).items() if before.get(key) == program}
+    known = {
+        name: {key: value for key, value in getattr(state.focus, name).items() if key in same}
+        for name in ("conversations", "rests")
+    }
+    state = then(state, {"focus": state.focus.model_copy(update=known)})
     for name in (*plan.idle, *plan.changed):
         step, again = step_for("action", name), name in plan.changed
         if again or not state.progress(step).done:

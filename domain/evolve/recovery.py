@@ -20,17 +20,28 @@ from toedac.domain.evolve.changes import (
     with_episode,
     with_handling,
     with_step,
+    with_turn,
 )
-from toedac.domain.phases import kind_of
+from toedac.domain.failures import Failure
+from toedac.domain.phases import kind_of, name_of
 from toedac.domain.progress import Episode, OpenHandling, Try
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
+from toedac.domain.turns import rests_until, seat
+
+_SEEN = 20
 
 
 @on(ev.FailureRecorded)
 def _(state: TaskState, record: Record[ev.FailureRecorded]) -> Changes:
     step, failure = record.data.step, record.data.failure
+    if not record.data.of_fix and (turn := state.progress(step).turn):
+        state = then(state, with_turn(state, step, error=failure.headline))
+        if until := rests_until(failure, turn.place, record.at):
+            rests = {**state.focus.rests, seat(name_of(step), turn.place): until}
+            state = then(state, {"focus": state.focus.model_copy(update={"rests": rests})})
     changes = with_step(state, step, status="failed") | answer_spent(state, step)
+    changes |= keeping(state, "focus")
     if kind_of(step) == "criterion" and not record.data.of_fix:
         changes["ailments"] = cures.failed(state.ailments, step, failure)
     episode = state.episodes.get(step)
@@ -41,12 +52,22 @@ def _(state: TaskState, record: Record[ev.FailureRecorded]) -> Changes:
         return changes | {"episodes": state.episodes.set(step, begun)}
     if record.data.of_fix:
         return changes
-    before = episode.failure
-    same = (before.fingerprint, before.measure) == (failure.fingerprint, failure.measure)
-    repeats = episode.repeats + 1 if same else 1
+    seen = (*episode.seen[-_SEEN:], *filter(None, [_mark(episode.failure)]))
+    stuck = _same(episode.failure, failure) or _mark(failure) in seen
+    repeats = episode.repeats + 1 if stuck else 1
     return changes | with_episode(
-        state, step, latest=record.version, failure=failure, repeats=repeats, untried=()
+        state, step, latest=record.version, failure=failure, repeats=repeats, seen=seen, untried=()
     )
+
+
+def _same(before: Failure, now: Failure) -> bool:
+    """Other words alone may be noise, and other files alone may be busywork."""
+    moved = before.wording != now.wording and before.workspace != now.workspace
+    return (before.fingerprint, before.measure) == (now.fingerprint, now.measure) and not moved
+
+
+def _mark(failure: Failure) -> str | None:
+    return failure.wording and f"{failure.measure} {failure.wording}"
 
 
 @on(ev.HandlingStarted)

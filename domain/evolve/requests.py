@@ -84,6 +84,9 @@ def _tried_again(
     }
     changes = with_episode(state, step, handling=handling.model_copy(update=word), repeats=0)
     changes |= exporting(state, answer.fix)
+    if state.focus.rests:  # The owner may have seen to an account.
+        focus = _noted(state, answer.text)["focus"] if answer.text else state.focus
+        changes["focus"] = focus.model_copy(update={"rests": {}})
     # Only a person's word can stand for an approval, or let a `once` action start again.
     spoken = not by_parent and answer.verdict != "reject"
     return changes | ({"answered": (*state.answered, step)} if spoken else {})

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from toedac.domain.commands import Turn
 from toedac.domain.failures import Failure
@@ -11,6 +10,7 @@ from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shell import Ran
+from toedac.experience.diagnosis.outages import Report
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,10 @@ class AttemptResult:
     command: Ran | None = None
     """Its log is kept until the result has been committed."""
     turn: Turn = field(default_factory=Turn)
-    retry_at: datetime | None = None
+    report: Report | None = None
+    """Why an agent's provider did not serve."""
+    hung: bool = False
+    """Whether an agent's turn was ended for taking too long, or for its silence."""
     told_why: bool = False
     """Whether the ending says it all, so that the output would only blur it."""
     transient: bool = False

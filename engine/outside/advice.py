@@ -13,7 +13,8 @@ from toedac.domain.progress import Episode, Try
 from toedac.domain.state import TaskState
 from toedac.domain.trace import Trouble
 from toedac.engine.recovery.candidates import candidates
-from toedac.engine.recovery.policy import backoff, reset_to_wait_for
+from toedac.engine.recovery.policy import backoff
+from toedac.engine.recovery.waits import wait_for
 from toedac.experience.base import Experience
 from toedac.experience.fixes.sources import RETRY
 from toedac.projections.narrate.phrases import merit, wait_for_reset
@@ -79,7 +80,8 @@ def advise(experience: Experience, state: TaskState, trouble: Trouble, now: date
     ways = [*found.ranked[:_MOST], Candidate(strategy="replan")]
     ways = ways if episode.attempts < state.budget.attempts else []
     options = [_option(way, episode) for way in (*ways, Candidate(strategy="human-interrupt"))]
-    if until := reset_to_wait_for(state, step, episode):
+    if due := wait_for(state, step, episode):
+        until = due.until
         seconds = max(ceil((until - now).total_seconds()), 0)
         wait = {"why": wait_for_reset(until), "wait_seconds": seconds, "retry_at": until}
         rest = (option for option in options if option.strategy != RETRY.strategy)

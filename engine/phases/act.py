@@ -17,6 +17,7 @@ from toedac.engine.session.context import Context
 from toedac.engine.session.watch import OverBudget
 from toedac.execution import faults
 from toedac.execution.checks import evaluate
+from toedac.experience.diagnosis.classify import UNKNOWN
 from toedac.experience.diagnosis.fingerprint import excerpt
 
 MAX_OUTPUT_LENGTH = 32_768
@@ -47,7 +48,7 @@ def act(context: Context, action: Action) -> None:
     failed = result.ending.failed and not (allowance and result.ending.timed_out)
     command, failure = instead or action.command, result.failure
     if failed:
-        failure = _failure(context, result, printed, log, command)
+        failure = _failure(context, result, printed, log, command, kind == "agent")
     elif not failure and (problem := result.bad_output or _output_problem(action, result.values)):
         failure = failure_of(context, "act-fail", problem, command, [log], "invalid-output")
     names = () if failure else result.values if kind == "task" else action.outputs
@@ -80,14 +81,34 @@ def _could_prove(context: Context, action: Action, key: AttemptKey) -> bool:
 
 
 def _failure(
-    context: Context, result: AttemptResult, printed: bytes, log: str | None, command: str
+    context: Context,
+    result: AttemptResult,
+    printed: bytes,
+    log: str | None,
+    command: str,
+    by_agent: bool,
 ) -> Failure:
     shown = "" if result.told_why else context.machine.vault.text(printed).rstrip()
     error = excerpt(f"{shown}\n{context.machine.shell().say(str(result.ending))}")
-    named = "timeout" if result.ending.timed_out else None
-    failure = failure_of(
-        context, "act-fail", error, command, [log], named, retry_at=result.retry_at
-    )
+    if report := result.report:
+        said = context.machine.shell().say(report.headline) or None
+        failure = failure_of(
+            context,
+            "act-fail",
+            error,
+            command,
+            [log],
+            summary=said,
+            retry_at=report.retry_at,
+            outage=report.outage,
+        )
+    else:
+        named = "timeout" if result.ending.timed_out or result.hung else None
+        silence = result.ending.error if result.hung and not result.ending.timed_out else None
+        summary = silence and silence.splitlines()[-1]
+        failure = failure_of(context, "act-fail", error, command, [log], named, summary=summary)
+        if by_agent and failure.failure_class == "rate-limit":  # It only spoke of one.
+            failure = failure_of(context, "act-fail", error, command, [log], UNKNOWN)
     return failure.model_copy(update={"transient": True}) if result.transient else failure
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.checks import Attachment, Check
-from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, Survey
+from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, PassTurn, Survey
 from toedac.domain.failures import Failure
 from toedac.domain.phases import METRIC_STEP, step_for
 from toedac.domain.plan import Action
 from toedac.domain.progress import Attempt
 from toedac.domain.text import at_most
+from toedac.domain.work import AttemptKey
 from toedac.engine.actions.service import stop_service
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.cures import cures
@@ -28,6 +29,7 @@ from toedac.execution.guard.changes import Changes, compare
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.experience.diagnosis.fingerprint import excerpt
+from toedac.experience.diagnosis.masks import calm
 from toedac.storage.runtime import short_hash
 
 MAX_ARTIFACTS = 1000
@@ -64,13 +66,24 @@ def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     return unmet is None or finished is not None
 
 
+def pass_turn(context: Context, action: Action, key: AttemptKey) -> bool:
+    """For an agent's turn that ended badly. False if the action's own assertions do not hold."""
+    shell = context.machine.shell_for_checks(key)
+    results = tuple(evaluate(check, shell, poll=False).result() for check in action.expect)
+    if action.outputs or not all(result.proven for result in results):
+        return False
+    _pass_action(context, action, PassTurn(key, results, _artifacts(action, shell)), shell)
+    return context.state.progress(key.step).status not in ("failed", "unknown")
+
+
 def _pass_action(context: Context, action: Action, checked: CheckAction, shell: Shell) -> None:
     """After a round, or an agent's turn in mid-plan, also see how near the target is."""
     state = context.state
     value, finding = measure(action.stop.metric, shell) if action.stop else (None, None)
     if action.stop and finding and value is None:
         failure = failed_check(context, "check-fail", finding, subject(action.stop.metric))
-        context.issue(replace(checked, failure=failure))
+        if not isinstance(checked, PassTurn):  # That has its failure already.
+            context.issue(replace(checked, failure=failure))
         return
     others = (step_for("action", name) for name in state.graph.actions if name != action.id)
     if action.stop or (action.agent and not all(state.progress(step).done for step in others)):
@@ -220,6 +233,7 @@ def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> 
             again = (
                 judged
                 and finding.verdict == "broken"
+                and not failure.outage
                 and failure.failure_class in WORTH_ASKING_AGAIN
             )
             failures[criterion.id] = (
@@ -229,4 +243,5 @@ def _failures(context: Context, findings: dict[str, Finding], manifest: str) -> 
     numbers = [[f.observed.get(key) for key in _MEASURES] for f in findings.values()]
     tallies = [_TALLY.findall(failure.error) for failure in failures.values()]
     progress = short_hash(numbers, tallies, {name: f.fingerprint for name, f in failures.items()})
-    return {name: f.model_copy(update={"measure": progress}) for name, f in failures.items()}
+    marks = {"measure": progress, "wording": short_hash([calm(f.error) for f in failures.values()])}
+    return {name: f.model_copy(update=marks) for name, f in failures.items()}

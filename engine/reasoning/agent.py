@@ -6,13 +6,13 @@ driver only writes that command and reads its output.
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Conversation, Usage
 from toedac.engine.reasoning.reasoner import Measure
+from toedac.experience.diagnosis.outages import Report
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,10 @@ class TurnResult:
     """Of this turn alone."""
     error: str | None = None
     """Set if the agent reports that the turn failed, whatever its exit code."""
-    retry_at: datetime | None = None
-    """When a rate limit says that it resets."""
+    report: Report | None = None
+    """Set if that is because its provider did not serve."""
+    unfinished: bool = False
+    """Whether it is because the turn reached its own limit of steps or dollars."""
     forgotten: bool = False
     """The agent no longer has the conversation, so the next turn must start a new one."""
 
@@ -48,6 +50,14 @@ class Driver(Protocol):
     @property
     def takes_grant(self) -> bool:
         """Whether the agent's own commands are held to the grant."""
+
+    @property
+    def streams(self) -> bool:
+        """Whether it prints as it works, so that a long silence means that it hangs."""
+
+    @property
+    def program(self) -> str | None:
+        """What must be on the PATH, if that can be told."""
 
     def command(self, turn: TurnRequest) -> str:
         """For `sh -c`, in the workspace, with no standard input."""

@@ -55,6 +55,9 @@ def consult(
         _record(context, brief, reasoner.name, lost, began)
         raise
     reply = _within_sight(context, _masked(context, call))
+    # Nothing at an address is a mistake in it, unless something has answered there before.
+    if reply.unreached and context.state.answered_by_reasoner:
+        reply = replace(reply, outage="fault")
     return reply, _record(context, brief, reasoner.name, reply, began)
 
 
@@ -128,7 +131,14 @@ def reason_in_phase(
             error, named = shorten(f"invalid answer: {refusal}", 1000), "invalid-output"
     command = f"ask the reasoner: {brief.purpose}"
     failure = failure_of(
-        context, failing_in(step), error, command, [text], named, retry_at=reply.retry_at
+        context,
+        failing_in(step),
+        error,
+        command,
+        [text],
+        named,
+        retry_at=reply.retry_at,
+        outage=reply.outage,
     )
-    transient = failure.failure_class in WORTH_ASKING_AGAIN
+    transient = failure.transient if reply.outage else failure.failure_class in WORTH_ASKING_AGAIN
     context.issue(FailPhase(step, failure.model_copy(update={"transient": transient})))

@@ -55,6 +55,7 @@ def judge(
     if not isinstance(reply.proposal, Judgement):
         finding.broken(f"the judge could not be asked: {reply.error}")
         finding.failure_class, finding.retry_at = reply.failure_class, reply.retry_at
+        finding.outage = reply.outage
         return
     if text:
         finding.evidence.append(Attachment(name="judgement", hash=text, size=len(reply.text)))

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from toedac.domain.checkpoint import changes
 from toedac.domain.completion import missing_evidence
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
-from toedac.domain.text import fenced, shorten
+from toedac.domain.progress import TakenTurn
+from toedac.domain.text import at_most, fenced, shorten
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.reasoner import Brief
 from toedac.engine.session.context import Context
@@ -14,13 +16,27 @@ from toedac.projections.narrate.phrases import worked
 
 MAX_PROMPT_BYTES = 60_000
 _LISTED = 30
+_HANDOVER = (
+    "You take over from another agent, which had the last turn. Its work is in the workspace, and "
+    "may be half done. Look at it first, and go on from there."
+)
 
 
-def agent_prompt(context: Context, action: Action) -> bytes:
+def agent_prompt(context: Context, action: Action, place: int = 0) -> bytes:
     state, own = context.state, step_for("action", action.id)
     steps = (own, *(step_for("criterion", name) for name in missing_evidence(state)))
     told = brief(context, "plan", next((step for step in steps if step in state.episodes), None))
-    parts = [*_task(context, action, told), *_data(told, failed=own in state.episodes)]
+    last = state.progress(own).turn
+    if last and last.place != place:
+        task = [*_task(context, action, told), _HANDOVER]
+        news = list(_work_so_far(context, last))
+    else:
+        task = list(_task(context, action, told))
+        error = (
+            told.failure.error if own in state.episodes and told.failure else last and last.error
+        )
+        news = [f"Your last turn failed:\n{error}"] if error else []
+    parts = [*task, *_data(told, news)]
     return (
         context.machine.vault.mask("\n\n".join(parts))
         .encode()[:MAX_PROMPT_BYTES]
@@ -71,11 +87,21 @@ def _described(fields: dict[str, object], named: str) -> str:
     return f"{kind} `{named}`" + (f" ({', '.join(rest)})" if rest else "")
 
 
-def _data(told: Brief, failed: bool) -> Iterator[str]:
+def _work_so_far(context: Context, last: TakenTurn) -> Iterator[str]:
+    machine, baseline = context.machine, context.state.baseline
+    start = machine.manifest_in(baseline.workspace) if baseline else {}
+    changed = [
+        f"{path} ({how})" for path, how in changes(start, machine.checkpoint().manifest).items()
+    ]
+    yield "\n".join(["Files changed since the task began:", *(at_most(100, changed) or ["none"])])
+    if last.said:
+        yield f"The other agent's last words:\n{last.said}"
+
+
+def _data(told: Brief, news: list[str]) -> Iterator[str]:
     missing = [c for c in told.criteria if c.status in ("unmet", "broken")]
     blocks = [f"Evidence is missing for {c.id}:\n{c.detail}" for c in missing]
-    if failed and told.failure:
-        blocks.append(f"Your last turn failed:\n{told.failure.error}")
+    blocks += news
     blocks += [f"Probe {fact.id}: {fact.detail}" for fact in told.observations]
     blocks += [
         f"A past fix that {worked(past.tried, past.recovered, past.cleared)} "

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from toedac.domain.base import Model
 from toedac.domain.checks import Criterion
-from toedac.domain.failures import Remedy
+from toedac.domain.failures import Outage, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Usage
@@ -198,9 +198,12 @@ class Reply:
     """Of the kind that the brief's purpose asks for."""
     error: str | None = None
     failure_class: str | None = None
-    """With an error: rate-limit, timeout, network, permission, invalid-output or refusal."""
+    """With an error: one of the classes in docs/reasoners.md."""
     retry_at: datetime | None = None
-    """When a rate limit says that it resets."""
+    """When the server says that it can be asked again."""
+    outage: Outage | None = None
+    unreached: bool = False
+    """Whether no connection could be made."""
 
 
 class Reasoner(Protocol):

@@ -1,12 +1,14 @@
 """Asking the reasoner for a fix, once the file and experience have none left."""
 
+from datetime import UTC, datetime
+
 from toedac.domain.authority import fix_permission
 from toedac.domain.failures import Remedy
 from toedac.domain.phases import kind_of
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN, consult
 from toedac.engine.reasoning.reasoner import FixProposal
-from toedac.engine.recovery.policy import MOST_SLEEPS
+from toedac.engine.recovery.waits import next_try
 from toedac.engine.session.context import Context
 from toedac.engine.session.sleep import sleep_until
 
@@ -16,8 +18,9 @@ _BACKOFF = 0.5
 
 def reasoners_fix(context: Context, step: str) -> Remedy | None:
     """None if it has none, or cannot be reached."""
-    told, calls, sleeps = brief(context, "fix", step), 0, 0
+    told, calls = brief(context, "fix", step), 0
     while calls < _CALLS:
+        sleeps = context.state.unserved  # A worker leaves the task while it sleeps.
         reply, _ = consult(context, told)
         if isinstance(reply.proposal, FixProposal):
             fix = reply.proposal.fix
@@ -27,9 +30,8 @@ def reasoners_fix(context: Context, step: str) -> Remedy | None:
             if (objection := _objection(context, step, fix)) is None:
                 return fix
             told = told.model_copy(update={"feedback": objection})
-        elif reply.retry_at and sleeps < MOST_SLEEPS:
-            sleeps += 1
-            sleep_until(context, reply.retry_at)
+        elif until := next_try(reply.retry_at, reply.outage, sleeps, datetime.now(UTC)):
+            sleep_until(context, until)
             continue
         elif reply.failure_class == "invalid-output":
             told = told.model_copy(update={"feedback": reply.error})

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Collection, Iterator, Mapping
 from string import Template
 
@@ -32,8 +33,12 @@ def vet(
             hint = "; give reasoner.price" if reasoner.model else ""
             _require_measured(limited, made.measures, f"the reasoner {made.name}", hint)
         for action in task.offers:
-            if action.agent:
-                warnings += _vet_agent(runtime, action.agent, task, limited, sandboxed)
+            for place, agent in enumerate(action.agent.lineup if action.agent else ()):
+                warnings += _vet_agent(runtime, agent, task, limited, sandboxed)
+                # It is first started hours from now. A worker may have it, so this is no error.
+                program = runtime.driver_for(agent).program
+                if place and program and not shutil.which(program):
+                    warnings.append(f"the fallback cannot take over: {program} is not on the PATH")
             if action.task:
                 child = library[action.task].spec
                 if child.outside:

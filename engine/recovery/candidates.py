@@ -16,7 +16,7 @@ from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.sources import Situation
 
 # Raise the number with any change to how candidates are found, ordered or chosen.
-POLICY = "nearest-recent/6"
+POLICY = "nearest-recent/7"
 KEPT = 8
 """How many of those that were not chosen a decision records."""
 _HINTS = 3

@@ -6,7 +6,7 @@ from functools import partial
 from toedac.domain.commands import FinishAttempt, LoseEffect, Turn
 from toedac.domain.phases import name_of
 from toedac.domain.work import Process
-from toedac.engine.actions.agent import read_turn, reported
+from toedac.engine.actions.agent import read_lost_turn, reported
 from toedac.engine.actions.call import call_mark
 from toedac.engine.session.context import Context
 from toedac.execution.processes.identity import end_family
@@ -25,7 +25,9 @@ def settle_lost_effects(context: Context, cause: str) -> None:
             log, _ = context.machine.shell().keep_output(output)
             attempt = state.open.get(step)
             if attempt and attempt.started.prompt and attempt.started.process == process:
-                turn = reported(context, read_turn(context, state.action(name_of(step)), output))
+                turn = reported(
+                    context, read_lost_turn(context, state.action(name_of(step)), output)
+                )
         else:
             end_family(call_mark(state, state.open[step].started.key))
         context.issue(LoseEffect(step, cause, log, turn))

@@ -3,12 +3,13 @@
 from toedac.domain.authority import needs_approval, would_repeat
 from toedac.domain.commands import AwaitChild, Choose, Fail, Intent
 from toedac.domain.failures import Candidate, Impasse
-from toedac.domain.phases import name_of
+from toedac.domain.phases import name_of, step_for
+from toedac.domain.planning import worker
 from toedac.domain.progress import Episode
 from toedac.domain.requests import DeadEnd
 from toedac.domain.state import TaskState
 from toedac.domain.text import count, shorten
-from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates
+from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates, is_unmet
 from toedac.engine.session.questions import new_request
 from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
@@ -57,6 +58,9 @@ def impasse(state: TaskState, step: str, found: Candidates) -> Impasse:
 def _story(state: TaskState, step: str, reason: DeadEnd, fixes: list[Candidate]) -> list[str]:
     episode = state.episodes[step]
     lines = _tried(episode)
+    agent = worker(state) if is_unmet(state, step) else None
+    if agent and (turn := state.progress(step_for("action", agent.id)).turn) and turn.error:
+        lines.append(f"The agent's last turn ended badly: {turn.error}")
     if would_repeat(state, step):
         lines.append("It is marked `once`, so it is not started again without your word.")
     elif reason == "budget_exhausted":

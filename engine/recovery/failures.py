@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from toedac.domain.failures import Failure, FailurePhase
+from toedac.domain.failures import Failure, FailurePhase, Outage
 from toedac.domain.text import shorten
 from toedac.engine.session.context import Context
 from toedac.execution.checks.finding import Finding
@@ -22,9 +22,10 @@ def failure_of(
     summary: str | None = None,
     manifest: str | None = None,
     retry_at: datetime | None = None,
+    outage: Outage | None = None,
 ) -> Failure:
     classifier, now = context.runtime.experience.classifier, datetime.now(UTC)
-    failure = diagnose(classifier, error, command, now, named, otherwise, retry_at)
+    failure = diagnose(classifier, error, command, now, named, otherwise, retry_at, outage)
     return failure.model_copy(
         update={
             "phase": phase,
@@ -54,4 +55,5 @@ def failed_check(
         summary=finding.detail,
         manifest=manifest,
         retry_at=finding.retry_at,
+        outage=finding.outage,
     )

@@ -1,7 +1,6 @@
 """What to do about a failure, given the candidates. It runs nothing and stores nothing."""
 
 from collections.abc import Callable, Collection
-from datetime import datetime
 from random import Random
 
 from toedac.domain import commands as cmd
@@ -17,9 +16,9 @@ from toedac.engine.reasoning.reasoner import Purpose
 from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates, is_unmet, result_of
 from toedac.engine.recovery.escalation import escalate, impasse
 from toedac.engine.recovery.exploration import pick
+from toedac.engine.recovery.waits import wait_for
 from toedac.experience.fixes.sources import RETRY
 
-MOST_SLEEPS = 20
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
 
 
@@ -33,9 +32,9 @@ def choose(
     """``purposes`` are the reasoner's. ``chance`` is called only to explore."""
     episode, may_try = state.episodes[step], _may_try(state, step)
     proposed = any(candidate.origin == "reasoner" for candidate in found.offers)
-    if until := reset_to_wait_for(state, step, episode):
-        retry = RETRY.model_copy(update={"probability": 1.0})
-        return cmd.Choose(step, POLICY, found.lookup, retry, until=until)
+    if wait := wait_for(state, step, episode):
+        retry = RETRY.model_copy(update={"probability": 1.0, "why": wait.why})
+        return cmd.Choose(step, POLICY, found.lookup, retry, until=wait.until)
     if may_try and found.automatic:
         ranked, barred = found.automatic, found.offers
     elif may_try and proposed and state.spec.recovery.escalate == "ask":
@@ -53,22 +52,16 @@ def choose(
 
 def wants_a_proposal(state: TaskState, step: str, found: Candidates) -> bool:
     """Missing evidence calls for a plan rather than a fix, and a reasoner cannot repair itself."""
-    result, waits = result_of(state, step), reset_to_wait_for(state, step, state.episodes[step])
+    result, waits = result_of(state, step), wait_for(state, step, state.episodes[step])
     own = kind_of(step) == "phase" or (result is not None and result.judged)
     settled = waits or found.automatic or is_unmet(state, step) or _dispensable(state, step)
     return _may_try(state, step) and not (own or settled)
 
 
-def reset_to_wait_for(state: TaskState, step: str, episode: Episode) -> datetime | None:
-    slept = sum(tried.slept for tried in episode.tries)
-    waits = slept < MOST_SLEEPS and not (is_unmet(state, step) or would_repeat(state, step))
-    return episode.failure.retry_at if waits else None
-
-
 def backoff(chosen: Candidate, episode: Episode) -> float:
     if chosen.strategy != RETRY.strategy:
         return 0.0
-    retries = sum(tried.strategy == RETRY.strategy for tried in episode.tries)
+    retries = sum(tried.strategy == RETRY.strategy and not tried.slept for tried in episode.tries)
     slower = 4 if episode.failure.failure_class == "rate-limit" else 1
     return min(_FIRST_DELAY * slower * 2.0 ** min(retries, 16), _LONGEST_DELAY)
 

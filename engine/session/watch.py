@@ -1,6 +1,8 @@
 """A session's waits also notice a pause, a cancel, a takeover and the budget."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from toedac.domain.budget import Limit
@@ -30,6 +32,16 @@ class Watch(Waiter):
         self.on_worker = False
         self._journal, self._parent, self._deadline = journal, parent, deadline
         self._refreshed = time.monotonic()
+        self._grace_ends = float("-inf")
+
+    @contextmanager
+    def overtime(self, seconds: float) -> Iterator[None]:
+        """For that long, waits go on though the time budget is spent."""
+        self._grace_ends = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._grace_ends = float("-inf")
 
     @property
     def out_of_time(self) -> bool:
@@ -49,7 +61,8 @@ class Watch(Waiter):
             return None
         if stopping := self._journal.state.stopping:
             return stopping.detail
-        return "the time budget ran out" if self.out_of_time else None
+        over = self.out_of_time and time.monotonic() > self._grace_ends
+        return "the time budget ran out" if over else None
 
     def leave(self, pause: Pause) -> None:
         self.pause, self.signalled = pause, True

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from toedac.domain.checks import Attachment, CheckResult
+from toedac.domain.failures import Outage
 from toedac.domain.text import shorten
 
 
@@ -20,6 +21,7 @@ class Finding:
     failure_class: str | None = None
     """Set where the check itself knows better than the rules could."""
     retry_at: datetime | None = None
+    outage: Outage | None = None
 
     def note(self, remark: str) -> None:
         if self.verdict == "met":

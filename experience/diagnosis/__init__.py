@@ -2,15 +2,23 @@
 
 from datetime import datetime, timedelta
 
-from toedac.domain.failures import Failure
+from toedac.domain.failures import PASSING, Failure, Outage
 from toedac.domain.text import shorten
 from toedac.experience.diagnosis.causes import read
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
 from toedac.experience.diagnosis.fingerprint import fingerprint, headline
 from toedac.experience.diagnosis.found import Diagnosis
+from toedac.experience.diagnosis.outages import without_talk
 from toedac.experience.diagnosis.resets import reset_time
+from toedac.experience.diagnosis.rulebook import hits_in
 
 _LONGEST_WAIT = timedelta(days=8)
+OUTAGE_CLASSES: dict[Outage, str] = {
+    "limit": "rate-limit",
+    "fault": "network",
+    "spent": "resource",
+    "no-model": "configuration",
+}
 
 
 def diagnose(
@@ -21,21 +29,35 @@ def diagnose(
     named: str | None = None,
     otherwise: str = UNKNOWN,
     retry_at: datetime | None = None,
+    outage: Outage | None = None,
 ) -> Failure:
     """``error`` is masked text. The rules name its class, unless the caller knows it."""
-    named = "rate-limit" if retry_at else named or classifier.classify(error)
+    known = OUTAGE_CLASSES[outage] if outage else "rate-limit" if retry_at else None
+    named = named or known or classifier.classify(error)
     named = otherwise if named == UNKNOWN else named
-    retry_at = retry_at or (reset_time(error, now) if named == "rate-limit" else None)
+    if named == "rate-limit" and not known:
+        retry_at = retry_at or _reset_of_a_real_limit(classifier, error, now)
+    if retry_at and retry_at - now >= _LONGEST_WAIT:
+        retry_at, outage = None, outage and "spent"
     return Failure(
         phase="act-fail",
         failure_class=named,
-        transient=classifier.transient(named),
+        transient=outage in PASSING if outage else classifier.transient(named),
         fingerprint=fingerprint(error, command),
         headline=shorten(headline(error), 300),
         error=error,
         command=shorten(command, 1000),
-        retry_at=retry_at if retry_at and retry_at - now < _LONGEST_WAIT else None,
+        retry_at=retry_at,
+        outage=outage,
     )
+
+
+def _reset_of_a_real_limit(classifier: Classifier, error: str, now: datetime) -> datetime | None:
+    """A test of a limiter prints all that a real limit does."""
+    if any(hit.rule.failure_class == "assertion" for hit in hits_in(read(error).lines)):
+        return None
+    stated = without_talk(error)
+    return reset_time(stated, now) if classifier.classify(stated) == "rate-limit" else None
 
 
 def analyse(error: str, command: str = "") -> Diagnosis:

@@ -30,6 +30,10 @@ _PLACE = (
     r"|\b(?:line|pid|process|PID)[ =](?:\d+|<n>)"
     r"|\b\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b|\b\d\d:\d\d:\d\d\S*|^\d+\) |^not ok \d+|\(\d+\) pan"
 )
+_NOISE = (
+    rf"{_PASSING}|\b\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b|\b\d+m\d|\b\d+:\d\d:\d\d\S*"
+    r"|(?i:\b(?:pid|process|seed|duration\w*|time|elapsed|took)\W{1,3}\d[\d.:]*)"
+)
 _NUMBER = (
     r"(?P<kept>\b\d+(?:\.\d+){3}\b|(?i:HTTP\S*|status(?: code)?|error|code)\W+[45]\d\d\b"
     r"|(?<![\w-])[A-Za-z_](?:[\w.-]*\.[a-z]+\b|\w*+))|\d+(?:[.,:]\d+)*"
@@ -58,6 +62,11 @@ def steady(line: str, numbers: bool = False) -> str:
     if not numbers:
         line = re.sub(_NUMBER, lambda found: found["kept"] or "<n>", line)
     return " ".join([*line.split(), *(f"port:{port}" for port in ports)])
+
+
+def calm(output: str) -> list[str]:
+    """Its lines in any order, less only the times, ids and seeds that differ on every run."""
+    return sorted(" ".join(line.split()) for line in re.sub(_NOISE, "", output).splitlines())
 
 
 def steady_name(subject: Subject) -> str:

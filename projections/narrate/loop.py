@@ -81,6 +81,8 @@ def _(event: ev.ActionChecked) -> Line:
         if not unmet:
             return event.key.action, "its metric could not be measured"
         return event.key.action, f"{unmet} of {count(len(event.results), 'expectation')} not met"
+    if event.broken_turn:
+        return event.key.action, "its turn ended badly, but the criteria decide about its work"
     if event.after_crash:
         return event.key.action, "its checks show that the lost attempt did the work"
     later = f" on attempt {event.key.number}" if event.key.number > 1 else ""

@@ -55,6 +55,8 @@ def why_chosen(handling: Handling, request: Request | None) -> str:
         offer = request and request.offer
         offered = f", and offered `{shorten(str(offer), 80)}`" if offer else ""
         return f"Asked the {whom} because {cause}{offered}."
+    if handling.until and chosen.why:
+        return f"The provider did not serve, which spends no attempt: {chosen.why}."
     if handling.until:
         return "Waited because the rate limit named the time at which it resets."
     if chosen.strategy == "replan":

@@ -25,7 +25,7 @@ def _(event: ev.FailureRecorded) -> Line:
 def _(event: ev.HandlingStarted) -> Line:
     handling, chosen = event.handling, event.handling.chosen
     if handling.until:
-        return name_of(handling.step), "wait for the rate limit to reset"
+        return name_of(handling.step), chosen.why or "wait for the rate limit to reset"
     if chosen.fix is None and chosen.strategy != "agent-simple-retry":
         return name_of(handling.step), what_was_tried(chosen.strategy, None).replace(
             "asking", "ask"

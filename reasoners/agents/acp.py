@@ -2,12 +2,14 @@
 
 import shlex
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
+from toedac.experience.diagnosis.outages import in_error
 from toedac.reasoners.agents.output import Output
-from toedac.reasoners.agents.shell import own_program, with_prompt_on_input
+from toedac.reasoners.agents.shell import own_program, program_of, with_prompt_on_input
 from toedac.reasoners.agents.usage import share
 
 
@@ -19,6 +21,11 @@ class Acp:
     takes_grant: bool = False
     """The grant answers every request, but only some agents are known to ask before a command."""
     measures: tuple[Measure, ...] = ()
+    streams: bool = True
+
+    @property
+    def program(self) -> str | None:
+        return program_of(self.start)
 
     def command(self, turn: TurnRequest) -> str:
         start = f"{self.start.strip()} {shlex.join(self.spec.args)}".strip()
@@ -34,10 +41,13 @@ class Acp:
         events = Output(output)
         conversation = events.last("session")["id"].id
         failure, total = events.last("error"), Usage(usd=events.last("cost")["usd"].amount)
+        said, error = events.last("message")["text"].text, failure["message"].text or None
+        report = in_error(error or "", datetime.now(UTC), failure["status"].count)
         return TurnResult(
             conversation=conversation,
-            said=events.last("message")["text"].text,
+            said=said,
             usage=share(turn, conversation, total),
-            error=failure["message"].text or None,
+            error=error,
+            report=report,
             forgotten=bool(turn.conversation) and failure["forgotten"].value is True,
         )

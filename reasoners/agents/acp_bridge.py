@@ -9,6 +9,7 @@ import asyncio
 import json
 import os
 import sys
+import time
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,11 +22,15 @@ from acp import PROTOCOL_VERSION, Client, RequestError, schema, spawn_agent_proc
 from acp.client.connection import ClientSideConnection
 
 from toedac.domain.grant import Grant
-from toedac.reasoners.agents.acp_permission import permits
+from toedac.reasoners.agents.acp_permission import merge, permits
 from toedac.reasoners.agents.output import Data
 
 _NEEDS_SIGN_IN = RequestError.auth_required().code
 _CANNOT_RUN = (126, 127)
+_NO_SUCH_METHOD = RequestError.method_not_found("").code
+# Gemini gives the HTTP status as an error's code, and 500 for any error that has none.
+_STATUSES = (402, 429, *range(502, 600))
+_PULSE_SECONDS = 0.5
 
 
 class Failed(Exception):
@@ -43,13 +48,16 @@ class Listener:
 
     def __init__(self, grant: Grant) -> None:
         self.prompted = False
-        self._grant = grant
+        self._grant, self._heard = grant, time.monotonic()
         self._words: list[str] = []
         self._calls: dict[str, dict[str, Any]] = {}
 
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
         if not self.prompted:  # Loading a session replays its history.
             return
+        if time.monotonic() - self._heard > _PULSE_SECONDS:  # Thinking is no silence.
+            self._heard = time.monotonic()
+            emit("alive")
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self._words.append(text)
@@ -90,8 +98,7 @@ class Listener:
     ) -> Data:
         """All that is known of a call. Each update has only the fields that changed."""
         call = self._calls.setdefault(update.tool_call_id, {})
-        call |= update.model_dump(by_alias=True, exclude_none=True)
-        return Data(call)
+        return merge(call, update.model_dump(by_alias=True, exclude_none=True))
 
 
 async def open_session(agent: ClientSideConnection, known: str | None, model: str | None) -> str:
@@ -116,10 +123,23 @@ async def open_session(agent: ClientSideConnection, known: str | None, model: st
         emit("session", id=session)
     if model:
         choices = [option for option in opened.config_options or () if option.category == "model"]
-        if not choices:
-            raise Failed("the agent offers no choice of model; name the model in its args")
-        await agent.set_config_option(config_id=choices[0].id, session_id=session, value=model)
+        if choices:
+            await agent.set_config_option(config_id=choices[0].id, session_id=session, value=model)
+        else:
+            await set_model(agent, session, model)
     return session
+
+
+async def set_model(agent: ClientSideConnection, session: str, model: str) -> None:
+    """For agents that offer `models`, which the protocol's library no longer knows."""
+    try:
+        await agent._conn.send_request(
+            "session/set_model", {"sessionId": session, "modelId": model}
+        )
+    except RequestError as error:
+        if error.code != _NO_SUCH_METHOD:
+            raise
+        raise Failed("the agent offers no choice of model; name the model in its args") from error
 
 
 async def converse(
@@ -161,7 +181,9 @@ async def run(options: argparse.Namespace, prompt: str) -> int:
     if process.returncode in _CANNOT_RUN:  # The shell has said why.
         return process.returncode
     forgotten = isinstance(failure, Failed) and failure.forgotten
-    emit("error", message=describe(failure), forgotten=forgotten)
+    code = failure.code if isinstance(failure, RequestError) else None
+    status = code if code in _STATUSES else None
+    emit("error", message=describe(failure), forgotten=forgotten, status=status)
     return 1
 
 

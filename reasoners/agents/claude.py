@@ -6,15 +6,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from toedac.domain.failures import Outage
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
+from toedac.experience.diagnosis.outages import Report, in_error
 from toedac.reasoners.agents.output import Data, Output, last
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
 from toedac.reasoners.agents.usage import share, tokens
 
 _SMALLEST_BUDGET = 0.000001  # It refuses zero.
+_OWN_LIMITS = ("error_max_turns", "error_max_budget_usd")
+_SESSION_TOTALS_SINCE = (2, 1, 277)
+_OUTAGES: dict[str, Outage] = {
+    "billing_error": "spent",
+    "model_not_found": "no-model",
+    "rate_limit": "limit",
+    "server_error": "fault",
+    "overloaded": "fault",
+}
 _WIDENING = (
     "--allowedTools",
     "--allowed-tools",
@@ -28,6 +39,8 @@ _WIDENING = (
 class ClaudeCode:
     spec: AgentSpec
     measures: tuple[Measure, ...] = ("tokens", "usd")
+    streams: bool = True
+    program: str = "claude"
 
     @property
     def takes_grant(self) -> bool:
@@ -53,12 +66,14 @@ class ClaudeCode:
             return TurnResult(error=error, forgotten=True)
         named = [*events.all("system"), result]
         conversation = last(e["session_id"] for e in named if e["session_id"].id).id
+        unfinished = result["subtype"].text in _OWN_LIMITS
         return TurnResult(
             conversation=conversation,
-            said=result["result"].text or _last_words(events),
-            usage=_usage(turn, conversation, result) if result else _streamed_usage(events),
+            said=("" if error else result["result"].text) or _last_words(events),
+            usage=_usage(turn, conversation, events) if result else _streamed_usage(events),
             error=error,
-            retry_at=_reset(events) if error else None,
+            report=_report(events, error) if error and not unfinished else None,
+            unfinished=unfinished,
         )
 
 
@@ -78,7 +93,8 @@ def _rule(pattern: str) -> str:
 
 def _error(result: Data) -> str | None:
     subtype = result["subtype"].text
-    if result["is_error"].value is not True and not subtype.startswith("error"):
+    failed = result["is_error"].value is True or result["api_error_status"].count
+    if not failed and not subtype.startswith("error"):
         return None
     listed = "\n".join(error.text for error in result["errors"].members).strip()
     return listed or result["result"].text or f"Claude Code reports an error ({subtype})"
@@ -90,16 +106,26 @@ def _is_lost(result: Data, error: str) -> bool:
 
 
 def _last_words(events: Output) -> str:
-    blocks = (b for e in events.all("assistant") for b in e["message"]["content"].members)
+    own = (event for event in events.all("assistant") if not event["error"])
+    blocks = (block for event in own for block in event["message"]["content"].members)
     return last(block["text"] for block in blocks if block["text"].text).text
 
 
-def _usage(turn: TurnRequest, conversation: str | None, result: Data) -> Usage:
+def _usage(turn: TurnRequest, conversation: str | None, events: Output) -> Usage:
     """Not from the result's `usage`, which leaves out the call that ends a budget."""
+    result = events.last("result")
     total = _by_model(result["modelUsage"], result["total_cost_usd"].amount)
     recent = result["model_usage_since_last_result"]
+    if not recent and _version(events) < _SESSION_TOTALS_SINCE:
+        return total
     cost = sum(model["costUSD"].amount or 0 for model in recent.members)
     return share(turn, conversation, total, _by_model(recent, cost) if recent else None)
+
+
+def _version(events: Output) -> tuple[int, ...]:
+    """The oldest versions do not name themselves."""
+    named = last(v for e in events.all("system") if (v := e["claude_code_version"])).text
+    return tuple(map(int, re.findall(r"[0-9]{1,9}", named)[:3]))
 
 
 def _by_model(table: Data, usd: float | None) -> Usage:
@@ -123,9 +149,20 @@ def _streamed_usage(events: Output) -> Usage:
     )
 
 
+def _report(events: Output, error: str) -> Report | None:
+    status = events.last("result")["api_error_status"].count
+    report = in_error(error, datetime.now(UTC), status)
+    if report is None and (outage := _OUTAGES.get(events.last("assistant")["error"].text)):
+        report = Report(outage, error)
+    limited = report.outage == "limit" if report else status is None
+    reset = _reset(events) if limited else None
+    return Report("limit", report.line if report else "", reset) if reset else report
+
+
 def _reset(events: Output) -> datetime | None:
     limit = events.last("rate_limit_event")["rate_limit_info"]
-    if limit["status"].text == "rejected" and (seconds := limit["resetsAt"].amount):
+    stopped = limit["status"].text == "rejected" and limit["isUsingOverage"].value is not True
+    if stopped and (seconds := limit["resetsAt"].amount):
         with suppress(ValueError, OverflowError, OSError):
             return datetime.fromtimestamp(seconds, UTC)
     return None

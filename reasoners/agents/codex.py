@@ -1,13 +1,12 @@
 """Codex, through `codex exec`."""
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
+from toedac.experience.diagnosis.outages import Report, in_error
 from toedac.reasoners.agents.output import Output, last
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
 from toedac.reasoners.agents.usage import share
@@ -18,11 +17,6 @@ _SANDBOX_OPTIONS = (
     "--approve-for-me",
     "--dangerously-bypass-approvals-and-sandbox",
 )
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_RESET = re.compile(
-    r"[Tt]ry again at (?:(?P<month>\w{3}) (?P<day>\d\d?)\w\w, (?P<year>\d{4}) )?"
-    r"(?P<hour>\d\d?):(?P<minute>\d\d) (?P<half>[AP]M)"
-)
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,8 @@ class Codex:
     spec: AgentSpec
     measures: tuple[Measure, ...] = ("tokens",)
     takes_grant: bool = False
+    streams: bool = True
+    program: str = "codex"
 
     def command(self, turn: TurnRequest) -> str:
         words = ["codex", "exec", "--json", "--skip-git-repo-check"]
@@ -57,7 +53,7 @@ class Codex:
             said=last(item for item in items if item["type"].text == "agent_message")["text"].text,
             usage=share(turn, thread, total),
             error=error,
-            retry_at=_reset(error or ""),
+            report=_report(error or ""),
         )
 
 
@@ -68,17 +64,8 @@ def _error(events: Output) -> str | None:
     return None if events.last("turn.completed") else events.last("error")["message"].text or None
 
 
-def _reset(error: str) -> datetime | None:
-    """Codex gives local time, cut down to the minute, and leaves out the date if that is today."""
-    if found := _RESET.search(error):
-        today = datetime.now().astimezone()
-        with suppress(ValueError, OverflowError, OSError):
-            moment = datetime(
-                int(found["year"] or today.year),
-                _MONTHS.index(found["month"]) + 1 if found["month"] else today.month,
-                int(found["day"] or today.day),
-                int(found["hour"]) % 12 + (12 if found["half"] == "PM" else 0),
-                int(found["minute"]),
-            ).astimezone(UTC)
-            return moment + timedelta(minutes=1)
-    return None
+def _report(error: str) -> Report | None:
+    report = in_error(error, datetime.now(UTC))
+    if report and (reset := report.retry_at) and not (reset.second or reset.microsecond):
+        return report._replace(retry_at=reset + timedelta(minutes=1))  # It cuts the seconds off.
+    return report

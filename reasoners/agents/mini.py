@@ -3,10 +3,12 @@
 import os
 import shlex
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
+from toedac.experience.diagnosis.outages import in_error
 from toedac.reasoners.agents.output import Output
 from toedac.reasoners.agents.shell import own_program, prompt_path
 
@@ -19,6 +21,8 @@ _SMALLEST_LIMIT = 0.000001  # Zero means no limit.
 class MiniSweAgent:
     spec: AgentSpec
     takes_grant: bool = False
+    streams: bool = False
+    program: str = "mini-swe-agent"
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -38,6 +42,8 @@ class MiniSweAgent:
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         summary = Output(output).last("trajectory")
         status = summary["status"].text
+        failure = f"{status}: {summary['exception'].text}".removesuffix(": ")
+        error = None if status in _ORDINARY_ENDS else failure
         return TurnResult(
             said=summary["said"].text,
             usage=Usage(
@@ -45,7 +51,6 @@ class MiniSweAgent:
                 output_tokens=summary["output_tokens"].count,
                 usd=summary["usd"].amount or None,
             ),
-            error=None
-            if status in _ORDINARY_ENDS
-            else f"{status}: {summary['exception'].text}".removesuffix(": "),
+            error=error,
+            report=in_error(error or "", datetime.now(UTC)),
         )

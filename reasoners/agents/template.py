@@ -5,12 +5,14 @@ form that suits the quotes around it.
 """
 
 import re
+from datetime import UTC, datetime
 
 from toedac.domain.errors import BadInput
 from toedac.domain.text import clean
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
-from toedac.reasoners.agents.shell import prompt_path
+from toedac.experience.diagnosis.outages import nothing_but_a_limit
+from toedac.reasoners.agents.shell import program_of, prompt_path
 
 _SAID = 2000
 _VARIABLES = {"{prompt}": "${toedac_prompt}", "{prompt_file}": "${TOEDAC_PROMPT_FILE}"}
@@ -32,10 +34,11 @@ _SCRIPT = re.compile(
 
 class CommandAgent:
     measures: tuple[Measure, ...] = ()
-    takes_grant = False
+    takes_grant = streams = False
 
     def __init__(self, template: str) -> None:
         self._script, self._used = _fill(template)
+        self.program = program_of(template)
 
     def command(self, turn: TurnRequest) -> str:
         lines = [f"export TOEDAC_PROMPT_FILE={prompt_path(turn)}"]
@@ -46,7 +49,9 @@ class CommandAgent:
         return "\n".join([*lines, self._script])
 
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
-        return TurnResult(said=clean(output.strip()[-_SAID:]))
+        said = clean(output.strip()[-_SAID:])
+        report = nothing_but_a_limit(said, datetime.now(UTC))  # Some then exit with 0.
+        return TurnResult(said=said, error=said if report else None, report=report)
 
 
 def _fill(template: str) -> tuple[str, set[str]]:

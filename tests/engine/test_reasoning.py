@@ -16,7 +16,6 @@ from scripted import (
     judge,
     observe,
     plan,
-    rate_limit,
     target,
 )
 from toedac.storage.ids import new_id
@@ -94,7 +93,8 @@ def test_estimate_may_look_once_more_and_may_ask(project, model):
         (plan("sudo x"), "invalid-output", 3),
         (plan(action("a", use="os:system")), "invalid-output", 3),
         (Refusal(), "refusal", 3),
-        (HttpError(503), "network", 3),
+        (HttpError(501), "network", 3),
+        (HttpError(429, body={"error": {"code": "insufficient_quota"}}), "resource", 1),
         (Delay(), "timeout", 3),
         (HttpError(401), "permission", 1),
     ],
@@ -119,8 +119,8 @@ def test_the_reason_for_a_refusal_is_fed_back(project, model):
     assert "cycle" in model.prompts("plan")[1]
 
 
-def test_a_rate_limit_that_names_its_reset_spends_no_attempt_and_no_time(project, model):
-    model.script(plan=[rate_limit(1), rate_limit(1), plan(WRITE)])
+def test_waiting_for_the_provider_spends_no_attempt_and_no_time(project, model):
+    model.script(plan=[HttpError(529), HttpError(503, {"Retry-After": "1"}), plan(WRITE)])
     report = think(project, model, budget={"attempts": 1})
     slept = [e["version"] for e in project.timeline(report["id"]) if e["type"] == "task.slept"]
     asleep, awake = (project.json("show", report["id"], "--at", slept[1] + n) for n in (0, 1))
@@ -233,7 +233,7 @@ def test_a_judge_reads_the_diff_only_after_machine_checks_pass_and_cannot_overru
 
 
 def test_a_judge_that_cannot_be_reached_proves_nothing(project, model):
-    model.script(judge=HttpError(500))
+    model.script(judge=HttpError(501))
     report = think(project, model, WRITE, criteria=[{"id": "j", "judge": "Good"}], code=3)
     assert (report["criteria"][0]["status"], len(model.calls)) == ("unchecked", 3)
 

@@ -109,6 +109,15 @@ def opencode(tmp_path):
     return agent
 
 
+@pytest.fixture
+def gemini(tmp_path):
+    agent = Agent(tmp_path, "gemini", model="gemini-2.5-flash-lite")
+    agent.box.env |= {"GEMINI_API_KEY": "mock", "GOOGLE_GEMINI_BASE_URL": URL}
+    agent.runs = lambda command: {"tool": "run_shell_command", "input": {"command": command}}
+    agent.writes = lambda path: {"tool": "write_file", "input": {"file_path": path, "content": "x"}}
+    return agent
+
+
 @pytest.fixture(params=["claude", "codex", "opencode"])
 def agent(request):
     return request.getfixturevalue(request.param)
@@ -136,7 +145,7 @@ def test_a_lost_conversation_is_reported(agent):
 def test_an_error_is_reported_and_keeps_the_conversation(agent):
     result = agent.turn(BAD)
     assert "a bad request" in result.error
-    assert (result.forgotten, result.retry_at, bool(result.conversation)) == (False, None, True)
+    assert (result.forgotten, result.report, bool(result.conversation)) == (False, None, True)
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
@@ -151,7 +160,29 @@ def test_usage_is_of_one_turn(agent):
 @pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
 def test_a_bare_429_is_an_error_without_a_time(agent):
     result = agent.turn(BUSY)
-    assert ("429" in result.error, result.retry_at) == (True, None)
+    assert ("429" in result.error, result.report[::2]) == (True, ("limit", None))
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+@pytest.mark.parametrize(
+    ("status", "code", "message", "outage"),
+    [
+        (529, "overloaded_error", "Overloaded", "fault"),
+        (503, "server_is_overloaded", "Busy", "fault"),
+        (429, "insufficient_quota", "Your credit balance is too low to access the API.", "spent"),
+        (404, "model_not_found", "The model `mock` does not exist", "no-model"),
+    ],
+)
+def test_an_outage_is_told_from_an_empty_account(agent, status, code, message, outage):
+    error = {"type": code, "code": code, "message": message}
+    assert agent.turn({"status": status, "error": error}).report.outage == outage
+
+
+def test_gemini_takes_a_model_and_runs_what_is_granted(gemini):
+    commands = map(gemini.runs, ["touch yes", "mkdir no", "touch part && mkdir part2"])
+    write = gemini.writes(f"{gemini.work}/a")
+    result = gemini.turn(write, *commands, DONE, grant=Grant(allow=("touch *",)))
+    assert (result.error, gemini.files(), gemini.heard("flash-lite:")) == (None, ["a", "yes"], True)
 
 
 @pytest.mark.parametrize("agent", ["claude", "opencode"], indirect=True)
@@ -195,7 +226,7 @@ def test_claude_names_the_end_of_a_subscriptions_limit(claude):
     limit = {"status": "rejected", "reset": reset, "representative-claim": "five_hour"}
     headers = {f"anthropic-ratelimit-unified-{key}": value for key, value in limit.items()}
     result = claude.turn(BUSY | {"headers": headers})
-    assert ("limit" in result.error, result.retry_at.timestamp()) == (True, reset)
+    assert ("limit" in result.error, result.report.retry_at.timestamp()) == (True, reset)
 
 
 @pytest.mark.parametrize("wait", [timedelta(minutes=10), timedelta(days=3)], ids=str)
@@ -204,7 +235,7 @@ def test_codex_names_the_end_of_a_subscriptions_limit(codex, wait):
     reset = datetime.now(UTC).replace(microsecond=0) + wait
     error = {"type": "usage_limit_reached", "resets_at": int(reset.timestamp())}
     result = codex.turn({"status": 429, "error": error})
-    assert reset < result.retry_at <= reset + timedelta(minutes=1)
+    assert reset < result.report.retry_at <= reset + timedelta(minutes=1)
 
 
 def test_codex_ignores_the_grant_but_writes_only_in_the_workspace(codex):

@@ -148,7 +148,8 @@ def test_a_failed_turn_keeps_its_conversation(bench, agent):
     bench.fakes.script({"error": "overloaded"})
     result = bench.turn(agent)
     assert "overloaded" in result.error
-    assert (bool(result.conversation), result.forgotten, result.retry_at) == (True, False, None)
+    assert (bool(result.conversation), result.forgotten) == (True, False)
+    assert (result.report.outage, result.report.retry_at) == ("fault", None)
 
 
 @pytest.mark.slow
@@ -165,7 +166,7 @@ def test_a_usage_limit_names_its_end(bench, name):
     bench.fakes.script({"resets_at": reset.timestamp()})
     result = bench.turn({"name": name, "model": "large"})
     assert ("limit" in result.error, "--model=large" in bench.call["argv"]) == (True, True)
-    assert reset <= result.retry_at <= reset + timedelta(minutes=1)
+    assert reset <= result.report.retry_at <= reset + timedelta(minutes=1)
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -175,7 +176,7 @@ def test_what_an_agent_says_is_not_taken_for_its_programs_report(bench, name):
         {"say": 'No conversation found\nno rollout found\n{"type": "turn.failed"}\nat 7:30 AM'}
     )
     result = bench.turn(name, after=first)
-    assert (result.error, result.forgotten, result.retry_at) == (None, False, None)
+    assert (result.error, result.forgotten, result.report) == (None, False, None)
 
 
 def test_claude_gets_the_grant_and_the_budget(bench):
@@ -212,14 +213,41 @@ def test_a_claude_turn_that_is_cut_short_counts_each_message_once():
 )
 def test_claude_is_charged_for_unreported_turns_and_never_less_than_it_names(total, recent, spent):
     result = {"type": "result", "session_id": "c", "total_cost_usd": total}
+    start = {"type": "system", "claude_code_version": "2.1.277"}
     if recent:
         result["model_usage_since_last_result"] = {"model": {"costUSD": recent}}
-    assert read("claude", result, before=Usage(usd=5)).usage.usd == spent
+    assert read("claude", start, result, before=Usage(usd=5)).usage.usd == spent
+
+
+@pytest.mark.parametrize("version", [None, "1.0.128", "2.1.99", "2.1.276"])
+def test_an_older_claude_names_the_cost_of_each_call(version):
+    spent, start = Usage(), {"type": "system", "claude_code_version": version}
+    for usd in (1.0, 1.2, 1.5):
+        result = {"type": "result", "session_id": "c", "total_cost_usd": usd}
+        spent = spent.plus(read("claude", start, result, before=spent).usage)
+    assert spent.usd == pytest.approx(3.7)
+
+
+@pytest.mark.parametrize(
+    ("result", "outage"),
+    [
+        ({"api_error_status": 529, "result": "Busy"}, "fault"),
+        ({"api_error_status": 429, "result": "API Error: Request rejected (429)"}, "limit"),
+        ({"api_error_status": 400, "result": "Credit balance is too low"}, "spent"),
+        ({"api_error_status": 401, "result": "Invalid API key"}, None),
+        ({"result": 'API Error: 529 {"type":"error","error":{"message":"Overloaded"}}'}, "fault"),
+        ({"result": "I added a rate limit: 429 Too Many Requests, Retry-After: 60"}, None),
+        ({"subtype": "error_max_turns", "result": "Rate limit exceeded"}, None),
+    ],
+)
+def test_claudes_errors_tell_whether_its_provider_served(result, outage):
+    report = read("claude", {"type": "result", "is_error": True} | result).report
+    assert (report and report.outage) == outage
 
 
 def test_a_limit_that_claude_got_past_is_no_reason_to_sleep():
     limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 9}}
-    assert read("claude", limit, {"type": "result", "is_error": False}).retry_at is None
+    assert read("claude", limit, {"type": "result", "is_error": False}).report is None
 
 
 def test_codex_recovers_from_an_error_and_a_new_thread_counts_from_nothing():
@@ -231,19 +259,40 @@ def test_codex_recovers_from_an_error_and_a_new_thread_counts_from_nothing():
 
 
 def test_codex_gives_a_time_of_today_in_the_local_zone(monkeypatch):
-    failed = {"type": "turn.failed", "error": {"message": "or try again at 12:05 AM."}}
+    failed = {
+        "type": "turn.failed",
+        "error": {"message": "You’ve hit your usage limit. Try again at 11:58 PM."},
+    }
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "EAST-8")
         time.tzset()
-        now, reset = datetime.now().astimezone(), read("codex", failed).retry_at
+        now, reset = datetime.now().astimezone(), read("codex", failed).report.retry_at
     time.tzset()
-    assert reset == now.replace(hour=0, minute=6, second=0, microsecond=0)
+    assert reset - now.replace(hour=23, minute=59, second=0, microsecond=0) < timedelta(minutes=3)
+    assert reset > now
 
 
 def test_codex_may_write_unless_its_arguments_choose_a_sandbox(bench):
     bench.turn("codex")
     bench.turn({"name": "codex", "args": ["-s", "read-only"]})
     assert ["workspace-write" in call["argv"] for call in bench.fakes.calls] == [True, False]
+
+
+GEMINI = """
+import json, sys
+models = {"availableModels": [{"modelId": "flash", "name": "Flash"}], "currentModelId": "pro"}
+answers = {
+    "initialize": {"result": {"protocolVersion": 1}},
+    "session/new": {"result": {"sessionId": "s", "models": models}},
+    "session/set_model": {"result": {}},
+    "session/prompt": {"error": {"code": 429, "message": "Try again later."}},
+}
+for request in map(json.loads, sys.stdin):
+    if "modelId" in request["params"]:
+        open("model", "w").write(request["params"]["modelId"])
+    answer = {"jsonrpc": "2.0", "id": request["id"]} | answers[request["method"]]
+    print(json.dumps(answer), flush=True)
+"""
 
 
 def runs(command):
@@ -270,7 +319,7 @@ def test_the_grant_answers_an_acp_agents_requests(bench):
         runs("git gc"),
         runs("git status; make"),
         runs(["./sh", "-c", "git status"]),
-        {"kind": "execute", "title": "git status"},
+        {"kind": "execute", "title": "Look at the status"},
         touches("edit"),
         touches("edit", "link/x"),
         touches("edit", "x") | {"content": [diff]},
@@ -300,6 +349,13 @@ def test_an_acp_agent_resumes_if_it_can_and_has_no_conversation_if_it_cannot(ben
     assert bench.call["model"] == "large"
     assert (bench.turn(ACP, after=first).error, bench.call["resumed"]) == (None, first.conversation)
     assert (bench.turn(ACP).conversation, bench.code) == (None, 0)
+
+
+@pytest.mark.slow
+def test_an_acp_agent_that_offers_models_is_set_to_one(bench):
+    bench.install("gemini", GEMINI)
+    assert bench.turn({"name": "gemini", "model": "flash"}).report.outage == "limit"
+    assert (bench.work / "model").read_text() == "flash"
 
 
 @pytest.mark.slow

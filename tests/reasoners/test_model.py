@@ -34,9 +34,11 @@ from toedac.domain.helpers import ReasonerSpec, Usage
 from toedac.domain.plan import Action, Probe
 from toedac.domain.spec import Target
 from toedac.engine.reasoning import reasoner as protocol
+from toedac.engine.reasoning.reasoner import Reply
 from toedac.reasoners import reasoner_for
 from toedac.reasoners.answers import read_answer
 from toedac.reasoners.examples import examples_for
+from toedac.reasoners.replies import rejected
 
 pytestmark = pytest.mark.slow
 PAGE = Criterion(id="page", file="page.html")
@@ -216,6 +218,21 @@ def test_a_failure_has_a_class_and_takes_one_request(answer, failure_class, caus
 def test_a_silent_server_is_a_timeout():
     with ScriptedModel(plan=Delay()) as model:
         assert reasoner(model.spec, timeout=0.2).ask(brief()).failure_class == "timeout"
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "outage"),
+    [
+        (503, {"message": "busy"}, "fault"),
+        (403, {"message": "slow down"}, "limit"),
+        (429, {"code": "insufficient_quota"}, "spent"),
+        (400, {"message": "Your credit balance is too low to access the API."}, "spent"),
+        (404, {"code": "model_not_found"}, "no-model"),
+    ],
+)
+def test_retry_after_holds_on_any_status_unless_no_wait_can_help(status, error, outage):
+    reply = rejected(Reply("", json.dumps({"error": error})), status, {"Retry-After": "90"})
+    assert (reply.outage, reply.retry_at is not None) == (outage, outage in ("fault", "limit"))
 
 
 def test_a_rate_limit_says_when_it_resets():

@@ -1,4 +1,4 @@
-"""A scripted model behind the Anthropic Messages, OpenAI Responses and Chat Completions APIs.
+"""A scripted model behind the APIs of Anthropic, OpenAI (Responses and Chat) and Gemini.
 
     python mock_provider.py PORT REPLIES.json REQUESTS.jsonl COMMAND...
 
@@ -86,16 +86,25 @@ def completions(reply, request):
     }
 
 
+def gemini(reply, request):
+    call = "tool" in reply and {"functionCall": {"name": reply["tool"], "args": reply["input"]}}
+    content = {"role": "model", "parts": [call or {"text": reply["say"]}]}
+    usage = {"promptTokenCount": FRESH + CACHED, "candidatesTokenCount": OUTPUT}
+    answer = {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
+    return f"data: {json.dumps(answer)}\n\n"
+
+
 APIS = {"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": completions}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        api = APIS.get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        api = gemini if path.endswith(":streamGenerateContent") else APIS.get(path)
         if api is None:
             return self.send_error(404)
-        request, replies = json.loads(body), self.server.replies
+        request, replies = {"path": path} | json.loads(body), self.server.replies
         with self.server.requests.open("a") as log:
             print(json.dumps(request), file=log)
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
@@ -105,6 +114,8 @@ class Handler(BaseHTTPRequestHandler):
         answer = api(reply, request)
         if isinstance(answer, dict):
             return self.send(200, "application/json", json.dumps(answer), {})
+        if isinstance(answer, str):
+            return self.send(200, "text/event-stream", answer, {})
         stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in answer)
         return self.send(200, "text/event-stream", stream, {})
 

@@ -1,0 +1,40 @@
+"""Check, after an agent's turn that failed or was cut short: the work may be done all the same."""
+
+from toedac.domain.phases import name_of, step_for
+from toedac.domain.planning import worker
+from toedac.domain.state import TaskState
+from toedac.engine.actions.agent import files_now
+from toedac.engine.phases.check import pass_turn, survey
+from toedac.engine.recovery.services import restart_services
+from toedac.engine.session.context import Context
+
+
+def check_broken_turn(context: Context, step: str, last_chance: bool = False) -> bool:
+    """True if the step's latest turn was one and now counts, or a service must start first."""
+    state, progress = context.state, context.state.progress(step)
+    turn, handling = progress.turn, state.handling(step)
+    lost, episode = progress.status == "unknown", state.episodes.get(step)
+    failure = episode.failure if episode and progress.status == "failed" else None
+    if not turn or progress.request or not (lost or (failure and not handling)):
+        return False
+    if restart_services(context):
+        return True
+    action = state.action(name_of(step))
+    last = action == worker(state) and others_done(state, step)
+    ended = last_chance if lost else bool(failure and not failure.outage)
+    worked = last and ended and turn.files not in (None, files_now(context))
+    # The target check comes next, and says whether the work needs another turn.
+    if worked and not lost and pass_turn(context, action, turn.key):
+        return True
+    # A survey asks no judge, and would replace what the judge said.
+    if any(result.judged for result in (state.survey or {}).values()):
+        return worked and lost and pass_turn(context, action, turn.key)
+    survey(context)
+    # Criteria that were met before the turn say nothing about it.
+    shown = context.state.looks_done and (turn.needed or worked)
+    return shown and pass_turn(context, action, turn.key)
+
+
+def others_done(state: TaskState, step: str | None) -> bool:
+    steps = (step_for("action", name) for name in state.graph.actions)
+    return all(other == step or state.progress(other).done for other in steps)
