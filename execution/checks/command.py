@@ -5,8 +5,9 @@ from toedac.domain.text import as_text, shorten
 from toedac.execution.checks.content import judge_last_line, judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
 from toedac.execution.processes.command import Ending
-from toedac.execution.scripts.rewrite import NOT_RUNNABLE
+from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.execution.shell import Shell
+from toedac.experience.diagnosis.causes import has_error_word, read
 from toedac.experience.diagnosis.fingerprint import excerpt, headline
 
 DEFAULT_TIMEOUT = 600.0
@@ -38,10 +39,7 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
         finding.observed["exit_code"] = code
     if code != 0:
         finding.output = f"{excerpt(chr(10).join(texts))}\n{ending}".strip()
-        why = ": ".join(dict.fromkeys((ending, headline(finding.output))))
-        if unread:
-            command = shorten(" ".join(shell.say(unread.command).split()), 80)
-            why = f"`{command}` failed unnoticed (add `|| true` if it may): {why}"
+        why = _why(finding.output, ending, unread and shell.say(unread.command))
         (finding.broken if code is None or code in NOT_RUNNABLE else finding.unmet)(why)
         return
     if ran.unread is None:
@@ -54,3 +52,13 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
         judge_last_line(check, shell, as_text(output.tail or output.head), finding)
     elif own_text and not (needle or check.junit or check.coverage):
         finding.note(shorten(texts[0].rpartition("\n")[2], 120) or ending)
+
+
+def _why(error: str, ending: str, unread: str | None) -> str:
+    cause = headline(error)
+    if not unread:
+        return ": ".join(dict.fromkeys((ending, cause)))
+    command = shorten(" ".join(unread.split()), 80)
+    why = f"`{command}` failed unnoticed (add `|| true` if it may): {ending}"
+    # Otherwise it is just the last line, which a later command may have printed.
+    return f"{why}: {cause}" if read(error).known or has_error_word(cause) else why

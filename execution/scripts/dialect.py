@@ -24,14 +24,14 @@ _ARGUMENTS = {
     "exec": r"^-[acl]",
     "type": r"^-[afptP]",
     "wait": r"^-[nfp]",
-    **dict.fromkeys(("test", "["), r"(?:^| )(?:==|-v) "),
+    **dict.fromkeys(("test", "["), r"(?<!=) == |^(?:! )?-v (?!!?= )"),
 }
 _EXPANSION = re.compile(
     r"""\$\{(?:!\w|\#?\w+\[|(?:\w+|[@*])(?:[/^,@]|:(?![-=?+])))
       | \$\{?(?:PIPESTATUS|RANDOM|SECONDS|E?UID|OSTYPE|FUNCNAME|EPOCH\w+|BASHPID
                 |BASH_(?:SOURCE|REMATCH|LINENO))\b(?!:?[-+=])
       | \$\(\(.*(?:\+\+|\w--|--[A-Za-z]|\*\*|\d\#)
-      | \$\(\s*<[^<(]""",
+      | \$\(\s*<\s*[^<(\s]+\s*\)""",
     re.VERBOSE,
 )
 # Neither JSON, which has quotes, nor the {2,3} of a regular expression.
@@ -55,7 +55,8 @@ def _first(script: Script) -> str | None:
             for found in filter(None, map(_EXPANSION.match, node.expansions)):
                 return found.string
         elif isinstance(node, Pipeline) and node.timed:
-            if not (isinstance(node.stages[0], Simple) and shutil.which("time")):
+            simple = len(node.stages) == 1 and isinstance(node.stages[0], Simple)
+            if not (simple and shutil.which("time")):
                 return "time"
         elif isinstance(node, Simple) and (syntax := _in_command(node)):
             return syntax
@@ -67,7 +68,8 @@ def _first(script: Script) -> str | None:
 def _in_command(command: Simple) -> str | None:
     name, *arguments = [word.text for word in command.words] or [""]
     pattern = _ARGUMENTS.get(name)
-    if name in _BUILTINS or (pattern and re.search(pattern, " ".join(arguments))):
+    written = " ".join("\0" if word.scripts else word.text for word in command.words[1:])
+    if name in _BUILTINS or (pattern and re.search(pattern, written)):
         return " ".join((name, *arguments[:2]))
     return None
 

@@ -21,7 +21,9 @@ from toedac.execution.scripts.tree import (
     words_of,
 )
 
-JUMPS = ("exit", "return", "break", "continue")
+KILLED = (129, 130, 137, 143)
+_SIGPIPE = 141
+_JUMPS = ("exit", "return", "break", "continue")
 _SUBSTITUTION = re.compile(r"`|\$\((?!\()")
 _STATUS = re.compile(r"\$\{?\?|PIPESTATUS")
 
@@ -29,7 +31,8 @@ _STATUS = re.compile(r"\$\{?\?|PIPESTATUS")
 class Intent:
     def __init__(self, script: Script) -> None:
         self.text, self._nodes = script.text, list(walk(script.block))
-        self.functions = {n.name: n for n in self._nodes if isinstance(n, Function)}
+        self.definitions = [node for node in self._nodes if isinstance(node, Function)]
+        self.functions = {function.name: function for function in self.definitions}
         self._calls = [call_of(node) for node in self._nodes if isinstance(node, Simple)]
 
     def text_of(self, node: Node) -> str:
@@ -38,16 +41,16 @@ class Intent:
     def calls(self, *names: str) -> Iterator[Call]:
         return (call for call in self._calls if call.name in names)
 
-    def reads_status(self, chain: Chain) -> str | None:
+    def reads_status(self, pipeline: Pipeline) -> str | None:
         """How the first thing that it does reads the last status: `$?`, `PIPESTATUS` or `exit`."""
-        first = chain.pipelines[0].stages[0]
+        first = pipeline.stages[0]
         command, found = self._inside(first, 0), []
         for each in (first, command):
             for word in [] if isinstance(each, Function) else words_of(each):
                 own = [text for text in word.expansions if not _SUBSTITUTION.match(text)]
                 found += _STATUS.findall(word.text if call_of(each).name == "((" else " ".join(own))
                 for inner in (s.block.chains[0] for s in word.scripts if s.block.chains):
-                    found += {self.reads_status(inner)} - {None, "exit"}
+                    found += {self.reads_status(inner.pipelines[0])} - {None, "exit"}
         if found:
             return "PIPESTATUS" if "PIPESTATUS" in found else "$?"
         call = call_of(command)
@@ -69,7 +72,7 @@ class Intent:
         flag = not last.words and last.assignments and not any(w.scripts for w in last.assignments)
         call = call_of(last)
         counts = call.name in ("((", "let") and programs.one_is_an_answer(call, False)
-        return bool(flag) or counts or call.name in (*JUMPS, "false")
+        return bool(flag) or counts or call.name in (*_JUMPS, "false")
 
     def changes_folder(self, pipeline: Pipeline) -> bool:
         command = pipeline.stages[0]
@@ -86,6 +89,21 @@ class Intent:
 
     def stops_reading(self, stage: Command) -> bool:
         return any(map(programs.stops_reading, self._calls_in(stage)))
+
+    def harmless_codes(self, command: Command, kept: bool) -> list[int]:
+        """The exit codes beside 0 that are no failure of it."""
+        call = call_of(command)
+        return [
+            *[1] * programs.one_is_an_answer(call, kept),
+            *[_SIGPIPE] * self.may_break_pipes,
+            *KILLED * (call.name == "wait" and self.kills),
+        ]
+
+    def is_fed(self, command: Command) -> bool:
+        return any(isinstance(n, Pipeline) and command in n.stages[1:] for n in self._nodes)
+
+    def traps(self, name: str) -> bool:
+        return any(call.mentions(rf"(?<![\w-]){re.escape(name)}\b") for call in self.calls("trap"))
 
     def keeps_output(self, pipeline: Pipeline) -> bool:
         """Whether it writes a file that the script goes on to use."""
@@ -123,7 +141,9 @@ class Intent:
 
     @cached_property
     def may_break_pipes(self) -> bool:
-        return "pipefail" in self.text or any(map(programs.stops_reading, self._calls))
+        """Whether any stage may stop reading before the end of its input."""
+        later = (s for node in self._nodes if isinstance(node, Pipeline) for s in node.stages[1:])
+        return any(call_of(stage).name not in ("tee", "tail", "sort") for stage in later)
 
     @cached_property
     def stops_on_errors(self) -> bool:
@@ -157,6 +177,15 @@ class Intent:
                 break
             command = blocks[0].chains[index].pipelines[index].stages[index]
         return command
+
+
+def may_fail_itself(command: Command) -> bool:
+    """In a way that the commands inside it would not show."""
+    if isinstance(command, Function):
+        return False
+    if isinstance(command, Compound):
+        return command.kind == "(" or bool(command.redirects)
+    return bool(command.redirects) or call_of(command).name not in ("", ":", "true", *_JUMPS)
 
 
 def errexit(call: Call) -> bool | None:

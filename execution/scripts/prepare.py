@@ -7,11 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toedac.domain.spec import ShellMode
-from toedac.execution.scripts.dialect import bash_syntax
 from toedac.execution.scripts.notes import Notes
-from toedac.execution.scripts.parser import parse
-from toedac.execution.scripts.rewrite import Rewriter
-from toedac.execution.scripts.words import Unreadable
 
 CANNOT_RUN = 126
 
@@ -24,6 +20,11 @@ class Prepared(NamedTuple):
 
 def prepare(text: str, mode: ShellMode | None, notes_file: Path | None = None) -> Prepared:
     """With a file for notes it is a check. Raises ValueError if it needs a bash that is missing."""
+    from toedac.execution.scripts.dialect import bash_syntax
+    from toedac.execution.scripts.parser import parse
+    from toedac.execution.scripts.rewrite import Rewriter
+    from toedac.execution.scripts.words import Unreadable
+
     if mode == "posix":
         return Prepared(with_sh(text))
     strict, notes = mode == "strict", Notes(notes_file) if notes_file else None

@@ -3,14 +3,16 @@
 import re
 from typing import NamedTuple
 
-from toedac.execution.scripts.tree import Command, Simple, Word
+from toedac.execution.scripts.tree import Command, Simple, Word, commands_in
 
 FILTERS = (
     *("tee", "cat", "head", "tail", "less", "more", "sort", "uniq", "sed", "awk", "tr", "cut"),
     *("jq", "yq", "ts", "nl", "fold", "fmt", "column", "expand", "paste", "tac", "rev", "pv", "dd"),
     *("iconv", "dos2unix", "strings", "base64", "gzip", "xz", "zstd", "bzip2", "sponge", "logger"),
     *("bat", "ansi2txt", "ansi2html", "c++filt", "xcpretty", "xcbeautify", "go-junit-report"),
+    *("col", "pr", "od", "xxd", "hexdump", "zcat", "gunzip", "ansifilter", "ccze", "pygmentize"),
 )
+DRAIN_SECONDS = 5.0
 PRINTERS = ("echo", "printf")
 SHELLS = ("sh", "bash", "dash")
 _SEARCHES = ("grep", "egrep", "fgrep", "zgrep", "rg", "pgrep")
@@ -66,16 +68,18 @@ def call_of(command: Command) -> Call:
 
 
 def is_filter(call: Call) -> bool:
-    """Whether it succeeds whatever it is given to read."""
+    """Whether it succeeds whatever it reads, and does not count that as `wc` does."""
     if call.name in ("jq", "yq"):
-        return not call.has("e", "--exit-status")
+        return not (call.has("e", "--exit-status") or call.mentions(r"\blength\b"))
+    if call.name == "xargs":
+        return all(word.startswith("-") or word in PRINTERS for word in call.arguments[:2])
     if call.name == "awk":
-        return not call.mentions(r"\bexit\b(?!\s*[;}0])")
+        return not call.mentions(r"\bexit\b(?!\s*[;}0])|\bEND\b.*(?:\bNR\b|\+\s*0)")
     if call.name.startswith("python"):
         return call.arguments[:2] == ["-m", "json.tool"]
     if call.name == "perl":
         return call.has("p") and not call.mentions(r"\b(?:exit|die)\b")
-    return call.name in FILTERS
+    return call.name in FILTERS or "PAGER" in call.name
 
 
 def drops_lines(call: Call) -> bool:
@@ -85,17 +89,18 @@ def drops_lines(call: Call) -> bool:
 
 
 def stops_reading(call: Call) -> bool:
-    quits = {"sed": r"(?:^|[\d/;{\s])[qQ]\s*(?:[;}]|$)", "awk": r"\bexit\b"}.get(call.name)
+    quits = {"sed": r"(?:^|[\d/;{\s])[qQ][\s0]*(?:[;}]|$)", "awk": r"\bexit\b"}.get(call.name)
     return call.name == "head" or bool(quits and call.mentions(quits))
 
 
-def only_lists(call: Call) -> bool:
-    """Whether what it would have done after its first lines is of no interest."""
-    return call.name in _LISTERS
-
-
-def runs_tests(call: Call) -> bool:
-    return any(_RUNNERS.fullmatch(word.text.rpartition("/")[2]) for word in call.words[:3])
+def seconds_to_finish(producers: list[Command]) -> float:
+    """How long they are given to end by themselves, once `head` has all that it wants."""
+    calls = [call_of(each) for stage in producers for each in commands_in(stage)]
+    names = (word.text.rpartition("/")[2] for call in calls for word in call.words[:3])
+    simple = all(isinstance(stage, Simple) for stage in producers)
+    if simple and all(call.name in _LISTERS for call in calls):
+        return 0
+    return float("inf") if any(map(_RUNNERS.fullmatch, names)) else DRAIN_SECONDS
 
 
 def is_test(call: Call) -> bool:
@@ -119,12 +124,14 @@ def one_is_an_answer(call: Call, kept: bool) -> bool:
     return call.name == "read" or (kept and call.name in ("diff", "which"))
 
 
-def script_of(call: Call) -> Word | None:
-    """The text that `sh -c` or `eval` is given."""
+def script_of(command: Simple) -> Word | None:
+    """The text that `eval` or another shell of the same user is given to run."""
+    call = call_of(command)
     if call.name == "eval":
         return call.words[1] if len(call.words) == 2 else None
-    words = iter(call.words[1:] if call.name in SHELLS else ())
-    inline = False
+    if call.name not in SHELLS or any(word.text == "sudo" for word in command.words):
+        return None
+    words, inline = iter(call.words[1:]), False
     for word in words:
         if not word.text.startswith(("-", "+")):
             return word if inline else None
@@ -132,7 +139,15 @@ def script_of(call: Call) -> Word | None:
             inline = inline or "c" in word.text
             if word.text.endswith(("o", "O")):
                 next(words, None)
-    return None
+    documents = (redirect.document for redirect in command.redirects if not redirect.descriptor)
+    return None if call.has("n") else next(filter(None, documents), None)
+
+
+def opens_vi(command: Simple) -> bool:
+    """With nothing to tell it what to do. It waits even without a terminal."""
+    call = call_of(command)
+    told = call.mentions(r"^[-+]") or any("<" in each.operator for each in command.redirects)
+    return call.name in ("vi", "vim", "nvim", "view", "vimdiff", "editor") and not told
 
 
 def hides_errors(command: Command) -> bool:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+NO_EDITOR = "/bin/sh -c 'echo error: no editor can open in a task >&2; exit 1' sh"
 _FOR_GIT = f"/bin/sh {shlex.quote(str(Path(__file__).resolve().with_name('editor.sh')))}"
 # An editor fails: one that did nothing would have `git rebase -i` succeed without a change.
 _SET = {

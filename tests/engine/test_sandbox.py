@@ -256,6 +256,8 @@ def test_output_outputs_and_the_exit_come_back(enter):
     assert (ran.ending.code, str(ran.ending)) == (3, "exit code 3")
     assert (ran.output.head, ran.errors.head, ran.written) == (b"out\n", b"err\n", b"A=1\n")
     assert str(shell.run("kill -INT $$", 120).ending) == "killed by signal SIGINT"
+    assert check(shell, run="sh -c 'seq 99999; exit 3' | head -n 1").observed == {"exit_code": 3}
+    assert check(shell, run="[[ a ]]; seq 9 | tee log").verdict == "met"
 
 
 @pytest.mark.parametrize("text", ["echo \0", "#" * 300_000], ids=["null", "long"])

@@ -113,6 +113,7 @@ def test_an_editor_never_waits_and_changes_nothing_in_silence(shell):
     code, printed = run(shell, "git commit")
     assert code == 1 and "no editor can open in a task" in printed
     assert run(shell, "git commit -qm one && git rebase -i --root")[0] == 1
+    assert run(shell, "false || vim log") == (1, "error: no editor can open in a task\n")
     assert run(shell, "$EDITOR log || $PAGER log") == (0, "INFO up\nWARN slow\n")
     assert run(shell, "EDITOR='echo two >' git commit -q --amend")[0] == 0
     assert run(shell, "git -c core.editor='echo three >>' commit -q --amend")[0] == 0

@@ -7,7 +7,7 @@ import pytest
 
 from toedac.domain.checks import Check
 from toedac.execution.checks import evaluate
-from toedac.execution.scripts import rewrite
+from toedac.execution.scripts import programs
 from toedac.execution.secrets import Vault
 from toedac.experience.diagnosis.fingerprint import fingerprint, headline
 
@@ -79,6 +79,11 @@ UNMET = cases(r"""
     sh -c './suite | tee a'
     timeout 9 bash -euc "./suite $HOME | tee a; echo $HOME"
     eval './suite; true'
+    bash <<'E'⏎x=1; ./suite $x⏎echo ok⏎E
+    sh <<E⏎./suite "$HOME" | tee a⏎E
+    sh <<E⏎x=1; ./suite \$x⏎true⏎E
+    time ./suite | xargs
+    f() { ./suite; true; }; f; f() { true; }; f
     f() { ./suite; true; }; export -f f; bash -c f
     (( 1 > 2 )); echo ok
     grep X report | wc -l
@@ -96,6 +101,7 @@ MET = cases(rf"""
     grep X log | wc -l
     ls *.tmp 2>/dev/null | wc -l
     seq 1000000 | head -n 1
+    seq 1000000 | (read x; echo $x)
     yes | tr y n | head -n 1; echo ok
     {PYTHON} -c 'while 1: print("x" * 9999)' | head -n 1
     {PYTHON} -c 'for i in range(50000): print(i)' | head -n 1
@@ -110,6 +116,11 @@ MET = cases(rf"""
     expect() {{ [ $? = $1 ]; }}; ./suite; expect 3
     if true; then ./suite; fi; rc=$?
     ./suite | tee a; [ "${{PIPESTATUS[0]}}" = 3 ]
+    ./suite | tee a && [ ${{PIPESTATUS[0]}} = 3 ]
+    {{ true; ./suite; }} | tee a; [ ${{PIPESTATUS[0]}} = 3 ]
+    grep ERROR log | awk 'END {{ print NR }}'
+    sh <<E⏎x='a b'; ls "$HOME" | sort⏎E
+    sh <<E⏎x=1; ls⏎[ \$x = 1 ]⏎E
     ./suite | tee a || true
     ./suite | tee a || [ $? = 3 ]
     (cd . && ./suite) | tee a || [ $? = 3 ]
@@ -156,7 +167,7 @@ MET = cases(rf"""
 
 @pytest.fixture(autouse=True)
 def short_drain(monkeypatch):
-    monkeypatch.setattr(rewrite, "DRAIN_SECONDS", 0.5)
+    monkeypatch.setattr(programs, "DRAIN_SECONDS", 0.5)
 
 
 def check(shell, text, **keys):

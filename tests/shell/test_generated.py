@@ -22,7 +22,12 @@ FILTERS = ("tee a", "cat", "tail -n 2", "sort", "sed s/a/b/", "tr a b", "/usr/bi
 UNREAD = (
     *("X\nOK", "X; OK", "OK\nX", "X # it's so\n\nOK", "{ X; }", "( X )", "{ X; } 2>&1"),
     *("{ X; } | F", "( X ) 2>&1 | F | F", "{ X; } |& F", "{ X; } | head -n 99", "OK && { X; }"),
-    *("{ X; } && OK && ls", "false || { X; }", "for i in 1 2; do X; done", "NAME() { X; }\nNAME"),
+    *(
+        "{ ls; X; } && OK && ls",
+        "false || { X; }",
+        "for i in 1 2; do X; done",
+        "NAME() { X; }\nNAME",
+    ),
     *("for i in 1 2; do if [ $i = 1 ]; then X; fi; done", "if OK; then X; fi"),
     *("if false; then OK; else X\nfi", "case a in b) OK;; a) X;; esac", "v=$( X )"),
     *('echo "$( X )"', 'export v="$( X )"', "{ X; } &\nwait", "sh -c QUOTED", "bash -c QUOTED"),
@@ -52,9 +57,10 @@ def fill(rng, form, part, name):
 
 
 def generate(rng, part):
+    stopping = "" if "$?" in part else "set -e\n"  # It would end the script before $? is read.
     for depth in range(rng.randint(1, 4)):
         part = fill(rng, rng.choice(UNREAD), part, f"step{depth}")
-    start = rng.choice(("", "", "set -u\n", "set -e\n", "trap 'echo bye' EXIT\n", "cd .\n"))
+    start = rng.choice(("", "", "set -u\n", stopping, "trap 'echo bye' EXIT\n", "cd .\n"))
     return start + part + rng.choice(("", "\necho done", "\nexit 0"))
 
 
