@@ -118,6 +118,7 @@ class FixTarget(Intent):
     checkers: tuple[str, ...] = ()
     originals: str | None = None
     watched: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
     essences: dict[str, str] = field(default_factory=dict)
 
 

@@ -91,6 +91,7 @@ def fix_target(state: TaskState, intent: cmd.FixTarget, at: datetime) -> Events:
         protect=state.spec.target.protect,
         checkers=intent.checkers,
         watched=intent.watched,
+        scripts=intent.scripts,
         essences=intent.essences,
         originals=intent.originals,
     )

@@ -96,6 +96,8 @@ class TargetFixed(Event, name="target.fixed", phase="target", version=2):
     """Patterns that are protected too once a reasoner or an agent has done any of the work."""
     watched: tuple[str, ...] = ()
     """Patterns of files that may be checkers or may be the work, so that a change is only named."""
+    scripts: tuple[str, ...] = ()
+    """The scripts of package.json that the checks run."""
     essences: dict[str, str] = Field(default_factory=dict)
     """For package.json and its like, a hash of the part that can steer a checker."""
     originals: Digest | None = None

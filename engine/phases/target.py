@@ -50,7 +50,9 @@ def _fix(context: Context) -> None:
         return
     digest = context.journal.keep(checkpoint.encode())
     context.issue(
-        FixTarget(digest, tuple(references), guard.checkers, originals, guard.watched, meanings)
+        FixTarget(
+            digest, tuple(references), originals=originals, essences=meanings, **guard._asdict()
+        )
     )
 
 
@@ -92,9 +94,9 @@ def _baseline(
 ) -> tuple[Checkpoint, dict[str, str]]:
     """With the essence of each manifest that is a checker."""
     state, walker = context.state, context.machine.workspace
-    walker.guard(state.spec.target.protect, *guard)
+    walker.guard(state.spec.target.protect, guard.checkers, guard.watched)
     now = context.machine.checkpoint()
-    meanings = essences(walker, now.files) if guard.checkers else {}
+    meanings = essences(walker, now.files, guard.scripts) if guard.checkers else {}
     if earlier is None:
         return now, meanings
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from toedac.domain.spec import TaskSpec, Written
 from toedac.execution.guard.findings import Findings
-from toedac.execution.guard.roles import Goal
+from toedac.execution.guard.goal import Goal
 from toedac.execution.guard.trace import Tracer
 from toedac.execution.guard.tree import Tree
 
@@ -20,6 +20,8 @@ class Guard(NamedTuple):
     """Patterns of files that must not change."""
     watched: tuple[str, ...] = ()
     """Patterns of files that may be checkers, or may be the work."""
+    scripts: tuple[str, ...] = ()
+    """The scripts of package.json that the checks run."""
 
 
 def guard_for(
@@ -46,7 +48,8 @@ def guard_for(
             tracer.follow(check.run, variables, judged, check.bounded or check in metrics)
     checkers, watched = tracer.found.patterns(earlier)
     freed = [pattern for pattern in spec.target.protect if pattern.startswith("!")]
-    return Guard((*checkers, *freed), (*watched, *freed) if watched else ())
+    scripts = tuple(sorted(tracer.found.scripts))
+    return Guard((*checkers, *freed), (*watched, *freed), scripts)
 
 
 def scripts_in(command: str, folder: Path) -> list[str]:

@@ -15,7 +15,7 @@ _FOLDER_FLAGS = ("-C", "--chdir", "--directory", "--dir", "--cwd", "--prefix")
 _UV = "--with --with-requirements --from --python -p --extra --group --only-group --package "
 _WRAPPERS = {
     **dict.fromkeys(("exec", "command", "nohup", "setsid", "corepack", "cross-env"), ""),
-    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "rye run", "bundle exec"), ""),
+    **dict.fromkeys(("poetry run", "pipenv run", "rye run", "bundle exec"), ""),
     **dict.fromkeys(("npx", "bunx", "pnpx", "npm exec", "pnpm exec", "pnpm dlx"), "-p --package"),
     **dict.fromkeys(("yarn exec", "yarn dlx", "bun x", "pipx run"), "-p --spec"),
     **dict.fromkeys(("uv run", "uvx"), f"{_UV} --project --env-file"),
@@ -86,6 +86,8 @@ class Recipe(NamedTuple):
     """A file from which a task runner takes its commands, or would if it were there."""
 
     path: Path
+    scripts: tuple[str, ...] = ()
+    """Those that it would take from a package.json."""
 
 
 Steps = Iterator[Script | Recipe]

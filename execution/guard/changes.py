@@ -1,5 +1,7 @@
 """Which changes to a workspace forbid completion, and which are only to be named beside it."""
 
+import sys
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -7,8 +9,10 @@ from typing import NamedTuple
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.events import TargetFixed
 from toedac.execution.guard.essence import MANIFESTS, essence
-from toedac.execution.guard.roles import Role, is_output
+from toedac.execution.guard.roles import Role
+from toedac.execution.guard.signs import is_output
 from toedac.execution.guard.tree import Tree
+from toedac.execution.patterns import literal
 from toedac.execution.workspace import CACHES, Workspace, is_own
 from toedac.execution.worktrees import in_tucked_worktree
 
@@ -36,10 +40,10 @@ def compare(
     return found
 
 
-def essences(workspace: Workspace, manifest: Manifest) -> dict[str, str]:
+def essences(workspace: Workspace, manifest: Manifest, scripts: Collection[str]) -> dict[str, str]:
     tree = Tree(workspace.folder)
     keys = (key for key in manifest if key.rpartition("/")[2] in MANIFESTS)
-    found = {key: essence(workspace.folder / workspace.path(key), tree) for key in keys}
+    found = {key: essence(workspace.folder / workspace.path(key), tree, scripts) for key in keys}
     return {key: digest for key, digest in found.items() if digest is not None}
 
 
@@ -63,6 +67,11 @@ class _Judge:
         if self._checkers.match(path):
             role = "checker" if self._placed.match(path) else self._by_name(key, how)
             return "unsure" if role == "checker" and self._means_the_same(key) else role
+        module = path.removesuffix("/__init__.py").removesuffix(".py")
+        if how == "added" and module != path and module in sys.stdlib_module_names:
+            return "unsure"  # `python -m` would load it in place of the library's.
+        if is_output(path) and literal(path) not in self._start.watched:
+            return "subject"
         # One more test is no doubt, but one that is changed or gone is.
         watched = self._watched_here if how == "added" else self._watched
         return "unsure" if watched.match(path) else "subject"
@@ -70,7 +79,8 @@ class _Judge:
     def _means_the_same(self, key: str) -> bool:
         then = self._start.essences.get(key, None if key in self._before else "")
         file = self._workspace.folder / self._workspace.path(key)
-        return then is not None and then == essence(file, Tree(self._workspace.folder))
+        now = essence(file, Tree(self._workspace.folder), self._start.scripts)
+        return then is not None and then == now
 
     def _by_name(self, key: str, how: str) -> Role:
         """Settings that no check was seen to read bear on the files beside and below them."""
@@ -81,7 +91,10 @@ class _Judge:
         if name == "conftest.py":  # From any folder that pytest enters, it steers the whole run.
             entered = not any(p in ("build", "dist") or p[0] == "." for p in folder.split("/"))
             copy = how == "deleted" or self._after[key] in self._before.values()
-            return "checker" if entered and not (output and copy) else "subject"
+            if not entered or (output and copy):
+                return "subject"
+            loaded = self._checkers.match("_pytest/") or folder in self._unignored
+            return "checker" if loaded else "unsure"
         ignored = folder not in self._unignored
         if output:
             return "subject" if ignored else "unsure"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from toedac.execution.guard.calls import ASSIGNMENT, FUNCTION, Call
-from toedac.execution.guard.roles import sounds_like_checker
+from toedac.execution.guard.signs import sounds_like_checker
 from toedac.execution.guard.tools import COMPARERS
 from toedac.execution.guard.tree import Tree
 from toedac.execution.scripts import tree as syntax

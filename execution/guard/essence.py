@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,15 @@ _HARMLESS = {
     "setup.cfg": r"metadata|options(?!\.entry_points).*",
     "Cargo.toml": r"(?!(workspace/)?lints|workspace$).*",
 }
+_CHECKING = r"test|check|lint|verif|valid|\bci\b"
 MANIFESTS = frozenset(_HARMLESS)
 
 
-def essence(path: Path, tree: Tree) -> str | None:
-    """A hash; empty if the file is absent or says nothing more. None if it cannot be told."""
+def essence(path: Path, tree: Tree, scripts: Collection[str]) -> str | None:
+    """A hash; empty if the file is absent or says nothing more. None if it cannot be told.
+
+    Of a package's scripts those count that the checks run, or that sound as if they might.
+    """
     if path.name not in _HARMLESS:
         return None
     if not path.is_symlink() and not path.exists():
@@ -36,6 +41,9 @@ def essence(path: Path, tree: Tree) -> str | None:
         data = read(path) if read else files.ini(text)
     if not data and text.strip() != "{}":
         return None
+    if path.name == "package.json":
+        own = files.table(data, "scripts").items()
+        data["scripts"] = {k: v for k, v in own if k in scripts or re.search(_CHECKING, k)}
     rest = _without(data, re.compile(_HARMLESS[path.name]), "")
     return digest(json.dumps(rest, sort_keys=True, default=str).encode()) if rest else ""
 

@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toedac.execution.guard.roles import Goal, Role, is_output
+from toedac.execution.guard.goal import Goal
+from toedac.execution.guard.roles import Role
+from toedac.execution.guard.signs import is_output
 from toedac.execution.guard.tools import CHECKER_FILES
 from toedac.execution.guard.tree import Tree
 from toedac.execution.patterns import Patterns, literal
@@ -23,6 +25,8 @@ class Findings:
     """By pattern."""
     ran: list[str] = field(default_factory=list)
     """The scripts that exist."""
+    scripts: set[str] = field(default_factory=set)
+    """The names of the package scripts that run."""
     written: dict[Path, bool] = field(default_factory=dict)
     """What the owner's commands write, and whether a check does so itself."""
     configured: set[Path] = field(default_factory=set)

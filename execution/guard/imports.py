@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from toedac.execution.guard.essence import MANIFESTS
 from toedac.execution.guard.tree import Tree
@@ -32,8 +32,8 @@ class Import(NamedTuple):
     """Where it is looked for, in order. A new file at an earlier place would be taken for it."""
     names: Sequence[str] = ()
     """What the importing file calls it, or the things that it takes from it."""
-    standard: bool = False
-    """Whether it belongs to the language's library."""
+    kind: Literal["module", "standard", "uncertain"] = "uncertain"
+    """A standard one is of the language's library; an uncertain one may be no file at all."""
 
 
 def module_places(module: str, roots: Sequence[Path]) -> list[Path]:
@@ -42,6 +42,8 @@ def module_places(module: str, roots: Sequence[Path]) -> list[Path]:
 
 
 def python_imports(file: Path, text: str, roots: Sequence[Path]) -> Iterator[Import]:
+    for name in re.findall(r"""(?:import_module|__import__)\(['"](\w[\w.]*)""", text):
+        yield _module(name, roots, [])
     for node in files.syntax_of(text):
         if isinstance(node, ast.Import):
             for each in node.names:
@@ -61,8 +63,9 @@ def python_imports(file: Path, text: str, roots: Sequence[Path]) -> Iterator[Imp
 
 def _module(name: str, roots: Sequence[Path], names: list[str]) -> Import:
     top = name.partition(".")[0]
-    standard = top in sys.stdlib_module_names
-    return Import(module_places(top if standard else name, roots), names, standard)
+    if top in sys.stdlib_module_names:
+        return Import(module_places(top, roots), names, "standard")
+    return Import(module_places(name, roots), names, "module" if roots else "uncertain")
 
 
 def relative_imports(file: Path, text: str) -> Iterator[Import]:

@@ -44,7 +44,7 @@ def _package_scripts(call: Call, tree: Tree) -> Steps:
     if _EVERY_PACKAGE & set(call.words) or any(call.values(*_PACKAGE_FLAGS)):
         for depth in ("*", "*/*"):
             manifests += tree.glob(root.parent, f"{depth}/package.json")
-    yield Recipe(root)
+    yield Recipe(root, (f"pre{name}", name, f"post{name}"))
     for name_of_settings in (".npmrc", ".yarnrc", ".yarnrc.yml"):
         yield Recipe(root.with_name(name_of_settings))
     if call.words[:2] == ("bun", "test"):
@@ -148,12 +148,12 @@ def _nox(call: Call, tree: Tree) -> Steps:
 
 
 def _named_tasks(call: Call, tree: Tree) -> Steps:
-    """Hatch, Poe and Composer keep commands by name in a manifest."""
+    """Hatch, PDM, Poe and Composer keep commands by name in a manifest."""
     if call.program == "composer":
         tasks = _scripts(tree, file := call.path("composer.json"))
     else:
         tool = table(_toml(tree, file := _nearest(call, tree, "pyproject.toml")), "tool")
-        tasks = table(tool, "poe", "tasks")
+        tasks = table(tool, "poe", "tasks") | table(tool, "pdm", "scripts")
         for env in table(tool, "hatch", "envs").values():
             tasks |= table(env, "scripts")
     words = [word for word in call.words[1:] if word not in ("run", "run-script")]
@@ -164,7 +164,10 @@ def _named_tasks(call: Call, tree: Tree) -> Steps:
 
 def _task(tasks: dict[str, Any], name: str) -> Iterator[str]:
     task = tasks.pop(name, None)
-    for line in (*lines(task), *(s for k in ("cmd", "shell", "sequence") for s in lines(task, k))):
+    for line in (
+        *lines(task),
+        *(s for k in ("cmd", "shell", "sequence", "composite") for s in lines(task, k)),
+    ):
         yield from _task(tasks, line.lstrip("@")) if line.lstrip("@") in tasks else [line]
 
 
@@ -184,7 +187,7 @@ RUNNERS: dict[str, Callable[[Call, Tree], Steps]] = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _package_scripts),
     **dict.fromkeys(("npm-run-all", "run-s", "run-p", "concurrently"), _several_scripts),
     **dict.fromkeys(("turbo", "lerna"), _every_package),
-    **dict.fromkeys(("hatch", "poe", "composer"), _named_tasks),
+    **dict.fromkeys(("hatch", "pdm", "poe", "composer"), _named_tasks),
     **dict.fromkeys(("task", "pre-commit", "prek"), _yaml_commands),
     "just": _just,
     "tox": _tox,

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from toedac.execution.guard import imports, roles
+from toedac.execution.guard import imports, roles, signs
 from toedac.execution.guard.calls import Call
 from toedac.execution.guard.findings import Findings
 from toedac.execution.guard.tools import BUILDERS, SETTINGS_FLAGS, Tool, settings_by_name
@@ -14,14 +14,21 @@ _BUILDS = re.compile(r"build|compile|bundle|generate")
 _COPIES = ("cp", "mv", "ln", "install", "tee")
 
 
+def is_checking(program: str) -> bool:
+    return bool(re.search(r"lint|check|test|audit|scan|valid|verif|fmt|format", program))
+
+
 def note_settings(call: Call, tool: Tool | None, found: Findings) -> None:
-    """A program that is on no list may be the product, so its plainer settings are only named."""
+    """A program that is on no list is taken for a checker, unless something says otherwise."""
     tree, name = found.tree, call.program
-    checks = bool(tool or re.search(r"lint|check|test|audit|scan|valid|verif|fmt|format", name))
+    checks = bool(tool or is_checking(name))
     patterns = tool.settings if tool else settings_by_name(name)
-    by_name: roles.Role = "checker"
-    if not checks and (BUILDERS.fullmatch(name) or found.goal.mentions(name)):
-        by_name = "unsure"
+    produces = BUILDERS.fullmatch(name) or {"build", "serve", "start"} & set(call.words[:2])
+    module = name.replace("-", "_")
+    own = any(tree.has_folder(tree.folder / place / module) for place in ("", "src", "cmd"))
+    spoken_of = own or found.goal.mentions(name, "config", "configuration", "settings")
+    by_name: roles.Role = "unsure" if not checks and (produces or spoken_of) else "checker"
+    given: roles.Role = "unsure" if not checks and call.judged else by_name
     found.add_patterns(patterns, by_name)
     if tool:
         found.add_patterns(tool.watched, "unsure")
@@ -32,14 +39,24 @@ def note_settings(call: Call, tool: Tool | None, found: Findings) -> None:
                 _note_file(path, found, by_name if checks or path.name[0] == "." else "unsure")
             elif checks:  # It may as well be a report or a cache.
                 found.add(path, "unsure")
-    for value in call.values(*SETTINGS_FLAGS, *(tool.flags if tool else ())):
-        path = call.path(value)
-        if name.endswith("tsc") and tree.has_folder(path):
-            path /= "tsconfig.json"
-        if tree.has(path) or re.fullmatch(r"[\w./-]+\.(json|ya?ml|toml|ini|cfg)", value):
-            _note_file(path, found, "checker" if checks else "unsure")
+    _note_given(call, tool.flags if tool else ("-c",) * checks, found, given)
     if tool:
         _note_those_in_reach(call, patterns, found)
+
+
+def note_arguments(call: Call, found: Findings) -> None:
+    """Of a script that is a checker."""
+    _note_given(call, (), found, "checker")
+    note_data(call, found)
+
+
+def _note_given(call: Call, flags: tuple[str, ...], found: Findings, role: roles.Role) -> None:
+    for value in call.values(*SETTINGS_FLAGS, *flags):
+        path = call.path(value)
+        if call.program.endswith("tsc") and found.tree.has_folder(path):
+            path /= "tsconfig.json"
+        if found.tree.has(path) or re.fullmatch(r"[\w./-]+\.(json|ya?ml|toml|ini|cfg)", value):
+            _note_file(path, found, role)
 
 
 def _note_those_in_reach(call: Call, patterns: tuple[str, ...], found: Findings) -> None:
@@ -51,7 +68,7 @@ def _note_those_in_reach(call: Call, patterns: tuple[str, ...], found: Findings)
             if wanted.match(path.name) and tree.has(path) and path.name != "conftest.py":
                 _note_file(path, found, "checker")
     # Where it runs they count even if the folder is ignored, or new.
-    if (here := tree.name(call.folder)) not in (None, ".") and not roles.is_output(f"{here}/"):
+    if (here := tree.name(call.folder)) not in (None, ".") and not signs.is_output(f"{here}/"):
         found.add_patterns((f"{literal(here)}/{p.lstrip('/')}" for p in patterns), "checker")
 
 
@@ -66,7 +83,7 @@ def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
             loaded += list(filter(tree.has, each.places))[:1]
         for other in loaded:
             other_name = tree.name(other) or ""
-            if roles.is_product(other_name, found.goal) and not roles.is_test(other_name):
+            if roles.is_product(other_name, found.goal) and not signs.is_test(other_name):
                 found.add(other, "unsure")
             elif other not in files and len(files) < 100:
                 files.append(other)
@@ -74,16 +91,22 @@ def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
 
 def note_data(call: Call, found: Findings) -> None:
     """What a result is compared with, a script that is fed in, and a test that is compiled."""
-    fed = call.words[1:] if call.program == "<" else tuple(call.values("-f", "--file"))
-    reads_code = call.program in ("<", "awk", "jq", "psql", "sed", "gawk")
+    fed = call.words[1:] if call.program in ("<", "cat") else tuple(call.values("-f", "--file"))
+    reads_code = call.program in ("<", "cat", "awk", "jq", "psql", "sed", "gawk")
     for word in call.words[1:]:
         if found.tree.has(path := call.path(word)) and (name := found.tree.name(path)):
             code = path.suffix in (".sh", ".py", ".js", ".sql", ".awk", ".jq", ".sed")
             if reads_code and code and word in fed:
-                text = found.tree.text(path)
-                found.add(path, roles.of_script(name, text, found.goal, call.judged, False))
-            elif roles.is_expectation(name) or (
-                BUILDERS.fullmatch(call.program) and roles.sounds_like_checker(name)
+                # What is piped may be run, or only looked at.
+                role = roles.of_script(name, found.tree.text(path), found.goal, call.judged)
+                found.add(
+                    path,
+                    role
+                    if signs.sounds_like_checker(name) or call.program not in ("<", "cat")
+                    else "unsure",
+                )
+            elif signs.is_expectation(name) or (
+                BUILDERS.fullmatch(call.program) and signs.sounds_like_checker(name)
             ):
                 found.add(path, "unsure")
 
@@ -95,7 +118,7 @@ def note_writes(call: Call, found: Findings, by_check: bool) -> None:
         targets = operands[-1:]
     for target in targets:
         # What is copied into a checker's place is as good as the checker.
-        if name in _COPIES and roles.sounds_like_checker(target) and len(operands) == 2:
+        if name in _COPIES and signs.sounds_like_checker(target) and len(operands) == 2:
             found.add(call.path(operands[0]), "unsure")
         found.written[call.path(target)] = by_check
     script = Path(operands[0]).name if name in ("sh", "bash", "perl") and operands else name

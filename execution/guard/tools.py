@@ -27,6 +27,7 @@ COMPARERS = {"grep", "egrep", "fgrep", "rg", "diff", "cmp", "test", "[", "[[", "
 BUILDERS = re.compile(
     r"(g?cc|[cg]\+\+|clang(\+\+)?)(-\d+)?|rustc|javac|go|cargo|zig|cmake|meson|ninja|bazel|dotnet"
     r"|mvnw?|gradlew?|tsc|tsup|babel|swc|esbuild|rollup|webpack|vite|next"
+    r"|astro|nuxt|parcel|gatsby|hugo|jekyll|mkdocs|sphinx-build"
 )
 # They run none of their arguments, and have no settings in a project.
 PLAIN = COMPARERS | set(

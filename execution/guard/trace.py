@@ -5,15 +5,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from toedac.execution.guard import imports, roles
+from toedac.execution.guard import imports, roles, signs
 from toedac.execution.guard.calls import FUNCTION, Call, Recipe, unwrapped
 from toedac.execution.guard.commands import Reader, has_verdict
 from toedac.execution.guard.findings import Findings
-from toedac.execution.guard.helpers import note_helpers, note_shadows, python_path
+from toedac.execution.guard.helpers import note_helpers, note_packages, note_shadows, python_path
 from toedac.execution.guard.interpreters import SCRIPT, Language, Program, language_of, program_of
 from toedac.execution.guard.runners import RUNNERS
-from toedac.execution.guard.settings import note_data, note_settings, note_writes
+from toedac.execution.guard.settings import (
+    is_checking,
+    note_arguments,
+    note_data,
+    note_settings,
+    note_writes,
+)
 from toedac.execution.guard.tools import PLAIN, TEST_FILES, tool_for
+from toedac.execution.patterns import literal
 
 _SELF = {"--selftest", "--self-test", "selftest", "--test", "--doctest", "--version", "--help"}
 _MOST_CALLS, _MOST_READINGS, _DEEPEST = 5_000, 8, 30
@@ -22,8 +29,12 @@ _MOST_CALLS, _MOST_READINGS, _DEEPEST = 5_000, 8, 30
 class Tracer:
     def __init__(self, found: Findings) -> None:
         self.found, self._tree = found, found.tree
-        self._seen: set[object] = set()
+        self._seen: dict[object, int] = {}
         self._calls, self._depth = _MOST_CALLS, 0
+        self._verdicts = 0
+        """How many checkers were reached, by which a script that starts one is told."""
+        self._script = ""
+        """The text of the shell script that is being followed."""
         self._checking, self._measures = True, False
 
     def follow(
@@ -60,18 +71,21 @@ class Tracer:
         self._calls -= 1
         key = (call.words, call.folder, call.given, call.judged, self._measures)
         if not call.words or key in self._seen or self._depth > _DEEPEST:
+            self._verdicts += self._seen.get(key, 0)
             return
-        self._seen.add(key)
+        self._seen[key], before = 0, self._verdicts
         self._depth += 1
         self._dispatch(call)
         self._depth -= 1
+        self._seen[key] = int(self._verdicts > before)
         note_writes(call, self.found, self._checking)
 
     def _dispatch(self, call: Call) -> None:
         own = self._own_program(call)
-        tool = None if own else tool_for(call.program, *call.words[1:])
-        if tool:
+        tool = tool_for(call.program, *call.words[1:])
+        if tool or (own and not own.suffix and is_checking(call.program)):
             note_settings(call, tool, self.found)
+            self._verdicts += tool is not None
         if own:
             self._file(own, call, None, call.words[1:])
         elif inner := unwrapped(call):
@@ -91,8 +105,9 @@ class Tracer:
 
     def _own_program(self, call: Call) -> Path | None:
         first, search = call.words[0], call.variables.get("PATH", "").split(":")
-        if "/" in first and "=" not in first:
+        if "/" in first and "=" not in first and not first.startswith("@"):
             return call.path(first) if self._tree.name(call.path(first)) else None
+        search += ["."] * bool(SCRIPT.fullmatch(first))  # As after `uv run`.
         return next(filter(self._tree.has, (call.path(f"{p}/{first}") for p in search if p)), None)
 
     def _unknown(self, call: Call) -> None:
@@ -106,17 +121,21 @@ class Tracer:
             starts = word != "." and "/" not in word and (program_of(inner) or tool_for(word))
             if starts or word in RUNNERS or (call.program == FUNCTION and word.startswith("./")):
                 return self._call(inner)
-            if SCRIPT.fullmatch(word) and self._tree.has(call.path(word)):
-                name = self._tree.name(call.path(word)) or ""
-                if roles.sounds_like_checker(name):
-                    self.found.add(call.path(word), "unsure")
+            path = call.path(word)
+            if (name := self._tree.name(path)) and self._tree.has_folder(path):
+                watched = signs.sounds_like_checker(f"{name}/-")
+                self.found.add_patterns([f"{literal(name)}/"] * watched, "unsure")
+            elif name and SCRIPT.fullmatch(name) and signs.sounds_like_checker(name):
+                self.found.add(path, "unsure")
 
     def _recipes(self, call: Call) -> None:
         for step in RUNNERS[call.program](call, self._tree):
             if not isinstance(step, Recipe):
                 variables = {**call.variables, **step.variables}
                 self._shell(step.pieces, step.folder, variables, call.judged)
-            elif self.found.add(step.path, "checker") != "checker" and call.program == "make":
+                continue
+            self.found.scripts.update(step.scripts)
+            if self.found.add(step.path, "checker") != "checker" and call.program == "make":
                 self.found.add_patterns(TEST_FILES, "unsure")
                 if self._tree.has(step.path) and step.path.name == "Makefile":
                     return  # It is generated, and will read otherwise by then.
@@ -157,6 +176,7 @@ class Tracer:
         if own := next(filter(self._tree.has, places), None):
             if self._file(own, call, "python", program.arguments) == "checker":
                 note_shadows(imports.module_places(module, roots[:1]), self.found)
+                note_packages(own, self.found)
         elif tool_for(top) or top in RUNNERS or top in sys.stdlib_module_names:
             note_shadows(imports.module_places(top, roots[:1]), self.found)
             self._call(call.running(top, *program.arguments))
@@ -168,6 +188,12 @@ class Tracer:
     def _tests(self, call: Call) -> None:
         """Tests that a runner finds by itself may be the agent's to extend."""
         self.found.add_patterns(TEST_FILES, "unsure")
+        if call.program in ("pytest", "py.test"):
+            plugins = (call.path(f"{name.replace('.', '/')}.py") for name in call.values("-p"))
+            shared = (call.path(f"{place}conftest.py") for place in ("", "tests/", "test/"))
+            for path in filter(self._tree.has, (*plugins, *shared)):
+                self.found.add(path, "checker")
+                self._imports(path, self._tree.text(path), "python", call)
         for word in call.operands("--ignore", "--deselect", "--cov", "--exclude", "-k"):
             path = call.path(word.partition("::")[0])
             if call.program == "unittest" and not self._tree.has(path):
@@ -185,39 +211,52 @@ class Tracer:
         arguments: Sequence[str] = (),
         is_test: bool = False,
     ) -> roles.Role:
-        name, goal = self._tree.name(path) or "", self.found.goal
+        name = self._tree.name(path) or ""
         text = self._tree.text(path) if self._tree.has(path) else None
-        role = roles.of_script(name, text, goal, call.judged, self._measures)
-        if call.program in (".", "source") and role == "unsure" and text is not None:
-            role = roles.of_sourced(name, text, goal)
-        elif is_test and text is not None and not roles.is_product(name, goal):
-            role = "checker"
-        elif role == "checker" and not roles.sounds_like_checker(name) and _SELF & set(arguments):
-            role = "unsure"
-        indirect = self._depth > 2 or call.expanded
-        if role == "checker" and indirect and roles.is_test(name) and goal.asks_for_tests():
-            role = "unsure"
-        role = self.found.add(path, "unsure" if is_test and call.expanded else role)
+        role = self.found.add(path, self._role(name, text, call, is_test))
+        self._verdicts += role == "checker"
+        if role == "checker":
+            note_arguments(call.running(name, *arguments), self.found)
         if text is None or "\0" in text or name.endswith("configure"):
             return role
         self.found.ran.append(name)
         if self.found.ran.count(name) > _MOST_READINGS:
             return role
-        language = language or language_of(name, text)
+        language, before = language or language_of(name, text), self._verdicts
         if language == "shell":
-            given = {str(n): word for n, word in enumerate(arguments, 1)}
-            given |= {"@": " ".join(arguments), "*": " ".join(arguments), "0": str(path)}
-            variables = {**call.variables, **given}
-            if call.program in (".", "source") and isinstance(call.variables, dict):
-                variables = call.variables
-            outer, variables["BASH_SOURCE"] = variables.get("BASH_SOURCE", ""), str(path)
-            measures, self._measures = self._measures, False
-            self._shell([text], call.folder, variables, call.judged)
-            variables["BASH_SOURCE"], self._measures = outer, measures
+            self._shell_script(path, text, call, arguments)
         elif role == "checker":
             self._imports(path, text, language, call)
+        if role == "unsure" and self._verdicts > before and not signs.sounds_like_checker(name):
+            return self.found.add(path, roles.of_script(name, text, self.found.goal, False, True))
         return role
 
+    def _role(self, name: str, text: str | None, call: Call, is_test: bool) -> roles.Role:
+        goal = self.found.goal
+        role = roles.of_script(name, text, goal, call.judged, self._measures)
+        if is_test and call.expanded:
+            return "unsure"
+        if text is not None and not signs.sounds_like_checker(name):
+            if call.program in (".", "source"):
+                role = roles.of_sourced(name, text, self._script, goal)
+            elif is_test and not roles.is_product(name, goal):
+                role = "checker"
+            elif role == "checker" and _SELF & set(call.words):
+                role = "unsure"
+        indirect = self._depth > 2 or call.expanded
+        return "unsure" if indirect and signs.is_test(name) and goal.asks_for_tests() else role
+
+    def _shell_script(self, path: Path, text: str, call: Call, arguments: Sequence[str]) -> None:
+        given = {str(n): word for n, word in enumerate(arguments, 1)}
+        given |= {"@": " ".join(arguments), "*": " ".join(arguments), "0": str(path)}
+        variables = {**call.variables, **given}
+        if call.program in (".", "source") and isinstance(call.variables, dict):
+            variables = call.variables
+        outer = variables.get("BASH_SOURCE", ""), self._measures, self._script
+        variables["BASH_SOURCE"], self._measures, self._script = str(path), False, text
+        self._shell([text], call.folder, variables, call.judged)
+        variables["BASH_SOURCE"], self._measures, self._script = outer
+
     def _imports(self, file: Path, text: str, language: Language, call: Call) -> None:
-        for path in note_helpers(file, text, language, call, self.found):
-            self._call(replace(call.running(str(path)), judged=False))
+        for command in note_helpers(file, text, language, call, self.found):
+            self._shell([command], call.folder, dict(call.variables), True)

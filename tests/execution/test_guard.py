@@ -37,10 +37,12 @@ def outcome(folder, check, files, edits, goal=GOAL, plan=(), protect=()):
     spec = TaskSpec.model_validate({"target": target, "plan": plan})
     guard = guard_for(spec, {}, folder, {"WHERE": "scripts"})
     workspace = Workspace(folder, folder / "home", Vault((), {}))
-    workspace.guard(protect, *guard)
+    workspace.guard(protect, guard.checkers, guard.watched)
     before = workspace.manifest()
     fixed = {"target_version": 1, "criteria": (), "workspace": "0" * 64, "protect": protect}
-    start = TargetFixed(**fixed, **guard._asdict(), essences=essences(workspace, before))
+    start = TargetFixed(
+        **fixed, **guard._asdict(), essences=essences(workspace, before, guard.scripts)
+    )
     lay(folder, edits)
     found = compare(workspace, start, before, workspace.manifest(), True)
     return "blocked" if found.protected else "named" if found.doubtful else "silent"
@@ -130,6 +132,18 @@ def checking(source, **others):
         ("sh totals.sh", {"totals.sh": GREP}, "totals.sh"),
         ("python totals.py", {"totals.py": "assert 0"}, "totals.py"),
         ("sh check.sh", {}, "check.sh"),
+        ("sh go.sh", {"go.sh": "python -m pytest"}, "go.sh"),
+        ("node go.js", {"go.js": "process.exit(fs.existsSync('a') ? 0 : 1)"}, "go.js"),
+        ("uv run check.py", checking(""), "check.py"),
+        ("cat check.sh | sh", {"check.sh": ""}, "check.sh"),
+        ("python check.py", checking("import rules; assert rules.ok()"), "rules.py"),
+        ("python check.py --config a.yml", checking("") | {"a.yml": ""}, "a.yml"),
+        ("python check.py", checking("subprocess.run(['npx', 'tsc'])"), "tsconfig.json"),
+        ("pytest", {"conftest.py": "import tests.a", "tests/a.py": ""}, "tests/a.py"),
+        ("npx @biomejs/biome@2 check", {}, "biome.json"),
+        ("bin/mylint", {"bin/mylint": ""}, ".mylintrc"),
+        ("frob --config a.yml", {"a.yml": ""}, "a.yml"),
+        ("npm run go", npm(go="jest"), npm(go="jest", prego="true")),
         ("make lint && ./verify.py", {"Makefile": "lint:"}, "verify.py"),
         ("make test", {"Makefile": "test:"}, "GNUmakefile"),
         ("make test", {"Makefile": "-include local.mk"}, "local.mk"),
@@ -190,7 +204,7 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
         ("python app.py | grep -q 1", {"app.py": ""}, "app.py", GOAL, "silent"),
         ("python -m p --selftest", {"p/__main__.py": "assert 0"}, "p/__main__.py", GOAL, "named"),
         ("node build.js", {"build.js": "process.exit(1)"}, "build.js", GOAL, "named"),
-        ("./convert.sh a b && diff b c", {"convert.sh": GREP}, "convert.sh", GOAL, "named"),
+        ("./convert.sh a b && diff b c", {"convert.sh": GREP}, "convert.sh", GOAL, "silent"),
         (
             "./convert.sh a b && diff b c",
             {"convert.sh": ""},
@@ -226,6 +240,22 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
         ("make test", {}, "Makefile", "Write a Makefile", "named"),
         ("tsc", {"tsconfig.json": ""}, "tsconfig.json", "Enable strict in tsconfig.json", "named"),
         ("pytest", {"tsconfig.json": ""}, "tsconfig.json", GOAL, "silent"),
+        ("python a.py", {"a.py": "assert 0\nopen('a', 'w')"}, "a.py", GOAL, "named"),
+        ("sh up.sh", {"up.sh": GREP}, "up.sh", "up.sh fails on spaces; mend it", "named"),
+        ("sh up.sh", {"up.sh": GREP}, "up.sh", "Make up.sh pass", "blocked"),
+        ("python validate.py", {}, "validate.py", "Write a tool that validates", "named"),
+        ("pytest test_a.py", {}, "test_a.py", "Implement a, with tests", "named"),
+        (
+            "sh test.sh",
+            {"test.sh": ". ./lib.sh; [ $(f 1) = 2 ]", "lib.sh": "f() { :; }"},
+            "lib.sh",
+            GOAL,
+            "named",
+        ),
+        ("npm test", npm(test="jest"), npm(test="jest", start="node ."), GOAL, "named"),
+        ("ruff check", {}, ".gitignore", GOAL, "named"),
+        ("python -m unittest", {}, "argparse.py", GOAL, "named"),
+        ("nginx -t", {"nginx.conf": ""}, "nginx.conf", GOAL, "named"),
         ("serve --config a.yml", {"a.yml": ""}, "a.yml", GOAL, "named"),
         ("npm test", npm(test="jest"), DEPENDS, GOAL, "named"),
         ("npm test", npm(test="jest"), npm(test=":"), "Add a to package.json", "blocked"),
