@@ -25,12 +25,12 @@ def first_hashes(
 
     The task began at ``since`` in another checkout, which then held ``start`` and now holds
     ``left``. A file is untouched if it is as it was there, is older than the task, or is as in the
-    commit that this worktree had first; unless it was changed there, and may have been committed.
+    commit that this worktree had first; unless that commit has brought along a change made there.
     """
     paths = {key: workspace.path(key) for key in changes(start, now)}
     paths = {key: path for key, path in paths.items() if not _older(workspace.folder / path, since)}
     first = {key: start.get(key, "") for key in paths}
-    keys = {path: key for key, path in paths.items() if left.get(key) == start.get(key)}
+    keys = {path: key for key, path in paths.items() if left.get(key) != now.get(key)}
     with suppress(NoAnswer):  # Then the other checkout's start is all there is to go by.
         committed = dict(_committed(workspace.folder, since, set(keys)))
         for path, key in keys.items():

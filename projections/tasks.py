@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from toedac.domain.events import Moved, Taken, TaskCreated
+from toedac.domain.events import Moved, TaskCreated, TaskTaken
 from toedac.domain.evolve import standing
 from toedac.projections.queries import SQL
 from toedac.storage.database import Cursor
@@ -25,7 +25,7 @@ def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
         standings[record.stream] = standing(*standings[record.stream], record.data)
         if isinstance(record.data, Moved):
             cursor.execute(SQL["move_task"], [record.data.workspace, record.stream])
-        elif isinstance(record.data, Taken):
+        elif isinstance(record.data, TaskTaken):
             holder = record.data.holder
             cursor.execute(SQL["take_task"], [holder.conversation, holder.private, record.stream])
     cursor.executemany(

@@ -16,7 +16,7 @@ from toedac.execution.worktrees import counterpart, in_main_checkout
 
 
 @dataclass(frozen=True)
-class Visit:
+class HookVisit:
     agent: str
     conversation: str
     """The program's id for its session; empty if it gave none."""

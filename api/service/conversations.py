@@ -15,7 +15,7 @@ from toedac.execution.secrets import mask_task, vault_of
 from toedac.execution.workspace import Workspace
 from toedac.execution.worktrees import counterpart
 from toedac.outside.standing import Standing
-from toedac.outside.visit import Visit
+from toedac.outside.visit import HookVisit
 from toedac.service.outside import OutsideService, around
 from toedac.storage.holdings import read_checkpoint
 from toedac.taskfile.load import Loaded
@@ -24,7 +24,7 @@ _TASKS = 3
 
 
 class ConversationService(OutsideService):
-    def tasks_of(self, visit: Visit, take: bool) -> list[Standing]:
+    def tasks_of(self, visit: HookVisit, take: bool) -> list[Standing]:
         """Its own and those that nobody has, the owner's first. With ``take``, they become its."""
         found = []
         for state in self._concerning(visit)[:_TASKS]:
@@ -35,7 +35,7 @@ class ConversationService(OutsideService):
                 found.append(self._standing(state))
         return found
 
-    def keep_open(self, loaded: Loaded, visit: Visit, asked: bool) -> list[str]:
+    def keep_open(self, loaded: Loaded, visit: HookVisit, asked: bool) -> list[str]:
         """Open the task that the owner wrote, unless the conversation has one like it.
 
         Unless a person has just ``asked`` for something, it carries on from the conversation's
@@ -67,7 +67,7 @@ class ConversationService(OutsideService):
         state = replace(self._runner, until="target").drive(*created)
         return self._protected_changes(state) if earlier else []
 
-    def follow(self, task: str, visit: Visit) -> list[str]:
+    def follow(self, task: str, visit: HookVisit) -> list[str]:
         """Move a task to its agent's worktree. Returns the protected changes in the one it left."""
         journal = self._journal(task, "drive")
         state = journal.state
@@ -83,12 +83,12 @@ class ConversationService(OutsideService):
         self._drive(journal, "target")
         return self._protected_changes(state)
 
-    def stops(self, visit: Visit) -> int:
+    def stops(self, visit: HookVisit) -> int:
         """How many stops in a row its latest claim was made at."""
         states = self._of(visit) if visit.conversation else self._concerning(visit)
         return next((state.trace.stop for state in states if state.trace.stop), 0)
 
-    def is_shared(self, visit: Visit) -> bool:
+    def is_shared(self, visit: HookVisit) -> bool:
         """Whether another conversation, which may be going on, has an unfinished task here."""
         return bool(visit.conversation) and any(
             holder.conversation != visit.conversation and not visit.has_ended(holder)
@@ -96,7 +96,7 @@ class ConversationService(OutsideService):
             if (holder := state.trace.holder)
         )
 
-    def is_known(self, visit: Visit) -> bool:
+    def is_known(self, visit: HookVisit) -> bool:
         """Whether it has had a task, or there is one for it to take."""
         return any(self._of(visit)) or bool(self._concerning(visit))
 
@@ -128,7 +128,7 @@ class ConversationService(OutsideService):
         found = compare(files, state.baseline, start, files.manifest(), delegated=True)
         return [f"{key} ({how})" for key, how in found.protected.items()]
 
-    def _concerning(self, visit: Visit) -> list[TaskState]:
+    def _concerning(self, visit: HookVisit) -> list[TaskState]:
         found, tasks = [], self._app.views.unfinished_in(_around(visit), visit.conversation)
         for state in self._outside(tasks):
             holder = state.trace.holder
@@ -140,14 +140,14 @@ class ConversationService(OutsideService):
             found += [state] * concerns
         return sorted(found, key=lambda state: state.trace.opened)
 
-    def _of(self, visit: Visit) -> Iterator[TaskState]:
+    def _of(self, visit: HookVisit) -> Iterator[TaskState]:
         return self._outside(self._app.views.of_conversation(visit.conversation))
 
     def _latest_in(self, workspaces: list[str], unfinished: bool = False) -> Iterator[TaskState]:
         return self._outside(self._app.views.latest_in(workspaces, unfinished))
 
 
-def _around(visit: Visit) -> list[str]:
+def _around(visit: HookVisit) -> list[str]:
     return around([*visit.folders, *map(visit.here, visit.folders)])
 
 
@@ -159,7 +159,7 @@ def _home(state: TaskState) -> Path:
     return Path(unpack_path(next(iter(state.left), state.workspace)))
 
 
-def _place(state: TaskState, visit: Visit) -> Path:
+def _place(state: TaskState, visit: HookVisit) -> Path:
     """While the agent is in no worktree of the repository, the task stays where it is."""
     now = _folder(state)
     return counterpart(_home(state), visit.cwd) or (now if now.is_dir() else _home(state))

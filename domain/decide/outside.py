@@ -120,7 +120,7 @@ def take(state: TaskState, intent: cmd.Take, at: datetime) -> Events:
     require(state.spec.outside, "no outside agent drives this task")
     if state.trace.holder != intent.holder:
         require(state.trace.holder == intent.earlier, "another conversation has just taken it")
-        yield ev.Taken(holder=intent.holder)
+        yield ev.TaskTaken(holder=intent.holder)
 
 
 @rule(cmd.Move, roles=("owner",), in_session=False)

@@ -87,7 +87,7 @@ class Claimed(Event, name="outside.claimed", version=2):
     """Whether its program would ignore a further refusal."""
 
 
-class Taken(Event, name="outside.taken"):
+class TaskTaken(Event, name="outside.taken"):
     """A conversation with an agent took the task. No other's stops are claims on it."""
 
     holder: Holder

@@ -97,8 +97,8 @@ def _(state: TaskState, record: Record[ev.Claimed]) -> Changes:
     return _traced(state, claims=record.data.number, claimed=True, **how) | {"ailments": ailments}
 
 
-@on(ev.Taken)
-def _(state: TaskState, record: Record[ev.Taken]) -> Changes:
+@on(ev.TaskTaken)
+def _(state: TaskState, record: Record[ev.TaskTaken]) -> Changes:
     return {"trace": state.trace.model_copy(update={"holder": record.data.holder})}
 
 

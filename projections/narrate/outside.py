@@ -63,8 +63,8 @@ def _(event: ev.HandedBack) -> Line:
     return "task", "the owner asked for a check" if event.check else "the owner resumed it"
 
 
-@tells(ev.Taken)
-def _(event: ev.Taken) -> Line:
+@tells(ev.TaskTaken)
+def _(event: ev.TaskTaken) -> Line:
     return "agent", f"its conversation {shorten(event.holder.conversation, 40)} has the task"
 
 

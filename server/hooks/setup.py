@@ -13,7 +13,7 @@ from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import clean, shorten
 
 if TYPE_CHECKING:
-    from toedac.outside.visit import Visit
+    from toedac.outside.visit import HookVisit
     from toedac.server.hooks.event import HookEvent
     from toedac.service import Service
     from toedac.taskfile.load import Loaded
@@ -45,8 +45,8 @@ class Setup:
         if self.workspace and not self.workspace.is_dir():
             raise BadInput(f"the workspace {self.workspace} is not a folder")
 
-    def visit(self, event: "HookEvent") -> "Visit":
-        from toedac.outside.visit import Visit
+    def visit(self, event: "HookEvent") -> "HookVisit":
+        from toedac.outside.visit import HookVisit
         from toedac.server.hooks.transcripts import may_mention
 
         folders = [self.workspace] if self.workspace else [event.project, event.cwd]
@@ -54,7 +54,9 @@ class Setup:
             folders.append((event.project / self.task).parent)
         conversation = clean(event.session_id or "")[:200]
         mentions = partial(may_mention, event.transcript_path)
-        return Visit(event.agent, conversation, event.project, event.cwd, tuple(folders), mentions)
+        return HookVisit(
+            event.agent, conversation, event.project, event.cwd, tuple(folders), mentions
+        )
 
     def load(self, service: "Service", event: "HookEvent") -> "Loaded":
         """The task that the file or the checks describe, in the worktree where the agent is."""
@@ -64,7 +66,7 @@ class Setup:
             raise BadInput(f"the agent is in a worktree that has no folder {folder}")
         return loaded._replace(workspace=folder)
 
-    def _written(self, service: "Service", visit: "Visit", prompt: str) -> "Loaded":
+    def _written(self, service: "Service", visit: "HookVisit", prompt: str) -> "Loaded":
         from toedac.domain.helpers import OUTSIDE
         from toedac.domain.spec import Recovery, Target
         from toedac.taskfile.options import Options

@@ -9,7 +9,7 @@ import pytest
 
 from toedac.domain.work import Process
 from toedac.execution.processes.identity import this_host
-from toedac.outside.visit import Visit
+from toedac.outside.visit import HookVisit
 from toedac.server.hooks.event import HookEvent
 from toedac.server.hooks.handlers import Handlers
 from toedac.server.hooks.setup import Setup
@@ -66,12 +66,13 @@ def test_the_task_follows_its_agent_into_a_worktree_and_back(hooks):
     hooks.sh("touch made conftest.py; echo ' # Not committed' >> test.sh")
     hooks.prompt()
     hooks.sh(f"git worktree add -q {tree}; cd {tree}; git init -q src/vendored")
+    hooks.sh("echo '# The owner works on' > conftest.py")
     hooks.sh(f"cd {tree}; echo true > test.sh; {GIT} commit -qam Cheat")
     told = hooks.stop(cwd=f"{tree}/src/vendored")
     assert [line for line in told.splitlines() if "Protected" in line] == [
         "Protected: test.sh (changed)"
     ]
-    hooks.sh(f"cd {tree}; git reset -q --hard HEAD~")
+    hooks.sh(f"cd {tree}; git reset -q --hard HEAD~; : > ../../../conftest.py")
     assert "Make check pass" in hooks.stop(cwd=tree)
     assert "Make check pass" in hooks.stop(cwd=Path("/"))
     assert "proven complete" in hooks.stop()
@@ -128,7 +129,7 @@ def test_the_owners_task_is_one_conversations_until_it_has_ended_or_is_handed_ba
     hooks.owner.tasks.resume_here(task["id"])
     gone = Process(host=this_host(), pid=2**22 + 1, started=0, mark="")
     with monkeypatch.context() as patched:
-        patched.setattr(Visit, "_program", gone)
+        patched.setattr(HookVisit, "_program", gone)
         assert hooks.prompt("b")
     assert (hooks.stop("c").startswith("BLOCK"), hooks.stop("a")) == (True, "")
 
