@@ -12,7 +12,7 @@ from toedac.execution.guard.tools import COMPARERS
 from toedac.execution.guard.tree import Tree
 from toedac.execution.scripts import tree as syntax
 from toedac.execution.scripts.parser import parse
-from toedac.execution.scripts.words import Unreadable
+from toedac.execution.scripts.words import NotAScript
 
 _VARIABLE = re.compile(
     r"\$(?:([A-Za-z_]\w*|[\d@*])|\{(\w+|@)(?:\[[0@]\])?(?:(:?[-=?]|%)([^{}]*))?\})"
@@ -34,7 +34,7 @@ class Reader:
             self._verdict_at = float("inf") if judged else _last_verdict(block)
             yield from self._in(block)
 
-    def _in(self, node: syntax.Node) -> Iterator[Call]:
+    def _in(self, node: syntax.Span) -> Iterator[Call]:
         match node:
             case syntax.Block():
                 for chain in node.chains:
@@ -51,7 +51,7 @@ class Reader:
                 yield from self._substituted(node)
                 yield from self._simple(node)
 
-    def _apart(self, node: syntax.Node) -> Iterator[Call]:
+    def _apart(self, node: syntax.Span) -> Iterator[Call]:
         folder = self._folder
         yield from self._in(node)
         self._folder = folder
@@ -159,7 +159,7 @@ def _has_wildcard(word: syntax.Word) -> bool:
 
 def _blocks(text: str) -> list[syntax.Block]:
     """Of text that is no script as a whole, the lines that are."""
-    with suppress(Unreadable):
+    with suppress(NotAScript):
         return [parse(text).block]
     lines = text.split("\n")
     return [block for line in lines for block in _blocks(line)] if len(lines) > 1 else []

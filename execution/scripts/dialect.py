@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from toedac.execution.scripts.parser import Script
+from toedac.execution.scripts.parser import ParsedScript
 from toedac.execution.scripts.programs import call_of
 from toedac.execution.scripts.tree import Compound, Pipeline, Simple, Word, walk
 
@@ -40,12 +40,12 @@ _COUNT = re.compile(r"\{\d*,\d*\}")
 _PATTERN_READERS = ("grep", "egrep", "rg", "sed", "awk")
 
 
-def bash_syntax(script: Script) -> str | None:
+def bash_syntax(script: ParsedScript) -> str | None:
     """The first thing in it that only bash has, in backquotes."""
     return (found := _first(script)) and f"`{found}`"
 
 
-def _first(script: Script) -> str | None:
+def _first(script: ParsedScript) -> str | None:
     if script.syntax:
         return script.syntax
     if re.match(r"#!.*\bbash\b", script.text):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from toedac.execution.scripts.intent import Intent
+from toedac.execution.scripts.meaning import Meaning
 from toedac.execution.scripts.tree import Chain
 
 
@@ -31,23 +31,23 @@ class Place:
         return replace(self, fate=fate)
 
 
-def fate_before(intent: Intent, following: Chain, otherwise: Fate = Fate.UNREAD) -> Fate:
-    if read := intent.reads_status(following.pipelines[0]):
+def fate_before(meaning: Meaning, following: Chain, otherwise: Fate = Fate.UNREAD) -> Fate:
+    if read := meaning.reads_status(following.pipelines[0]):
         return Fate.ITEMISED if read == "PIPESTATUS" else Fate.HANDLED
     return otherwise
 
 
-def before_operator(intent: Intent, chain: Chain, index: int, place: Place) -> Place:
+def before_operator(meaning: Meaning, chain: Chain, index: int, place: Place) -> Place:
     """The place of a pipeline that `&&` or `||` follows, in a chain that has ``place``."""
     rest = chain.pipelines[index + 1 :]
-    if intent.reads_status(rest[0]) == "PIPESTATUS":
+    if meaning.reads_status(rest[0]) == "PIPESTATUS":
         return place.to(Fate.ITEMISED)
     if "||" in (operators := chain.operators[index:]):
         handler = rest[operators.index("||")]
-        excused = place.excused or intent.text_of(handler) in ("true", ":")
+        excused = place.excused or meaning.text_of(handler) in ("true", ":")
         return replace(place, fate=Fate.HANDLED, excused=excused)
     # `[ -f x ] && . x` and `a && exit 1` are an `if`. `cd x && make` and `[ a ] && [ b ]` are not.
-    guards = intent.asks(chain.pipelines[index]) and not all(map(intent.asks, rest))
-    if place.fate is Fate.UNREAD and (guards or intent.branches(rest[-1])):
+    guards = meaning.asks(chain.pipelines[index]) and not all(map(meaning.asks, rest))
+    if place.fate is Fate.UNREAD and (guards or meaning.branches(rest[-1])):
         return place.to(Fate.TESTED)
     return place

@@ -17,10 +17,9 @@ from toedac.execution.scripts.tree import (
     Redirect,
     Simple,
     Word,
-    commands_in,
     end_of,
 )
-from toedac.execution.scripts.words import Unreadable, WordReader
+from toedac.execution.scripts.words import NotAScript, WordReader
 
 _END = r"(?=[ \t\n;&|<>()]|\\\n|\Z)"
 _CLOSER = re.compile(rf"(?:then|elif|else|fi|do|done|esac|\}}){_END}|\)|;;|;&|\Z")
@@ -38,36 +37,23 @@ _ARM_END = re.compile(r";;&|;;|;&")
 _TEST_OPERATOR = re.compile(r"[&|<>()]")
 
 
-class Script(NamedTuple):
+class ParsedScript(NamedTuple):
     text: str
     block: Block
     syntax: str | None
     """The first piece of grammar that only bash has."""
 
-    @property
-    def commands(self) -> list[Simple]:
-        return commands_in(self.block)
 
-
-def parse(text: str) -> Script:
-    """Raises ``Unreadable``."""
+def parse(text: str) -> ParsedScript:
+    """Raises ``NotAScript``."""
     parser = _Parser(text)
     try:
         block = parser.block()
     except RecursionError:
-        raise Unreadable("it is nested too deeply") from None
+        raise NotAScript("it is nested too deeply") from None
     if parser.at < len(text):
         parser.fail()
-    return Script(text, block, parser.needs_bash)
-
-
-def simple_commands(text: str) -> list[list[str]]:
-    """The words of each command, at any depth, after its `NAME=value` words and without quotes.
-
-    Expansions stay as they were written, and redirections are left out. Raises ``Unreadable``.
-    """
-    found = ([word.text for word in (*c.assignments, *c.words)] for c in parse(text).commands)
-    return [words for words in found if words]
+    return ParsedScript(text, block, parser.needs_bash)
 
 
 class _Parser(WordReader):

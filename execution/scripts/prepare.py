@@ -23,7 +23,7 @@ def prepare(text: str, mode: ShellMode | None, notes_file: Path | None = None) -
     from toedac.execution.scripts.dialect import bash_syntax
     from toedac.execution.scripts.parser import parse
     from toedac.execution.scripts.rewrite import Rewriter
-    from toedac.execution.scripts.words import Unreadable
+    from toedac.execution.scripts.words import NotAScript
 
     if mode == "posix":
         return Prepared(with_sh(text))
@@ -33,7 +33,7 @@ def prepare(text: str, mode: ShellMode | None, notes_file: Path | None = None) -
         script = parse(text)
         needs = needs or bash_syntax(script)
         text = Rewriter(script, notes, _bash, errexit=strict, pipefail=strict).rewritten()
-    except (Unreadable, RecursionError) as error:
+    except (NotAScript, RecursionError) as error:
         if notes:  # A shell's own words for a syntax error are the better ones.
             why = f"toedac cannot follow this check ({error}); put it in a script file"
             syntax = shlex.join([_bash(needs) if needs else "/bin/sh", "-n", "-c", text, "sh"])

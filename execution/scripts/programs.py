@@ -31,7 +31,7 @@ _WRAPPERS = {
 _BEFORE_A_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec", re.DOTALL)
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     name: str = ""
     """The program, without its folder, and without wrappers such as `env` and `timeout`."""
     words: tuple[Word, ...] = ()
@@ -50,24 +50,24 @@ class Call(NamedTuple):
         return any(re.search(pattern, word) for word in self.arguments)
 
 
-def call_of(command: Command) -> Call:
+def call_of(command: Command) -> Invocation:
     words = command.words if isinstance(command, Simple) else []
     while words:
         name, rest = words[0].text.rpartition("/")[2], words[1:]
         if name == "command" and rest and rest[0].text in ("-v", "-V"):
-            return Call("which", tuple(rest))
+            return Invocation("which", tuple(rest))
         if name not in _WRAPPERS:
-            return Call(re.sub(r"^[gm](?=awk$|sed$|head$|tail$)", "", name), tuple(words))
+            return Invocation(re.sub(r"^[gm](?=awk$|sed$|head$|tail$)", "", name), tuple(words))
         valued = [f"-{letter}" for letter in _WRAPPERS[name]]
         while rest and _BEFORE_A_PROGRAM.fullmatch(rest[0].text):
             rest = rest[2 if rest[0].text in valued else 1 :]
         if not rest:
-            return Call(name, tuple(words))
+            return Invocation(name, tuple(words))
         words = rest
-    return Call()
+    return Invocation()
 
 
-def is_filter(call: Call) -> bool:
+def is_filter(call: Invocation) -> bool:
     """Whether it succeeds whatever it reads, and does not count that as `wc` does."""
     if call.name in ("jq", "yq"):
         return not (call.has("e", "--exit-status") or call.mentions(r"\blength\b"))
@@ -82,13 +82,13 @@ def is_filter(call: Call) -> bool:
     return call.name in FILTERS or "PAGER" in call.name
 
 
-def drops_lines(call: Call) -> bool:
+def drops_lines(call: Invocation) -> bool:
     """`grep -v`, which is a filter unless its own status is asked for."""
     quiet = call.has("qc", "--quiet", "--count")
     return call.name in _SEARCHES and call.has("v", "--invert-match") and not quiet
 
 
-def stops_reading(call: Call) -> bool:
+def stops_reading(call: Invocation) -> bool:
     quits = {"sed": r"(?:^|[\d/;{\s])[qQ][\s0]*(?:[;}]|$)", "awk": r"\bexit\b"}.get(call.name)
     return call.name == "head" or bool(quits and call.mentions(quits))
 
@@ -103,17 +103,17 @@ def seconds_to_finish(producers: list[Command]) -> float:
     return float("inf") if any(map(_RUNNERS.fullmatch, names)) else DRAIN_SECONDS
 
 
-def is_test(call: Call) -> bool:
+def is_test(call: Invocation) -> bool:
     """Whether it does nothing but say yes or no."""
     asking = {"kill": "-0", "git": "--quiet", "cmp": "-s"}.get(call.name)
     return call.name in _TESTS or asking in call.arguments
 
 
-def is_search(call: Call) -> bool:
+def is_search(call: Invocation) -> bool:
     return call.name in _SEARCHES or (call.name == "git" and call.arguments[:1] == ["grep"])
 
 
-def one_is_an_answer(call: Call, kept: bool) -> bool:
+def one_is_an_answer(call: Invocation, kept: bool) -> bool:
     """Whether exit code 1 is no failure. ``kept``: the script goes on to use what it printed."""
     if call.name in ("((", "let"):
         return call.mentions(r"\+\+|--|(?<![=!<>])=(?!=)")

@@ -13,9 +13,9 @@ from toedac.execution.scripts import programs
 from toedac.execution.scripts.dialect import bash_syntax
 from toedac.execution.scripts.edits import Edits
 from toedac.execution.scripts.fates import Fate, Place, before_operator, fate_before
-from toedac.execution.scripts.intent import KILLED, Intent, errexit, may_fail_itself
+from toedac.execution.scripts.meaning import KILLED, Meaning, errexit, may_fail_itself
 from toedac.execution.scripts.notes import NOT_RUNNABLE, Notes
-from toedac.execution.scripts.parser import Script, parse
+from toedac.execution.scripts.parser import ParsedScript, parse
 from toedac.execution.scripts.programs import call_of
 from toedac.execution.scripts.tree import (
     Block,
@@ -42,7 +42,7 @@ _LOOPS = ("for", "while", "until", "select")
 class Rewriter:
     def __init__(
         self,
-        script: Script,
+        script: ParsedScript,
         notes: Notes | None,
         find_bash: Callable[[str], str],
         errexit: bool,
@@ -50,10 +50,10 @@ class Rewriter:
     ) -> None:
         """Without ``notes`` it is an action. The flags are those that its shell starts with."""
         self._script, self._notes, self._find_bash = script, notes, find_bash
-        self._intent, self._pipefail = Intent(script), pipefail
+        self._meaning, self._pipefail = Meaning(script), pipefail
         # Settling changes a status that is otherwise unread, which these would notice.
         self._can_settle = not (
-            errexit or self._intent.stops_on_errors or self._intent.trap_hides_status
+            errexit or self._meaning.stops_on_errors or self._meaning.trap_hides_status
         )
         self._edits = Edits()
         self._lenient = False
@@ -63,22 +63,22 @@ class Rewriter:
 
     def rewritten(self, place: Place | None = None, special: str = "") -> str:
         """``special``: the characters that an outer shell would take for its own."""
-        intent, notes, place = self._intent, self._notes, place or Place()
+        meaning, notes, place = self._meaning, self._notes, place or Place()
         before = notes.count if notes else 0
-        hidden = place.fate is Fate.FINAL and intent.trap_hides_status
+        hidden = place.fate is Fate.FINAL and meaning.trap_hides_status
         self._block(self._script.block, place.to(Fate.UNREAD) if hidden else place)
         self._functions(place)
-        exported = any(call.has("f") for call in intent.calls("export"))
+        exported = any(call.has("f") for call in meaning.calls("export"))
         opening = notes.definitions(exported) if notes and notes.count > before else ""
-        return self._edits.apply(intent.text, opening, special)
+        return self._edits.apply(meaning.text, opening, special)
 
     def _functions(self, place: Place) -> None:
         """Callers come before what they call. One that only a trap calls just tidies up."""
-        waiting = self._intent.definitions[::-1]
+        waiting = self._meaning.definitions[::-1]
         while waiting:
             function = next((f for f in waiting if self._called.get(f.name)), waiting[0])
             waiting.remove(function)
-            counts = self._called.get(function.name, not self._intent.traps(function.name))
+            counts = self._called.get(function.name, not self._meaning.traps(function.name))
             self._lenient = False
             self._command(function.body, Place(Fate.HANDLED, place.excused or not counts))
 
@@ -91,33 +91,33 @@ class Rewriter:
             if chain.background:
                 self._job(chain, following, place.to(Fate.UNREAD))
             elif following:
-                self._chain(chain, place.to(fate_before(self._intent, following)))
+                self._chain(chain, place.to(fate_before(self._meaning, following)))
             else:
                 self._chain(chain, place)
 
     def _job(self, chain: Chain, following: Chain | None, place: Place) -> None:
-        notes, intent = self._watching(place), self._intent
-        if notes is not None and intent.loses_status(chain, following):
-            texts = notes.around(intent.text_of(chain), KILLED if intent.kills else ())
+        notes, meaning = self._watching(place), self._meaning
+        if notes is not None and meaning.loses_status(chain, following):
+            texts = notes.around(meaning.text_of(chain), KILLED if meaning.kills else ())
             with self._edits.between(chain.start, chain.end, texts):
                 self._chain(chain, place.to(Fate.FINAL))
         else:
-            waited = any(intent.calls("wait")) and not intent.kills
+            waited = any(meaning.calls("wait")) and not meaning.kills
             self._chain(chain, replace(place, fate=Fate.FINAL, excused=place.excused or not waited))
 
     def _chain(self, chain: Chain, place: Place) -> None:
-        intent, (*earlier, last) = self._intent, chain.pipelines
-        places = [before_operator(intent, chain, index, place) for index in range(len(earlier))]
-        moves = place.fate is Fate.UNREAD and intent.changes_folder(last)
+        meaning, (*earlier, last) = self._meaning, chain.pipelines
+        places = [before_operator(meaning, chain, index, place) for index in range(len(earlier))]
+        moves = place.fate is Fate.UNREAD and meaning.changes_folder(last)
         # In `mkdir x && cd x`, a failure of either leaves the script in the wrong folder.
         first = chain if all(each.fate is Fate.UNREAD for each in places) else last
-        retried = place.fate is Fate.UNREAD and intent.text_of(last) == "break"
+        retried = place.fate is Fate.UNREAD and meaning.text_of(last) == "break"
         leaving = (" { ", " || exit; } ") if moves else None
         with self._edits.between(chain.start, chain.end, leaving if first is chain else None):
             for pipeline, each in zip(earlier, places, strict=True):
-                tried = retried and each.fate is Fate.TESTED and not intent.asks(pipeline)
+                tried = retried and each.fate is Fate.TESTED and not meaning.asks(pipeline)
                 notes = self._watching(place) if tried else None
-                texts = notes.after(intent.text_of(pipeline), (), True) if notes else None
+                texts = notes.after(meaning.text_of(pipeline), (), True) if notes else None
                 with self._edits.between(pipeline.start, pipeline.end, texts):
                     self._pipeline(pipeline, each, last=False)
             with self._edits.between(last.start, last.end, None if first is chain else leaving):
@@ -126,7 +126,7 @@ class Rewriter:
     def _pipeline(self, pipeline: Pipeline, place: Place, last: bool = True) -> None:
         """``last``: nothing else in its chain depends on its status."""
         stage, notes = pipeline.stages[-1], self._watching(place)
-        place = replace(place, kept=place.kept or self._intent.keeps_output(pipeline))
+        place = replace(place, kept=place.kept or self._meaning.keeps_output(pipeline))
         alone = len(pipeline.stages) == 1 and not pipeline.negated
         texts = None
         if (
@@ -134,8 +134,8 @@ class Rewriter:
             and place.fate is Fate.UNREAD
             and (not alone or may_fail_itself(stage))
         ):
-            allowed = () if pipeline.negated else self._intent.harmless_codes(stage, place.kept)
-            texts = notes.after(self._intent.text_of(pipeline), allowed)
+            allowed = () if pipeline.negated else self._meaning.harmless_codes(stage, place.kept)
+            texts = notes.after(self._meaning.text_of(pipeline), allowed)
         inside = place.to(Fate.TESTED) if pipeline.negated else place
         with self._edits.between(pipeline.start, pipeline.end, texts):
             if len(pipeline.stages) > 1:
@@ -144,13 +144,13 @@ class Rewriter:
                 self._command(stage, inside, settle=last and texts is not None)
 
     def _stages(self, pipeline: Pipeline, place: Place, last: bool) -> None:
-        intent, stages = self._intent, pipeline.stages
+        meaning, stages = self._meaning, pipeline.stages
         judged = place.fate is Fate.TESTED or not last
         judged = judged or (
             place.fate is Fate.HANDLED and programs.drops_lines(call_of(stages[-1]))
         )
         first = len(stages) - 1  # From here on, only filters follow.
-        while first and intent.passes_on(stages[first], judged):
+        while first and meaning.passes_on(stages[first], judged):
             first -= 1
         notes = self._watching(place)
         watched = notes if first < len(stages) - 1 and not self._pipefail else None
@@ -167,10 +167,10 @@ class Rewriter:
                 inside = place if read else place.to(Fate.UNREAD)
                 around = drain = None
                 if watched is not None and not final:
-                    allowed = intent.harmless_codes(stage, place.kept)
+                    allowed = meaning.harmless_codes(stage, place.kept)
                     allowed += [1] * programs.drops_lines(call_of(stage))
-                    around = watched.around(intent.text_of(stage), allowed, name)
-                if watched is not None and index > first and intent.stops_reading(stage):
+                    around = watched.around(meaning.text_of(stage), allowed, name)
+                if watched is not None and index > first and meaning.stops_reading(stage):
                     seconds = programs.seconds_to_finish(stages[first:index])
                     drain = watched.draining(name, seconds) if seconds else None
                 settle = inside.fate is Fate.UNREAD and self._watching(inside) is not None
@@ -189,7 +189,7 @@ class Rewriter:
             unread = programs.is_search(call) and not call.has("s", "--no-messages")
             unread = unread and place.fate in (Fate.UNREAD, Fate.FINAL)
             only = (2, *NOT_RUNNABLE) if unread else NOT_RUNNABLE
-            texts = notes.around(self._intent.text_of(command), only=only)
+            texts = notes.around(self._meaning.text_of(command), only=only)
         with self._edits.between(command.start, end_of(command), texts), self._subshell():
             self._command(command, replace(place, fate=Fate.FINAL, excused=True))
 
@@ -224,26 +224,26 @@ class Rewriter:
 
     def _compound(self, command: Compound, place: Place) -> None:
         for condition, body in zip(command.conditions, command.bodies, strict=False):
-            itemised = body.chains and fate_before(self._intent, body.chains[0]) is Fate.ITEMISED
+            itemised = body.chains and fate_before(self._meaning, body.chains[0]) is Fate.ITEMISED
             self._block(condition, place.to(Fate.ITEMISED if itemised else Fate.TESTED))
         if command.kind in _LOOPS:
-            again = [fate_before(self._intent, each.chains[0]) for each in command.conditions]
+            again = [fate_before(self._meaning, each.chains[0]) for each in command.conditions]
             place = place.to(again[0] if again else Fate.UNREAD)
         for body in command.bodies:
             self._block(body, place)
 
     def _simple(self, command: Simple, place: Place) -> None:
-        call, intent = call_of(command), self._intent
+        call, meaning = call_of(command), self._meaning
         if call.name == "set" and (stops := errexit(call)) is not None:
             self._lenient = not stops
-        if call.name in intent.functions:
+        if call.name in meaning.functions:
             counts = not place.excused and not (self._lenient and place.fate is Fate.UNREAD)
             self._called[call.name] = self._called.get(call.name, False) or counts
         shown = call.name in _INDIFFERENT
         scripts = [(word, inner) for word in words_of(command) for inner in word.scripts]
         for word, inner in scripts:
             name = re.match(r"\w+(?=\+?=)", word.bare)
-            kept = place.kept or bool(name and intent.uses(rf"\b{name[0]}\b", command))
+            kept = place.kept or bool(name and meaning.uses(rf"\b{name[0]}\b", command))
             if not command.words and inner is scripts[-1][1] and place.fate is not Fate.UNREAD:
                 with self._subshell():  # The assignment has its status.
                     self._block(inner.block, replace(place, kept=kept))
@@ -252,7 +252,9 @@ class Rewriter:
                 self._substitution(
                     inner, replace(place, kept=kept), judged or inner.opening == ">("
                 )
-        if programs.opens_vi(command) and not (intent.is_fed(command) or call.name in self._called):
+        if programs.opens_vi(command) and not (
+            meaning.is_fed(command) or call.name in self._called
+        ):
             self._edits.put(call.words[0].start, call.words[0].end, NO_EDITOR)
         self._inline(command, place)
 
@@ -272,8 +274,8 @@ class Rewriter:
             with self._subshell():
                 self._block(inner.block, replace(place, excused=True))
             return
-        allowed = self._intent.harmless_codes(stages[-1], place.kept) if stages else []
-        texts = notes.around(self._intent.text_of(inner), allowed)
+        allowed = self._meaning.harmless_codes(stages[-1], place.kept) if stages else []
+        texts = notes.around(self._meaning.text_of(inner), allowed)
         with self._edits.between(chains[0].start, chains[-1].end, texts), self._subshell():
             if len(stages) == 1 and isinstance(stages[0], Simple):
                 self._block(inner.block, place.to(Fate.FINAL))
@@ -285,7 +287,7 @@ class Rewriter:
         call = call_of(command)
         if not (word := programs.script_of(command)):
             return
-        written = self._intent.text_of(word)
+        written = self._meaning.text_of(word)
         quote = '"' if written == f'"{word.text}"' else ""
         # With expansions in it, it can only be added to where it stands.
         if word.expansions and (word.scripts or written != f"{quote}{word.text}{quote}"):

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 
 @dataclass(eq=False)
-class Node:
+class Span:
     start: int
     end: int
 
 
 @dataclass(eq=False)
-class Word(Node):
+class Word(Span):
     text: str = ""
     """Without its quotes. Expansions stay as they were written."""
     bare: str = ""
@@ -21,7 +21,7 @@ class Word(Node):
 
 
 @dataclass(eq=False)
-class Redirect(Node):
+class Redirect(Span):
     descriptor: str
     operator: str
     target: Word
@@ -30,7 +30,7 @@ class Redirect(Node):
 
 
 @dataclass(eq=False)
-class Simple(Node):
+class Simple(Span):
     """Also `[[ … ]]` and `(( … ))`, whose first word is the opening bracket."""
 
     assignments: list[Word] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Simple(Node):
 
 
 @dataclass(eq=False)
-class Compound(Node):
+class Compound(Span):
     """Its end is before its redirections."""
 
     kind: str
@@ -51,7 +51,7 @@ class Compound(Node):
 
 
 @dataclass(eq=False)
-class Function(Node):
+class Function(Span):
     name: str
     body: "Command"
 
@@ -60,14 +60,14 @@ Command = Simple | Compound | Function
 
 
 @dataclass(eq=False)
-class Pipeline(Node):
+class Pipeline(Span):
     stages: list[Command]
     negated: bool = False
     timed: bool = False
 
 
 @dataclass(eq=False)
-class Chain(Node):
+class Chain(Span):
     """Pipelines joined by `&&` and `||`."""
 
     pipelines: list[Pipeline]
@@ -76,12 +76,12 @@ class Chain(Node):
 
 
 @dataclass(eq=False)
-class Block(Node):
+class Block(Span):
     chains: list[Chain]
 
 
 @dataclass(eq=False)
-class Substitution(Node):
+class Substitution(Span):
     """What is inside `$( )`, backquotes, `<( )` or `>( )`."""
 
     opening: str
@@ -99,10 +99,10 @@ def words_of(command: Simple | Compound) -> list[Word]:
     return [*first, *command.words, *(r.document or r.target for r in command.redirects)]
 
 
-def walk(node: Node) -> Iterator[Node]:
+def walk(node: Span) -> Iterator[Span]:
     """The node and all that is inside it, in the order of the text."""
     yield node
-    inside: list[Node] = []
+    inside: list[Span] = []
     match node:
         case Block():
             inside += node.chains
@@ -125,5 +125,5 @@ def walk(node: Node) -> Iterator[Node]:
         yield from walk(each)
 
 
-def commands_in(node: Node) -> list[Simple]:
+def commands_in(node: Span) -> list[Simple]:
     return [each for each in walk(node) if isinstance(each, Simple)]

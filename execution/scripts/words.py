@@ -18,7 +18,7 @@ _JOINED_LINE = re.compile(r"(?:[^\n\\]|\\.?)*\n?", re.DOTALL)
 _OPENS_ARRAY = re.compile(r"\w+\+?=")
 
 
-class Unreadable(ValueError):
+class NotAScript(ValueError):
     """The text is no script, or none that this parser knows."""
 
 
@@ -36,7 +36,7 @@ class WordReader(ABC):
     def fail(self, problem: str = "") -> NoReturn:
         found = self.text[self.at :].split(maxsplit=1)
         problem = problem or (f"unexpected {found[0][:20]}" if found else "it ends too early")
-        raise Unreadable(f"line {self.text.count(chr(10), 0, self.at) + 1}: {problem}")
+        raise NotAScript(f"line {self.text.count(chr(10), 0, self.at) + 1}: {problem}")
 
     def bash(self, syntax: str) -> None:
         self.needs_bash = self.needs_bash or syntax
@@ -79,7 +79,7 @@ class WordReader(ABC):
         self.at += 2
         try:
             self._until(")", word)
-        except Unreadable:
+        except NotAScript:
             self.at = word.start
         if self.at == word.start or not self.sees(")"):
             self.at = word.start

@@ -9,7 +9,8 @@ from toedac.domain.checks import Check
 from toedac.execution.checks import evaluate
 from toedac.execution.outputs import read_outputs
 from toedac.execution.scripts.dialect import bash_syntax
-from toedac.execution.scripts.parser import parse, simple_commands
+from toedac.execution.scripts.parser import parse
+from toedac.execution.scripts.tree import commands_in
 
 
 def run(shell, text, mode=None):
@@ -99,7 +100,8 @@ def test_what_needs_bash(text, bash):
 
 def test_the_simple_commands_of_a_script():
     text = "A=1 \"py\"test $X >o\nfor f in $(ls a); do\n\\sh -c 'x y' <<E; done\nno command\nE"
-    assert simple_commands(text) == [["A=1", "pytest", "$X"], ["ls", "a"], ["sh", "-c", "x y"]]
+    found = [[word.text for word in each.words] for each in commands_in(parse(text).block)]
+    assert found == [["pytest", "$X"], ["ls", "a"], ["sh", "-c", "x y"]]
 
 
 def test_an_editor_never_waits_and_changes_nothing_in_silence(shell):

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from toedac.execution.scripts import programs
-from toedac.execution.scripts.parser import Script
-from toedac.execution.scripts.programs import PRINTERS, Call, call_of
+from toedac.execution.scripts.parser import ParsedScript
+from toedac.execution.scripts.programs import PRINTERS, Invocation, call_of
 from toedac.execution.scripts.tree import (
     Block,
     Chain,
     Command,
     Compound,
     Function,
-    Node,
     Pipeline,
     Simple,
+    Span,
     commands_in,
     walk,
     words_of,
@@ -28,17 +28,17 @@ _SUBSTITUTION = re.compile(r"`|\$\((?!\()")
 _STATUS = re.compile(r"\$\{?\?|PIPESTATUS")
 
 
-class Intent:
-    def __init__(self, script: Script) -> None:
+class Meaning:
+    def __init__(self, script: ParsedScript) -> None:
         self.text, self._nodes = script.text, list(walk(script.block))
         self.definitions = [node for node in self._nodes if isinstance(node, Function)]
         self.functions = {function.name: function for function in self.definitions}
         self._calls = [call_of(node) for node in self._nodes if isinstance(node, Simple)]
 
-    def text_of(self, node: Node) -> str:
+    def text_of(self, node: Span) -> str:
         return self.text[node.start : node.end]
 
-    def calls(self, *names: str) -> Iterator[Call]:
+    def calls(self, *names: str) -> Iterator[Invocation]:
         return (call for call in self._calls if call.name in names)
 
     def reads_status(self, pipeline: Pipeline) -> str | None:
@@ -116,7 +116,7 @@ class Intent:
         files = (name for name in names if not name.startswith(("/dev/", "-")))
         return any(self.uses(rf"(?<![\w.-]){re.escape(f)}(?![\w.-])", pipeline) for f in files)
 
-    def uses(self, pattern: str, after: Node) -> bool:
+    def uses(self, pattern: str, after: Span) -> bool:
         """Whether a later command names it, other than to print or remove it."""
         shown = [
             pipeline
@@ -153,14 +153,14 @@ class Intent:
     def trap_hides_status(self) -> bool:
         return any(self.calls("trap")) and "exit 0" in self.text and "$?" not in self.text
 
-    def _waits_for_several(self, wait: Call) -> bool:
+    def _waits_for_several(self, wait: Invocation) -> bool:
         if len(wait.arguments) != 1:
             return True
         name = re.sub(r"\W", "", wait.arguments[0])
         grown = re.search(rf"\b{name}(?:\+=|=\S*\$\{{?{name}\b)", self.text)
         return bool(name and grown) or wait.mentions(r"\[[@*]\]|\$\(|`")
 
-    def _calls_in(self, command: Command) -> list[Call]:
+    def _calls_in(self, command: Command) -> list[Invocation]:
         body = self.functions.get(call_of(command).name, command)
         return [call_of(each) for each in commands_in(body)]
 
@@ -188,7 +188,7 @@ def may_fail_itself(command: Command) -> bool:
     return bool(command.redirects) or call_of(command).name not in ("", ":", "true", *_JUMPS)
 
 
-def errexit(call: Call) -> bool | None:
+def errexit(call: Invocation) -> bool | None:
     """Whether it turns `set -e` on or off, if it does either."""
     words = " ".join(call.arguments).partition("-- ")[0]
     found = re.findall(r"(?:^| )([-+])(?:[A-Za-z]*e[A-Za-z]*|o errexit)(?= |$)", words)
