@@ -140,7 +140,7 @@ class Loop:
         if any(step not in self._threads for step in state.effects):
             return partial(settle_lost_effects, context, self._cut_short_by)
         if context.watch.must_pause:
-            return partial(issue, context.watch.pause)
+            return self._pause
         if state.stopping:
             return partial(wind_up, context)
         if state.last_check and obstacle(state) is None:
@@ -163,11 +163,21 @@ class Loop:
             self._stop_working()
 
     def _ask_for_time(self) -> None:
-        context = self._context
-        check_in_overtime(context)
-        proven = context.state.last_check and obstacle(context.state) is None
-        if not (proven or context.watch.must_pause):
+        if not (self._completes_in_overtime() or self._context.watch.must_pause):
             self._ask_for_more("time")
+
+    def _pause(self) -> None:
+        """A child pauses when an ancestor's time is spent, and that one asks for more."""
+        context = self._context
+        late = any(each.watch.out_of_time for each in context.lineage() if each is not context)
+        if not (late and not context.state.stopping and self._completes_in_overtime()):
+            context.issue(context.watch.pause)
+
+    def _completes_in_overtime(self) -> bool:
+        check_in_overtime(self._context)
+        if proven := obstacle(self._context.state) is None:
+            self._context.issue(cmd.Complete())
+        return proven
 
     def _ask_for_more(self, limit: Limit) -> None:
         state = self._context.state

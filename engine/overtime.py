@@ -16,18 +16,20 @@ _LEAST_GRACE, _GRACE_SHARE = 60.0, 0.1
 
 
 def check_in_overtime(context: Context) -> None:
-    turns = [step for step, progress in context.state.steps.items() if progress.turn]
-    if not turns or context.state.stage != "work":
+    state = context.state
+    turns = [step for step, progress in state.steps.items() if progress.turn]
+    if not (turns or (state.children and state.delegated)) or state.stage != "work":
         return
     grace = max(_LEAST_GRACE, _GRACE_SHARE * context.state.budget.time)
     with context.watch.overtime(grace), suppress(Interrupted, OverBudget):
+        context.watch.look()
         restart_services(context)
         _start_services(context)
-        for step in turns:
-            if (attempt := context.state.open.get(step)) and attempt.finished:
+        for step, attempt in context.state.open.items():
+            if attempt.finished:
                 check_action(context, context.state.action(name_of(step)), attempt)
-            else:
-                check_broken_turn(context, step, last_chance=True)
+        for step in turns:
+            check_broken_turn(context, step, last_chance=True)
         _start_services(context)
         state = context.state
         unchecked = state.last_check is None or state.checked_in != state.epoch

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 
 from toedac.domain.budget import Limit
@@ -36,10 +36,11 @@ class Watch(Waiter):
 
     @contextmanager
     def overtime(self, seconds: float) -> Iterator[None]:
-        """For that long, waits go on though the time budget is spent."""
+        """For that long, waits go on though the time budget is spent, or an ancestor's."""
         self._grace_ends = time.monotonic() + seconds
         try:
-            yield
+            with self._parent.overtime(seconds) if self._parent else nullcontext():
+                yield
         finally:
             self._grace_ends = float("-inf")
 

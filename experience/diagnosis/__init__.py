@@ -1,5 +1,6 @@
 """Naming a failure from a command and its output. Every door and the engine name it here."""
 
+import re
 from datetime import datetime, timedelta
 
 from toedac.domain.failures import PASSING, Failure, Outage
@@ -35,7 +36,8 @@ def diagnose(
     known = OUTAGE_CLASSES[outage] if outage else "rate-limit" if retry_at else None
     named = named or known or classifier.classify(error)
     named = otherwise if named == UNKNOWN else named
-    if named == "rate-limit" and not known:
+    told_to_wait = named == "network" and "retry-after" in error.lower()
+    if (named == "rate-limit" or told_to_wait) and not known:
         retry_at = retry_at or _reset_of_a_real_limit(classifier, error, now)
     if retry_at and retry_at - now >= _LONGEST_WAIT:
         retry_at, outage = None, outage and "spent"
@@ -57,7 +59,9 @@ def _reset_of_a_real_limit(classifier: Classifier, error: str, now: datetime) ->
     if any(hit.rule.failure_class == "assertion" for hit in hits_in(read(error).lines)):
         return None
     stated = without_talk(error)
-    return reset_time(stated, now) if classifier.classify(stated) == "rate-limit" else None
+    # The header's name within a sentence is no limit by itself.
+    named = classifier.classify(re.sub(r"(?i)(?<=\S )retry-after", "", stated))
+    return reset_time(stated, now) if named in ("rate-limit", "network") else None
 
 
 def analyse(error: str, command: str = "") -> Diagnosis:

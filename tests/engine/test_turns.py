@@ -97,7 +97,10 @@ def test_turns_that_hang_or_crash_are_checked_and_go_on_while_they_progress(proj
 
 @pytest.mark.slow
 def test_the_criteria_run_before_more_time_is_asked_for(project):
-    project.run(criteria=DONE, agent={"command": "touch done; exec sleep 99"}, budget={"time": 2})
+    agent = {"command": "touch done; exec sleep 99"}
+    child = project.task(name="child.json", criteria=DONE, agent=agent)
+    report = project.run({"task": child}, criteria=DONE, budget={"time": 3})
+    assert outcome(report) == ("completed", "criteria_met")
 
 
 @pytest.mark.slow

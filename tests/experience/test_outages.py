@@ -157,6 +157,8 @@ def test_a_turn_that_exits_with_0_is_limited_only_if_it_says_nothing_else():
         ("not ok 1 - answers 429\n  error: 'rate limited, retry after 3600s'\n# fail 1", False),
         ("--- FAIL: TestLimit (0.00s)\n    a.go:9: rate limit exceeded, retry in 1h\nFAIL", False),
         ("I added a rate limit that answers with Retry-After: 3600.\nexit code 1", False),
+        ("HTTP/1.1 503\nRetry-After: 60\n\nService Unavailable", True),
+        ("Writing the page on Retry-After: 3600\nexit code 1", False),
         ("HTTP 429, Retry-After: 60\nError: insufficient_quota", False),
     ],
 )
