@@ -22,8 +22,10 @@ _REPORTS: dict[Outage, str] = {
         r"|\bmodels?[ /]\S{1,100} (?:does not exist|(?:is |was )?not found)|model is not supported"
     ),
     "limit": (
-        r"(?:hit|reached|exceeded|exhausted) (?:your|the|a) (?:[\w-]+ ){0,3}"
-        r"(?:(?<=your )limit|(?:rate|usage|session|hour|ly|opus|sonnet).limit|quota|capacity)"
+        r"(?:hit|reached|exceeded|exhausted) (?:your (?!.{0,20}(?:context|turn|step|output))"
+        r"(?:[\w'’.-]+ ){0,3}(?:limit|quota|capacity)"
+        r"|(?:the|a) (?:[\w-]+ ){0,2}(?:rate|usage).limit)"
+        r"|spending (?:cap|limit) reached|rate.limit\W+(?:please )?(?:try again|retry in|resets)"
         r"|(?:rate|usage|session|hour|daily|weekly|monthly|opus|sonnet|request).?limits?\W?"
         r"(?:(?:has been|was|is) )?_?(?:exceeded|reached|hit|error)|^limit reached|rate.?limited"
         r"|too ?many ?requests|out of (?:extra )?usage|quota (?:exceeded|exhausted)|throttled"
@@ -48,11 +50,14 @@ _OWN_WORDS = (
     r"you|your|you['’](?:ve|re)|we['’]re|have|has|been|are|is|was|the|our|would|currently"
     r"|experiencing|model|servers?|selected|there['’]s|an|for|secondary|weekly|request|unexpected"
 )
+# A report goes on like this. With any other word it is the subject of a sentence.
+_GOES_ON = r"for|on|by|in|at|to|of|and|until|before|right|due|please|try|retry|resets?|exceeded|hit"
 _EVENT = r'\{\s*"type":\s*"(?!error|turn\.failed|result.*"is_error":\s*true)'
 _AFTERWORD = (
     r"^\W*$|^[\w-]+: \S+$|^(?:date|content-\w+|x-[\w-]+|server):|^[\"{]|^at \S|https?://|\s/[a-z]|^/"
     r"|please|upgrade|contact|try again|later|\bexit|abort|giving up|retries|request.(?:failed|id)"
-    r"|^tokens|session.id|^killed by|^timed out after"
+    r"|^(?:total )?(?:tokens|cost|usage|duration)|^[\d,.$ ]+$|session.(?:id|saved)"
+    r"|^killed by|^timed out after"
 )
 _CLOSING_LINES, _LONGEST = 30, 2000
 _BY_STATUS: dict[int, Outage] = {402: "spent", 408: "fault", 429: "limit"}
@@ -126,11 +131,13 @@ def _report(lines: list[str], now: datetime) -> Report | None:
 def _is_stated(line: str) -> bool:
     """Whether the line begins with a report, or gives one as an error."""
     found = (re.search(pattern, line, re.IGNORECASE) for pattern in _REPORTS.values())
-    if (start := min((each.start() for each in found if each), default=None)) is None:
+    if (first := min(filter(None, found), key=re.Match.start, default=None)) is None:
         return False
-    lead = line[:start]
+    lead, rest = line[: first.start()], line[first.end() :]
     if _has(rf"^(?:\S+ ){{0,3}}\S*(?:{_ERROR})\S*(?: \S+){{0,4}}:|^\{{|^\"\w+\":", lead):
         return True
+    if first.re.pattern == _REPORTS["limit"] and re.match(rf" (?!(?:{_GOES_ON})\b)[a-z]", rest):
+        return False
     words = re.findall(r"(?<![\w'’-])[a-z][a-z'’]*(?![\w.:-])", lead)
     return not _has('["`“]', lead) and all(re.fullmatch(_OWN_WORDS, word) for word in words)
 
