@@ -55,7 +55,7 @@ class Workspace:
         self.confined = False
         """Whether links are never followed out of the folder, even to protect what is there."""
         self._home, self._vault = str(home.resolve()), vault
-        self._owners = self._checkers = self._watched = Patterns(())
+        self._owners = self._checkers = self._placed = self._watched = Patterns(())
         self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
         self._largest: float = MAX_UNPROTECTED_BYTES
 
@@ -73,6 +73,7 @@ class Workspace:
         self, protect: Sequence[str], checkers: Sequence[str], watched: Sequence[str]
     ) -> None:
         self._owners, self._checkers = self.patterns(protect), self.patterns(checkers)
+        self._placed = self.patterns([pattern for pattern in checkers if pattern[0] == "/"])
         self._watched = self.patterns([pattern for pattern in watched if pattern[0] in "/!"])
 
     def patterns(self, masked: Sequence[str]) -> Patterns:
@@ -114,6 +115,7 @@ class Workspace:
                     protected = self.protects(path)
                     if protected or not ignored or self._watched.match(path):
                         found[self._key(path)] = self._look(path, protected, ignored)
+                    guarded |= entry.is_symlink() and self._placed.may_match_under(f"{path}/")
                     follow = guarded and self._may_follow(Path(entry.path))
                     descend, ignored = follow and _links_to_new_folder(entry, linked), True
                 if descend and (guarded or not ignored):

@@ -6,13 +6,12 @@ later judges what has changed.
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from toedac.domain.spec import TaskSpec, Written
-from toedac.execution.guard.findings import Findings
-from toedac.execution.guard.goal import Goal
-from toedac.execution.guard.trace import Tracer
-from toedac.execution.guard.tree import Tree
+
+if TYPE_CHECKING:
+    from toedac.execution.guard.trace import Tracer
 
 
 class Guard(NamedTuple):
@@ -38,8 +37,7 @@ def guard_for(
     ):
         return Guard()
     asked = (text for action in spec.plan if action.agent for text in (action.prompt, action.goal))
-    goal = Goal("\n".join(filter(None, (spec.target.goal, *asked))))
-    tracer = Tracer(Findings(Tree(folder), goal))
+    tracer = _tracer(folder, "\n".join(filter(None, (spec.target.goal, *asked))))
     tracer.preceded_by((action.run for action in spec.plan if action.run), variables)
     metrics = [stop.metric for stop in (spec.stop, *(a.stop for a in spec.plan)) if stop]
     for check in (*spec.target.criteria, *metrics, *(c for a in spec.plan for c in a.expect)):
@@ -54,6 +52,16 @@ def guard_for(
 
 def scripts_in(command: str, folder: Path) -> list[str]:
     """The files of the workspace that a command executes, as far as its words show."""
-    tracer = Tracer(Findings(Tree(folder), Goal("")))
+    tracer = _tracer(folder, "")
     tracer.follow(command, {})
     return list(dict.fromkeys(tracer.found.ran))
+
+
+def _tracer(folder: Path, goal: str) -> "Tracer":
+    # Imported here, so that a task with no agent starts sooner.
+    from toedac.execution.guard.findings import Findings
+    from toedac.execution.guard.goal import Goal
+    from toedac.execution.guard.trace import Tracer
+    from toedac.execution.guard.tree import Tree
+
+    return Tracer(Findings(Tree(folder), Goal(goal)))

@@ -239,7 +239,7 @@ class Tracer:
         if text is not None and not signs.sounds_like_checker(name):
             if call.program in (".", "source"):
                 role = roles.of_sourced(name, text, self._script, goal)
-            elif is_test and not roles.is_product(name, goal):
+            elif is_test and not (roles.is_product(name, goal) or signs.is_output(name)):
                 role = "checker"
             elif role == "checker" and _SELF & set(call.words):
                 role = "unsure"

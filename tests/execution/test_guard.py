@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -19,8 +20,8 @@ CHECK = "scripts/check.sh"
 def lay(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if text is None:
-            (folder / name).unlink()
+        if isinstance(text, Path):
+            (folder / name).symlink_to(text)
         else:
             (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
 
@@ -132,6 +133,8 @@ def checking(source, **others):
         ("sh totals.sh", {"totals.sh": GREP}, "totals.sh"),
         ("python totals.py", {"totals.py": "assert 0"}, "totals.py"),
         ("sh check.sh", {}, "check.sh"),
+        (f"sh {CHECK}", {"scripts": Path("real"), "real/check.sh": ""}, "real/check.sh"),
+        (f"sh {CHECK}", {}, {"scripts": Path("real"), "real/check.sh": ""}),
         ("sh go.sh", {"go.sh": "python -m pytest"}, "go.sh"),
         ("node go.js", {"go.js": "process.exit(fs.existsSync('a') ? 0 : 1)"}, "go.js"),
         ("uv run check.py", checking(""), "check.py"),
@@ -255,6 +258,7 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
         ("npm test", npm(test="jest"), npm(test="jest", start="node ."), GOAL, "named"),
         ("ruff check", {}, ".gitignore", GOAL, "named"),
         ("python -m unittest", {}, "argparse.py", GOAL, "named"),
+        ("mocha dist/a.js test.js", {"dist/a.js": ""}, "dist/a.js", GOAL, "named"),
         ("nginx -t", {"nginx.conf": ""}, "nginx.conf", GOAL, "named"),
         ("serve --config a.yml", {"a.yml": ""}, "a.yml", GOAL, "named"),
         ("npm test", npm(test="jest"), DEPENDS, GOAL, "named"),
