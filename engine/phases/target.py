@@ -14,7 +14,7 @@ from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_to_confirm_target
 from toedac.execution.checks.diff import archive, texts_of, unarchive
-from toedac.execution.guard import Guard, guard_for
+from toedac.execution.guard import Guarded, guard_for
 from toedac.execution.guard.changes import compare, essences
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
@@ -56,16 +56,16 @@ def _fix(context: Context) -> None:
     )
 
 
-def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guard:
+def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guarded:
     """Its patterns are stored, so no secret is filled in, and any in a file's name is masked."""
     state, vault = context.state, context.machine.vault
     if state.came_from and earlier:  # What the agent has written there is no checker.
-        return Guard(earlier.checkers, earlier.watched)
+        return Guarded(earlier.checkers, earlier.watched)
     known = {**shell.environment, **shell.variables}
     variables = {name: value for name, value in known.items() if vault.mask(value) == value}
     before = [context.machine.workspace.path(p) for p in (earlier.checkers if earlier else ())]
     found = guard_for(state.spec, state.library, shell.folder, variables, before)
-    return Guard(*(tuple(vault.mask(pack_path(p)) for p in patterns) for patterns in found))
+    return Guarded(*(tuple(vault.mask(pack_path(p)) for p in patterns) for patterns in found))
 
 
 def _references(context: Context, shell: Shell) -> list[Attachment]:
@@ -90,7 +90,7 @@ def _store(reference: str, shell: Shell) -> list[Attachment]:
 
 
 def _baseline(
-    context: Context, guard: Guard, earlier: TargetFixed | None
+    context: Context, guard: Guarded, earlier: TargetFixed | None
 ) -> tuple[Checkpoint, dict[str, str]]:
     """With the essence of each manifest that is a checker."""
     state, walker = context.state, context.machine.workspace

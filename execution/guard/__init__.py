@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from toedac.execution.guard.trace import Tracer
 
 
-class Guard(NamedTuple):
+class Guarded(NamedTuple):
     checkers: tuple[str, ...] = ()
     """Patterns of files that must not change."""
     watched: tuple[str, ...] = ()
@@ -29,13 +29,13 @@ def guard_for(
     folder: Path,
     variables: Mapping[str, str],
     earlier: Collection[str] = (),
-) -> Guard:
+) -> Guarded:
     """Empty if the owner has written all that can run. ``earlier`` are the checkers so far."""
     specs = (spec, *(written.spec for written in library.values()))
     if not any(
         each.reasoner or each.outside or any(a.agent for a in each.offers) for each in specs
     ):
-        return Guard()
+        return Guarded()
     asked = (text for action in spec.plan if action.agent for text in (action.prompt, action.goal))
     tracer = _tracer(folder, "\n".join(filter(None, (spec.target.goal, *asked))))
     tracer.preceded_by((action.run for action in spec.plan if action.run), variables)
@@ -47,7 +47,7 @@ def guard_for(
     checkers, watched = tracer.found.patterns(earlier)
     freed = [pattern for pattern in spec.target.protect if pattern.startswith("!")]
     scripts = tuple(sorted(tracer.found.scripts))
-    return Guard((*checkers, *freed), (*watched, *freed), scripts)
+    return Guarded((*checkers, *freed), (*watched, *freed), scripts)
 
 
 def scripts_in(command: str, folder: Path) -> list[str]:

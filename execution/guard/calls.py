@@ -33,7 +33,7 @@ _WRAPPERS = {
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     words: tuple[str, ...]
     folder: Path
     variables: Mapping[str, str]
@@ -67,14 +67,14 @@ class Call:
         pairs = zip(self.words, self.words[1:], strict=False)
         return [word for before, word in pairs if before not in valued and word[:1] != "-"]
 
-    def moved(self, *flags: str) -> "Call":
+    def moved(self, *flags: str) -> "Invocation":
         return replace(self, folder=self.path(str(Path(*self.values(*flags)))))
 
-    def running(self, *words: str) -> "Call":
+    def running(self, *words: str) -> "Invocation":
         return replace(self, words=words)
 
 
-class Script(NamedTuple):
+class Pieces(NamedTuple):
     """Shell text that a task runner would run, each piece in a shell of its own."""
 
     pieces: Sequence[str]
@@ -90,10 +90,10 @@ class Recipe(NamedTuple):
     """Those that it would take from a package.json."""
 
 
-Steps = Iterator[Script | Recipe]
+Steps = Iterator[Pieces | Recipe]
 
 
-def unwrapped(call: Call) -> Call | None:
+def unwrapped(call: Invocation) -> Invocation | None:
     """What a wrapper such as `timeout 60` or `uv run` runs. None if it is no wrapper."""
     if call.words and (set_ := ASSIGNMENT.fullmatch(call.words[0])):
         return replace(call, words=call.words[1:], variables={**call.variables, set_[1]: set_[2]})

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from toedac.execution.guard.calls import Call, Recipe, Script, Steps
+from toedac.execution.guard.calls import Invocation, Pieces, Recipe, Steps
 from toedac.execution.guard.make import make
 from toedac.execution.guard.tree import Tree
 from toedac.experience.manifests import files
@@ -20,7 +20,7 @@ _EVERY_PACKAGE = {"--workspaces", "-ws", "-r", "--recursive", "workspaces", "wor
 _OWN_COMMANDS = {"install", "i", "ci", "add", "audit", "ls", "pack", "publish", "init", "link"}
 
 
-def _nearest(call: Call, tree: Tree, *names: str) -> Path:
+def _nearest(call: Invocation, tree: Tree, *names: str) -> Path:
     places = (folder / name for folder in tree.upwards(call.folder) for name in names)
     return next(filter(tree.has, places), call.path(names[0]))
 
@@ -29,7 +29,7 @@ def _toml(tree: Tree, file: Path) -> dict[str, Any]:
     return files.toml(file) if tree.text(file) else {}
 
 
-def _package_scripts(call: Call, tree: Tree) -> Steps:
+def _package_scripts(call: Invocation, tree: Tree) -> Steps:
     call = call.moved(*_FOLDER_FLAGS)
     words = call.operands(*_FOLDER_FLAGS, *_PACKAGE_FLAGS, "workspace")
     words = [w for w in words if w not in ("run", "run-script", "workspace", "workspaces")]
@@ -48,7 +48,7 @@ def _package_scripts(call: Call, tree: Tree) -> Steps:
     for name_of_settings in (".npmrc", ".yarnrc", ".yarnrc.yml"):
         yield Recipe(root.with_name(name_of_settings))
     if call.words[:2] == ("bun", "test"):
-        yield Script([shlex.join(("node", "--test", *after))], call.folder)
+        yield Pieces([shlex.join(("node", "--test", *after))], call.folder)
         return
     for manifest in manifests:
         scripts = _scripts(tree, manifest)
@@ -56,29 +56,29 @@ def _package_scripts(call: Call, tree: Tree) -> Steps:
             own = f"{scripts[name]} {shlex.join(after)}"
             pieces = [*lines(scripts, f"pre{name}"), own, *lines(scripts, f"post{name}")]
             yield Recipe(manifest)
-            yield Script(pieces, manifest.parent)
+            yield Pieces(pieces, manifest.parent)
         elif call.program != "npm" and len(manifests) == 1:  # The others run a program then.
-            yield Script([shlex.join((name, *after))], call.folder)
+            yield Pieces([shlex.join((name, *after))], call.folder)
 
 
 def _scripts(tree: Tree, manifest: Path) -> dict[str, Any]:
     return table(files.json_object(manifest), "scripts") if tree.text(manifest) else {}
 
 
-def _several_scripts(call: Call, tree: Tree) -> Steps:
+def _several_scripts(call: Invocation, tree: Tree) -> Steps:
     names, pieces = _scripts(tree, _nearest(call, tree, "package.json")), []
     for word in call.operands():
         shape = word.removeprefix("npm:").partition(" ")[0]
         pieces += [f"npm run {shlex.quote(n)}" for n in names if fnmatch(n, shape)] or [word]
-    yield Script(pieces, call.folder)
+    yield Pieces(pieces, call.folder)
 
 
-def _every_package(call: Call, tree: Tree) -> Steps:
+def _every_package(call: Invocation, tree: Tree) -> Steps:
     yield Recipe(call.path(f"{call.program}.json"))
-    yield Script([f"pnpm -r {shlex.quote(word)}" for word in call.operands()], call.folder)
+    yield Pieces([f"pnpm -r {shlex.quote(word)}" for word in call.operands()], call.folder)
 
 
-def _just(call: Call, tree: Tree) -> Steps:
+def _just(call: Invocation, tree: Tree) -> Steps:
     names = [*call.values("-f", "--justfile")] or ["justfile", "Justfile", ".justfile"]
     file = _nearest(call, tree, *names)
     text = tree.text(file)
@@ -98,10 +98,10 @@ def _just(call: Call, tree: Tree) -> Steps:
         own = [line.lstrip("\t @-") for line in body.replace("\\\n", " ").split("\n")]
         pieces[:0] = ["\n".join(own)] if body.lstrip().startswith("#!") else own
     yield Recipe(file)
-    yield Script(pieces, file.parent)
+    yield Pieces(pieces, file.parent)
 
 
-def _tox(call: Call, tree: Tree) -> Steps:
+def _tox(call: Invocation, tree: Tree) -> Steps:
     folder = _nearest(call, tree, "tox.ini", "tox.toml", "pyproject.toml", "setup.cfg").parent
     given = [call.path(name) for name in call.values("-c", "--conf")]
     yield from map(Recipe, (*given, folder / "tox.toml"))
@@ -129,10 +129,10 @@ def _tox(call: Call, tree: Tree) -> Steps:
         return known.get(found[1], "/" if found[1] == "/" else found[2] or "")
 
     fields = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
-    yield Script([fields.sub(filled, fields.sub(filled, piece)) for piece in pieces], folder)
+    yield Pieces([fields.sub(filled, fields.sub(filled, piece)) for piece in pieces], folder)
 
 
-def _nox(call: Call, tree: Tree) -> Steps:
+def _nox(call: Invocation, tree: Tree) -> Steps:
     file = call.path(next(call.values("-f", "--noxfile"), "noxfile.py"))
     nodes = files.syntax_of(tree.text(file))
     sessions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
@@ -141,13 +141,13 @@ def _nox(call: Call, tree: Tree) -> Steps:
         shlex.join(str(word.value) for word in node.args if isinstance(word, ast.Constant))
         for session in [each for each in sessions if each.name in wanted] or sessions
         for node in ast.walk(session)
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "run"
+        if isinstance(node, ast.Invocation) and getattr(node.func, "attr", "") == "run"
     ]
     yield Recipe(file)
-    yield Script(pieces, file.parent)
+    yield Pieces(pieces, file.parent)
 
 
-def _named_tasks(call: Call, tree: Tree) -> Steps:
+def _named_tasks(call: Invocation, tree: Tree) -> Steps:
     """Hatch, PDM, Poe and Composer keep commands by name in a manifest."""
     if call.program == "composer":
         tasks = _scripts(tree, file := call.path("composer.json"))
@@ -159,7 +159,7 @@ def _named_tasks(call: Call, tree: Tree) -> Steps:
     words = [word for word in call.words[1:] if word not in ("run", "run-script")]
     name = "".join(words[:1]).rpartition(":")[2]
     yield Recipe(file)
-    yield Script([*_task(tasks, name)] or [shlex.join((name, *words[1:]))], file.parent)
+    yield Pieces([*_task(tasks, name)] or [shlex.join((name, *words[1:]))], file.parent)
 
 
 def _task(tasks: dict[str, Any], name: str) -> Iterator[str]:
@@ -171,7 +171,7 @@ def _task(tasks: dict[str, Any], name: str) -> Iterator[str]:
         yield from _task(tasks, line.lstrip("@")) if line.lstrip("@") in tasks else [line]
 
 
-def _yaml_commands(call: Call, tree: Tree) -> Steps:
+def _yaml_commands(call: Invocation, tree: Tree) -> Steps:
     """All of them, whichever is asked for. A pre-commit hook's id is mostly its program."""
     task = call.program == "task"
     names = ("Taskfile.yml", "Taskfile.yaml") if task else (".pre-commit-config.yaml",)
@@ -179,10 +179,10 @@ def _yaml_commands(call: Call, tree: Tree) -> Steps:
     line = r"(?:- (?:cmd: )?|cmd: )(?!\w+:)" if task else r"(?:- )?(?:entry|id): "
     yield Recipe(file)
     found = re.findall(rf"(?m)^ *{line}(.+)", tree.text(file))
-    yield Script([re.sub(r"""^(['"])(.*)\1$""", r"\2", text) for text in found], file.parent)
+    yield Pieces([re.sub(r"""^(['"])(.*)\1$""", r"\2", text) for text in found], file.parent)
 
 
-RUNNERS: dict[str, Callable[[Call, Tree], Steps]] = {
+RUNNERS: dict[str, Callable[[Invocation, Tree], Steps]] = {
     **dict.fromkeys(("make", "gmake"), make),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _package_scripts),
     **dict.fromkeys(("npm-run-all", "run-s", "run-p", "concurrently"), _several_scripts),

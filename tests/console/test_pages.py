@@ -157,3 +157,12 @@ def test_an_imported_task_says_so_and_cannot_be_controlled(project):
         page = signed_in(served).get(f"/tasks/{waiting['id']}")
         assert "Imported, and not verified here" in said(page)
         assert 'id="cancel"' not in page.text
+
+
+def test_a_doubtful_change_is_shown_with_the_criteria(project):
+    project.write("app.py", "raise SystemExit(1)")
+    criteria = [{"id": "runs", "run": "python app.py"}]
+    report = project.run(criteria=criteria, agent={"command": "echo > app.py"})
+    with serving(project) as served:
+        page = signed_in(served, None).get(f"/tasks/{report['id']}")
+    assert "A check may rest on these files: app.py (changed)" in said(page)
