@@ -33,7 +33,7 @@ _WRAPPERS = {
 
 
 @dataclass(frozen=True)
-class Invocation:
+class Launch:
     words: tuple[str, ...]
     folder: Path
     variables: Mapping[str, str]
@@ -67,10 +67,10 @@ class Invocation:
         pairs = zip(self.words, self.words[1:], strict=False)
         return [word for before, word in pairs if before not in valued and word[:1] != "-"]
 
-    def moved(self, *flags: str) -> "Invocation":
+    def moved(self, *flags: str) -> "Launch":
         return replace(self, folder=self.path(str(Path(*self.values(*flags)))))
 
-    def running(self, *words: str) -> "Invocation":
+    def running(self, *words: str) -> "Launch":
         return replace(self, words=words)
 
 
@@ -93,7 +93,7 @@ class Recipe(NamedTuple):
 Steps = Iterator[Pieces | Recipe]
 
 
-def unwrapped(call: Invocation) -> Invocation | None:
+def unwrapped(call: Launch) -> Launch | None:
     """What a wrapper such as `timeout 60` or `uv run` runs. None if it is no wrapper."""
     if call.words and (set_ := ASSIGNMENT.fullmatch(call.words[0])):
         return replace(call, words=call.words[1:], variables={**call.variables, set_[1]: set_[2]})

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from toedac.execution.guard.calls import ASSIGNMENT, FUNCTION, Invocation
+from toedac.execution.guard.calls import ASSIGNMENT, FUNCTION, Launch
 from toedac.execution.guard.signs import sounds_like_checker
 from toedac.execution.guard.tools import COMPARERS
 from toedac.execution.guard.tree import Tree
@@ -29,12 +29,12 @@ class Reader:
         self._tree, self._folder, self._variables = tree, folder, variables
         self._verdict_at = -1.0
 
-    def calls(self, text: str, judged: bool) -> Iterator[Invocation]:
+    def calls(self, text: str, judged: bool) -> Iterator[Launch]:
         for block in _blocks(text):
             self._verdict_at = float("inf") if judged else _last_verdict(block)
             yield from self._in(block)
 
-    def _in(self, node: syntax.Span) -> Iterator[Invocation]:
+    def _in(self, node: syntax.Span) -> Iterator[Launch]:
         match node:
             case syntax.Block():
                 for chain in node.chains:
@@ -51,17 +51,17 @@ class Reader:
                 yield from self._substituted(node)
                 yield from self._simple(node)
 
-    def _apart(self, node: syntax.Span) -> Iterator[Invocation]:
+    def _apart(self, node: syntax.Span) -> Iterator[Launch]:
         folder = self._folder
         yield from self._in(node)
         self._folder = folder
 
-    def _substituted(self, node: syntax.Simple | syntax.Compound) -> Iterator[Invocation]:
+    def _substituted(self, node: syntax.Simple | syntax.Compound) -> Iterator[Launch]:
         for word in syntax.words_of(node):
             for inner in word.scripts:
                 yield from self._apart(inner.block)
 
-    def _compound(self, node: syntax.Compound) -> Iterator[Invocation]:
+    def _compound(self, node: syntax.Compound) -> Iterator[Launch]:
         values = self._words(node.words[1:])[:_MOST_TURNS] if node.kind == "for" else []
         for value in values or [""]:
             if value:
@@ -69,7 +69,7 @@ class Reader:
             for block in sorted([*node.conditions, *node.bodies], key=lambda b: b.start):
                 yield from self._apart(block) if node.kind == "(" else self._in(block)
 
-    def _simple(self, node: syntax.Simple) -> Iterator[Invocation]:
+    def _simple(self, node: syntax.Simple) -> Iterator[Launch]:
         words = self._words(node.words)
         declares = not words or words[0] in _DECLARING
         variables = self._variables if declares or not node.assignments else dict(self._variables)
@@ -82,7 +82,7 @@ class Reader:
             if redirect.document:
                 given = redirect.document.text
             elif redirect.operator in (">", ">|", "<"):
-                yield Invocation((redirect.operator[0], target), self._folder, variables)
+                yield Launch((redirect.operator[0], target), self._folder, variables)
         if words[:1] in (["cd"], ["pushd"]):
             name = next((word for word in words[1:] if word[:1] != "-"), "$OLDPWD")
             before, self._folder = self._folder, self._path(self._filled(name))
@@ -92,7 +92,7 @@ class Reader:
         elif not declares:
             words[0] = FUNCTION if f"{words[0]}()" in variables else words[0]
             expanded = any(map(_has_wildcard, node.words))
-            yield Invocation(tuple(words), self._folder, variables, judged, given, expanded)
+            yield Launch(tuple(words), self._folder, variables, judged, given, expanded)
 
     def _path(self, name: str) -> Path:
         return Path(os.path.normpath(self._folder / name))

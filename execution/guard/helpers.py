@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from toedac.execution.guard import imports, roles, signs
-from toedac.execution.guard.calls import Invocation
+from toedac.execution.guard.calls import Launch
 from toedac.execution.guard.findings import Findings
 from toedac.execution.guard.interpreters import SCRIPT, Language
 
@@ -18,7 +18,7 @@ _COMMAND = re.compile(
 
 
 def note_helpers(
-    checker: Path, source: str, language: Language, call: Invocation, found: Findings
+    checker: Path, source: str, language: Language, call: Launch, found: Findings
 ) -> Iterator[str]:
     """Yields the commands that it or they may start."""
     tree, texts = found.tree, [(checker, source)]
@@ -76,12 +76,12 @@ def note_packages(module: Path, found: Findings) -> None:
         found.add(folder / "__init__.py", "unsure")
 
 
-def python_path(call: Invocation) -> list[Path]:
+def python_path(call: Launch) -> list[Path]:
     named = filter(None, call.variables.get("PYTHONPATH", "").split(":"))
     return [call.folder, *map(call.path, named), call.folder / "src"]
 
 
-def _added_roots(file: Path, text: str, call: Invocation) -> Iterator[Path]:
+def _added_roots(file: Path, text: str, call: Launch) -> Iterator[Path]:
     for line in re.findall(r"sys\.path\b.*", text)[:10]:
         name = "/".join(re.findall(r"""['"]([\w./-]+)['"]""", line))
         yield from (call.path(name), call.path(str(file.parent / name)))

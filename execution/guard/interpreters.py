@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from toedac.execution.guard.calls import Invocation
+from toedac.execution.guard.calls import Launch
 
 Language = Literal["shell", "python", "other"]
 SCRIPT = re.compile(r".*\.(py|sh|bash|bats|[cm]?[jt]sx?|rb|pl|php|R|t|lua)")
@@ -41,7 +41,7 @@ class Program(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
-def program_of(call: Invocation) -> Program | None:
+def program_of(call: Launch) -> Program | None:
     """None if the call is to no interpreter."""
     name, words = call.program, call.words[1:]
     if words[:1] == ("run",) and name in ("coverage", "deno", "bun", "go"):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from toedac.execution.guard.calls import ASSIGNMENT, Invocation, Pieces, Recipe, Steps
+from toedac.execution.guard.calls import ASSIGNMENT, Launch, Pieces, Recipe, Steps
 from toedac.execution.guard.tree import Tree
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -14,7 +14,7 @@ _INNERMOST = re.compile(r"\$(?:\(([^()$]*)\)|\{([^{}$]*)\}|([^({\s]))")
 _DOLLAR, _MOST_EXPANSIONS, _LONGEST, _MOST_TARGETS = "\1", 5_000, 20_000, 500
 
 
-def make(call: Invocation, tree: Tree) -> Steps:
+def make(call: Launch, tree: Tree) -> Steps:
     call = call.moved("-C", "--directory")
     files = [call.path(name) for name in call.values("-f", "--file", "--makefile")]
     for name in () if files else _NAMES:  # One that comes earlier would take its place.
@@ -37,7 +37,7 @@ def make(call: Invocation, tree: Tree) -> Steps:
 
 
 class _Makefile:
-    def __init__(self, tree: Tree, call: Invocation, given: Mapping[str, str]) -> None:
+    def __init__(self, tree: Tree, call: Launch, given: Mapping[str, str]) -> None:
         self._tree, self._call, self._given = tree, call, given
         self._values = {"CC": "cc", "CXX": "c++", "RM": "rm", "SHELL": "sh", **call.variables}
         self._values |= {"MAKE": "make", "CURDIR": str(call.folder), "MAKEFILE_LIST": ""}

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from toedac.execution.guard.calls import Invocation, Pieces, Recipe, Steps
+from toedac.execution.guard.calls import Launch, Pieces, Recipe, Steps
 from toedac.execution.guard.make import make
 from toedac.execution.guard.tree import Tree
 from toedac.experience.manifests import files
@@ -20,7 +20,7 @@ _EVERY_PACKAGE = {"--workspaces", "-ws", "-r", "--recursive", "workspaces", "wor
 _OWN_COMMANDS = {"install", "i", "ci", "add", "audit", "ls", "pack", "publish", "init", "link"}
 
 
-def _nearest(call: Invocation, tree: Tree, *names: str) -> Path:
+def _nearest(call: Launch, tree: Tree, *names: str) -> Path:
     places = (folder / name for folder in tree.upwards(call.folder) for name in names)
     return next(filter(tree.has, places), call.path(names[0]))
 
@@ -29,7 +29,7 @@ def _toml(tree: Tree, file: Path) -> dict[str, Any]:
     return files.toml(file) if tree.text(file) else {}
 
 
-def _package_scripts(call: Invocation, tree: Tree) -> Steps:
+def _package_scripts(call: Launch, tree: Tree) -> Steps:
     call = call.moved(*_FOLDER_FLAGS)
     words = call.operands(*_FOLDER_FLAGS, *_PACKAGE_FLAGS, "workspace")
     words = [w for w in words if w not in ("run", "run-script", "workspace", "workspaces")]
@@ -65,7 +65,7 @@ def _scripts(tree: Tree, manifest: Path) -> dict[str, Any]:
     return table(files.json_object(manifest), "scripts") if tree.text(manifest) else {}
 
 
-def _several_scripts(call: Invocation, tree: Tree) -> Steps:
+def _several_scripts(call: Launch, tree: Tree) -> Steps:
     names, pieces = _scripts(tree, _nearest(call, tree, "package.json")), []
     for word in call.operands():
         shape = word.removeprefix("npm:").partition(" ")[0]
@@ -73,12 +73,12 @@ def _several_scripts(call: Invocation, tree: Tree) -> Steps:
     yield Pieces(pieces, call.folder)
 
 
-def _every_package(call: Invocation, tree: Tree) -> Steps:
+def _every_package(call: Launch, tree: Tree) -> Steps:
     yield Recipe(call.path(f"{call.program}.json"))
     yield Pieces([f"pnpm -r {shlex.quote(word)}" for word in call.operands()], call.folder)
 
 
-def _just(call: Invocation, tree: Tree) -> Steps:
+def _just(call: Launch, tree: Tree) -> Steps:
     names = [*call.values("-f", "--justfile")] or ["justfile", "Justfile", ".justfile"]
     file = _nearest(call, tree, *names)
     text = tree.text(file)
@@ -101,7 +101,7 @@ def _just(call: Invocation, tree: Tree) -> Steps:
     yield Pieces(pieces, file.parent)
 
 
-def _tox(call: Invocation, tree: Tree) -> Steps:
+def _tox(call: Launch, tree: Tree) -> Steps:
     folder = _nearest(call, tree, "tox.ini", "tox.toml", "pyproject.toml", "setup.cfg").parent
     given = [call.path(name) for name in call.values("-c", "--conf")]
     yield from map(Recipe, (*given, folder / "tox.toml"))
@@ -132,7 +132,7 @@ def _tox(call: Invocation, tree: Tree) -> Steps:
     yield Pieces([fields.sub(filled, fields.sub(filled, piece)) for piece in pieces], folder)
 
 
-def _nox(call: Invocation, tree: Tree) -> Steps:
+def _nox(call: Launch, tree: Tree) -> Steps:
     file = call.path(next(call.values("-f", "--noxfile"), "noxfile.py"))
     nodes = files.syntax_of(tree.text(file))
     sessions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
@@ -141,13 +141,13 @@ def _nox(call: Invocation, tree: Tree) -> Steps:
         shlex.join(str(word.value) for word in node.args if isinstance(word, ast.Constant))
         for session in [each for each in sessions if each.name in wanted] or sessions
         for node in ast.walk(session)
-        if isinstance(node, ast.Invocation) and getattr(node.func, "attr", "") == "run"
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "run"
     ]
     yield Recipe(file)
     yield Pieces(pieces, file.parent)
 
 
-def _named_tasks(call: Invocation, tree: Tree) -> Steps:
+def _named_tasks(call: Launch, tree: Tree) -> Steps:
     """Hatch, PDM, Poe and Composer keep commands by name in a manifest."""
     if call.program == "composer":
         tasks = _scripts(tree, file := call.path("composer.json"))
@@ -171,7 +171,7 @@ def _task(tasks: dict[str, Any], name: str) -> Iterator[str]:
         yield from _task(tasks, line.lstrip("@")) if line.lstrip("@") in tasks else [line]
 
 
-def _yaml_commands(call: Invocation, tree: Tree) -> Steps:
+def _yaml_commands(call: Launch, tree: Tree) -> Steps:
     """All of them, whichever is asked for. A pre-commit hook's id is mostly its program."""
     task = call.program == "task"
     names = ("Taskfile.yml", "Taskfile.yaml") if task else (".pre-commit-config.yaml",)
@@ -182,7 +182,7 @@ def _yaml_commands(call: Invocation, tree: Tree) -> Steps:
     yield Pieces([re.sub(r"""^(['"])(.*)\1$""", r"\2", text) for text in found], file.parent)
 
 
-RUNNERS: dict[str, Callable[[Invocation, Tree], Steps]] = {
+RUNNERS: dict[str, Callable[[Launch, Tree], Steps]] = {
     **dict.fromkeys(("make", "gmake"), make),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _package_scripts),
     **dict.fromkeys(("npm-run-all", "run-s", "run-p", "concurrently"), _several_scripts),

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from toedac.execution.guard import imports, roles, signs
-from toedac.execution.guard.calls import Invocation
+from toedac.execution.guard.calls import Launch
 from toedac.execution.guard.findings import Findings
 from toedac.execution.guard.tools import BUILDERS, SETTINGS_FLAGS, Tool, settings_by_name
 from toedac.execution.patterns import Patterns, literal
@@ -18,7 +18,7 @@ def is_checking(program: str) -> bool:
     return bool(re.search(r"lint|check|test|audit|scan|valid|verif|fmt|format", program))
 
 
-def note_settings(call: Invocation, tool: Tool | None, found: Findings) -> None:
+def note_settings(call: Launch, tool: Tool | None, found: Findings) -> None:
     """A program that is on no list is taken for a checker, unless something says otherwise."""
     tree, name = found.tree, call.program
     checks = bool(tool or is_checking(name))
@@ -44,15 +44,13 @@ def note_settings(call: Invocation, tool: Tool | None, found: Findings) -> None:
         _note_those_in_reach(call, patterns, found)
 
 
-def note_arguments(call: Invocation, found: Findings) -> None:
+def note_arguments(call: Launch, found: Findings) -> None:
     """Of a script that is a checker."""
     _note_given(call, (), found, "checker")
     note_data(call, found)
 
 
-def _note_given(
-    call: Invocation, flags: tuple[str, ...], found: Findings, role: roles.Role
-) -> None:
+def _note_given(call: Launch, flags: tuple[str, ...], found: Findings, role: roles.Role) -> None:
     for value in call.values(*SETTINGS_FLAGS, *flags):
         path = call.path(value)
         if call.program.endswith("tsc") and found.tree.has_folder(path):
@@ -61,7 +59,7 @@ def _note_given(
             _note_file(path, found, role)
 
 
-def _note_those_in_reach(call: Invocation, patterns: tuple[str, ...], found: Findings) -> None:
+def _note_those_in_reach(call: Launch, patterns: tuple[str, ...], found: Findings) -> None:
     tree = found.tree
     folders = [path for path in map(call.path, call.operands()[:10]) if tree.has_folder(path)]
     wanted = Patterns(patterns)
@@ -91,7 +89,7 @@ def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
                 files.append(other)
 
 
-def note_data(call: Invocation, found: Findings) -> None:
+def note_data(call: Launch, found: Findings) -> None:
     """What a result is compared with, a script that is fed in, and a test that is compiled."""
     fed = call.words[1:] if call.program in ("<", "cat") else tuple(call.values("-f", "--file"))
     reads_code = call.program in ("<", "cat", "awk", "jq", "psql", "sed", "gawk")
@@ -113,7 +111,7 @@ def note_data(call: Invocation, found: Findings) -> None:
                 found.add(path, "unsure")
 
 
-def note_writes(call: Invocation, found: Findings, by_check: bool) -> None:
+def note_writes(call: Launch, found: Findings, by_check: bool) -> None:
     name, operands = call.program, call.operands()
     targets = list(call.values("-o", "--output", "--outfile")) if name not in ("sh", "bash") else []
     if name == ">" or name in _COPIES:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from toedac.execution.guard import imports, roles, signs
-from toedac.execution.guard.calls import FUNCTION, Invocation, Recipe, unwrapped
+from toedac.execution.guard.calls import FUNCTION, Launch, Recipe, unwrapped
 from toedac.execution.guard.commands import Reader, has_verdict
 from toedac.execution.guard.findings import Findings
 from toedac.execution.guard.helpers import note_helpers, note_packages, note_shadows, python_path
@@ -67,7 +67,7 @@ class Tracer:
                     return
                 self._call(call)
 
-    def _call(self, call: Invocation) -> None:
+    def _call(self, call: Launch) -> None:
         self._calls -= 1
         key = (call.words, call.folder, call.given, call.judged, self._measures)
         if not call.words or key in self._seen or self._depth > _DEEPEST:
@@ -80,7 +80,7 @@ class Tracer:
         self._seen[key] = int(self._verdicts > before)
         note_writes(call, self.found, self._checking)
 
-    def _dispatch(self, call: Invocation) -> None:
+    def _dispatch(self, call: Launch) -> None:
         own = self._own_program(call)
         tool = tool_for(call.program, *call.words[1:])
         if tool or (own and not own.suffix and is_checking(call.program)):
@@ -103,14 +103,14 @@ class Tracer:
         elif not tool:
             self._unknown(call)
 
-    def _own_program(self, call: Invocation) -> Path | None:
+    def _own_program(self, call: Launch) -> Path | None:
         first, search = call.words[0], call.variables.get("PATH", "").split(":")
         if "/" in first and "=" not in first and not first.startswith("@"):
             return call.path(first) if self._tree.name(call.path(first)) else None
         search += ["."] * bool(SCRIPT.fullmatch(first))  # As after `uv run`.
         return next(filter(self._tree.has, (call.path(f"{p}/{first}") for p in search if p)), None)
 
-    def _unknown(self, call: Invocation) -> None:
+    def _unknown(self, call: Launch) -> None:
         note_data(call, self.found)
         if call.program in PLAIN or call.program in "<>":
             return
@@ -128,7 +128,7 @@ class Tracer:
             elif name and SCRIPT.fullmatch(name) and signs.sounds_like_checker(name):
                 self.found.add(path, "unsure")
 
-    def _recipes(self, call: Invocation) -> None:
+    def _recipes(self, call: Launch) -> None:
         for step in RUNNERS[call.program](call, self._tree):
             if not isinstance(step, Recipe):
                 variables = {**call.variables, **step.variables}
@@ -140,7 +140,7 @@ class Tracer:
                 if self._tree.has(step.path) and step.path.name == "Makefile":
                     return  # It is generated, and will read otherwise by then.
 
-    def _program(self, program: Program, call: Invocation) -> None:
+    def _program(self, program: Program, call: Launch) -> None:
         for name in (
             call.values("--require", "--import", "-r") if program.language == "other" else ()
         ):
@@ -168,7 +168,7 @@ class Tracer:
             elif program.language != "shell":  # Such as node_modules/jest/bin/jest.js.
                 self._call(call.running(path.stem, *program.arguments))
 
-    def _module(self, program: Program, call: Invocation) -> None:
+    def _module(self, program: Program, call: Launch) -> None:
         roots, module = python_path(call), program.value
         places = imports.module_places(f"{module}.__main__", roots)[1::2]
         places += imports.module_places(module, roots)[1::2]
@@ -185,7 +185,7 @@ class Tracer:
                 self._file(path, call, "python")
             self._call(call.running(top, *program.arguments))
 
-    def _tests(self, call: Invocation) -> None:
+    def _tests(self, call: Launch) -> None:
         """Tests that a runner finds by itself may be the agent's to extend."""
         self.found.add_patterns(TEST_FILES, "unsure")
         if call.program in ("pytest", "py.test"):
@@ -206,7 +206,7 @@ class Tracer:
     def _file(
         self,
         path: Path,
-        call: Invocation,
+        call: Launch,
         language: Language | None,
         arguments: Sequence[str] = (),
         is_test: bool = False,
@@ -231,7 +231,7 @@ class Tracer:
             return self.found.add(path, roles.of_script(name, text, self.found.goal, False, True))
         return role
 
-    def _role(self, name: str, text: str | None, call: Invocation, is_test: bool) -> roles.Role:
+    def _role(self, name: str, text: str | None, call: Launch, is_test: bool) -> roles.Role:
         goal = self.found.goal
         role = roles.of_script(name, text, goal, call.judged, self._measures)
         if is_test and call.expanded:
@@ -246,9 +246,7 @@ class Tracer:
         indirect = self._depth > 2 or call.expanded
         return "unsure" if indirect and signs.is_test(name) and goal.asks_for_tests() else role
 
-    def _shell_script(
-        self, path: Path, text: str, call: Invocation, arguments: Sequence[str]
-    ) -> None:
+    def _shell_script(self, path: Path, text: str, call: Launch, arguments: Sequence[str]) -> None:
         given = {str(n): word for n, word in enumerate(arguments, 1)}
         given |= {"@": " ".join(arguments), "*": " ".join(arguments), "0": str(path)}
         variables = {**call.variables, **given}
@@ -259,6 +257,6 @@ class Tracer:
         self._shell([text], call.folder, variables, call.judged)
         variables["BASH_SOURCE"], self._measures, self._script = outer
 
-    def _imports(self, file: Path, text: str, language: Language, call: Invocation) -> None:
+    def _imports(self, file: Path, text: str, language: Language, call: Launch) -> None:
         for command in note_helpers(file, text, language, call, self.found):
             self._shell([command], call.folder, dict(call.variables), True)
