@@ -143,7 +143,7 @@ class TaskState(Model):
     delegated: bool = False
     """Whether a reasoner or an agent has done any of the work."""
     answered_by_reasoner: bool = False
-    """Whether a call of the reasoner has ever had a reply."""
+    """Whether the reasoner has replied in this session, or in one that only slept."""
     unserved: int = 0
     """How many calls running its provider has turned away."""
     trace: Trace = Field(default_factory=Trace)

@@ -21,6 +21,7 @@ def _(state: TaskState, record: Record[ev.SessionStarted]) -> Changes:
         "pause_requested": False,
         "held": False,
         "wakes": None,
+        "answered_by_reasoner": state.answered_by_reasoner and state.status == "sleeping",
     }
 
 

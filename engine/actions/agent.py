@@ -23,7 +23,7 @@ from toedac.engine.session.watch import OverBudget
 from toedac.execution.processes.command import Ending, HeldCommand
 from toedac.execution.processes.spool import Captured
 from toedac.execution.waiting import Waiter
-from toedac.experience.diagnosis.outages import Report, at_the_end
+from toedac.experience.diagnosis.outages import OutageReport, at_the_end
 from toedac.storage.ids import new_id
 from toedac.storage.runtime import short_hash
 
@@ -53,7 +53,7 @@ def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Att
     if result.error is None and ending.failed:
         report = at_the_end(_text(ran.output), datetime.now(UTC))
     if place and ending.code in _CANNOT_RUN:  # The first agent's limit is then waited for.
-        report = Report("spent")
+        report = OutageReport("spent")
     error = "\n".join(filter(None, (result.error, ending.error))) or None
     return replace(
         AttemptResult.of(ran),

@@ -10,7 +10,7 @@ from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shell import Ran
-from toedac.experience.diagnosis.outages import Report
+from toedac.experience.diagnosis.outages import OutageReport
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class AttemptResult:
     command: Ran | None = None
     """Its log is kept until the result has been committed."""
     turn: Turn = field(default_factory=Turn)
-    report: Report | None = None
+    report: OutageReport | None = None
     """Why an agent's provider did not serve."""
     hung: bool = False
     """Whether an agent's turn was ended for taking too long, or for its silence."""

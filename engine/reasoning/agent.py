@@ -12,7 +12,7 @@ from typing import Protocol
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Conversation, Usage
 from toedac.engine.reasoning.reasoner import Measure
-from toedac.experience.diagnosis.outages import Report
+from toedac.experience.diagnosis.outages import OutageReport
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class TurnResult:
     """Of this turn alone."""
     error: str | None = None
     """Set if the agent reports that the turn failed, whatever its exit code."""
-    report: Report | None = None
+    report: OutageReport | None = None
     """Set if that is because its provider did not serve."""
     unfinished: bool = False
     """Whether it is because the turn reached its own limit of steps or dollars."""

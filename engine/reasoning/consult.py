@@ -55,7 +55,7 @@ def consult(
         _record(context, brief, reasoner.name, lost, began)
         raise
     reply = _within_sight(context, _masked(context, call))
-    # Nothing at an address is a mistake in it, unless something has answered there before.
+    # Nothing at an address is a mistake in it, unless something has just answered there.
     if reply.unreached and context.state.answered_by_reasoner:
         reply = replace(reply, outage="fault")
     return reply, _record(context, brief, reasoner.name, reply, began)

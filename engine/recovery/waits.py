@@ -20,13 +20,13 @@ _TRUSTED = 3
 """After so many waits running, a server that keeps naming a moment is given longer."""
 
 
-class Wait(NamedTuple):
+class Delay(NamedTuple):
     until: datetime
     why: str | None = None
     """Absent if the failure named the time."""
 
 
-def wait_for(state: TaskState, step: str, episode: Episode) -> Wait | None:
+def wait_for(state: TaskState, step: str, episode: Episode) -> Delay | None:
     failure = episode.failure
     slept = len(list(takewhile(lambda tried: tried.slept, reversed(episode.tries))))
     if slept >= MOST_SLEEPS or is_unmet(state, step) or would_repeat(state, step):
@@ -38,13 +38,13 @@ def wait_for(state: TaskState, step: str, episode: Episode) -> Wait | None:
         name = shorten(str(agent.lineup[place]), 80)
         if free <= state.at:  # Agents whose limits pass at once must not hand over for ever.
             pause = _backoff(slept - _TRUSTED - len(agent.lineup))
-            return Wait(state.at + pause, f"{name} takes over")
+            return Delay(state.at + pause, f"{name} takes over")
         if failure.retry_at or not until:
-            return Wait(free, f"wait for the limit of {name}, which resets first")
+            return Delay(free, f"wait for the limit of {name}, which resets first")
     if until is None or until == failure.retry_at:
-        return Wait(until) if until else None
+        return Delay(until) if until else None
     seconds = format_duration((until - state.at).total_seconds())
-    return Wait(until, f"wait {seconds} for the provider, and try again")
+    return Delay(until, f"wait {seconds} for the provider, and try again")
 
 
 def next_try(

@@ -66,7 +66,7 @@ LASTING = {"spent": "the account has no credit left", "no-model": "the provider 
 """What no wait cures, in words."""
 
 
-class Report(NamedTuple):
+class OutageReport(NamedTuple):
     outage: Outage
     line: str = ""
     """The one that says it."""
@@ -77,7 +77,7 @@ class Report(NamedTuple):
         return self.line and ": ".join(filter(None, (LASTING.get(self.outage), self.line)))
 
 
-def in_error(error: str, now: datetime, status: int | None = None) -> Report | None:
+def in_error(error: str, now: datetime, status: int | None = None) -> OutageReport | None:
     """For what a provider or an agent's program gives as its error, with the HTTP status."""
     lines = [line for line in _lines(error) if status or not _has(_TALK, line)]
     found = _report(lines, now)
@@ -85,11 +85,11 @@ def in_error(error: str, now: datetime, status: int | None = None) -> Report | N
         return found
     faulty = status >= 500 and status not in _NEVER_SERVED
     if outage := _BY_STATUS.get(status, "fault" if faulty else None):
-        return Report(outage, found.line if found else "", reset_time(error, now))
+        return OutageReport(outage, found.line if found else "", reset_time(error, now))
     return found if found and found.outage == "limit" else None
 
 
-def at_the_end(output: str, now: datetime) -> Report | None:
+def at_the_end(output: str, now: datetime) -> OutageReport | None:
     """For all that an agent printed, which is mostly its own words and its tools' output."""
     closing: list[str] = []
     for line in reversed(_lines(output)[-_CLOSING_LINES:]):
@@ -102,7 +102,7 @@ def at_the_end(output: str, now: datetime) -> Report | None:
     return _report(closing, now) if stated else None
 
 
-def nothing_but_a_limit(said: str, now: datetime) -> Report | None:
+def nothing_but_a_limit(said: str, now: datetime) -> OutageReport | None:
     """For a turn that seems to have ended well: all that it said is a limit, and when it resets."""
     lines = _lines(said)
     report = at_the_end(said, now) if lines and _is_stated(lines[0]) and len(lines) < 4 else None
@@ -115,7 +115,7 @@ def without_talk(output: str) -> str:
     return "\n".join(line for line in _lines(output) if not _has(_TALK, line.lstrip("< ")))
 
 
-def _report(lines: list[str], now: datetime) -> Report | None:
+def _report(lines: list[str], now: datetime) -> OutageReport | None:
     reset = reset_time("\n".join(lines), now)
     for outage, pattern in _REPORTS.items():
         for line in reversed(lines):
@@ -123,8 +123,8 @@ def _report(lines: list[str], now: datetime) -> Report | None:
                 # Google words a limit of one minute as OpenAI does an empty account.
                 passing = reset and not _has("insufficient.quota", "\n".join(lines))
                 if passing and "current quota" in found[0]:
-                    return Report("limit", line, reset)
-                return Report(outage, line, reset if outage in ("limit", "fault") else None)
+                    return OutageReport("limit", line, reset)
+                return OutageReport(outage, line, reset if outage in ("limit", "fault") else None)
     return None
 
 

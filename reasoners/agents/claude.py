@@ -11,7 +11,7 @@ from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
-from toedac.experience.diagnosis.outages import Report, in_error
+from toedac.experience.diagnosis.outages import OutageReport, in_error
 from toedac.reasoners.agents.output import Data, Output, last
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
 from toedac.reasoners.agents.usage import share, tokens
@@ -149,14 +149,14 @@ def _streamed_usage(events: Output) -> Usage:
     )
 
 
-def _report(events: Output, error: str) -> Report | None:
+def _report(events: Output, error: str) -> OutageReport | None:
     status = events.last("result")["api_error_status"].count
     report = in_error(error, datetime.now(UTC), status)
     if report is None and (outage := _OUTAGES.get(events.last("assistant")["error"].text)):
-        report = Report(outage, error)
+        report = OutageReport(outage, error)
     limited = report.outage == "limit" if report else status is None
     reset = _reset(events) if limited else None
-    return Report("limit", report.line if report else "", reset) if reset else report
+    return OutageReport("limit", report.line if report else "", reset) if reset else report
 
 
 def _reset(events: Output) -> datetime | None:

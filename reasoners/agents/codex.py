@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
-from toedac.experience.diagnosis.outages import Report, in_error
+from toedac.experience.diagnosis.outages import OutageReport, in_error
 from toedac.reasoners.agents.output import Output, last
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
 from toedac.reasoners.agents.usage import share
@@ -64,7 +64,7 @@ def _error(events: Output) -> str | None:
     return None if events.last("turn.completed") else events.last("error")["message"].text or None
 
 
-def _report(error: str) -> Report | None:
+def _report(error: str) -> OutageReport | None:
     report = in_error(error, datetime.now(UTC))
     if report and (reset := report.retry_at) and not (reset.second or reset.microsecond):
         return report._replace(retry_at=reset + timedelta(minutes=1))  # It cuts the seconds off.

@@ -41,7 +41,7 @@ from toedac.domain.forecast import Forecast
 from toedac.domain.phases import ADDITION_STEP, may_move
 from toedac.domain.requests import Request
 from toedac.domain.spec import TaskSpec
-from toedac.domain.trace import Step, Tried
+from toedac.domain.trace import Holder, Step, Tried
 
 pytestmark = pytest.mark.slow
 ACTIONS = st.sampled_from("ab")
@@ -56,6 +56,9 @@ SAID = [
     outside.ReportPlan((Step(id="a"),)),
     outside.ReportAction("a", "every test passes"),
     outside.Claim("done"),
+    outside.Take(Holder(conversation="one"), None),
+    outside.Move("/elsewhere"),
+    outside.AcceptFiles(),
 ]
 ADDED = [Criterion(id="two", file="."), Criterion(id="f", file="f"), Criterion(id="r", run="r")]
 seen = Counter()
@@ -196,7 +199,7 @@ class Machine(RuleBasedStateMachine):
             return
         seen["provable"] += 1
         telling = ("act.started", "fix.started", "undo.started", "session.started", "check.target")
-        telling += ("outside.acted", "outside.handled")
+        telling += ("outside.acted", "outside.handled", "outside.moved")
         last = [record for record in story.records if record.type in telling][-1]
         assert last.type == "check.target"
         assert last.actor.role == "engine"
@@ -291,7 +294,8 @@ class OutsideMachine(Machine):
     @invariant()
     def an_agent_only_ever_speaks_and_claims_within_the_budget(self):
         said = [record.type for record in self.story.records if record.actor.role == "agent"]
-        assert all(name.startswith("outside.") and name != "outside.resumed" for name in said)
+        owners = ("outside.resumed", "outside.moved", "outside.files_accepted")
+        assert all(name.startswith("outside.") and name not in owners for name in said)
         assert said.count("outside.claimed") <= 2
 
 
