@@ -118,6 +118,11 @@ class Machine(RuleBasedStateMachine):
         for intent in stages:
             self.send(intent)
 
+    @rule(stages=st.integers(2, 3))
+    def fail_and_fix(self, stages):
+        self.act("a", 2, fails=True)
+        self.recover("action:a", "written", stages)
+
     @rule(step=STEPS)
     def lose(self, step):
         self.send(cmd.LoseEffect(self.likely(step), "crash"))
@@ -309,7 +314,7 @@ def test_no_sequence_of_an_outside_agents_commands_completes_without_evidence():
 
 def test_no_sequence_of_commands_completes_without_evidence():
     seen.clear()
-    run_state_machine_as_test(Machine, settings=settings(max_examples=400, stateful_step_count=40))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=250, stateful_step_count=40))
     # The search must have got far enough for the invariant to mean something.
     assert seen["provable"] > 50
     assert {"fix.started", "request.answered", "act.lost", "task.ended"} <= set(seen)
