@@ -56,9 +56,6 @@ SAID = [
     outside.ReportPlan((Step(id="a"),)),
     outside.ReportAction("a", "every test passes"),
     outside.Claim("done"),
-    outside.Take(Holder(conversation="one"), None),
-    outside.Move("/elsewhere"),
-    outside.AcceptFiles(),
 ]
 ADDED = [Criterion(id="two", file="."), Criterion(id="f", file="f"), Criterion(id="r", run="r")]
 seen = Counter()
@@ -275,6 +272,12 @@ class OutsideMachine(Machine):
         fields = {"kind": "approval", "reason": "approval", "question": "?"}
         self.send(cmd.Ask(Request(id="add", step=ADDITION_STEP, **fields)))
         self.send(word(verdict, "add"), actor)
+
+    @rule(actor=st.sampled_from([OWNER, AGENT]), folder=st.sampled_from(["/one", "/two"]))
+    def move(self, actor, folder):
+        take = outside.Take(Holder(conversation=folder), self.story.state.trace.holder)
+        for intent in (take, outside.Move(folder), outside.AcceptFiles()):
+            self.between_sessions(intent, actor)
 
     @rule(recovered=st.booleans())
     def stumble(self, recovered):
