@@ -36,7 +36,7 @@ def read_outputs(written: bytes) -> Outputs:
             continue
         body = []
         for _, following in lines:
-            if following == found["end"]:
+            if following.rstrip() == found["end"]:
                 break
             body.append(following)
         else:

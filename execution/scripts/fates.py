@@ -26,6 +26,8 @@ class Place:
     """Under `|| true`, or in a command whose output is what counts."""
     kept: bool = False
     """Its output goes to a variable or a file that is used later."""
+    noticed: bool = False
+    """Though a failure here counts as unread, the script may go by the status, so it must stay."""
 
     def to(self, fate: Fate) -> "Place":
         return replace(self, fate=fate)

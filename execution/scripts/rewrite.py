@@ -91,7 +91,8 @@ class Rewriter:
             if chain.background:
                 self._job(chain, following, place.to(Fate.UNREAD))
             elif following:
-                self._chain(chain, place.to(fate_before(self._meaning, following)))
+                fate = fate_before(self._meaning, following)
+                self._chain(chain, replace(place, fate=fate, noticed=False))
             else:
                 self._chain(chain, place)
 
@@ -119,7 +120,7 @@ class Rewriter:
                 notes = self._watching(place) if tried else None
                 texts = notes.after(meaning.text_of(pipeline), (), True) if notes else None
                 with self._edits.between(pipeline.start, pipeline.end, texts):
-                    self._pipeline(pipeline, each, last=False)
+                    self._pipeline(pipeline, replace(each, noticed=True), last=False)
             with self._edits.between(last.start, last.end, None if first is chain else leaving):
                 self._pipeline(last, place)
 
@@ -141,7 +142,7 @@ class Rewriter:
             if len(pipeline.stages) > 1:
                 self._stages(pipeline, inside, last)
             else:
-                self._command(stage, inside, settle=last and texts is not None)
+                self._command(stage, inside, settle=texts is not None)
 
     def _stages(self, pipeline: Pipeline, place: Place, last: bool) -> None:
         meaning, stages = self._meaning, pipeline.stages
@@ -164,7 +165,8 @@ class Rewriter:
                     continue
                 final = stage is stages[-1]
                 read = final or place.fate in (Fate.HANDLED, Fate.ITEMISED)
-                inside = place if read else place.to(Fate.UNREAD)
+                noticed = "pipefail" in meaning.text
+                inside = place if read else replace(place, fate=Fate.UNREAD, noticed=noticed)
                 around = drain = None
                 if watched is not None and not final:
                     allowed = meaning.harmless_codes(stage, place.kept)
@@ -179,7 +181,7 @@ class Rewriter:
                     self._edits.between(stage.start, end_of(stage), drain),
                     self._subshell(),
                 ):
-                    self._command(stage, inside, settle and (last or not final))
+                    self._command(stage, inside, settle)
 
     def _judged(self, command: Command, place: Place, must_run: bool) -> None:
         """Its output is what counts. But no output from a missing program is no evidence."""
@@ -211,7 +213,7 @@ class Rewriter:
                 with self._subshell():
                     self._settled(command.bodies[0], place, settle)
                 return
-            settle = settle and self._can_settle
+            settle = settle and self._can_settle and not place.noticed
             with self._edits.between(
                 command.start, command.end, (" { ", "; :; }") if settle else None
             ):
@@ -219,7 +221,8 @@ class Rewriter:
 
     def _settled(self, block: Block, place: Place, settle: bool) -> None:
         self._block(block, place)
-        if settle and self._can_settle and not (last := block.chains[-1]).background:
+        last = block.chains[-1]
+        if settle and self._can_settle and not (place.noticed or last.background):
             self._edits.put(last.end, last.end, "; { :; } ")
 
     def _compound(self, command: Compound, place: Place) -> None:
@@ -228,7 +231,8 @@ class Rewriter:
             self._block(condition, place.to(Fate.ITEMISED if itemised else Fate.TESTED))
         if command.kind in _LOOPS:
             again = [fate_before(self._meaning, each.chains[0]) for each in command.conditions]
-            place = place.to(again[0] if again else Fate.UNREAD)
+            noticed = place.noticed or place.fate is not Fate.UNREAD
+            place = replace(place, fate=again[0] if again else Fate.UNREAD, noticed=noticed)
         for body in command.bodies:
             self._block(body, place)
 

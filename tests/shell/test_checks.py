@@ -193,6 +193,14 @@ def test_a_hidden_program_that_cannot_run_proves_nothing(shell, text):
     assert check(shell, text).verdict == "broken"
 
 
+@pytest.mark.parametrize(
+    "text", ["{ (./suite); }", "x=$(true; ./suite)", "for i in 1; do (./suite); done"]
+)
+def test_a_failure_that_is_noted_still_stops_what_depends_on_it(shell, text):
+    assert check(shell, f"{text} && rm log; true").verdict == "unmet"
+    assert (shell.folder / "log").exists()
+
+
 def test_a_count_of_nothing_is_a_measurement(shell):
     assert check(shell, "grep ERROR log | wc -l", at_most=0).verdict == "met"
     assert check(shell, "grep WARN log | wc -l", at_most=0).verdict == "unmet"
