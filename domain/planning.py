@@ -1,6 +1,6 @@
 """Turning a file or a reasoner's proposal into the next plan. Finished work is always kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import count
 
 from toedac.domain.authority import (
@@ -16,6 +16,7 @@ from toedac.domain.phases import step_for
 from toedac.domain.plan import Action, Graph, Plan
 from toedac.domain.state import TaskState
 from toedac.domain.validation import Problem, criteria_problems, plan_problems
+from toedac.domain.variables import names_in
 
 MAX_PROPOSED = 50
 
@@ -33,6 +34,7 @@ def written_plan(state: TaskState) -> Plan | None:
     dropped = [_detached(action) for action in started.values() if action.id not in names]
     standby = [actions[-1].id] if spec.agent and spec.plan else []
     edited = {a.id for a in actions if a.id in started and _differs(state, a, started[a.id])}
+    edited |= {a.id for a in actions if _has_new_need(state, a, started)} - set(standby)
     outdated = Graph(actions).dependants(edited).difference(standby)
     again = edited | {name for name in outdated if _progress_done(state, name)}
     return Plan(
@@ -131,7 +133,17 @@ def _vetted(state: TaskState, action: Action, started: dict[str, Action]) -> tup
 
 def _differs(state: TaskState, new: Action, old: Action) -> bool:
     edited_child = new.task in state.rewritten and not _progress_done(state, new.id)
-    return edited_child or _work(new) != _work(old)
+    inputs = names_in(f"{new.command} {new.arguments}").intersection(state.changed_inputs)
+    return edited_child or bool(inputs) or _work(new) != _work(old)
+
+
+def _has_new_need(state: TaskState, action: Action, started: Container[str]) -> bool:
+    """Whether it has finished without what it now needs. A new first step only sets things up."""
+    if action.id not in started or not _progress_done(state, action.id):
+        return False
+    earlier, written = state.graph.needs[action.id], state.spec.graph.actions.get(action.id)
+    new = any(need not in started and need not in earlier for need in action.needs or ())
+    return new and bool(earlier or (written and written.needs))
 
 
 def _jumps_the_queue(state: TaskState, action: Action, proposal: Sequence[Action]) -> bool:

@@ -1,17 +1,11 @@
 """Which of a task's services must be up, and who mends one that will not start again."""
 
-import re
 from collections.abc import Iterator
 
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.planning import worker
 from toedac.domain.state import TaskState
-
-_STOPS = re.compile(
-    r"(?<![\w-])(?:(?:p?kill|killall)(?!\s+-(?:0|1|(?:s\s+)?(?:SIG)?(?:HUP|USR\d))\b)"
-    r"|stop|shutdown|quit|down|teardown)\b(?!-)"
-)
 
 
 def started_services(state: TaskState) -> Iterator[Action]:
@@ -23,14 +17,15 @@ def started_services(state: TaskState) -> Iterator[Action]:
             yield action
 
 
-def stopped_by_plan(state: TaskState, service: Action) -> bool:
-    """Whether a later command of the owner's is there to end it, so that it may be down."""
+def commands_after(state: TaskState, service: Action) -> list[str]:
+    """The owner's commands that need the service and have passed. One may have ended it."""
     proposed = state.plan.proposed if state.plan else ()
-    return any(
-        _STOPS.search(state.action(name).run or "")
-        for name in state.graph.dependants([service.id])
-        if name not in proposed and state.progress(step_for("action", name)).status == "succeeded"
-    )
+    return [
+        command
+        for name in state.graph.dependants([service.id]).difference(proposed)
+        if state.progress(step_for("action", name)).status == "succeeded"
+        if (command := state.action(name).run)
+    ]
 
 
 def left_to_agent(state: TaskState, step: str) -> bool:

@@ -132,6 +132,8 @@ class TaskState(Model):
     """Absent while it is the task file's."""
     rewritten: tuple[str, ...] = ()
     """Child tasks that an amendment has outdated, until the plan is adopted again."""
+    changed_inputs: tuple[str, ...] = ()
+    """The same for inputs to which it has given another value."""
     replanned: str | None = None
     """The step whose failure led to the latest new plan."""
     round: int = 1

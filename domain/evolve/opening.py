@@ -60,6 +60,7 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
         "library": state.library | event.library,
         "source": event.source,
         "rewritten": (*state.rewritten, *rewritten),
+        "changed_inputs": (*state.changed_inputs, *(name for name in given if name in old.inputs)),
         "budget": state.budget.model_copy(update=totals),
         "plan": Plan(actions=tuple(state.graph.actions.values())) if state.plan_version else None,
         "steps": state.steps,
@@ -145,6 +146,7 @@ def _(state: TaskState, record: Record[ev.Planned]) -> Changes:
     return changes | {
         "plan": plan,
         "rewritten": (),
+        "changed_inputs": (),
         "plan_version": event.plan_version,
         "stage": "review" if "plan" in state.spec.review else "work",
         "last_check": None,

@@ -16,9 +16,9 @@ from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate
 from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending, HeldCommand
-from toedac.execution.processes.identity import end_family, family
-from toedac.execution.services.answering import Doubt, Witness
-from toedac.execution.services.edits import loadable, once_up
+from toedac.execution.processes.identity import end_family, end_processes, family
+from toedac.execution.services.answering import Doubt, Witness, stand_ins
+from toedac.execution.services.edits import loadable
 from toedac.execution.shell import Shell
 
 DEFAULT_WITHIN = 10.0
@@ -28,8 +28,7 @@ _SETTLE_SECONDS = 1.5
 
 def run_service(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     stop_service(context, action)
-    workspace = context.machine.workspace
-    before = loadable(workspace, action.command)
+    _end_stand_ins(context, action)
     start = _Start(context, action, intent)
     result = run_command(context, action, intent, start.wait)
     if result.ending.failed or result.command is None:
@@ -44,8 +43,18 @@ def run_service(context: Context, action: Action, intent: StartAttempt) -> Attem
         why = "the service failed to stay up: it left no process, and has no expect to show more"
         return replace(result, ending=Ending(0, error=why))
     context.services_started.add(action.id)
-    loaded = Checkpoint(files=once_up(before, loadable(workspace, action.command)))
+    loaded = Checkpoint(files=loadable(context.machine.workspace, action.command))
     return replace(result, up=ServiceUp(files=context.journal.keep(loaded.encode()), own=alive))
+
+
+def _end_stand_ins(context: Context, action: Action) -> None:
+    """An agent may have started the server itself, and that copy would keep the port."""
+    state = context.state
+    if state.progress(step_for("action", action.id)).restarting:
+        agents = [name for name, each in state.graph.actions.items() if each.agent]
+        checks = action.expect or state.spec.target.criteria
+        found = stand_ins(checks, context.machine.shell(), state.id, agents)
+        end_processes(lambda: found)
 
 
 @dataclass

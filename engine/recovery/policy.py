@@ -35,8 +35,10 @@ def choose(
     if wait := wait_for(state, step, episode):
         retry = RETRY.model_copy(update={"probability": 1.0, "why": wait.why})
         return cmd.Choose(step, POLICY, found.lookup, retry, until=wait.until)
-    if may_try and found.automatic:
-        ranked, barred = found.automatic, found.offers
+    # Each try of a service that an agent has broken may take all of its `within`.
+    automatic = [each for each in found.automatic if each.fix or not left_to_agent(state, step)]
+    if may_try and automatic:
+        ranked, barred = automatic, found.offers
     elif may_try and proposed and state.spec.recovery.escalate == "ask":
         return escalate(state, step, "approval", found)
     elif "plan" in purposes and _may_replan(state, step):

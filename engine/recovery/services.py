@@ -1,5 +1,6 @@
 """Keeping services up and as new as the workspace, so that checks judge the present program."""
 
+import re
 from collections.abc import Mapping
 
 from pydantic import ValidationError
@@ -8,14 +9,20 @@ from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.commands import ReportServiceDown
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
-from toedac.domain.services import started_services, stopped_by_plan
+from toedac.domain.services import commands_after, started_services
 from toedac.domain.text import at_most
 from toedac.engine.actions.service import is_up, processes_of
 from toedac.engine.session.context import Context
 from toedac.execution.checks.finding import Finding
-from toedac.execution.services.edits import edits, loadable
+from toedac.execution.services.edits import edits, with_scripts
 
 _EDITS_NAMED = 5
+_STOPS = re.compile(
+    r"(?<![\w.-])(?:(?:p?kill|killall) +(?!-(?:0|1|(?:s +)?(?:SIG)?(?:HUP|USR\d))\b)|fuser +-\w*k"
+    r"|(?:stop|shutdown)(?= *(?:$|[;&|]))"
+    r"|(?:\w+ctl|docker|docker-compose|podman|pm2) [^;&|\n]{0,200}\b(?:stop|down|rm|delete)\b)",
+    re.MULTILINE,
+)
 
 
 def restart_services(context: Context) -> bool:
@@ -45,6 +52,7 @@ def require_services(context: Context, findings: Mapping[str, Finding]) -> None:
         progress = state.progress(step_for("action", action.id))
         if wreck := progress.wreck:
             finding.unmet(f"the service {action.id} no longer starts: {wreck.headline}")
+            finding.remarks.reverse()  # The cause comes before what follows from it.
             finding.output, finding.failure_class = wreck.error, wreck.failure_class
         elif _is_down(context, action):
             finding.unmet(f"the service {action.id} has ended")
@@ -55,7 +63,10 @@ def require_services(context: Context, findings: Mapping[str, Finding]) -> None:
 def _is_down(context: Context, action: Action) -> bool:
     if context.state.progress(step_for("action", action.id)).wreck:
         return True
-    return not is_up(context, action) and not stopped_by_plan(context.state, action)
+    if is_up(context, action):
+        return False
+    shell, later = context.machine.shell(), commands_after(context.state, action)
+    return not any(_STOPS.search(with_scripts(shell, command)) for command in later)
 
 
 def _edited(context: Context, action: Action) -> list[str]:
@@ -65,5 +76,5 @@ def _edited(context: Context, action: Action) -> list[str]:
         then = Checkpoint.model_validate_json(context.journal.blob(up.files) if up else "").files
     except ValidationError:  # It was purged, or an earlier release started the service.
         return ["files that are no longer known"] if state.delegated else []
-    now = loadable(workspace, action.command)
-    return edits(workspace, then, now, processes_of(context, action), state.delegated)
+    shell, processes = context.machine.shell(), processes_of(context, action)
+    return edits(workspace, shell, action.command, then, processes, state.delegated)

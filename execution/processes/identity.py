@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -74,10 +75,14 @@ def family(mark: str, leader: Process | None = None) -> list[psutil.Process]:
 
 
 def end_family(mark: str, leader: Process | None = None) -> None:
+    end_processes(lambda: family(mark, leader))
+
+
+def end_processes(find: Callable[[], Iterable[psutil.Process]]) -> None:
     """Ask them to end, and then insist."""
     began, known = time.monotonic(), set[psutil.Process]()
     while time.monotonic() - began < 5 * _GRACE_SECONDS:
-        fresh = set(family(mark, leader)) - known
+        fresh = set(find()) - known
         known = {process for process in known | fresh if _running(process)}
         if not known:
             return

@@ -1,5 +1,6 @@
 """Whether it is the service that was just started that answers, or something else on its port."""
 
+import os
 import re
 import time
 from collections.abc import Collection, Iterable, Sequence
@@ -20,6 +21,7 @@ from toedac.execution.shell import Shell, Unset
 
 _NUMBER = re.compile(r"(?<![\w.])\d{2,5}(?![\w.])")
 _VARIABLE = re.compile(r"\$(\w+)")
+_MANAGER = re.compile(r"(?<![\w./-])(?:services?|\w+ctl|docker|podman)\s")
 _IN_BACKGROUND = re.compile(r"(?<![&>|])&(?![&>])")
 
 
@@ -92,7 +94,9 @@ class Witness:
             inherited = self._shell.environment.get(MARKS, "").split()
             marked = set(process.environ().get(MARKS, "").split()).difference(inherited)
             older = process in {p for holders in self._before.values() for p in holders}
-            return bool(marked) or (older and Path(process.cwd()) == self._shell.folder)
+            # A daemon runs as another user, in the root folder, or under a manager of services.
+            ours = process.uids().real == os.getuid() and process.cwd() != "/"
+            return bool(marked) or (older and ours and not _MANAGER.search(self._text))
         return False
 
     def _wrote(self, check: Check, shell: Shell) -> bool:
@@ -100,6 +104,23 @@ class Witness:
             path = check.file and shell.folder / shell.expand(check.file)
             return bool(path and shell.stat(path).st_ctime >= self._began)
         return False
+
+
+def stand_ins(
+    checks: Sequence[Check], shell: Shell, task: str, actions: Collection[str]
+) -> list[psutil.Process]:
+    """The processes that these actions of the task have left on the ports that the checks ask."""
+    now, found = listeners(psutil.process_iter()), []
+    for port in {port for check in checks for port in _ports(check, shell, now)}:
+        for process in now.get(port, ()):
+            with suppress(psutil.Error):
+                variables = process.environ()
+                if (
+                    variables.get("TOEDAC_TASK") == task
+                    and variables.get("TOEDAC_ACTION") in actions
+                ):
+                    found.append(process)
+    return found
 
 
 def listeners(processes: Iterable[psutil.Process]) -> dict[int, list[psutil.Process]]:

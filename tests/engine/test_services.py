@@ -95,6 +95,8 @@ def test_an_old_server_does_not_answer_for_one_that_is_slow_to_bind(site, expect
         assert failure["failure_class"] == "conflict"
         assert f"process {old.pid} " in failure["error"]
         assert [process.pid for process in site.processes("server.py")] == [old.pid]
+        if expect:  # Nor for one in another folder, whose failure a pipe hides.
+            site.beside("other").run(PAGE | {"run": "false | tee log"}, code=3, **keys)
     finally:
         old.kill()
         old.wait()
@@ -107,7 +109,7 @@ def test_an_agent_hears_that_it_broke_the_service_and_mends_it(site):
     keys = {"agent": {"command": turns.strip()}, "budget": {"attempts": 3}}
     report = site.run(PAGE, criteria=[says("new")], **keys)
     restarts = site.events(report, "act.service_down")
-    assert [event["edited"] for event in restarts] == [["page.py"], []]
+    assert [event["edited"][:1] for event in restarts] == [["page.py"], []]
     assert urlopen(f"http://127.0.0.1:{site.env['PORT']}/").read() == b"new"
 
 
@@ -132,3 +134,14 @@ def test_a_service_is_alive_at_completion_unless_the_plan_stops_it(project):
     assert outcome(report) == ("insufficient_evidence", "criteria_unmet")
     assert "the service a has ended" in report["criteria"][0]["detail"]
     assert attempts(project.beside("c").run(service, f"kill $(cat pid); {gone}")) == [1, 1]
+
+
+def test_a_copy_that_the_agent_started_gives_way_to_the_service(site):
+    site.write("mended.py", "TEXT = 'new'")
+    up = "until python -c 'import socket; socket.create_connection((\"127.0.0.1\", '$PORT'))'"
+    old = "$(cat pid)"
+    turn = f"cp mended.py page.py; kill {old}; sleep 0.3; python -S server.py >/dev/null & {up}"
+    serve = PAGE | {"run": "echo $$ > pid; exec python -S server.py"}
+    report = site.run(serve, criteria=[says("new")], agent={"command": f"{turn}; do :; done"})
+    assert attempts(report) == [2, 1]
+    assert [str(process.pid) for process in site.processes("server.py")] == site.lines("pid")
