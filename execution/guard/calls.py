@@ -4,32 +4,15 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
+
+from toedac.execution.scripts.wrappers import FOLDER_FLAGS, wrapper_length
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 FUNCTION = "()"
 """Stands for the name of a shell function, which may well run its arguments."""
-_FOLDER_FLAGS = ("-C", "--chdir", "--directory", "--dir", "--cwd", "--prefix")
-# Those of their options that take a value.
-_UV = "--with --with-requirements --from --python -p --extra --group --only-group --package "
-_WRAPPERS = {
-    **dict.fromkeys(("exec", "command", "nohup", "setsid", "corepack", "cross-env"), ""),
-    **dict.fromkeys(("poetry run", "pipenv run", "rye run", "bundle exec"), ""),
-    **dict.fromkeys(("npx", "bunx", "pnpx", "npm exec", "pnpm exec", "pnpm dlx"), "-p --package"),
-    **dict.fromkeys(("yarn exec", "yarn dlx", "bun x", "pipx run"), "-p --spec"),
-    **dict.fromkeys(("uv run", "uvx"), f"{_UV} --project --env-file"),
-    **dict.fromkeys(("conda run", "mamba run", "micromamba run"), "-n --name -p"),
-    **dict.fromkeys(("nyc", "c8"), "-r --reporter --lines --branches --include -x --exclude"),
-    "env": "-u",
-    "time": "-f -o",
-    "nice": "-n",
-    "timeout": "-s -k --signal --kill-after",
-    "sudo": "-u -g",
-    "stdbuf": "-i -o -e",
-    "xvfb-run": "-s -n -e",
-    "xargs": "-I -n -P -L -d",
-}
 
 
 @dataclass(frozen=True)
@@ -97,13 +80,10 @@ def unwrapped(call: Launch) -> Launch | None:
     """What a wrapper such as `timeout 60` or `uv run` runs. None if it is no wrapper."""
     if call.words and (set_ := ASSIGNMENT.fullmatch(call.words[0])):
         return replace(call, words=call.words[1:], variables={**call.variables, set_[1]: set_[2]})
-    two = " ".join((call.program, *call.words[1:2]))
-    name = two if two in _WRAPPERS else call.program
-    if name not in _WRAPPERS or call.words[:2] == ("command", "-v"):
+    at = wrapper_length((call.program, *call.words[1:]))
+    # After `pdm run` may come the name of one of the project's scripts.
+    if not at or call.words[:2] == ("command", "-v") or call.program == "pdm":
         return None
-    valued, at = (*_WRAPPERS[name].split(), *_FOLDER_FLAGS), len(name.split())
-    while at < len(call.words) and re.fullmatch(r"-.*|[\d.]+[smhd]?|\$.*", word := call.words[at]):
-        if word in ("-m", "--module") and name == "uv run":
-            return call.running("python", "-m", *call.words[at + 1 :])
-        at += 2 if word in valued else 1
-    return call.running(*call.words[:at]).moved(*_FOLDER_FLAGS).running(*call.words[at:])
+    own, rest = call.words[:at], dropwhile(lambda word: word[:1] == "$", call.words[at:])
+    module = ("python", "-m") if call.program == "uv" and own[-1] in ("-m", "--module") else ()
+    return call.running(*own).moved(*FOLDER_FLAGS).running(*module, *rest)

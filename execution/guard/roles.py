@@ -11,7 +11,7 @@ from typing import Literal
 
 from toedac.execution.guard import signs
 from toedac.execution.guard.goal import Goal
-from toedac.execution.guard.signs import is_test, lies_in, named, sounds_like_checker, stem_of
+from toedac.execution.guard.signs import lies_in, named, names_a_test, sounds_like_checker, stem_of
 
 Role = Literal["checker", "unsure", "subject"]
 # A program of more lines has an assertion somewhere, whatever it is for.
@@ -47,8 +47,8 @@ def of_script(name: str, text: str | None, goal: Goal, judged: bool, decides: bo
 def _is_the_work(name: str, missing: bool, goal: Goal) -> bool:
     """To fix test_a.py is mostly to make it pass; validate.py may well be the product."""
     stem = stem_of(name)
-    if is_test(name) or stem == "check":
-        return missing and (goal.asks_for(name) or (is_test(name) and goal.asks_for_tests()))
+    if names_a_test(name) or stem == "check":
+        return missing and (goal.asks_for(name) or (names_a_test(name) and goal.asks_for_tests()))
     spoken_of = goal.hints_at(stem) if missing else "_" in stem and goal.mentions(stem)
     return spoken_of or goal.asks_for(name) or lies_in("src", name)
 
@@ -73,15 +73,15 @@ def of_import(name: str, text: str, by: str, use: str, names: Sequence[str], goa
         return "subject"  # test_slug.py tests slug.py.
     helper, names = named(signs.HELPER, stem), [*names, *signs.defined(text)]
     if goal.mentions(stem, *names) or signs.is_tried(names, use):
-        return "unsure" if helper or (signs.judges(text) and not is_test(by)) else "subject"
-    if is_test(name):
+        return "unsure" if helper or (signs.judges(text) and not names_a_test(by)) else "subject"
+    if names_a_test(name):
         return "checker"
-    if lies_in(signs.PRODUCT_FOLDER, name) and is_test(by):
+    if lies_in(signs.PRODUCT_FOLDER, name) and names_a_test(by):
         return "unsure" if helper or named(signs.SHARED, stem) else "subject"
     beside = PurePosixPath(name).is_relative_to(PurePosixPath(by).parent)
     if not beside or lies_in("src", name) or text.count("\n") > _LONGEST_UNNAMED:
         return "unsure"
-    return "checker" if _helps(text, use, names, helper, is_test(by)) else "unsure"
+    return "checker" if _helps(text, use, names, helper, names_a_test(by)) else "unsure"
 
 
 def _helps(text: str, use: str, names: Sequence[str], helper: bool, by_test: bool) -> bool:

@@ -83,7 +83,7 @@ def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
             loaded += list(filter(tree.has, each.places))[:1]
         for other in loaded:
             other_name = tree.name(other) or ""
-            if roles.is_product(other_name, found.goal) and not signs.is_test(other_name):
+            if roles.is_product(other_name, found.goal) and not signs.names_a_test(other_name):
                 found.add(other, "unsure")
             elif other not in files and len(files) < 100:
                 files.append(other)

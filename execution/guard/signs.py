@@ -61,7 +61,7 @@ def sounds_like_checker(name: str) -> bool:
     return named(CHECK, stem_of(name)) or lies_in(CHECK_FOLDER, name)
 
 
-def is_test(name: str) -> bool:
+def names_a_test(name: str) -> bool:
     return named(TEST, stem_of(name)) or lies_in(TEST, name)
 
 

@@ -201,7 +201,7 @@ class Tracer:
                 path = next(filter(self._tree.has, (call.path(f"{m}.py") for m in modules)), path)
             name = self._tree.name(path)
             if name and SCRIPT.fullmatch(name) and not set("*?{") & set(name):
-                self._file(path, replace(call, judged=False), None, is_test=True)
+                self._file(path, replace(call, judged=False), None, as_test=True)
 
     def _file(
         self,
@@ -209,11 +209,11 @@ class Tracer:
         call: Launch,
         language: Language | None,
         arguments: Sequence[str] = (),
-        is_test: bool = False,
+        as_test: bool = False,
     ) -> roles.Role:
         name = self._tree.name(path) or ""
         text = self._tree.text(path) if self._tree.has(path) else None
-        role = self.found.add(path, self._role(name, text, call, is_test))
+        role = self.found.add(path, self._role(name, text, call, as_test))
         self._verdicts += role == "checker"
         if role == "checker":
             note_arguments(call.running(name, *arguments), self.found)
@@ -231,20 +231,20 @@ class Tracer:
             return self.found.add(path, roles.of_script(name, text, self.found.goal, False, True))
         return role
 
-    def _role(self, name: str, text: str | None, call: Launch, is_test: bool) -> roles.Role:
+    def _role(self, name: str, text: str | None, call: Launch, as_test: bool) -> roles.Role:
         goal = self.found.goal
         role = roles.of_script(name, text, goal, call.judged, self._measures)
-        if is_test and call.expanded:
+        if as_test and call.expanded:
             return "unsure"
         if text is not None and not signs.sounds_like_checker(name):
             if call.program in (".", "source"):
                 role = roles.of_sourced(name, text, self._script, goal)
-            elif is_test and not (roles.is_product(name, goal) or signs.is_output(name)):
+            elif as_test and not (roles.is_product(name, goal) or signs.is_output(name)):
                 role = "checker"
             elif role == "checker" and _SELF & set(call.words):
                 role = "unsure"
         indirect = self._depth > 2 or call.expanded
-        return "unsure" if indirect and signs.is_test(name) and goal.asks_for_tests() else role
+        return "unsure" if indirect and signs.names_a_test(name) and goal.asks_for_tests() else role
 
     def _shell_script(self, path: Path, text: str, call: Launch, arguments: Sequence[str]) -> None:
         given = {str(n): word for n, word in enumerate(arguments, 1)}

@@ -1,9 +1,11 @@
 """What is known of common programs: which pass output on, and which answer a question."""
 
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 from toedac.execution.scripts.tree import Command, Simple, Word, commands_in
+from toedac.execution.scripts.wrappers import wrapper_length
 
 FILTERS = (
     *("tee", "cat", "head", "tail", "less", "more", "sort", "uniq", "sed", "awk", "tr", "cut"),
@@ -22,13 +24,7 @@ _RUNNERS = re.compile(
     r"pytest|unittest|tox|nox|g?make|ninja|ctest|just|npm|pnpm|yarn|jest|vitest|mocha|tsc|cargo|go"
     r"|mvnw?|gradlew?|dotnet|rspec|rake|phpunit|bats|mypy|tests?|.*tests?\.(?:sh|py)"
 )
-# Each runs the command that follows its options, on this machine. These options take a value.
-_WRAPPERS = {
-    **dict.fromkeys(("command", "builtin", "exec", "nohup", "busybox", "unbuffer", "npx"), ""),
-    **{"env": "uC", "stdbuf": "ioe", "nice": "n", "timeout": "sk", "time": "fo", "sudo": "ug"},
-    **{"xvfb-run": "sn", "uv": "p", "poetry": "", "pipenv": "", "pdm": "", "bundle": ""},
-}
-_BEFORE_A_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec", re.DOTALL)
+_ASSIGNMENT = re.compile(r"\w+=")
 
 
 class Invocation(NamedTuple):
@@ -56,11 +52,10 @@ def call_of(command: Command) -> Invocation:
         name, rest = words[0].text.rpartition("/")[2], words[1:]
         if name == "command" and rest and rest[0].text in ("-v", "-V"):
             return Invocation("which", tuple(rest))
-        if name not in _WRAPPERS:
+        own = wrapper_length([word.text for word in words])
+        if not own or name == "xargs":  # Its input and its status are its own.
             return Invocation(re.sub(r"^[gm](?=awk$|sed$|head$|tail$)", "", name), tuple(words))
-        valued = [f"-{letter}" for letter in _WRAPPERS[name]]
-        while rest and _BEFORE_A_PROGRAM.fullmatch(rest[0].text):
-            rest = rest[2 if rest[0].text in valued else 1 :]
+        rest = list(dropwhile(lambda word: _ASSIGNMENT.match(word.text), words[own:]))
         if not rest:
             return Invocation(name, tuple(words))
         words = rest
