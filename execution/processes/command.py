@@ -77,8 +77,8 @@ class HeldCommand:
         self._notes: Notes | None = None
         try:
             self._outputs.touch(exist_ok=False)
-            notes_file = self._outputs.with_suffix(".notes") if check else None
-            arguments, self._notes = prepare(command, mode, notes_file)
+            notes = Notes(self._outputs.with_suffix(".notes"), output_judged=bool(needle or split))
+            arguments, self._notes = prepare(command, mode, notes if check else None)
             if self._notes:
                 self._notes.file.touch(exist_ok=False)
             self._child = self._spawn(arguments, folder, {**environment, **ours}, out, err)

@@ -16,6 +16,7 @@ from toedac.execution.scripts.tree import (
     Pipeline,
     Simple,
     Span,
+    Substitution,
     commands_in,
     walk,
     words_of,
@@ -55,6 +56,16 @@ class Meaning:
             return "PIPESTATUS" if "PIPESTATUS" in found else "$?"
         call = call_of(command)
         return "exit" if call.name in ("exit", "return") and not call.arguments else None
+
+    def only_prints_status(self, chain: Chain) -> bool:
+        """As `echo $?` does, and `rc=$?` if that variable is at most printed."""
+        command, *others = (stage for each in chain.pipelines for stage in each.stages)
+        if others or not isinstance(command, Simple):
+            return False
+        if command.words:
+            return call_of(command).name in PRINTERS and _shows(command)
+        names = (word.text.partition("=")[0].rstrip("+") for word in command.assignments)
+        return not any(self.uses(rf"\b{re.escape(name)}\b(?!=)", Span(0, 0)) for name in names)
 
     def asks(self, pipeline: Pipeline) -> bool:
         """Whether it does nothing but say yes or no."""
@@ -109,7 +120,7 @@ class Meaning:
         """Whether it writes a file that the script goes on to use."""
         names = []
         for stage in pipeline.stages:
-            if isinstance(stage, Simple):
+            if not isinstance(stage, Function):
                 written = (r for r in stage.redirects if r.descriptor != "2")
                 names += [r.target.text for r in written if r.operator in (">", ">>", "&>", ">|")]
                 names += call.arguments if (call := call_of(stage)).name == "tee" else []
@@ -118,14 +129,19 @@ class Meaning:
 
     def uses(self, pattern: str, after: Span) -> bool:
         """Whether a later command names it, other than to print or remove it."""
-        shown = [
+        places = (found.start() for found in re.compile(pattern).finditer(self.text, after.end))
+        return any(not any(p.start <= place < p.end for p in self._shown) for place in places)
+
+    @cached_property
+    def _shown(self) -> list[Pipeline]:
+        """Those that only print or remove, other than inside a substitution."""
+        captured = [node for node in self._nodes if isinstance(node, Substitution)]
+        return [
             pipeline
             for pipeline in self._nodes
-            if isinstance(pipeline, Pipeline)
-            and all(call_of(s).name in (*PRINTERS, "cat", "rm", "tee") for s in pipeline.stages)
+            if isinstance(pipeline, Pipeline) and all(map(_shows, pipeline.stages))
+            if not any(each.start <= pipeline.start < each.end for each in captured)
         ]
-        places = (found.start() for found in re.compile(pattern).finditer(self.text, after.end))
-        return any(not any(p.start <= place < p.end for p in shown) for place in places)
 
     def loses_status(self, job: Chain, following: Chain | None) -> bool:
         """Whether a background job is waited for in a way that drops its status."""
@@ -177,6 +193,13 @@ class Meaning:
                 break
             command = blocks[0].chains[index].pipelines[index].stages[index]
         return command
+
+
+def _shows(command: Command) -> bool:
+    if not isinstance(command, Simple):
+        return False
+    stores = any(r.operator in (">", ">>", ">|") and r.descriptor != "2" for r in command.redirects)
+    return call_of(command).name in (*PRINTERS, "cat", "head", "tail", "rm", "tee") and not stores
 
 
 def may_fail_itself(command: Command) -> bool:

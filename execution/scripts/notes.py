@@ -44,6 +44,8 @@ class _Watched(NamedTuple):
 @dataclass
 class Notes:
     file: Path
+    output_judged: bool = False
+    """Whether the check goes by what the script prints."""
     _watched: list[_Watched] = field(default_factory=list)
     _pipelines: int = 0
 

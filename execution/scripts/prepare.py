@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-from pathlib import Path
 from typing import NamedTuple
 
 from toedac.domain.spec import ShellMode
@@ -18,8 +17,8 @@ class Prepared(NamedTuple):
     """If the script has been made to take any."""
 
 
-def prepare(text: str, mode: ShellMode | None, notes_file: Path | None = None) -> Prepared:
-    """With a file for notes it is a check. Raises ValueError if it needs a bash that is missing."""
+def prepare(text: str, mode: ShellMode | None, notes: Notes | None = None) -> Prepared:
+    """With notes it is a check. Raises ValueError if it needs a bash that is missing."""
     from toedac.execution.scripts.dialect import bash_syntax
     from toedac.execution.scripts.parser import parse
     from toedac.execution.scripts.rewrite import Rewriter
@@ -27,7 +26,7 @@ def prepare(text: str, mode: ShellMode | None, notes_file: Path | None = None) -
 
     if mode == "posix":
         return Prepared(with_sh(text))
-    strict, notes = mode == "strict", Notes(notes_file) if notes_file else None
+    strict = mode == "strict"
     needs = "`shell: strict`" if strict else None
     try:
         script = parse(text)

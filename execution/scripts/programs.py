@@ -69,7 +69,9 @@ def is_filter(call: Invocation) -> bool:
     if call.name == "xargs":
         return all(word.startswith("-") or word in PRINTERS for word in call.arguments[:2])
     if call.name == "awk":
-        return not call.mentions(r"\bexit\b(?!\s*[;}0])|\bEND\b.*(?:\bNR\b|\+\s*0)")
+        return not call.mentions(r"\bexit\b(?!\s*[;}0])|\bEND\b.*(?:\bNR\b|\+\s*0)|\+[+=].*\bEND\b")
+    if call.name in _SEARCHES:  # As one that only adds colours.
+        return call.mentions(r"(?:^|\|)(?:[$^]|\.\*)(?:$|\\?\|)|^$") and not call.has("qcvl")
     if call.name.startswith("python"):
         return call.arguments[:2] == ["-m", "json.tool"]
     if call.name == "perl":

@@ -58,6 +58,7 @@ class Rewriter:
         self._edits = Edits()
         self._lenient = False
         """After `set +e`."""
+        self._in_function = False
         self._called: dict[str, bool] = {}
         """For each function, whether any of its calls counts."""
 
@@ -74,7 +75,7 @@ class Rewriter:
 
     def _functions(self, place: Place) -> None:
         """Callers come before what they call. One that only a trap calls just tidies up."""
-        waiting = self._meaning.definitions[::-1]
+        waiting, self._in_function = self._meaning.definitions[::-1], True
         while waiting:
             function = next((f for f in waiting if self._called.get(f.name)), waiting[0])
             waiting.remove(function)
@@ -91,10 +92,16 @@ class Rewriter:
             if chain.background:
                 self._job(chain, following, place.to(Fate.UNREAD))
             elif following:
-                fate = fate_before(self._meaning, following)
+                ignored = self._is_for_people(place) and self._meaning.only_prints_status(following)
+                fate = Fate.UNREAD if ignored else fate_before(self._meaning, following)
                 self._chain(chain, replace(place, fate=fate, noticed=False))
             else:
                 self._chain(chain, place)
+
+    def _is_for_people(self, place: Place) -> bool:
+        """Whether nothing goes by what is printed there."""
+        judged = self._notes is None or self._notes.output_judged
+        return not (judged or place.kept or self._in_function)
 
     def _job(self, chain: Chain, following: Chain | None, place: Place) -> None:
         notes, meaning = self._watching(place), self._meaning
@@ -208,7 +215,10 @@ class Rewriter:
         elif isinstance(command, Compound):
             for word in words_of(command):
                 for inner in word.scripts:
-                    self._substitution(inner, place, judged=True)
+                    # A list that could not be made must not pass for an empty one.
+                    lists = command.kind == "for" and word in command.words
+                    lists = lists and not any(map(programs.hides_errors, commands_in(inner)))
+                    self._substitution(inner, replace(place, kept=True), judged=not lists)
             if command.kind == "(":
                 with self._subshell():
                     self._settled(command.bodies[0], place, settle)

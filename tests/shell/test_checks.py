@@ -69,6 +69,12 @@ UNMET = cases(r"""
     echo "result: $(./suite)"
     ./suite; x=$(true; echo $?)
     ./suite; echo '$?'
+    ./suite; echo "status $?"
+    ./suite; rc=$?; echo "status $rc"
+    for n in 1 2; do ./suite; echo "$n: $?"; done
+    diff log suite > differences; head differences
+    for file in $(./suite); do true; done
+    ./suite | grep --color -E 'FAIL|$'
     ./suite & wait
     ./suite & a=$!; true & wait $a $!
     ./suite <<E; echo ok⏎text⏎E
@@ -111,10 +117,17 @@ MET = cases(rf"""
     ./suite⏎test $? -eq 3
     ./suite⏎# why⏎if [ $? -ne 3 ]; then exit 1; fi
     ./suite; case $? in 3) ;; *) exit 1;; esac
-    ./suite; echo "status $?"
+    ./suite; echo $? > code; grep -q 3 code
+    ./suite; rc=$?; echo "status $rc"; exit $((rc - 3))
+    x=$(./suite; echo $?); test "${{x##*[!0-9]}}" = 3
+    {{ ./suite; echo $?; }} > out; grep -qx 3 out
+    grep ERROR log > found; test -z "$(head -n 1 found)"
+    grep ERROR log | awk '{{n++}} END {{print n ? n : 0}}'
+    for line in $(grep ERROR log); do false; done
+    for file in $(ls nosuch 2>/dev/null); do false; done
     ./suite; (( $? == 3 ))
     expect() {{ [ $? = $1 ]; }}; ./suite; expect 3
-    if true; then ./suite; fi; rc=$?
+    if true; then ./suite; fi; rc=$?; [ $rc = 3 ]
     ./suite | tee a; [ "${{PIPESTATUS[0]}}" = 3 ]
     ./suite | tee a && [ ${{PIPESTATUS[0]}} = 3 ]
     {{ true; ./suite; }} | tee a; [ ${{PIPESTATUS[0]}} = 3 ]
@@ -199,6 +212,11 @@ def test_a_hidden_program_that_cannot_run_proves_nothing(shell, text):
 def test_a_failure_that_is_noted_still_stops_what_depends_on_it(shell, text):
     assert check(shell, f"{text} && rm log; true").verdict == "unmet"
     assert (shell.folder / "log").exists()
+
+
+def test_a_printed_status_is_read_by_a_check_of_the_output(shell):
+    assert check(shell, './suite; echo "status $?"', contains="status 3").verdict == "met"
+    assert check(shell, "./suite; echo $?", at_most=3).verdict == "met"
 
 
 def test_a_count_of_nothing_is_a_measurement(shell):

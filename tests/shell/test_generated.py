@@ -39,7 +39,14 @@ UNREAD = (
     ),
 )
 READ = (
-    *("X || true", "X || echo failed", "! X", "X; echo $?", "X\nv=$?", "X | F || :"),
+    *(
+        "X || true",
+        "X || echo failed",
+        "! X",
+        "X; echo $? > code",
+        "X\nv=$?; test $v -ge 0",
+        "X | F || :",
+    ),
     *("if X; then exit 1; fi", "while X; do exit 1; done", "X && exit 1\nOK", "X | grep -c . || :"),
     *("X; case $? in 0) exit 1;; esac", "( set +e; X; OK )", "X && echo a || echo b"),
 )
