@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from toedac.domain.base import format_duration
 from toedac.domain.checks import Check
@@ -9,7 +10,7 @@ from toedac.execution.checks.command import run_command
 from toedac.execution.checks.coverage import read_coverage
 from toedac.execution.checks.file import read_file
 from toedac.execution.checks.finding import Finding
-from toedac.execution.checks.freshness import Stamps, run_for_reports, stamps_before_run
+from toedac.execution.checks.freshness import Stamps, run_for_reports
 from toedac.execution.checks.http import fetch
 from toedac.execution.checks.junit import read_junit
 from toedac.execution.checks.screenshot import take_screenshot
@@ -57,18 +58,22 @@ def _try(check: Check, shell: Shell) -> Finding:
     finding = Finding()
     try:
         pattern = next((value for key in REPORTS if (value := getattr(check, key))), None)
-        before = stamps_before_run(pattern, shell) if pattern and check.run else None
-        if pattern and before is not None:
-            finding = run_for_reports(check, pattern, shell, before)
-        elif check.run:
+        if pattern and check.run:
+            return run_for_reports(check, pattern, shell, partial(_read, check, shell))
+        if check.run:
             run_command(check, shell, finding)
-        for key, read in SOURCES.items():
-            if getattr(check, key) and finding.verdict == "met":
-                read(check, shell, finding)
-        for key, read_report in REPORTS.items():
-            # Failing tests exit with 1, and their report says more than that.
-            if getattr(check, key) and finding.verdict != "broken":
-                read_report(check, shell, before, finding)
+        _read(check, shell, None, finding)
     except (Unset, Unrevealable, OSError, ValueError) as error:
         finding.broken(shell.say(str(error)))
+    return finding
+
+
+def _read(check: Check, shell: Shell, before: Stamps | None, finding: Finding) -> Finding:
+    for key, read in SOURCES.items():
+        if getattr(check, key) and finding.verdict == "met":
+            read(check, shell, finding)
+    for key, read_report in REPORTS.items():
+        # Failing tests exit with 1, and their report says more than that.
+        if getattr(check, key) and finding.verdict != "broken":
+            read_report(check, shell, before, finding)
     return finding

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from pathlib import Path
 
 from toedac.domain.checks import Check
 from toedac.domain.text import as_text
@@ -69,8 +70,17 @@ def read_coverage(check: Check, shell: Shell, before: Stamps | None, finding: Fi
     if not fresh:
         return
     sources = Sources(shell.folder)
+    _judge(check, fresh, sources, finding)
+    if stale:
+        every = fresh | {path: coverage for path, coverage in stale.items() if coverage}
+        _judge(check, every, sources, with_stale := Finding())
+        finding.needs_stale |= "unmet" in (finding.verdict, with_stale.verdict)
+    tell_left_out([name_of(path, shell) for path in stale], finding)
+
+
+def _judge(check: Check, reports: dict[Path, Coverage], sources: Sources, finding: Finding) -> None:
     files: dict[Hashable, dict[int, bool]] = {}
-    for path, coverage in fresh.items():
+    for path, coverage in reports.items():
         for file, unit in sources.identify(path, coverage):
             lines = files.setdefault(file, {})
             lines.update({n: hit or lines.get(n, False) for n, hit in unit.lines.items()})
@@ -84,4 +94,3 @@ def read_coverage(check: Check, shell: Shell, before: Stamps | None, finding: Fi
         judge_value(check, percent, f"coverage of {shown}", finding)
     else:
         finding.unmet("the report lists no lines", "invalid-output")
-    tell_left_out([name_of(path, shell) for path in stale], finding)

@@ -22,6 +22,8 @@ class Finding:
     """Set where the check itself knows better than the rules could."""
     retry_at: datetime | None = None
     outage: Outage | None = None
+    needs_stale: bool = False
+    """Whether the reports that were left out as stale could change the verdict."""
 
     def note(self, remark: str) -> None:
         if self.verdict == "met":

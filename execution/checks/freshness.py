@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _TICK = 0.02
 _OPENING = re.compile(r"<(?:\w+:)?(?:testsuite|coverage\b)|^(?:TN|SF):|\A\Z", re.MULTILINE)
 
 
-def stamps_before_run(pattern: str, shell: Shell) -> Stamps:
+def _stamps_before_run(pattern: str, shell: Shell) -> Stamps:
     """How the reports look now. Any later write is sure to make them look different."""
     stamps = [_stamp(path) for path in shell.glob(pattern)]
     for *_, changed in stamps:
@@ -43,22 +43,28 @@ def is_report(path: Path, shell: Shell) -> bool:
         return bool(_OPENING.search(as_text(file.read(4096))))
 
 
-def run_for_reports(check: Check, pattern: str, shell: Shell, before: Stamps) -> Finding:
-    """Run the check's command, and again without the reports that it passed over.
+def run_for_reports(
+    check: Check, pattern: str, shell: Shell, read: Callable[[Stamps, Finding], Finding]
+) -> Finding:
+    """Run the check's command, and again without the reports that it passed over, if they matter.
 
     Nothing in an old report says whether it is up to date, left over or forged. A build that
     misses one of its outputs makes it anew, from the code as it is.
     """
-    first, paths = _run(check, shell), shell.glob(pattern)
+    before = _stamps_before_run(pattern, shell)
+    first = _run(check, shell)
+    passed, paths = first.verdict == "met", shell.glob(pattern)
     unwritten = [path for path in paths if not is_fresh(path, shell, before)]
     old = [path for path in unwritten if is_report(path, shell)]
-    if first.verdict != "met" or not old:
+    wrote = len(unwritten) < len(paths)
+    first = read(before, first)
+    if not (passed and old) or (wrote and not first.needs_stale):
         return first
     with _set_aside({shell.destination(path).resolve() for path in old}, shell):
         second = _run(check, shell)
         remade = any(path.exists() and is_fresh(path, shell, before) for path in old)
-    were_inputs = second.verdict == "unmet" and not remade and len(unwritten) < len(paths)
-    return _run(check, shell) if were_inputs else second
+    # If none was remade they were left over, and a suite need not pass twice in a row.
+    return read(before, second) if remade or not wrote else first
 
 
 def _run(check: Check, shell: Shell) -> Finding:

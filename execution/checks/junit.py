@@ -1,20 +1,13 @@
 """`junit`: a test report, counted from its cases. Its header may say anything."""
 
 from collections import Counter
-from pathlib import Path
 
 from toedac.domain.checks import Check
 from toedac.domain.text import count
 from toedac.execution.checks.finding import Finding
 from toedac.execution.checks.freshness import Stamps
-from toedac.execution.checks.reports import (
-    InvalidReport,
-    name_of,
-    read_report,
-    read_reports,
-    tell_left_out,
-)
-from toedac.execution.checks.testcases import CaseId, Kinds, distinct_tests, parse_junit
+from toedac.execution.checks.reports import name_of, read_reports, tell_left_out
+from toedac.execution.checks.testcases import CaseId, Kinds, Listing, distinct_tests, parse_junit
 from toedac.execution.shell import Shell
 
 
@@ -24,7 +17,11 @@ def read_junit(check: Check, shell: Shell, before: Stamps | None, finding: Findi
         return
     tests = distinct_tests(fresh, shell.folder)
     _judge(check, tests, shell, finding)
-    failures = {name_of(path, shell): _failed_in(path, shell) for path in stale}
+    if stale and not any(map(_failed, fresh.values())):
+        every = fresh | {path: entries for path, entries in stale.items() if entries}
+        _judge(check, distinct_tests(every, shell.folder), shell, with_stale := Finding())
+        finding.needs_stale = "unmet" in (finding.verdict, with_stale.verdict)
+    failures = {name_of(path, shell): _failed(entries) for path, entries in stale.items()}
     ran = {test for test, kinds in tests if "skipped" not in kinds}
     # With no command to run again, nothing shows that these are left over and not up to date.
     if before is None and (unanswered := [name for name, old in failures.items() if old - ran]):
@@ -57,9 +54,5 @@ def _judge(check: Check, found: list[tuple[CaseId, Kinds]], shell: Shell, findin
     )
 
 
-def _failed_in(path: Path, shell: Shell) -> set[CaseId]:
-    try:
-        entries = read_report(path, shell, parse_junit)
-    except InvalidReport:
-        return set()
-    return {test for test, kinds, _ in entries if kinds - {"skipped"}}
+def _failed(entries: list[Listing] | None) -> set[CaseId]:
+    return {test for test, kinds, _ in entries or () if kinds - {"skipped"}}

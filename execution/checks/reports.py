@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
-from itertools import takewhile
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, ParseError
@@ -24,12 +24,6 @@ _FORBIDDEN = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);"
     r"|(?i:&#x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef]);)"
 )
-_OUTPUT_FOLDER = re.compile(
-    r"\..*|_?build|target|out|output|dist|bin|te?mp|artifacts?|merged|combined"
-    r"|(?:.*[-_]|test)?(?:reports?|results?|logs)|coverage|junit"
-    r"|(?:(?:re)?run|retry|attempt|try|shard)s?[-_]?\d*",
-    re.IGNORECASE,
-)
 
 
 class InvalidReport(Exception):
@@ -39,7 +33,8 @@ class InvalidReport(Exception):
 class Reports(NamedTuple, Generic[T]):
     fresh: dict[Path, T]
     """Empty if any is unusable."""
-    stale: list[Path]
+    stale: dict[Path, T | None]
+    """None for one that is unusable."""
 
 
 def read_reports(
@@ -63,20 +58,24 @@ def read_reports(
             when += ", which must write it anew when it is missing"
         finding.unmet(f"{shell.say(pattern)} is stale: it is from before {when}", "invalid-output")
         finding.evidence += map(shell.keep_file, stale)
-        return Reports({}, [])
+        return Reports({}, {})
     parsed = {}
     for path in fresh:
         finding.evidence.append(shell.keep_file(path))
         try:
-            parsed[path] = read_report(path, shell, parse)
+            parsed[path] = _read(path, shell, parse)
         except InvalidReport as error:
             why = f"{finding.evidence[-1].name} is not a valid report: {shell.say(str(error))}"
             finding.unmet(why, "invalid-output")
-            return Reports({}, [])
-    return Reports(parsed, [path for path in stale if is_report(path, shell)])
+            return Reports({}, {})
+    old: dict[Path, T | None] = dict.fromkeys(path for path in stale if is_report(path, shell))
+    for path in old:
+        with suppress(InvalidReport):
+            old[path] = _read(path, shell, parse)
+    return Reports(parsed, old)
 
 
-def read_report(path: Path, shell: Shell, parse: Callable[[bytes], T]) -> T:
+def _read(path: Path, shell: Shell, parse: Callable[[bytes], T]) -> T:
     if path.stat().st_size > MAX_REPORT_BYTES:
         raise InvalidReport(f"it is larger than {MAX_REPORT_BYTES >> 20} MB")
     with shell.open(path) as file:
@@ -92,14 +91,6 @@ def tell_left_out(names: list[str], finding: Finding) -> None:
     if names:
         finding.remarks.append(f"left out as stale: {', '.join(at_most(3, names))}")
         finding.observed["left_out"] = ", ".join(at_most(200, names))
-
-
-def package_of(report: Path, workspace: Path) -> Path:
-    """The folder that a report is about: its own, above any that is named like build output."""
-    if not report.is_relative_to(workspace):
-        return workspace
-    folders = report.parent.relative_to(workspace).parts
-    return workspace.joinpath(*takewhile(lambda name: not _OUTPUT_FOLDER.fullmatch(name), folders))
 
 
 def parse_xml(content: bytes) -> Element:

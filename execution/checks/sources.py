@@ -3,14 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from functools import cached_property
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from toedac.execution.checks.reports import package_of
-
-_DEEPEST_PACKAGE = 3
-_INSTALLED = ("node_modules", "venv", "vendor")
+from toedac.execution.checks.packages import Packages
 
 
 class Unit(NamedTuple):
@@ -31,32 +28,29 @@ class Coverage(NamedTuple):
 
 class Sources:
     def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+        self._workspace, self._packages = workspace, Packages(workspace)
 
     def identify(self, report: Path, coverage: Coverage) -> Iterator[tuple[Hashable, Unit]]:
         """Each unit, with a key that is the same for one file and differs between two."""
         listed = Counter((unit.file, unit.name) for unit in coverage.units)
         packages = Counter(file for file, _ in {(u.file, u.package) for u in coverage.units})
-        seen, home = Counter[tuple[str, str]](), package_of(report, self._workspace)
+        seen, home = Counter[tuple[str, str]](), self._packages.around(report)
         above = [
             folder
             for folder in dict.fromkeys((*report.resolve().parents, *report.parents))
             if folder.is_relative_to(self._workspace)
         ] or [self._workspace]
         roots = [folder / root for folder in above for root in coverage.roots]
-        # As in coverage/api/lcov.info, where reports are gathered from the packages.
-        gathered = home == self._workspace and report.is_relative_to(home)
-        hints = {*report.relative_to(home).parts[1:], report.stem} if gathered else set()
+        named_by = cache(partial(self._packages.named_by, report))
         for unit in coverage.units:
             name, key = unit.file.replace("\\", "/"), (unit.file, unit.name)
             seen[key] += 1
-            packaged = self._holders.get(os.path.normpath(name).partition("/")[0], [])
-            named = [folder for folder in packaged if folder.name in hints]
+            top = os.path.normpath(name).partition("/")[0]
             files = (
                 _existing(roots, name)[: len(coverage.roots)]
-                or _existing(named, name)
+                or _existing(named_by(top), name)
                 or _existing(above, name)[:1]
-                or _existing(packaged, name)
+                or _existing(self._packages.holding(top), name)
             )
             # Some tools write only the file's own name, and leave the rest to the package's.
             package = unit.package if packages[unit.file] > 1 and name[:1] != "/" else ""
@@ -68,18 +62,6 @@ class Sources:
                 yield (report, name, package, seen[key]), unit
             else:
                 yield (home, coverage.roots, unit.package, os.path.normpath(name)), unit
-
-    @cached_property
-    def _holders(self) -> dict[str, list[Path]]:
-        """The folders that could be packages, by the names of what they hold."""
-        holders: dict[str, list[Path]] = {}
-        for place, folders, files in os.walk(self._workspace):
-            folder = Path(place)
-            for name in (*folders, *files):
-                holders.setdefault(name, []).append(folder)
-            deeper = len(folder.parts) - len(self._workspace.parts) < _DEEPEST_PACKAGE
-            folders[:] = [n for n in folders if deeper and n[0] != "." and n not in _INSTALLED]
-        return holders
 
 
 def _existing(folders: list[Path], name: str) -> list[str]:

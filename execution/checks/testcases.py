@@ -1,12 +1,15 @@
 """The tests in JUnit reports. Each counts once, and fails if any of its entries failed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from toedac.execution.checks.reports import InvalidReport, package_of, parse_xml
+from toedac.execution.checks.packages import Packages
+from toedac.execution.checks.reports import InvalidReport, parse_xml
 
 Kinds = frozenset[str]
 """Of "failures", "errors" and "skipped"; none for a pass."""
@@ -99,15 +102,26 @@ def distinct_tests(
     reports: Mapping[Path, list[Listing]], workspace: Path
 ) -> list[tuple[CaseId, Kinds]]:
     """Within a package, entries with the same suite, class and name are one test."""
-    tests: dict[tuple[Path, CaseId], Kinds] = {}
+    packages = Packages(workspace)
+    named_by = cache(packages.named_by)
+    listed: list[tuple[Path, CaseId, Kinds]] = []
+    gathered: dict[CaseId, Path] = {}
     for path, entries in _originals(reports):
         own: dict[CaseId, Kinds] = {}
         for test, kinds, _ in entries:  # pytest lists a try that it repeats as if it had passed.
             own[test] = own.get(test, kinds) - _SKIPPED | kinds
-        package = package_of(path, workspace)
+        home = packages.around(path)
         for test, kinds in own.items():
-            other = tests.get((package, test), kinds)
-            tests[package, test] = (kinds | other) - _SKIPPED | (kinds & other)
+            top = re.split(r"[/\\.:]", test.group.lstrip(":./"))[0]
+            if named := len(reports) > 1 and named_by(path, top):
+                gathered[test] = named[0]
+            listed.append((named[0] if named else home, test, kinds))
+    tests: dict[tuple[Path, CaseId], Kinds] = {}
+    for package, test, kinds in listed:
+        # Beside reports/api.xml, reports/retry.xml holds no test of its own.
+        key = (gathered.get(test, package) if package == workspace else package), test
+        other = tests.get(key, kinds)
+        tests[key] = (kinds | other) - _SKIPPED | (kinds & other)
     return [(test, kinds) for (_, test), kinds in tests.items()]
 
 

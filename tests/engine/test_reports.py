@@ -120,6 +120,25 @@ def test_a_test_counts_once_and_no_pass_hides_a_failure(junit, files, tests, fai
     assert totals(junit(files)) == (tests, failures, 0, 0)
 
 
+@pytest.mark.parametrize(
+    ("names", "tests"),
+    [
+        ("reports/api.xml reports/web.xml", 2),
+        ("test-results/api/junit.xml test-results/web/junit.xml", 2),
+        ("junit-api.xml junit-api-client.xml", 2),
+        ("reports/api.xml reports/web.xml reports/retry.xml reports/run-2/api.xml", 2),
+        ("reports/api.xml api/junit.xml reports/api-retry.xml", 1),
+        ("reports/run-1/junit.xml reports/retry/junit.xml", 1),
+        ("reports/linux.xml reports/mac.xml", 1),
+    ],
+)
+def test_a_gathered_report_is_about_the_package_that_it_names(junit, write, names, tests):
+    write(dict.fromkeys(("api/c.py", "apps/web/c/x.py", "api-client/package.json"), ""))
+    write(dict.fromkeys(("docker/linux/Dockerfile", "docker/mac/Dockerfile"), ""))
+    reports = {name: suite(case("a", more=f'time="{n}"')) for n, name in enumerate(names.split())}
+    assert totals(junit(reports)) == (tests, 0, 0, 0)
+
+
 def test_a_report_behind_links_is_read_once(junit, write, tmp_path):
     write({"build/r.xml": "<testsuite><testcase/></testsuite>"})
     (tmp_path / "latest").symlink_to("build")
@@ -181,6 +200,32 @@ def test_a_report_that_no_run_writes_is_named_and_stays(check, built, write, tmp
     found = check(run="make test", junit="*.xml")
     assert found.detail == "2 tests passed; left out as stale: gone.xml (1 failure)"
     assert (tmp_path / "gone.xml").read_text() == suite(FAILED)
+
+
+@pytest.mark.parametrize(("old", "runs"), [(suite(B), 1), (suite(A)[:-9], 1), (suite(FAILED), 2)])
+def test_a_left_over_report_fails_no_suite_that_passes_only_once(check, write, tmp_path, old, runs):
+    write({"old.xml": old, "good": suite(A), "bad": suite(FAILED)})
+    run = "echo >> runs; if mkdir db; then cp good new.xml; else cp bad new.xml; exit 1; fi"
+    found = check(run=run, junit="*.xml")
+    assert (found.verdict, found.observed["left_out"][:7]) == ("met", "old.xml")
+    assert (tmp_path / "runs").read_text() == "\n" * runs
+
+
+@pytest.mark.parametrize(
+    ("core", "web", "keys", "detail"),
+    [
+        (suite(FAILED), suite(B), {"junit": "*.xml"}, "1 of 2 tests failed"),
+        (suite(A), suite(B), {"junit": "*.xml", "min_tests": 2}, "2 tests passed"),
+        (lcov("a", 0), lcov("b", 1), {"coverage": "[cw]*.xml", "at_least": 60}, "50% (1 of 2"),
+        (lcov("a", 1), lcov("b", 0), {"coverage": "[cw]*.xml", "at_least": 40}, "50% (1 of 2"),
+    ],
+)
+def test_an_up_to_date_report_that_bears_on_the_verdict_is_remade(
+    check, built, write, tmp_path, core, web, keys, detail
+):
+    write({"core.src": core, "core.xml": core, "web.src": web})
+    (tmp_path / "web.xml").unlink()
+    assert detail in check(run="make test", **keys).detail
 
 
 @pytest.mark.parametrize("run", ["true", "mv core.xml new.xml || true", "ln -sf core.xml new.xml"])
