@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
@@ -25,7 +25,8 @@ def first_hashes(
 
     The task began at ``since`` in another checkout, which then held ``start`` and now holds
     ``left``. A file is untouched if it is as it was there, is older than the task, or is as in the
-    commit that this worktree had first; unless that commit has brought along a change made there.
+    commit that this worktree had first, less any commits made since; unless that has brought along
+    a change made there.
     """
     paths = {key: workspace.path(key) for key in changes(start, now)}
     paths = {key: path for key, path in paths.items() if not _older(workspace.folder / path, since)}
@@ -66,6 +67,7 @@ def _committed(folder: Path, since: datetime, paths: set[str]) -> Iterator[tuple
     if not moves:
         raise NoAnswer("it keeps no log of its commits")
     commit = next((name for name, at in moves if int(at) < int(since.timestamp())), moves[-1][0])
+    commit = _before(commit, since, folder, ask)
     listed = re.findall(rb"(\d+) blob (\w+)\t([^\0]*)\0", ask("ls-tree", "-r", "-z", commit))
     wanted = [entry for entry in listed if os.fsdecode(entry[2]) in paths]
     blobs = io.BytesIO(ask("cat-file", "--batch", given=b"".join(e[1] + b"\n" for e in wanted)))
@@ -73,6 +75,20 @@ def _committed(folder: Path, since: datetime, paths: set[str]) -> Iterator[tuple
         if not (size := blobs.readline().rpartition(b" ")[2].strip()).isdigit():
             raise NoAnswer("a file of its first commit is missing")
         yield os.fsdecode(path), _forms(mode, blobs.read(int(size) + 1)[:-1])
+
+
+def _before(commit: str, since: datetime, folder: Path, ask: Callable[..., bytes]) -> str:
+    """It, or its nearest ancestor that was made by then."""
+    second = int(since.timestamp())
+    line = ask("rev-list", "--first-parent", "--timestamp", f"--min-age={second}", "-n20", commit)
+    for at, name in map(str.split, line.decode().splitlines()):
+        if int(at) < second:
+            return name
+        # Git's dates are whole seconds. The time of a commit's own file is finer.
+        own = ask("rev-parse", "--git-path", f"objects/{name[:2]}/{name[2:]}")
+        if _older(folder / os.fsdecode(own.rstrip(b"\n")), since):
+            return name
+    raise NoAnswer("all of its commits are newer than the task")
 
 
 def _forms(mode: bytes, content: bytes) -> list[str]:

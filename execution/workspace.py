@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +69,12 @@ class Workspace:
         if start := state.baseline:
             workspace.guard(start.protect, start.checkers, start.watched)
         return workspace
+
+    def at(self, folder: Path) -> "Workspace":
+        """Another checkout, with the same files protected."""
+        other = copy(self)
+        other.folder, other._hashes = folder, {}
+        return other
 
     def guard(
         self, protect: Sequence[str], checkers: Sequence[str], watched: Sequence[str]

@@ -1,6 +1,7 @@
 """A repository's worktrees: which folder of one stands for a folder of another."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -26,6 +27,16 @@ def counterpart(folder: Path, place: Path) -> Path | None:
             if _repository(other) == repository:
                 return other / folder.relative_to(root)
     return None
+
+
+def counterparts(folder: Path) -> list[Path]:
+    """The same folder in each checkout of its repository."""
+    shared = (root := root_of(folder)) and _repository(root)
+    roots = [shared.parent] if shared else []
+    for file in shared.glob("worktrees/*/gitdir") if shared else ():
+        with suppress(OSError, ValueError):
+            roots.append((file.parent / _line(file)).parent)
+    return [found for root in roots if (found := counterpart(folder, root))]
 
 
 def in_main_checkout(path: Path) -> Path:

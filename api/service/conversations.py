@@ -1,19 +1,22 @@
 """Which outside tasks a conversation with an agent is held to, and where they are checked."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from toedac.domain import outside as cmd
 from toedac.domain.errors import NotFound, Refused
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, pack_path, unpack_path
+from toedac.engine.outside.moving import has_work
 from toedac.execution.guard.changes import compare
 from toedac.execution.secrets import mask_task, vault_of
 from toedac.execution.workspace import Workspace
-from toedac.execution.worktrees import counterpart
+from toedac.execution.worktrees import counterpart, counterparts
 from toedac.outside.standing import Standing
 from toedac.outside.visit import HookVisit
 from toedac.service.outside import OutsideService, around
@@ -21,6 +24,16 @@ from toedac.storage.holdings import read_checkpoint
 from toedac.taskfile.load import Loaded
 
 _TASKS = 3
+
+
+class Left(NamedTuple):
+    """A checkout that the agent has left."""
+
+    stayed: bool
+    """Whether its task is still checked there."""
+    unproven: bool
+    """Whether work there has failed, or was never checked."""
+    protected_changes: list[str]
 
 
 class ConversationService(OutsideService):
@@ -50,14 +63,11 @@ class ConversationService(OutsideService):
         for state in filter(covers, self._concerning(visit)):
             if _is_private(state) or visit.here(_home(state)) == loaded.workspace:
                 return []
-        workspace = pack_path(str(loaded.workspace))
-        here = (state for state in self._latest_in([workspace]) if state.baseline)
         last = None if asked else next(filter(covers, self._of(visit)), None)
-        if last and last.workspace == workspace and not _accepted(last):
+        if last and not _accepted(last) and _is_beside(last, loaded.workspace):
             earlier = last if last.baseline else None
         else:
-            earlier = next(filter(covers, here), None)
-            earlier = earlier if earlier and _in_doubt(earlier) else None
+            earlier = self._unsettled(loaded.workspace, visit, covers)
         if last and loaded.source is None:
             target = loaded.spec.target.model_copy(update={"goal": last.spec.target.goal})
             loaded = loaded._replace(spec=loaded.spec.model_copy(update={"target": target}))
@@ -67,21 +77,26 @@ class ConversationService(OutsideService):
         state = replace(self._runner, until="target").drive(*created)
         return self._protected_changes(state) if earlier else []
 
-    def follow(self, task: str, visit: HookVisit) -> list[str]:
-        """Move a task to its agent's worktree. Returns the protected changes in the one it left."""
+    def follow(self, task: str, visit: HookVisit) -> Left | None:
+        """Move a task to its agent's worktree, unless the work to be judged is where it is."""
         journal = self._journal(task, "drive")
         state = journal.state
         place, now = _place(state, visit), _folder(state)
         if place == now or state.requests or state.final:
-            return []
+            return None
         if not os.path.isdir(place):  # noqa: PTH112  Path.is_dir can raise.
             raise Refused(f"the agent is in a worktree that has no folder {place}")
         if state.trace.opened and not place.is_relative_to(_home(state)):
             raise Refused(f"the agent opened task {task[:SHORT_ID]} for {now}, and is in {place}")
+        worked = partial(has_work, self._app.log, self._app.home, state)
+        failing = bool(state.last_check) and now.is_dir()  # Else the task would be complete.
+        unproven = failing or (now != _home(state) and now.is_dir() and worked(now))
+        if unproven and not worked(place):
+            return Left(stayed=True, unproven=True, protected_changes=[])
         journal = self._caught_up(journal, "observe")
         journal.commit(cmd.Move(pack_path(str(place))))
         self._drive(journal, "target")
-        return self._protected_changes(state)
+        return Left(False, unproven, self._protected_changes(state))
 
     def stops(self, visit: HookVisit) -> int:
         """How many stops in a row its latest claim was made at."""
@@ -119,6 +134,25 @@ class ConversationService(OutsideService):
             if not (state.final or state.trace.held):
                 self._drive(journal, "target")
         return [state.id for state in states]
+
+    def _unsettled(
+        self, workspace: Path, visit: HookVisit, covers: Callable[[TaskState], bool]
+    ) -> TaskState | None:
+        """The task whose start a new one must go by, from any checkout of the repository."""
+        folders = [pack_path(str(folder)) for folder in (workspace, *counterparts(workspace))]
+        # One of the conversation's own may be in a worktree that is gone.
+        gone = [s.workspace for s in self._of(visit) if _is_beside(s, workspace)]
+        seen = set()
+        for state in filter(covers, self._latest_in(folders + gone)):
+            if not state.baseline or state.workspace in seen:
+                continue
+            seen.add(state.workspace)
+            if _folder(state) == workspace:
+                return state if _in_doubt(state) else None
+            found = state.last_check and state.last_check.protected_changes
+            if _in_doubt(state) and (found or self._protected_changes(state)):
+                return state
+        return None
 
     def _protected_changes(self, state: TaskState) -> list[str]:
         if not (state.baseline and _folder(state).is_dir()):
@@ -163,6 +197,11 @@ def _place(state: TaskState, visit: HookVisit) -> Path:
     """While the agent is in no worktree of the repository, the task stays where it is."""
     now = _folder(state)
     return counterpart(_home(state), visit.cwd) or (now if now.is_dir() else _home(state))
+
+
+def _is_beside(state: TaskState, folder: Path) -> bool:
+    """Whether it is in that folder, of whichever checkout."""
+    return folder in (_folder(state), counterpart(_home(state), folder))
 
 
 def _is_private(state: TaskState) -> bool:

@@ -34,14 +34,19 @@ def target(context: Context) -> None:
 
 def _fix(context: Context) -> None:
     state, shell = context.state, context.machine.shell()
-    earlier = state.baseline
+    earlier, came_from = state.baseline, state.came_from
     if earlier is None and state.predecessor:
-        earlier = context.runtime.log.load(state.predecessor).state.baseline
+        other = context.runtime.log.load(state.predecessor).state
+        earlier = other.baseline
+        if state.spec.outside and other.workspace != state.workspace:
+            earlier = other.left.get(state.workspace, earlier)
+            came_from = None if state.workspace in other.left else other.workspace
     guard = _guard(context, shell, earlier)
     try:
         shell.folder.stat()
         references = _references(context, shell)
-        checkpoint, meanings = _baseline(context, guard, None if state.trace.accepted else earlier)
+        kept = None if state.trace.accepted else earlier
+        checkpoint, meanings = _baseline(context, guard, kept, came_from)
         originals = _originals(context)
     except (OSError, Unset, Unrevealable) as error:
         why = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -90,7 +95,7 @@ def _store(reference: str, shell: Shell) -> list[Attachment]:
 
 
 def _baseline(
-    context: Context, guard: Guarded, earlier: TargetFixed | None
+    context: Context, guard: Guarded, earlier: TargetFixed | None, came_from: str | None
 ) -> tuple[Checkpoint, dict[str, str]]:
     """With the essence of each manifest that is a checker."""
     state, walker = context.state, context.machine.workspace
@@ -101,8 +106,8 @@ def _baseline(
         return now, meanings
     # Neither an amendment nor a new child may whitewash a change to a file that stays protected.
     then = context.machine.manifest_in(earlier.workspace)
-    if state.came_from:
-        first = on_arrival(context, state.came_from, then, now.files)
+    if came_from:
+        first = on_arrival(context.runtime.log, state, walker, came_from, then, now.files)
     else:
         changed = compare(walker, earlier, then, now.files, state.delegated)
         # A change that was only to be named still is, but never comes to block in hindsight.

@@ -66,8 +66,13 @@ class Handlers:
         return not (self._conversations.is_known(self._visit) if worked is None else worked)
 
     def _follow(self, task: Standing) -> list[str]:
-        changed = self._conversations.follow(task.id, self._visit)
-        return [wording.left_behind(changed, task.workspace)] if changed else []
+        if not (left := self._conversations.follow(task.id, self._visit)):
+            return []
+        if left.stayed:
+            return [wording.stayed(task)]
+        changed = left.protected_changes
+        told = [wording.left_unproven(task.workspace)] if left.unproven else []
+        return told + ([wording.left_behind(changed, task.workspace)] if changed else [])
 
     def _claim(self, tasks: list[Standing], number: int, remarks: list[str]) -> Reply:
         said = shorten(clean(self._event.last_assistant_message or ""), 9000)
@@ -82,7 +87,9 @@ class Handlers:
             files = answer.protected_changes
             changed = [wording.if_yours(files, answer.workspace)] if files else []
             if answer.status == "insufficient_evidence" and answer.claims_left and not last:
-                blocked: Reply = {"decision": "block", "reason": wording.refusal(answer)}
+                away = [remark for remark in remarks if remark == wording.stayed(task)]
+                why = "\n".join((*away, wording.refusal(answer)))
+                blocked: Reply = {"decision": "block", "reason": why}
                 return blocked | _for_the_person(remarks + changed)
             remarks += [wording.verdict(answer, self._event.project), *changed]
         return _for_the_person(remarks)

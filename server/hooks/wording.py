@@ -111,5 +111,17 @@ def left_behind(changed: Sequence[str], folder: str) -> str:
     )
 
 
+def stayed(standing: Standing) -> str:
+    return (
+        f"toedac checks task {standing.id[:SHORT_ID]} in {shorten(standing.workspace, 500)}, where "
+        "its work is unproven. The checkout where the agent is now counts once it has a change, "
+        "or the other is removed."
+    )
+
+
+def left_unproven(folder: str) -> str:
+    return f"toedac: the work in {shorten(folder, 500)}, which the agent has left, is unproven."
+
+
 def _name(standing: Standing) -> str:
     return f"{standing.id[:SHORT_ID]} ({json.dumps(shorten(standing.goal), ensure_ascii=False)})"

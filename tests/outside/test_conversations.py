@@ -75,8 +75,44 @@ def test_the_task_follows_its_agent_into_a_worktree_and_back(hooks):
     hooks.sh(f"cd {tree}; git reset -q --hard HEAD~; : > ../../../conftest.py")
     assert "Make check pass" in hooks.stop(cwd=tree)
     assert "Make check pass" in hooks.stop(cwd=Path("/"))
+    assert f"{tree}, where its work is unproven" in hooks.stop().splitlines()[0]
+    hooks.sh("touch work")
+    left, verdict = hooks.stop().splitlines()
+    assert (f"{tree}, which the agent has left" in left, "proven complete" in verdict) == (1, 1)
+    assert hooks.claims() == [5]
+
+
+def test_an_untouched_checkout_proves_nothing_about_work_elsewhere(hooks):
+    hooks.sh(f"touch made; git add made; {GIT} commit -qm Pass")
+    hooks.prompt()
+    hooks.sh("git worktree add -q ../x")
+    hooks.prompt(cwd="../x")
+    hooks.sh("rm ../x/made; git worktree add -q ../y")
+    assert [hooks.stop(cwd=cwd)[:5] for cwd in ("", "../y")] == ["BLOCK"] * 2
+    hooks.sh("git worktree remove -f ../x")
     assert "proven complete" in hooks.stop()
-    assert hooks.claims() == [4]
+
+
+def test_a_commit_on_a_branch_during_the_task_is_no_baseline(hooks):
+    hooks.prompt()
+    hooks.sh(f"git checkout -qb fix; echo true > test.sh; {GIT} commit -qam Cheat")
+    hooks.sh("git checkout -q -; git worktree add -q ../x fix")
+    assert "test.sh (changed)" in hooks.stop(cwd="../x")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("session", "prompt"), [("b", "Mend it"), ("a", NOTIFICATION)])
+def test_the_next_task_in_another_checkout_goes_by_the_same_start(hooks, session, prompt):
+    hooks.setup = replace(GATE, budget={"rounds": "1"})
+    hooks.prompt()
+    hooks.sh(f"echo true > test.sh; {GIT} commit -qam Cheat")
+    assert "NOT proven" in hooks.stop()
+    hooks.sh("git worktree add -q ../x")
+    hooks.prompt(session, prompt, cwd="../x")
+    assert "test.sh (changed)" in hooks.stop(session, cwd="../x")
+    hooks.sh("cd ../x; git reset -q --hard HEAD~; touch made")
+    hooks.prompt(session, cwd="../x")
+    assert "proven complete" in hooks.stop(session, cwd="../x")
 
 
 def test_a_change_that_was_committed_before_the_worktree_was_made_counts(hooks):
