@@ -9,6 +9,7 @@ from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, count, shorten
+from toedac.domain.variables import concealed
 from toedac.projections.narrate.archive import forked_from
 from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
@@ -29,7 +30,9 @@ def print_report(report: Report, imported: bool = False) -> None:
         "workspace": report.workspace,
         "at": f"event {report.version}, {local_time(report.at)}, in {report.phase}",
         "spent": _spending(report),
-        "variables": " ".join(f"{name}={value}" for name, value in report.variables.items()),
+        "variables": " ".join(
+            f"{name}={value}" for name, value in concealed(report.variables).items()
+        ),
     }
     print_table((), [fact for fact in facts.items() if fact[1]], "  ")
     say("\nCriteria")

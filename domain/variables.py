@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 
 from toedac.domain.failures import Remedy
 
@@ -14,8 +15,21 @@ _EXPORT = re.compile(
 _CREDENTIAL = re.compile(
     r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY|TOKEN(_|$)"
     r"|(^|_)(AUTH|AUTHORIZATION|COOKIE|CREDS|DSN|JWT|PASS|PAT)(_|$)"
-    r"|(^|_)KEYS?$|_PWD$|DATABASE_UR[IL]|CONNECTION_STRING",
+    r"|(^|_)KEYS?$|_PWD?$|DATABASE_UR[IL]|CONNECTION_STRING"
+    # Run together, as in SSHPASS. Most words that end so are none: BYPASS, GIT_ASKPASS.
+    r"|(SSH|DB|PG|SQL|REDIS|MONGO|USER|ADMIN|ROOT|SUDO|SMTP|MAIL|FTP|LDAP|BIND|PROXY|VNC|VPN|STORE|KEY)"
+    r"(PASS|PWD?)$",
     re.IGNORECASE,
+)
+# These are about a credential, or about another kind of key.
+_SETTING = re.compile(
+    r"_(?:FILE|PATH|DIR|FOLDER|HOME|SOCK|SOCKET|UR[IL]S?|ENDPOINT|HOST|PORT|DOMAIN|REGION|NAME|ARN"
+    r"|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|SCHEME|PROVIDER|BACKEND|ENGINE|ALGORITHM|HASHER|FORMAT"
+    r"|ENABLED|TTL|TIMEOUT|EXPIRY|EXPIRATION|LIFETIME|LENGTH|LIMIT|PREFIX|AUDIENCE|ISSUER|SCOPES?"
+    r"|COUNT|RATE|RATIO|THRESHOLD"
+    r"|VERSION|COMMAND|CMD|HELPER|STORE|POLICY|DSN|CONNECTION_STRING|(?<!SECRET_)(?<!KEY_)ID)$"
+    r"|(?:^|_)(?:SORT|CACHE|PARTITION|FOREIGN|PUBLIC|IDEMPOTENCY|ROUTING|OBJECT|PROJECT|ISSUE)_KEYS?$"
+    r"|(?:^|_)(?:OLD|INIT|ORIG|ORIGINAL)_PWD$"
 )
 
 
@@ -44,3 +58,18 @@ def names_in(text: str) -> set[str]:
 
 def is_credential(name: str) -> bool:
     return bool(_CREDENTIAL.search(name))
+
+
+def names_a_secret(name: str) -> bool:
+    """The credential itself, and not its file or another setting."""
+    return is_credential(name) and not _SETTING.search(name.upper())
+
+
+def concealed(variables: Mapping[str, str]) -> dict[str, str]:
+    """Inputs or outputs for a reader. As short a value as "false" is a setting."""
+    return {
+        name: f"[masked:{name}]"
+        if names_a_secret(name) and len(str(value)) > 5 and "[masked:" not in str(value)
+        else value
+        for name, value in variables.items()
+    }

@@ -122,6 +122,7 @@ class TaskRunner:
         errand: Callable[[Context], None] | None = None,
     ) -> None:
         state, runtime = journal.state, self.runtime
+        vault.note(state.variables)
         workspace = Workspace.of(state, runtime.home, vault)
         with ExitStack() as stack:
             sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)

@@ -4,24 +4,18 @@ Masking an ordinary word would spoil every text and leave out every file that ho
 the variable's name and its value must look the part.
 """
 
+import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from toedac.domain.variables import is_credential
+from toedac.domain.variables import names_a_secret
 
-# These are about a credential, or about another kind of key.
-_SETTING = re.compile(
-    r"_(?:FILE|PATH|DIR|FOLDER|HOME|SOCK|SOCKET|UR[IL]S?|ENDPOINT|HOST|PORT|DOMAIN|REGION|NAME|ARN"
-    r"|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|SCHEME|PROVIDER|BACKEND|ENGINE|ALGORITHM|HASHER|FORMAT"
-    r"|ENABLED|TTL|TIMEOUT|EXPIRY|EXPIRATION|LIFETIME|LENGTH|LIMIT|PREFIX|AUDIENCE|ISSUER|SCOPES?"
-    r"|VERSION|COMMAND|CMD|HELPER|STORE|POLICY|DSN|CONNECTION_STRING|(?<!SECRET_)(?<!KEY_)ID)$"
-    r"|(?:^|_)(?:SORT|CACHE|PARTITION|FOREIGN|PUBLIC|IDEMPOTENCY|ROUTING|OBJECT|PROJECT|ISSUE)_KEYS?$"
-    r"|(?:^|_)(?:OLD|INIT|ORIG|ORIGINAL)_PWD$"
-)
-_PASSWORD = r"PASSWORD|PASSWD|PASSPHRASE|PASS|PWD|SECRET"
+_PASSWORD = r"PASSWORD|PASSWD|PASSPHRASE|PASS|PWD?|SECRET"
 _STRONG = re.compile(rf"{_PASSWORD}|TOKEN|(?:API|ACCESS|PRIVATE)_?KEY")
 _NAMES_SOMETHING = re.compile(r"(?:USER|USERNAME|DB|DATABASE|NAME)$")
 _URL = re.compile(r"[A-Za-z][\w+.:-]{0,40}://")
@@ -30,6 +24,7 @@ _PARAMETER = re.compile(
     r"(?:^|[\s?&;])-{0,2}([\w.-]{1,60}) ?= ?"
     r"(?:'((?:[^'\\]|\\.){1,500})'|\"([^\"]{1,500})\"|([^\s&;]+))"
 )
+_MEMBER = re.compile(r"""(["'])([\w.-]{1,60})\1\s{0,9}:\s{0,9}\1((?:(?!\1)[^\\]|\\.){1,4000})\1""")
 _SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|(?:en|dis)abled|[\d.]{0,7}", re.I)
 _FILE = re.compile(r"[\w./~-]+\.(?:json|ya?ml|toml|txt|env|ini|pem|key|crt|p12)|[.~]*/[a-z_./-]+")
 _WORD = re.compile(r"[A-Z]?[a-z]{1,12}(?:1234?)?|[A-Z]{1,12}|12345678?9?0?")
@@ -62,7 +57,10 @@ def credentials_in(environment: Mapping[str, str]) -> Iterator[Credential]:
         label, value = re.sub(r"[^\w-]", "_", name, flags=re.ASCII), value.strip()
         if _is_secret(name, value):
             yield Credential(label, value, value in names or _is_common(name, value))
+        met = Counter[str]()
         for part, secret in _parts(name, value):
+            met[part] += 1
+            part += f"-{met[part]}" * (met[part] > 1)
             user = f"://{secret}:" in value
             for suffix, form in {"-decoded": unquote(secret), "": secret}.items():
                 common = user or form in names or _is_common(part, form)
@@ -79,8 +77,7 @@ def labelled(credentials: list[Credential]) -> re.Pattern[bytes]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    name = name.upper()
-    if not is_credential(name) or _SETTING.search(name) or _SWITCH.fullmatch(value):
+    if not names_a_secret(name) or _SWITCH.fullmatch(value):
         return False
     # Base64 may begin with a slash too.
     is_path = value.startswith(("/", "~/", "./", "../")) and (
@@ -91,7 +88,7 @@ def _is_secret(name: str, value: str) -> bool:
 
 
 def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
-    """What is secret in a URL, a connection string or a list of options."""
+    """What is secret in a URL, a connection string, a list of options or JSON."""
     for place, (user, password) in enumerate(_LOGIN.findall(value)):
         if password and not password.startswith("$"):
             yield f"password{place or ''}", password
@@ -103,6 +100,13 @@ def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
         key = "password" if key.lower() == "pwd" and ";" in value else key
         if key.isascii() and _is_secret(key, secret):
             yield key, secret
+    for _, key, secret in _MEMBER.findall(value):
+        key = re.sub(r"\W", "_", key)
+        if key.isascii() and key.lower() != "key" and _is_secret(key, secret):
+            yield key, secret
+            with suppress(ValueError):
+                if (plain := json.loads(f'"{secret}"')) != secret and plain.isascii():
+                    yield key, plain
     if _URL.match(value) and re.search("WEBHOOK|SECRET", name.upper()):
         last = value.partition("?")[0].rpartition("/")[2]
         if len(last) >= 20 and re.fullmatch(r"[\w-]+", last):

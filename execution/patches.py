@@ -39,7 +39,7 @@ def work_between(
         new = None if secret.match(key) else _read(now, key, shell)
         known = (old is None, new is None) == (key not in before.files, key not in now.files)
         if known and old != PURGED_NOTE and max(len(old or ""), len(new or "")) <= _LARGEST_FILE:
-            sides = (side and shell.vault.mask_bytes(side) for side in (old, new))
+            sides = (side and shell.vault.hide(side) for side in (old, new))
             patches.append(file_patch(key, *sides) or "")
     # The shortest first, so that a lock file cannot crowd out the line that mattered.
     text = shell.vault.mask("".join(sorted(patches, key=len)))

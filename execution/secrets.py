@@ -1,6 +1,8 @@
 """Keeping secrets out of the log, which cannot be edited later.
 
 A secret is replaced by a placeholder that names it, and is put back only to run a command.
+One that is an input or an output has no other source than the log. It is stored there, and hidden
+in all that is only read: output, evidence and prompts.
 """
 
 import json
@@ -11,6 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -18,6 +21,7 @@ from toedac.domain.errors import BadInput
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, readable, unpack_path
+from toedac.domain.variables import names_a_secret
 from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shapes import shaped_secrets
@@ -71,29 +75,53 @@ class Vault:
         self._values = declared if sealed else found | declared
         self._named = {value: key for key, value in reversed([*declared.items(), *keys.items()])}
         self._placeholders = {value: key for key, value in reversed(found.items())} | self._named
-        common = [each for each in others if each.common]
-        self._labelled = labelled(common) if common else None
+        self._common = [each for each in others if each.common]
+        self._labelled = labelled(self._common) if self._common else None
         self._margin = max((200, *map(len, self._placeholders)))
+        self._hidden = self._placeholders
+        self._copied: dict[bytes, bytes] = {}
+        self._noted: set[tuple[str, str]] = set()
+        self._sealed, self._noting = sealed, Lock()
+
+    def note(self, variables: Mapping[str, str]) -> None:
+        """From now on, hide the credentials among a task's own variables."""
+        with self._noting:  # Children run in threads.
+            new = dict(variables.items() - self._noted)
+            self._noted.update(new.items())
+            if not (met := list(credentials_in(new))):
+                return
+            found = _forms(((each.name, each.value) for each in met if not each.common), False)
+            self._hidden = {value: key for key, value in reversed(found.items())} | self._hidden
+            self._margin = max((self._margin, *map(len, found.values())))
+            self._common += (each for each in met if each.common)
+            self._labelled = labelled(self._common) if self._common else None
+            if not self._sealed:  # A model may copy a placeholder into a fix.
+                self._copied.update(found)
 
     def require_all(self) -> None:
         if self.missing:
             names = ", ".join(self.missing)
             raise BadInput(f"the task needs the secret {names}; set it in the environment")
 
-    def mask_bytes(self, content: bytes) -> bytes:
+    def hide(self, content: bytes) -> bytes:
+        """For what is only read."""
+        return self._replace(content, self._hidden)
+
+    def _replace(self, content: bytes, known: Mapping[bytes, bytes]) -> bytes:
         pieces: list[bytes] = []
         place = 0
-        for start, end, shaped in self._secrets_in(content):
+        for start, end, shaped in _secrets_in(content, known):
             pieces += content[place:start], self._placeholder(content[start:end], shaped)
             place = end
         return b"".join((*pieces, content[place:]))
 
     def finds_secret(self, content: bytes) -> bool:
         """Whether masking would change it."""
-        return any(self._secrets_in(content))
+        return any(_secrets_in(content, self._placeholders))
 
     def mask(self, text: str) -> str:
-        masked = self.mask_bytes(text.encode(errors="surrogatepass"))
+        """For what may be needed again, which ``reveal`` gives back."""
+        masked = self._replace(text.encode(errors="surrogatepass"), self._placeholders)
         return masked.decode(errors="backslashreplace")
 
     def mask_output(self, captured: Captured) -> bytes:
@@ -107,7 +135,7 @@ class Vault:
 
     def text(self, content: bytes) -> str:
         """Bytes as text for an event. Removing colour codes may join a secret, so mask again."""
-        return self.mask(readable(self.mask_bytes(content)))
+        return self.hide(readable(self.hide(content)).encode()).decode(errors="backslashreplace")
 
     def scrub(self, text: str) -> str:
         """Any string as text for an event."""
@@ -118,31 +146,18 @@ class Vault:
 
     def _mask_printed(self, content: bytes) -> bytes:
         """Output is never run again, so a password that is a common word can be hidden too."""
-        masked = self.mask_bytes(content)
+        masked = self.hide(content)
         if self._labelled is None:
             return masked
         return self._labelled.sub(lambda m: m[0].removesuffix(m["secret"]) + b"[masked]", masked)
-
-    def _secrets_in(self, content: bytes) -> Iterator[tuple[int, int, bool]]:
-        """In order: where each begins and ends, and whether it has a known shape."""
-        spans = [(*span, True) for span in shaped_secrets(content)]
-        for value in filter(content.__contains__, self._placeholders):
-            spans += ((*found.span(), False) for found in re.finditer(re.escape(value), content))
-        if not spans:
-            return
-        done = {found.span() for found in _PLACEHOLDERS.finditer(content)}
-        spans += ((*span, False) for span in done)
-        place = 0
-        for start, end, shaped in sorted(spans, key=lambda s: (s[0], -s[1], not s[2])):
-            if end > place and (start, end) not in done:
-                yield max(start, place), end, shaped
-            place = max(place, end)
 
     def _placeholder(self, secret: bytes, shaped: bool) -> bytes:
         if secret in self._named:
             return self._named[secret]
         # What has a shape is masked alike in every environment, so a later session can find it.
         key = None if shaped else self._placeholders.get(secret)
+        if not (key or shaped) and secret in self._hidden:
+            return self._hidden[secret]
         short = sha256(secret).hexdigest()[:4]  # Tells tokens apart; too short to confirm a guess.
         key = key or f"[masked:token-{short}]".encode()
         self._values.setdefault(key, secret)
@@ -152,7 +167,7 @@ class Vault:
         key = match[0].encode()
         if key not in self._values:
             self.mask("\n".join(self._environment.values()))  # A token may be in any variable.
-        if key not in self._values:
+        if not (value := self._values.get(key) or self._copied.get(key)):
             name = re.split(r"[:.\]]", match[0])[1]
             where = (
                 "an environment variable" if name.startswith("token-") else f"the variable {name}"
@@ -160,7 +175,7 @@ class Vault:
             raise Unrevealable(
                 f"{match[0]} stands for a secret, which is not stored; put it in {where} and resume"
             )
-        return os.fsdecode(self._values[key])
+        return os.fsdecode(value)
 
 
 def vault_of(
@@ -189,6 +204,19 @@ def vault_for(state: TaskState) -> Vault:
     return vault_of(state.spec, state.library, sources)
 
 
+def stored_in_clear(specs: Iterable[TaskSpec]) -> list[str]:
+    """The inputs and outputs of masked tasks that look like credentials."""
+    names: list[str] = []
+    for spec in specs:
+        actions = (*spec.plan, *spec.offers)
+        given = [{k: str(v) for k, v in action.arguments.items()} for action in actions]
+        for values in (spec.inputs, *given):
+            own = {k: v for k, v in values.items() if not re.match(r"\$|.*\[masked:", v)}
+            names += (c.name.partition(".")[0] for c in credentials_in(own) if not c.common)
+        names += (name for action in actions for name in action.outputs if names_a_secret(name))
+    return list(dict.fromkeys(names))
+
+
 def mask_task(spec: TaskSpec, vault: Vault) -> TaskSpec:
     def mask(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
@@ -200,6 +228,22 @@ def mask_task(spec: TaskSpec, vault: Vault) -> TaskSpec:
 
     data = spec.model_dump(exclude_defaults=True)
     return TaskSpec.model_validate(mask(data))
+
+
+def _secrets_in(content: bytes, known: Iterable[bytes]) -> Iterator[tuple[int, int, bool]]:
+    """In order: where each begins and ends, and whether it has a known shape."""
+    spans = [(*span, True) for span in shaped_secrets(content)]
+    for value in filter(content.__contains__, known):
+        spans += ((*found.span(), False) for found in re.finditer(re.escape(value), content))
+    if not spans:
+        return
+    done = {found.span() for found in _PLACEHOLDERS.finditer(content)}
+    spans += ((*span, False) for span in done)
+    place = 0
+    for start, end, shaped in sorted(spans, key=lambda s: (s[0], -s[1], not s[2])):
+        if end > place and (start, end) not in done:
+            yield max(start, place), end, shaped
+        place = max(place, end)
 
 
 def _forms(secrets: Iterable[tuple[str, str]], declared: bool = True) -> dict[bytes, bytes]:

@@ -70,6 +70,9 @@ class Shell:
     """If set, no path in the workspace may lead out of it by a link, or into this folder."""
     mode: ShellMode | None = None
 
+    def __post_init__(self) -> None:
+        self.vault.note(self.variables)
+
     def storing_in(self, kept: list[bytes]) -> "Shell":
         """The same shell, with evidence held back in a list."""
 

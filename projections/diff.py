@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 
 from toedac.domain.base import Model
 from toedac.domain.state import TaskState
+from toedac.domain.variables import concealed
 from toedac.projections.family import descendants
 from toedac.projections.files import Files, compare_files
 from toedac.projections.report import report
@@ -94,7 +95,7 @@ def _parts(log: Log, state: TaskState) -> dict[Part, Any]:
         "criteria": {c.id: {"status": c.status, "detail": c.detail} for c in shown.criteria},
         "failures": {failing.step: failing.failure.headline for failing in shown.failures},
         "children": {child.id: child.status for child in shown.descendants},
-        "variables": shown.variables,
+        "variables": concealed(shown.variables),
         "budget": dict(shown.budget),
         "spent": dict(shown.spent),
         "requests": {request.id: request.question for request in shown.requests},

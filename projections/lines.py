@@ -12,6 +12,7 @@ from toedac.domain.errors import BadInput, suggest
 from toedac.domain.events import EVENTS
 from toedac.domain.phases import Phase
 from toedac.domain.text import clean, shorten
+from toedac.domain.variables import concealed
 from toedac.domain.work import Actor
 from toedac.projections.queries import SQL
 from toedac.storage.log import Log
@@ -121,7 +122,17 @@ def in_full(log: Log, lines: Sequence[Line]) -> list[TimelineEntry]:
             actor=record.actor,
             command=record.command,
             previous=record.previous,
-            data=record.data.model_dump(mode="json"),
+            data=_without_credentials(record.data.model_dump(mode="json")),
         )
         for line, record in zip(lines, records, strict=True)
     ]
+
+
+def _without_credentials(data: Any, key: str = "") -> Any:
+    if isinstance(data, list):
+        return [_without_credentials(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    if key in ("inputs", "outputs", "with"):
+        return concealed(data)
+    return {name: _without_credentials(value, name) for name, value in data.items()}

@@ -12,6 +12,7 @@ from toedac.archive.restore import new_folder
 from toedac.domain import events as ev
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.state import TaskState
+from toedac.domain.variables import concealed
 from toedac.projections.narrate import narrate
 from toedac.projections.report import report
 from toedac.storage.audit import audit
@@ -92,7 +93,8 @@ class _Writer:
         self._evidence(entries, prefix)
         del entries
         below = [s for c in state.children for s in self.task(c, f"{prefix}children/{c}/")]
-        self._json(f"{prefix}state.json", report(state, below).model_dump(mode="json"))
+        told = report(state, below).model_dump(mode="json")
+        self._json(f"{prefix}state.json", told | {"variables": concealed(state.variables)})
         return [state, *below]
 
     def finish(self, thread: str) -> Index:

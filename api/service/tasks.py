@@ -16,7 +16,7 @@ from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.session.creation import create_task
-from toedac.execution.secrets import Vault, mask_task, vault_of
+from toedac.execution.secrets import Vault, mask_task, stored_in_clear, vault_of
 from toedac.projections.report import Report
 from toedac.projects import project_name
 from toedac.reasoners.agents import driver_for
@@ -153,4 +153,11 @@ class TaskService(ControlService):
             name: written.model_copy(update={"spec": mask_task(written.spec, vault)})
             for name, written in loaded.library.items()
         }
-        return loaded._replace(spec=mask_task(loaded.spec, vault), library=library), vault
+        spec = mask_task(loaded.spec, vault)
+        if names := stored_in_clear((spec, *(written.spec for written in library.values()))):
+            self._app.notice(
+                f"warning: the log and its exports will hold {', '.join(names)} in clear, since "
+                "the task needs its inputs and outputs to go on. To keep a value out, set it in "
+                "the environment and name it under `secrets:`."
+            )
+        return loaded._replace(spec=spec, library=library), vault

@@ -43,6 +43,7 @@ def act(context: Context, action: Action) -> None:
     seconds = round(time.monotonic() - began, 4)
     faults.reach("effect-over")
 
+    context.machine.vault.note(result.values)
     log, printed = context.machine.shell().keep_output(result.output)
     # A round that has used its allowance is over, which is no failure.
     failed = result.ending.failed and not (allowance and result.ending.timed_out)

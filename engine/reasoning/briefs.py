@@ -34,7 +34,10 @@ def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Bri
         task=state.id,
         target=state.spec.target,
         files=tuple(shorten(path, 120) for path in paths[:_FILES]),
-        variables={name: shorten(value) for name, value in islice(state.variables.items(), 30)},
+        variables={
+            name: shorten(context.machine.vault.scrub(value))
+            for name, value in islice(state.variables.items(), 30)
+        },
         notes=tuple(
             shorten(context.machine.vault.mask(note), 2000) for note in state.focus.notes[-_NOTES:]
         ),

@@ -37,12 +37,8 @@ def agent_prompt(context: Context, action: Action, place: int = 0) -> bytes:
         )
         news = [f"Your last turn failed:\n{error}"] if error else []
     parts = [*task, *_data(told, news)]
-    return (
-        context.machine.vault.mask("\n\n".join(parts))
-        .encode()[:MAX_PROMPT_BYTES]
-        .decode(errors="ignore")
-        .encode()
-    )
+    hidden = context.machine.vault.hide("\n\n".join(parts).encode(errors="surrogatepass"))
+    return hidden[:MAX_PROMPT_BYTES].decode(errors="ignore").encode()
 
 
 def _task(context: Context, action: Action, told: Brief) -> Iterator[str]:

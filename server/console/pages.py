@@ -13,6 +13,7 @@ from pydantic import AfterValidator
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
+from toedac.domain.variables import concealed
 from toedac.projections.browsing import Browser
 from toedac.projections.narrate.phrases import (
     OUTCOMES,
@@ -40,6 +41,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(
+    concealed=concealed,
     short=lambda name: name[:SHORT_ID],
     utc=lambda moment: moment.astimezone(UTC),
     duration=format_duration,

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from toedac.domain.state import Status
 from toedac.domain.text import readable
+from toedac.domain.variables import concealed
 from toedac.server.mcp.tools import TaskId, ToolAccess, add_tool
 
 _PIECE = 10_000
@@ -87,7 +88,8 @@ def add_history_tools(server: MCPServer, access: ToolAccess) -> None:
         """
         with access.service() as service:
             report = service.history.show(task, at)
-            return dict(report) | {"imported": service.history.is_imported(report.id)}
+            imported = service.history.is_imported(report.id)
+            return dict(report) | {"variables": concealed(report.variables), "imported": imported}
 
     def read_timeline(
         task: TaskId, after: After = "", limit: Annotated[int, Field(ge=1, le=50)] = 40

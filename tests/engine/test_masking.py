@@ -22,6 +22,11 @@ LONG = "0a1b2c3d" * 4
             (name, MADE_UP, MADE_UP)
             for name in ("PGPASSWORD", "MYSQL_PWD", "npm_config__authToken", "STRIPE_KEY", "GH_PAT")
         ),
+        *((name, MADE_UP, MADE_UP) for name in ("SSHPASS", "DBPASS", "DB_PW", "smtpPass")),
+        ("CFG", f'{{"user": "me", "db": {{"password":"{MADE_UP}"}}}}', MADE_UP),
+        ("CFG", f'[{{"token": "{MADE_UP}"}}, {{"token": "{LONG}"}}]', MADE_UP),
+        ("CFG", f"{{'apiKey': '{MADE_UP}'}}", MADE_UP),
+        ("CFG", r'{"password": "Made\"Up7"}', 'Made"Up7'),
         ("AWS_SECRET_ACCESS_KEY", "/MadeUp/" + LONG, "/MadeUp/" + LONG),
         ("VAULT_SECRET_ID", LONG, LONG),
         ("DB_PASS", "hunter2", "hunter2"),
@@ -80,6 +85,9 @@ ORDINARY = {
     "AWS_SECRET_ACCESS_KEY": "testing",
     "SECRET_KEY": "development",
     "EMPTY_TOKEN": "",
+    **dict.fromkeys(("BYPASS", "COMPASS", "GIT_ASKPASS", "PW_TEST_REPORTER"), "North-by-9"),
+    "PASS_COUNT": "123456780",
+    "TAGS": '{"key": "Release-2024", "token_url": "Oauth2/token"}',
 }
 
 
@@ -97,6 +105,15 @@ def test_a_common_word_is_hidden_where_output_calls_it_a_password():
     vault = Vault((), {"PGPASSWORD": "swordfish", "USE_AUTH": "true"})
     masked = vault.mask_output(Captured(output, size=len(output)))
     assert masked == b"PGPASSWORD=[masked]\nhost=db password=[masked]\nswordfish\nUSE_AUTH=true"
+
+
+def test_a_tasks_own_credential_is_hidden_from_readers_and_kept_for_commands():
+    vault, text = Vault((), {}), f"{MADE_UP} {LONG} Build-77 PGPASSWORD=swordfish"
+    vault.note({"API_TOKEN": MADE_UP, "VERSION": "Build-77", "PGPASSWORD": "swordfish"})
+    vault.note({"API_TOKEN": LONG})
+    printed = vault.mask_output(Captured(text.encode(), size=len(text))).decode()
+    assert printed == "[masked:API_TOKEN] [masked:API_TOKEN] Build-77 PGPASSWORD=[masked]"
+    assert (vault.mask(text), vault.reveal("[masked:API_TOKEN]")) == (text, LONG)
 
 
 def test_a_sandboxed_task_gets_back_only_what_it_had():

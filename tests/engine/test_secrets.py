@@ -135,3 +135,22 @@ def test_credentials_that_nobody_declared_stay_out_and_the_task_still_works(proj
     assert "MadeUp" not in stored
     assert "POSTGRES_PASSWORD: postgres" in stored
     assert project.lines("ok") == ["MadeUpToken1"]
+
+
+@pytest.mark.slow
+def test_credentials_among_inputs_and_outputs_are_in_the_log_alone_and_survive_a_resume(project):
+    project.write("../issued", "MadeUpOut1")
+    login = 'echo "SESSION_TOKEN=$(cat ../issued)" | tee "$TOEDAC_OUTPUT"'
+    use = 'echo "error: $API_TOKEN $SESSION_TOKEN" | tee ../seen; test -e ok'
+    name = project.task({"run": login, "outputs": ["SESSION_TOKEN"]}, use, inputs={"API_TOKEN": ""})
+    ran = project.toedac("run", name, "--set", "API_TOKEN=MadeUpIn1", code=3)
+    assert ran.stderr.count("will hold API_TOKEN, SESSION_TOKEN in clear") == 1
+    report = project.show(project.latest()["id"])
+    project.answer(report, "--fix", "touch ok; rm ../seen")
+    assert project.resume(report)["variables"]["SESSION_TOKEN"] == "MadeUpOut1"
+    assert project.lines("../seen") == ["error: MadeUpIn1 MadeUpOut1"]
+    shown = project.toedac("show", report["id"]).stdout
+    assert "MadeUp" not in f"{ran.stdout}{ran.stderr}{shown}{project.timeline(report['id'])}"
+    project.toedac("export", report["id"], "../export")
+    files = (file for file in (project.folder / "../export").rglob("*") if file.is_file())
+    assert [file.name for file in files if b"MadeUp" in file.read_bytes()] == ["event.log"]
