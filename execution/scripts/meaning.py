@@ -130,18 +130,17 @@ class Meaning:
     def uses(self, pattern: str, after: Span) -> bool:
         """Whether a later command names it, other than to print or remove it."""
         places = (found.start() for found in re.compile(pattern).finditer(self.text, after.end))
-        return any(not any(p.start <= place < p.end for p in self._shown) for place in places)
+        return not all(map(self._is_only_shown, places))
 
-    @cached_property
-    def _shown(self) -> list[Pipeline]:
-        """Those that only print or remove, other than inside a substitution."""
-        captured = [node for node in self._nodes if isinstance(node, Substitution)]
-        return [
-            pipeline
-            for pipeline in self._nodes
-            if isinstance(pipeline, Pipeline) and all(map(_shows, pipeline.stages))
-            if not any(each.start <= pipeline.start < each.end for each in captured)
-        ]
+    def _is_only_shown(self, place: int) -> bool:
+        """Whether the command there only prints or removes, as does any that takes its output."""
+        around = [node for node in self._nodes if node.start <= place < node.end]
+        takes = True
+        for node in reversed(around):
+            if takes and isinstance(node, Pipeline) and not all(map(_shows, node.stages)):
+                return False
+            takes = isinstance(node, Substitution) or (takes and not isinstance(node, Pipeline))
+        return any(isinstance(node, Pipeline) for node in around)  # A here-document is in none.
 
     def loses_status(self, job: Chain, following: Chain | None) -> bool:
         """Whether a background job is waited for in a way that drops its status."""
