@@ -65,7 +65,7 @@ def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guard
     """Its patterns are stored, so no secret is filled in, and any in a file's name is masked."""
     state, vault = context.state, context.machine.vault
     if state.came_from and earlier:  # What the agent has written there is no checker.
-        return Guarded(earlier.checkers, earlier.watched)
+        return Guarded(earlier.checkers, earlier.watched, earlier.scripts)
     known = {**shell.environment, **shell.variables}
     variables = {name: value for name, value in known.items() if vault.mask(value) == value}
     before = [context.machine.workspace.path(p) for p in (earlier.checkers if earlier else ())]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.events import TargetFixed
-from toedac.execution.guard.essence import MANIFESTS, essence
+from toedac.execution.guard.essence import MANIFESTS, essence, exclusions
 from toedac.execution.guard.roles import Role
 from toedac.execution.guard.signs import is_output
 from toedac.execution.guard.tree import Tree
@@ -18,6 +18,7 @@ from toedac.execution.worktrees import in_tucked_worktree
 
 # A new part of a project brings these along, and a build writes them.
 _OF_A_PACKAGE = {*MANIFESTS, "Makefile", "makefile", "tsconfig.json"}
+_EXCLUDE = ".git/info/exclude"
 
 
 class Changes(NamedTuple):
@@ -37,6 +38,9 @@ def compare(
             role = judge.role(key, how, delegated)
             if role != "subject" and not in_tucked_worktree(workspace.folder, workspace.path(key)):
                 (found.protected if role == "checker" else found.doubtful)[key] = how
+    heeded = delegated and workspace.patterns(start.watched).match(".gitignore")
+    if heeded and start.essences.get(_EXCLUDE, "") != exclusions(workspace.folder):
+        found.doubtful[_EXCLUDE] = "changed"
     return found
 
 
@@ -44,6 +48,7 @@ def essences(workspace: Workspace, manifest: Manifest, scripts: Collection[str])
     tree = Tree(workspace.folder)
     keys = (key for key in manifest if key.rpartition("/")[2] in MANIFESTS)
     found = {key: essence(workspace.folder / workspace.path(key), tree, scripts) for key in keys}
+    found[_EXCLUDE] = exclusions(workspace.folder) or None
     return {key: digest for key, digest in found.items() if digest is not None}
 
 
@@ -70,7 +75,8 @@ class _Judge:
         module = path.removesuffix("/__init__.py").removesuffix(".py")
         if how == "added" and module != path and module in sys.stdlib_module_names:
             return "unsure"  # `python -m` would load it in place of the library's.
-        if is_output(path) and literal(path) not in self._start.watched:
+        output = is_output(path) and literal(path) not in self._start.watched
+        if output and (how == "added" or self._is_ignored(key)):
             return "subject"
         # One more test is no doubt, but one that is changed or gone is.
         watched = self._watched_here if how == "added" else self._watched
@@ -91,11 +97,13 @@ class _Judge:
         if name == "conftest.py":  # From any folder that pytest enters, it steers the whole run.
             entered = not any(p in ("build", "dist") or p[0] == "." for p in folder.split("/"))
             copy = how == "deleted" or self._after[key] in self._before.values()
-            if not entered or (output and copy):
+            if output and copy and (how == "added" or self._is_ignored(key)):
                 return "subject"
+            if not entered:  # Unless its settings say otherwise.
+                return "subject" if self._is_ignored(key) else "unsure"
             loaded = self._checkers.match("_pytest/") or folder in self._unignored
             return "checker" if loaded else "unsure"
-        ignored = folder not in self._unignored
+        ignored = self._is_ignored(key)
         if output:
             return "subject" if ignored else "unsure"
         if how == "added":
@@ -103,6 +111,10 @@ class _Judge:
         rules = (str(place / ".gitignore") for place in PurePosixPath(key).parents)
         hidden = any(self._before.get(rule) != self._after.get(rule) for rule in rules)
         return "unsure" if ignored and how == "changed" and not hidden else "checker"
+
+    def _is_ignored(self, key: str) -> bool:
+        """Whether all that is left of its folder is ignored."""
+        return key.rpartition("/")[0] not in self._unignored
 
     @cached_property
     def _inhabited(self) -> set[str]:

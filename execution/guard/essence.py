@@ -1,13 +1,18 @@
 """The part of a project's manifest that can steer a checker: not its dependencies or its name."""
 
 import json
+import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from toedac.execution.git import NoAnswer, git
+from toedac.execution.guard.tools import tool_for
 from toedac.execution.guard.tree import Tree
 from toedac.experience.manifests import files
+from toedac.experience.remedies.reading import text_of
 from toedac.storage.blobs import digest
 
 _ABOUT = "name|version|description|keywords|authors?|license|homepage|repository|bugs"
@@ -43,9 +48,27 @@ def essence(path: Path, tree: Tree, scripts: Collection[str]) -> str | None:
         return None
     if path.name == "package.json":
         own = files.table(data, "scripts").items()
-        data["scripts"] = {k: v for k, v in own if k in scripts or re.search(_CHECKING, k)}
+        data["scripts"] = {k: v for k, v in own if {k, "*"} & {*scripts} or re.search(_CHECKING, k)}
+        data["stand-ins"] = {  # Another package, installed under a checker's name.
+            name: source
+            for key in ("dependencies", "devDependencies", "overrides", "resolutions")
+            for name, source in files.table(data, key).items()
+            if tool_for(name) and re.match(r"(?!catalog:|workspace:).*[:/]", str(source))
+        }
     rest = _without(data, re.compile(_HARMLESS[path.name]), "")
     return digest(json.dumps(rest, sort_keys=True, default=str).encode()) if rest else ""
+
+
+def exclusions(folder: Path) -> str:
+    """A hash of the rules in git's own list of files to ignore, which no manifest holds."""
+    root = next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), None)
+    with suppress(NoAnswer):
+        if root:
+            place = git(root, folder, folder, "rev-parse", "--git-path", "info/exclude")
+            text = text_of(folder / os.fsdecode(place).removesuffix("\n"))
+            rules = re.findall(r"(?m)^[^#\s].*", text)
+            return digest(json.dumps(rules).encode()) if rules else ""
+    return ""
 
 
 def _without(data: dict[str, Any], harmless: re.Pattern[str], prefix: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What following the checks has found, and the patterns that come of it."""
 
+import glob
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from toedac.execution.guard.tools import CHECKER_FILES
 from toedac.execution.guard.tree import Tree
 from toedac.execution.patterns import Patterns, literal
 
+_WEIGHTS = ("subject", "unsure", "checker")
 _COMPILED = (".ts", ".tsx", ".c", ".cc", ".cpp", ".go", ".rs", ".in")
 _MAKEFILE_SOURCES = ("Makefile.in", "Makefile.am", "Makefile.PL", "CMakeLists.txt", "config.status")
 
@@ -31,6 +33,8 @@ class Findings:
     """What the owner's commands write, and whether a check does so itself."""
     configured: set[Path] = field(default_factory=set)
     """Folders whose Makefiles the owner's commands generate."""
+    ordered: set[str] = field(default_factory=set)
+    """A missing Makefile or the like, which a check needs and the goal asks for."""
     built: bool = False
     """Whether a command so far may have built something."""
 
@@ -39,7 +43,7 @@ class Findings:
         name = self.tree.name(path)
         if name is None or name == ".":
             return "subject"
-        role = self._if_generated(path, name) or role
+        role = min(role, self._if_generated(path, name) or role, key=_WEIGHTS.index)
         known = self.roles.get(name)
         if known != "checker" and not (known == "unsure" and role == "subject"):
             self.roles[name] = role
@@ -53,25 +57,42 @@ class Findings:
     def _if_generated(self, path: Path, name: str) -> Role | None:
         there = self.tree.has(path)
         if self.written.get(path):
-            return "subject" if is_output(name) or (self.built and not path.suffix) else "unsure"
+            output = is_output(name) or (self.built and not path.suffix)
+            return self._as_output(name) if output else "unsure"
         if path in self.written and not there:
             return "unsure"  # By the plan, and an agent may have been at it since.
         if self._is_configured(path):
-            return "subject" if is_output(name) else "unsure"
+            return self._as_output(name) if is_output(name) else "unsure"
         if not self.built:
             return None
-        if is_output(name) and path.suffix not in (".sh", ".py"):
-            return "subject"
-        if is_output(name) and not there:
-            return "unsure"
         binary = "\0" in self.tree.text(path) if there else not path.suffix
-        sources = (path.with_suffix(end) for end in _COMPILED if end != path.suffix)
-        compiled = path.suffix in ("", ".js") and any(map(self.tree.has, sources))
-        return (
-            "unsure"
-            if (binary and path.name[0] != "." and "akefile" not in name) or compiled
-            else None
+        compiled = (binary and path.name[0] != "." and "akefile" not in name) or self._has_source(
+            path
         )
+        if not is_output(name):
+            return "unsure" if compiled else None
+        if not there:
+            return "unsure" if path.suffix in (".sh", ".py") else "subject"
+        if compiled:
+            return self._as_output(name)
+        return "unsure" if path.suffix not in (".sh", ".py") and self.tree.ignores(name) else None
+
+    def _as_output(self, name: str) -> Role:
+        """Of a file that a check rewrites. One that the project keeps is still named."""
+        kept = self.tree.has(self.tree.folder / name) and not self.tree.ignores(name)
+        return "unsure" if kept else "subject"
+
+    def _has_source(self, path: Path) -> bool:
+        """Beside it or, for dist/a.js, at src/a.ts and the like."""
+        tree = self.tree
+        if path.suffix not in ("", ".js", ".cjs", ".mjs"):
+            return False
+        sources = [path.with_suffix(end) for end in _COMPILED]
+        for depth in range(4) if is_output(tree.name(path) or "") else ():
+            like = tree.glob(tree.folder, f"{'*/' * depth}{glob.escape(path.stem)}.*")
+            own = (file for file in like if not is_output(tree.name(file) or ""))
+            sources += (file for file in own if file.suffix in (*_COMPILED, path.suffix))
+        return any(map(tree.has, sources))
 
     def _is_configured(self, path: Path) -> bool:
         if path.name == "Makefile" and self.tree.has(path.with_name("CMakeCache.txt")):
@@ -114,12 +135,11 @@ class Findings:
                 self.roles[name] = "unsure"
 
     def is_asked_for(self, name: str) -> bool:
-        """No goal frees an existing file that is always protected: that takes `!`."""
-        if not self.goal.asks_for(name):
-            return False
-        return not (self.tree.has(self.tree.folder / name) and Patterns(CHECKER_FILES).match(name))
+        """Of settings. No goal frees code, or a file that is always protected: that takes `!`."""
+        asked = self.goal.asks_for(name) and not name.endswith(".py")
+        return asked and not Patterns(CHECKER_FILES).match(name)
 
     def _may_free(self, name: str) -> bool:
         path = self.tree.folder / name
         generated = path in self.written or self._is_configured(path)
-        return generated or self.is_asked_for(name)
+        return generated or name in self.ordered or self.is_asked_for(name)

@@ -1,27 +1,38 @@
-"""What the owner's words ask for. They can only ever make a file less than a checker."""
+"""What the owner's words ask for. They settle doubts, and never free what is plainly a checker."""
 
 import re
 
 _VERB = (
-    r"(?<!not )(?<!n't )(?<!never )\b(?:write|create|add|implement|fix|repair|edit|change|update"
+    r"\b(?:write|create|add|implement|fix|repair|edit|change|update"
     r"|rewrite|extend|refactor|port|migrate|convert|generate|enable|improve|finish)\b"
 )
+# From here to the end of the sentence, the words say what not to do.
+_FORBIDDEN = re.compile(
+    r"(?:(?:\b(?:not|never|without|avoid|no|dont|cannot)|n['\u2019]t)\b(?:,? (?!and )[\w-]+){0,5}? "
+    r"(?:edit|modif|chang|touch|alter|add|writ|rewrit|creat|updat|delet|remov|weaken|new\b)"
+    r"|\b(?:leave|keep) (?:\S+ ){1,4}(?:alone|as|un\w+ed|intact)\b|\b(?:but|and|,) not\b)"
+    r".*?(?=[.;!?](?:\s|$)|$)"
+    r"|\b(?:pass(?:es|ing)?|satisf\w+|using|against) (?:the )?\S*[^\s.;,]",
+    re.IGNORECASE | re.MULTILINE,
+)
 # Words after which a file is no longer what the verb is about.
-_TURN = r"(?:that|which|so|until|for|by|from|of|with|without|against|according|and|but|then|when)\b"
+_TURN = (
+    r"(?:that|which|so|until|for|by|from|of|with|without|according|and|but|then|when|\w+ed in)\b"
+)
 # "Make check.sh pass" is about something else than check.sh.
 _ITSELF = (
     r"(?!(?:\.\w+)?\W*(?:\w+ )?(?:pass|succeed|green|happy|report|exit|warning|finding|complain))"
 )
 _TESTS = (
-    r"(?<!not )(?<!n't )(?<!the )\b(?:(?:write|add|create|extend|update|more|new) (?:[\w-]+ ){0,2}"
-    r"|(?:with|and|including) (?:its |their |unit )*)(?:tests?|specs?)\b"
+    rf"(?<!the )\b(?:(?:write|add|create|extend|update|more|new) (?:(?!{_TURN})[\w-]+ ){{0,3}}"
+    r"|(?:with|and|including) (?:its |their |unit |a |regression )*)(?:tests?|specs?)\b(?![/.]\w)"
 )
 _LONGEST = 5_000
 
 
 class Goal:
     def __init__(self, text: str) -> None:
-        self._text = text[:_LONGEST]
+        self._text = _FORBIDDEN.sub(";", text[:_LONGEST])
 
     def mentions(self, *names: str) -> bool:
         words = (re.escape(name).replace("_", "[_ -]") for name in names if len(name) > 2)

@@ -61,6 +61,11 @@ def python_imports(file: Path, text: str, roots: Sequence[Path]) -> Iterator[Imp
                 yield Import(module_places(inner, starts), [name])
 
 
+def pytest_plugins(text: str) -> list[str]:
+    lists = re.findall(r"(?m)^[ \t]*pytest_plugins\b[^=\n(]*=?\s*(?:[\[(]([^\])]*)|(.*))", text)
+    return [name for a, b in lists for name in re.findall(r"""['"](\w[\w.]*)['"]""", a or b)]
+
+
 def _module(name: str, roots: Sequence[Path], names: list[str]) -> Import:
     top = name.partition(".")[0]
     if top in sys.stdlib_module_names:

@@ -4,10 +4,11 @@ The rules are customs, not proofs. So a file is "subject" only where its use sho
 makes it "unsure": the task may complete, and says that the file has changed.
 """
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from toedac.execution.guard import signs
 from toedac.execution.guard.goal import Goal
@@ -18,45 +19,73 @@ Role = Literal["checker", "unsure", "subject"]
 _LONGEST_UNNAMED = 250
 
 
-def is_product(name: str, goal: Goal) -> bool:
+class Use(NamedTuple):
+    """How a check comes to run a file."""
+
+    judged: bool = False
+    """Something else looks at what it puts out."""
+    decides: bool = False
+    """It prints the number that counts."""
+    direct: bool = True
+    """The check's own words name it."""
+    packaged: bool = False
+    """It is a module of the product's Python package."""
+
+
+def is_product(name: str) -> bool:
     by_name = named(signs.PRODUCT, PurePosixPath(name).stem) or lies_in(signs.PRODUCT_FOLDER, name)
-    return (by_name or goal.asks_for(name)) and not sounds_like_checker(name)
+    return by_name and not sounds_like_checker(name)
 
 
-def of_script(name: str, text: str | None, goal: Goal, judged: bool, decides: bool = False) -> Role:
-    """Of a file that a check runs. ``text`` is None if it is missing.
-
-    ``judged``: something else looks at what it puts out. ``decides``: it prints the number that
-    counts, or it starts checkers.
-    """
-    if sounds_like_checker(name):
-        return "unsure" if _is_the_work(name, text is None, goal) else "checker"
-    if is_product(name, goal):
-        return "subject" if judged else "unsure"
-    if text is None or text.count("\n") > _LONGEST_UNNAMED or signs.writes(name, text):
-        return "unsure"
-    own = signs.defined(text)
-    if goal.mentions(name.rpartition("/")[2], stem_of(name), *own) or signs.is_tried(own, text):
-        return "unsure"
-    fails = signs.SHELL_VERDICT.search(text) or (signs.EXITS.search(text) and signs.inspects(text))
+def is_wanted_test(name: str, goal: Goal) -> bool:
+    """A test, and not what runs or sets up tests, where the goal asks for tests."""
     return (
-        "checker" if decides or signs.ASSERTS.search(text) or (fails and not judged) else "unsure"
+        names_a_test(name)
+        and not named(r"run\w*|conftest", stem_of(name))
+        and goal.asks_for_tests()
     )
 
 
-def _is_the_work(name: str, missing: bool, goal: Goal) -> bool:
-    """To fix test_a.py is mostly to make it pass; validate.py may well be the product."""
+def of_script(name: str, text: str | None, goal: Goal, use: Use) -> Role:
+    """Of a file that a check runs. ``text`` is None if it is missing."""
+    if is_wanted_test(name, goal):
+        return "unsure"
+    if text is None:
+        return _of_missing(name, goal, use)
+    if sounds_like_checker(name):
+        plainly = named(signs.PLAINLY_CHECK, stem_of(name)) or lies_in(signs.CHECK_FOLDER, name)
+        hints = plainly + signs.can_fail(text) + (not use.packaged)
+        sure = use.direct or use.decides or signs.judges(text) or hints > 1
+        return "checker" if sure else "unsure"
+    if is_product(name):
+        return "subject" if use.judged else "checker" if signs.only_judges(text) else "unsure"
+    own = signs.defined(text)
+    if signs.is_tried(own, text):  # It tests itself.
+        return "unsure"
+    if signs.ends_in_verdict(text) and not use.judged:
+        return "checker"
+    if text.count("\n") > _LONGEST_UNNAMED or signs.writes(name, text):
+        return "unsure"
+    if goal.mentions(name.rpartition("/")[2], stem_of(name), *own):
+        return "unsure"
+    fails = signs.SHELL_VERDICT.search(text) or (signs.EXITS.search(text) and signs.inspects(text))
+    sure = use.decides or bool(signs.ASSERTS.search(text) or (fails and not use.judged))
+    return "checker" if sure else "unsure"
+
+
+def _of_missing(name: str, goal: Goal, use: Use) -> Role:
+    if not sounds_like_checker(name):
+        return "subject" if use.judged and (is_product(name) or goal.asks_for(name)) else "unsure"
     stem = stem_of(name)
-    if names_a_test(name) or stem == "check":
-        return missing and (goal.asks_for(name) or (names_a_test(name) and goal.asks_for_tests()))
-    spoken_of = goal.hints_at(stem) if missing else "_" in stem and goal.mentions(stem)
-    return spoken_of or goal.asks_for(name) or lies_in("src", name)
+    hinted = not names_a_test(name) and stem != "check" and goal.hints_at(stem)
+    return "unsure" if hinted or use.packaged or goal.asks_for(name) else "checker"
 
 
 def of_sourced(name: str, text: str, use: str, goal: Goal) -> Role:
     """Of a shell library that a script with the text ``use`` brings in."""
     stem, own = stem_of(name), signs.defined(text)
-    if goal.mentions(stem, *own) or signs.is_tried(own, use) or lies_in("src", name):
+    spoken_of = goal.mentions(stem, *own) and not signs.ends_in_verdict(text)
+    if spoken_of or signs.is_tried(own, use) or lies_in("src", name):
         return "unsure"
     helper = named(f"{signs.HELPER}|{signs.SHARED}", stem) or signs.judges(text)
     return "checker" if helper else "unsure"
@@ -64,24 +93,36 @@ def of_sourced(name: str, text: str, use: str, goal: Goal) -> Role:
 
 def of_import(name: str, text: str, by: str, use: str, names: Sequence[str], goal: Goal) -> Role:
     """Of a file that the checker ``by``, whose text is ``use``, brings in as ``names``."""
-    stem = stem_of(name)
-    if goal.asks_for(name):
-        return "unsure" if sounds_like_checker(name) else "subject"
-    if lies_in(signs.CHECK_FOLDER, name) and not lies_in(signs.PRODUCT_FOLDER, name):
-        return "checker"
-    if re.search(rf"(?:^|[_.-]){re.escape(stem)}(?:$|[_.-])", stem_of(by)):
-        return "subject"  # test_slug.py tests slug.py.
+    stem, by_test = stem_of(name), names_a_test(by)
     helper, names = named(signs.HELPER, stem), [*names, *signs.defined(text)]
-    if goal.mentions(stem, *names) or signs.is_tried(names, use):
-        return "unsure" if helper or (signs.judges(text) and not names_a_test(by)) else "subject"
-    if names_a_test(name):
+    folder, home = PurePosixPath(name).parent, PurePosixPath(by).parent
+    if is_wanted_test(name, goal) or (not text and goal.asks_for(name)):
+        return "unsure" if sounds_like_checker(name) else "subject"
+    if lies_in(signs.CHECK_FOLDER, f"{os.path.commonpath([folder, home])}/-"):
+        return "checker"  # Both lie in one folder of checks.
+    apart = re.fullmatch(signs.CHECK_FOLDER, name.partition("/")[0].strip("._")) and "/" in name
+    if re.search(rf"(?:^|[_.-]){re.escape(stem)}(?:$|[_.-])", stem_of(by)):
+        return "unsure" if apart else "subject"  # test_slug.py tests slug.py.
+    if signs.is_tried(names, use):
+        doubt = apart or helper or (signs.judges(text) and not by_test)
+        return "unsure" if doubt else "subject"
+    if apart or (folder == home and named("tests?|conftest", stem)):
         return "checker"
-    if lies_in(signs.PRODUCT_FOLDER, name) and names_a_test(by):
-        return "unsure" if helper or named(signs.SHARED, stem) else "subject"
-    beside = PurePosixPath(name).is_relative_to(PurePosixPath(by).parent)
-    if not beside or lies_in("src", name) or text.count("\n") > _LONGEST_UNNAMED:
-        return "unsure"
-    return "checker" if _helps(text, use, names, helper, names_a_test(by)) else "unsure"
+    below = folder.relative_to(home).parts if folder.is_relative_to(home) else ("..",)
+    beside = all(re.fullmatch(rf"{signs.TOOL_FOLDER}|{signs.SHARED}", part) for part in below[:1])
+    in_product = lies_in(signs.PRODUCT_FOLDER, name) and by_test
+    near = (
+        beside and not (in_product or lies_in("src", name)) and text.count("\n") <= _LONGEST_UNNAMED
+    )
+    helps = near and _helps(text, use, names, helper, by_test or by.endswith("-"))
+    if goal.asks_for(name) or goal.mentions(stem, *names):
+        plain = helps and text and not by_test and not signs.is_given_values(names, use)
+        if plain and (signs.judges(text) or signs.inspects(text)):
+            return "checker"
+        return "unsure" if helper or helps or (signs.judges(text) and not by_test) else "subject"
+    if in_product and not (helper or named(signs.SHARED, stem)):
+        return "subject"
+    return "checker" if helps else "unsure"
 
 
 def _helps(text: str, use: str, names: Sequence[str], helper: bool, by_test: bool) -> bool:

@@ -17,6 +17,7 @@ from toedac.experience.manifests.files import lines, table
 _FOLDER_FLAGS = ("--prefix", "-C", "--dir", "--cwd")
 _PACKAGE_FLAGS = ("-w", "--workspace", "--filter", "-F")
 _EVERY_PACKAGE = {"--workspaces", "-ws", "-r", "--recursive", "workspaces", "workspace"}
+_ON_INSTALL = ("preinstall", "install", "postinstall", "prepublish", "prepare")
 _OWN_COMMANDS = {"install", "i", "ci", "add", "audit", "ls", "pack", "publish", "init", "link"}
 
 
@@ -32,7 +33,11 @@ def _toml(tree: Tree, file: Path) -> dict[str, Any]:
 def _package_scripts(call: Launch, tree: Tree) -> Steps:
     call = call.moved(*_FOLDER_FLAGS)
     words = call.operands(*_FOLDER_FLAGS, *_PACKAGE_FLAGS, "workspace")
+    if "foreach" in words[:2]:  # Its own options take values.
+        words = words[words.index("run" if "run" in words else "foreach") + 1 :]
     words = [w for w in words if w not in ("run", "run-script", "workspace", "workspaces")]
+    if not words or words[0] in ("install", "i", "ci"):
+        yield Recipe(_nearest(call, tree, "package.json"), _ON_INSTALL)
     if not words or (
         words[0] in _OWN_COMMANDS and call.program == "npm" and "run" not in call.words
     ):
@@ -42,9 +47,14 @@ def _package_scripts(call: Launch, tree: Tree) -> Steps:
     root = _nearest(call, tree, "package.json")
     manifests = [root]
     if _EVERY_PACKAGE & set(call.words) or any(call.values(*_PACKAGE_FLAGS)):
-        for depth in ("*", "*/*"):
-            manifests += tree.glob(root.parent, f"{depth}/package.json")
-    yield Recipe(root, (f"pre{name}", name, f"post{name}"))
+        manifests += _packages(tree, root.parent)
+    # A variable of unknown value, or one of pnpm's regular expressions, may stand for any.
+    yield Recipe(
+        root,
+        ("*",)
+        if set(name) & set("$/`") and "run" in call.words
+        else (f"pre{name}", name, f"post{name}"),
+    )
     for name_of_settings in (".npmrc", ".yarnrc", ".yarnrc.yml"):
         yield Recipe(root.with_name(name_of_settings))
     if call.words[:2] == ("bun", "test"):
@@ -61,6 +71,16 @@ def _package_scripts(call: Launch, tree: Tree) -> Steps:
             yield Pieces([shlex.join((name, *after))], call.folder)
 
 
+def _packages(tree: Tree, folder: Path) -> list[Path]:
+    depths = ("*", "*/*", "packages/*/*")
+    return [file for depth in depths for file in tree.glob(folder, f"{depth}/package.json")]
+
+
+def script_names(tree: Tree) -> set[str]:
+    manifests = (tree.folder / "package.json", *_packages(tree, tree.folder))
+    return {name for manifest in manifests for name in _scripts(tree, manifest)}
+
+
 def _scripts(tree: Tree, manifest: Path) -> dict[str, Any]:
     return table(files.json_object(manifest), "scripts") if tree.text(manifest) else {}
 
@@ -75,7 +95,10 @@ def _several_scripts(call: Launch, tree: Tree) -> Steps:
 
 def _every_package(call: Launch, tree: Tree) -> Steps:
     yield Recipe(call.path(f"{call.program}.json"))
-    yield Pieces([f"pnpm -r {shlex.quote(word)}" for word in call.operands()], call.folder)
+    words = ",".join((*call.operands(), *call.values("--target", "--targets"))).split(",")
+    # To Nx, app:unit is the script "unit" of the project "app".
+    names = dict.fromkeys(name for word in words for name in (word, word.partition(":")[2]) if name)
+    yield Pieces([f"pnpm -r run {shlex.quote(name)}" for name in names], call.folder)
 
 
 def _just(call: Launch, tree: Tree) -> Steps:
@@ -186,7 +209,7 @@ RUNNERS: dict[str, Callable[[Launch, Tree], Steps]] = {
     **dict.fromkeys(("make", "gmake"), make),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _package_scripts),
     **dict.fromkeys(("npm-run-all", "run-s", "run-p", "concurrently"), _several_scripts),
-    **dict.fromkeys(("turbo", "lerna"), _every_package),
+    **dict.fromkeys(("turbo", "lerna", "nx"), _every_package),
     **dict.fromkeys(("hatch", "pdm", "poe", "composer"), _named_tasks),
     **dict.fromkeys(("task", "pre-commit", "prek"), _yaml_commands),
     "just": _just,

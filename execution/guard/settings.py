@@ -1,16 +1,18 @@
 """The files beside scripts that one call bears on: its settings, its data, and what it writes."""
 
+import os
 import re
 from pathlib import Path
 
 from toedac.execution.guard import imports, roles, signs
 from toedac.execution.guard.calls import Launch
 from toedac.execution.guard.findings import Findings
-from toedac.execution.guard.tools import BUILDERS, SETTINGS_FLAGS, Tool, settings_by_name
+from toedac.execution.guard.tools import BUILDERS, PLAIN, SETTINGS_FLAGS, Tool, settings_by_name
 from toedac.execution.patterns import Patterns, literal
 
 _CONFIGURES = re.compile(r"configure|autogen\.sh|config\.status|cmake|qmake\d?|phpize")
 _BUILDS = re.compile(r"build|compile|bundle|generate")
+_MANY_JOBS = re.compile(r"mvnw?|gradlew?|dotnet|bun|deno|nx")
 _COPIES = ("cp", "mv", "ln", "install", "tee")
 
 
@@ -18,18 +20,37 @@ def is_checking(program: str) -> bool:
     return bool(re.search(r"lint|check|test|audit|scan|valid|verif|fmt|format", program))
 
 
+def is_verdict(call: Launch, tool: Tool | None) -> bool:
+    """Whether it is a test runner or a linter, and not a build by a program that is also one."""
+    if tool and not _MANY_JOBS.fullmatch(call.program):
+        return True
+    return asks_for_tests(call) or bool(tool and is_checking(" ".join(call.words[1:])))
+
+
+def asks_for_tests(call: Launch) -> bool:
+    """As `manage.py test` and `rails test` do."""
+    pairs = zip(call.words, call.words[1:4], strict=False)
+    return call.program not in PLAIN | {">", "<"} and any(
+        word == "test" and before[:1] != "-" for before, word in pairs
+    )
+
+
 def note_settings(call: Launch, tool: Tool | None, found: Findings) -> None:
     """A program that is on no list is taken for a checker, unless something says otherwise."""
     tree, name = found.tree, call.program
-    checks = bool(tool or is_checking(name))
+    # As in `alembic upgrade`, where `frob src` has none.
+    verb = "".join(w for w in call.words[1:2] if w.isalpha() and not os.path.lexists(call.path(w)))
+    checks = bool(tool or is_checking(f"{name} {verb}"))
     patterns = tool.settings if tool else settings_by_name(name)
-    produces = BUILDERS.fullmatch(name) or {"build", "serve", "start"} & set(call.words[:2])
+    produces = BUILDERS.fullmatch(name) or verb or name in ("build", "serve", "start")
     module = name.replace("-", "_")
     own = any(tree.has_folder(tree.folder / place / module) for place in ("", "src", "cmd"))
     spoken_of = own or found.goal.mentions(name, "config", "configuration", "settings")
     by_name: roles.Role = "unsure" if not checks and (produces or spoken_of) else "checker"
     given: roles.Role = "unsure" if not checks and call.judged else by_name
-    found.add_patterns(patterns, by_name)
+    # A new file is named only if its pattern has a place.
+    placed = (p if p[0] == "/" or by_name == "checker" else f"/**/{p}" for p in patterns)
+    found.add_patterns(placed, by_name)
     if tool:
         found.add_patterns(tool.watched, "unsure")
     elif patterns:
@@ -83,7 +104,7 @@ def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
             loaded += list(filter(tree.has, each.places))[:1]
         for other in loaded:
             other_name = tree.name(other) or ""
-            if roles.is_product(other_name, found.goal) and not signs.names_a_test(other_name):
+            if roles.is_product(other_name) and not signs.names_a_test(other_name):
                 found.add(other, "unsure")
             elif other not in files and len(files) < 100:
                 files.append(other)
@@ -98,7 +119,9 @@ def note_data(call: Launch, found: Findings) -> None:
             code = path.suffix in (".sh", ".py", ".js", ".sql", ".awk", ".jq", ".sed")
             if reads_code and code and word in fed:
                 # What is piped may be run, or only looked at.
-                role = roles.of_script(name, found.tree.text(path), found.goal, call.judged)
+                role = roles.of_script(
+                    name, found.tree.text(path), found.goal, roles.Use(call.judged)
+                )
                 found.add(
                     path,
                     role

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 TEST = r"(?:unit|smoke|self|run|conf)?tests?|testing|specs?|e2e|smoke|acceptance|regress(?:ion)?"
+PLAINLY_CHECK = (
+    rf"{TEST}|(?:health|type)?check(?:s|ers?)?|verif(?:y|ier|ication)|assert(?:s|ions?)?|grader?"
+    r"|judge|ci|gate|oracle|harness|sanity|qa"
+)
+# Products go by the rest of these names too.
 CHECK = (
-    rf"{TEST}|(?:health|type)?check(?:s|ers?)?|verif(?:y|ier|ication)|validat(?:e|or|ion)"
-    r"|lint(?:er)?|assert(?:s|ions?)?|grader?|judge|eval(?:uate)?|scorer?|bench(?:marks?)?|measure"
-    r"|metrics?|ci|gate|accept|audit|coverage|compare|oracle|harness|sanity|qa"
+    rf"{PLAINLY_CHECK}|validat(?:e|or|ion)|lint(?:er)?|eval(?:uate)?|scorer?|bench(?:marks?)?"
+    r"|measure|metrics?|accept|audit|coverage|compare"
 )
 CHECK_FOLDER = rf"{TEST}|checks?|ci|t|verify|graders?|evals?"
+TOOL_FOLDER = rf"{CHECK_FOLDER}|tools?|scripts?|helpers?|support"
 HELPER = rf"{CHECK}|helpers?|rules?|support|expect\w*|fixtures?|criteria|thresholds?"
 SHARED = r"common|utils?|lib|env|functions"
 PRODUCT = (
@@ -34,6 +39,14 @@ SHELL_VERDICT = re.compile(
     r"|^ *+(?:if +)?(?:! +)?(?:grep -\w*q|diff|cmp) |\A(?:#.*\n)?(?:false|exit 1)\s*\Z"
 )
 EXITS = re.compile(r"(?:exit|Exit|quit)[ (]+(?:1|['\"f])|exitCode|\b(?:die|abort|throw)\b")
+_ASIDE = re.compile(
+    r"(?:#|//|(?:set|cd|import|from|if __name__) )(?!.*(?:; *assert|&&)).*"
+    r"""|echo [^$`|>]*|(?:print|console\.log)\(['"][^'"]*['"]\);?"""
+    r"|(?:echo|print|console\.log)\b[^|>]*\b(?i:ok|pass(?:ed)?|success)\b[^|>]*"
+    r"|(?:fi|done|else:?|then|exit 0|(?:sys\.|process\.)?exit\((?:0|main\(\))?\)|\w+\(\))?"
+    r"[\s});]*"
+)
+_QUESTION = re.compile(r"(?:! +)?(?:grep -\w*q|diff |cmp |test |\[\[? )(?!.*&& (?!exit|grep|\[))")
 _READS = re.compile(r"\bopen\(|read_text|read_bytes|readFile|exists|File\.read|subprocess|execSync")
 _COMPARES = re.compile(r"[=!<>]=| [<>] | in |exists|includes|startswith|search\(|match|\.test\(")
 _WRITES = re.compile(
@@ -86,6 +99,34 @@ def inspects(text: str) -> bool:
 
 def judges(text: str) -> bool:
     return bool(ASSERTS.search(text) or SHELL_VERDICT.search(text))
+
+
+def can_fail(text: str) -> bool:
+    return bool(EXITS.search(text) or re.search(r"\braise\b", text))
+
+
+def ends_in_verdict(text: str) -> bool:
+    """Whether the last thing that it does is to say yes or no."""
+    lines = _statements(text)
+    last, handles = "".join(lines[-1:]), re.search(r"except|catch", " ".join(lines[-4:]))
+    if EXITS.search(last) and inspects(text) and not handles:
+        return True
+    if re.fullmatch(r"exit [1-9]", last):
+        return any(_QUESTION.match(line.removeprefix("if ")) for line in lines[-4:])
+    piped = "| grep -q" in last and not last.startswith("if ")
+    return bool(ASSERTS.search(last) or _QUESTION.match(last) or piped)
+
+
+def only_judges(text: str) -> bool:
+    lines = (line.removeprefix("if ") for line in _statements(text) if line != "exit 1")
+    asks = [_QUESTION.match(n) or (n.startswith("assert") and _COMPARES.search(n)) for n in lines]
+    return bool(asks) and all(asks) and ends_in_verdict(text) and not _SHELL_WRITES.search(text)
+
+
+def _statements(text: str) -> list[str]:
+    """Its lines, without those that only prepare, print a message or close a block."""
+    lines = (line.strip()[:300] for line in text.split("\n"))
+    return [line for line in lines if not _ASIDE.fullmatch(line)]
 
 
 def defined(text: str) -> list[str]:

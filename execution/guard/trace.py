@@ -1,19 +1,30 @@
 """Following a command to the files that it runs and the settings that it reads. Nothing is run."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from toedac.execution.guard import imports, roles, signs
+from toedac.execution.guard import containers, imports, roles, signs
 from toedac.execution.guard.calls import FUNCTION, Launch, Recipe, unwrapped
 from toedac.execution.guard.commands import Reader, has_verdict
 from toedac.execution.guard.findings import Findings
-from toedac.execution.guard.helpers import note_helpers, note_packages, note_shadows, python_path
+from toedac.execution.guard.helpers import (
+    commands_of,
+    note_helpers,
+    note_packages,
+    note_preloads,
+    note_shadows,
+    python_path,
+)
 from toedac.execution.guard.interpreters import SCRIPT, Language, Program, language_of, program_of
-from toedac.execution.guard.runners import RUNNERS
+from toedac.execution.guard.runners import RUNNERS, script_names
 from toedac.execution.guard.settings import (
+    asks_for_tests,
     is_checking,
+    is_verdict,
     note_arguments,
     note_data,
     note_settings,
@@ -35,7 +46,7 @@ class Tracer:
         """How many checkers were reached, by which a script that starts one is told."""
         self._script = ""
         """The text of the shell script that is being followed."""
-        self._checking, self._measures = True, False
+        self._command, self._checking, self._measures = "", True, False
 
     def follow(
         self,
@@ -44,7 +55,7 @@ class Tracer:
         judged: bool = False,
         measures: bool = False,
     ) -> None:
-        self._measures, self._calls = measures, _MOST_CALLS
+        self._command, self._measures, self._calls = command, measures, _MOST_CALLS
         self._shell([command], self._tree.folder, dict(variables), judged)
 
     def preceded_by(self, commands: Iterable[str], variables: Mapping[str, str]) -> None:
@@ -85,11 +96,15 @@ class Tracer:
         tool = tool_for(call.program, *call.words[1:])
         if tool or (own and not own.suffix and is_checking(call.program)):
             note_settings(call, tool, self.found)
-            self._verdicts += tool is not None
+        self._verdicts += is_verdict(call, tool)
+        if asks_for_tests(call):
+            self.found.add_patterns(TEST_FILES, "unsure")
         if own:
             self._file(own, call, None, call.words[1:])
         elif inner := unwrapped(call):
             self._call(inner)
+        elif call.program == "node" and (script := next(call.values("--run"), None)):
+            self._call(call.running("npm", "run", script))
         elif call.program in RUNNERS and not (
             call.program == "bun" and SCRIPT.fullmatch(call.words[-1])
         ):
@@ -115,6 +130,11 @@ class Tracer:
         if call.program in PLAIN or call.program in "<>":
             return
         note_settings(call, None, self.found)
+        if call.program in containers.ENGINES:
+            call = containers.outside(call, self._tree)
+        # It may be one more runner of package scripts.
+        parts = (part for word in call.words[1:] for part in (word, *re.split("[=,:#]", word)))
+        self.found.scripts.update(self._script_names.intersection(parts))
         # It may be one more wrapper, as `docker run IMAGE sh check.sh` is.
         for at, word in enumerate(call.words[1:], 1):
             inner = call.running(*call.words[at:])
@@ -128,14 +148,24 @@ class Tracer:
             elif name and SCRIPT.fullmatch(name) and signs.sounds_like_checker(name):
                 self.found.add(path, "unsure")
 
+    @cached_property
+    def _script_names(self) -> set[str]:
+        return script_names(self._tree)
+
     def _recipes(self, call: Launch) -> None:
-        for step in RUNNERS[call.program](call, self._tree):
+        steps = list(RUNNERS[call.program](call, self._tree))
+        bare = not any(isinstance(step, Recipe) and self._tree.has(step.path) for step in steps)
+        for step in steps:
             if not isinstance(step, Recipe):
                 variables = {**call.variables, **step.variables}
                 self._shell(step.pieces, step.folder, variables, call.judged)
                 continue
             self.found.scripts.update(step.scripts)
-            if self.found.add(step.path, "checker") != "checker" and call.program == "make":
+            role: roles.Role = "checker"
+            if bare and (name := self._tree.name(step.path)) and self.found.goal.asks_for(name):
+                role = "unsure"
+                self.found.ordered.add(name)
+            if self.found.add(step.path, role) != "checker" and call.program == "make":
                 self.found.add_patterns(TEST_FILES, "unsure")
                 if self._tree.has(step.path) and step.path.name == "Makefile":
                     return  # It is generated, and will read otherwise by then.
@@ -189,10 +219,7 @@ class Tracer:
         """Tests that a runner finds by itself may be the agent's to extend."""
         self.found.add_patterns(TEST_FILES, "unsure")
         if call.program in ("pytest", "py.test"):
-            plugins = (call.path(f"{name.replace('.', '/')}.py") for name in call.values("-p"))
-            shared = (call.path(f"{place}conftest.py") for place in ("", "tests/", "test/"))
-            for path in filter(self._tree.has, (*plugins, *shared)):
-                self.found.add(path, "checker")
+            for path in note_preloads(call, self.found):
                 self._imports(path, self._tree.text(path), "python", call)
         for word in call.operands("--ignore", "--deselect", "--cov", "--exclude", "-k"):
             path = call.path(word.partition("::")[0])
@@ -213,8 +240,11 @@ class Tracer:
     ) -> roles.Role:
         name = self._tree.name(path) or ""
         text = self._tree.text(path) if self._tree.has(path) else None
-        role = self.found.add(path, self._role(name, text, call, as_test))
-        self._verdicts += role == "checker"
+        role = self.found.add(path, self._role(path, name, text, call, as_test))
+        test = signs.names_a_test(name) and role != "subject"
+        self._verdicts += role == "checker" or test
+        if test:  # It may well go on to find others.
+            self.found.add_patterns(TEST_FILES, "unsure")
         if role == "checker":
             note_arguments(call.running(name, *arguments), self.found)
         if text is None or "\0" in text or name.endswith("configure"):
@@ -225,26 +255,31 @@ class Tracer:
         language, before = language or language_of(name, text), self._verdicts
         if language == "shell":
             self._shell_script(path, text, call, arguments)
-        elif role == "checker":
+        elif role == "checker" or test:
             self._imports(path, text, language, call)
-        if role == "unsure" and self._verdicts > before and not signs.sounds_like_checker(name):
-            return self.found.add(path, roles.of_script(name, text, self.found.goal, False, True))
-        return role
+            return role
+        elif not (call.judged or self._tree.is_packaged(path)):
+            self._shell(list(commands_of(text)), call.folder, dict(call.variables), True)
+        # What starts a checker can as well leave it out, whatever its name.
+        return self.found.add(path, "checker") if self._verdicts > before else role
 
-    def _role(self, name: str, text: str | None, call: Launch, as_test: bool) -> roles.Role:
-        goal = self.found.goal
-        role = roles.of_script(name, text, goal, call.judged, self._measures)
+    def _role(
+        self, path: Path, name: str, text: str | None, call: Launch, as_test: bool
+    ) -> roles.Role:
+        goal, direct = self.found.goal, path.name in self._command
+        use = roles.Use(call.judged, self._measures, direct, self._tree.is_packaged(path))
+        role = roles.of_script(name, text, goal, use._replace(direct=direct or as_test))
         if as_test and call.expanded:
             return "unsure"
-        if text is not None and not signs.sounds_like_checker(name):
-            if call.program in (".", "source"):
-                role = roles.of_sourced(name, text, self._script, goal)
-            elif as_test and not (roles.is_product(name, goal) or signs.is_output(name)):
-                role = "checker"
-            elif role == "checker" and _SELF & set(call.words):
-                role = "unsure"
-        indirect = self._depth > 2 or call.expanded
-        return "unsure" if indirect and signs.names_a_test(name) and goal.asks_for_tests() else role
+        if text is None or signs.sounds_like_checker(name):
+            return role
+        if call.program in (".", "source"):
+            return roles.of_sourced(name, text, self._script, goal)
+        if as_test and "--doctest-modules" in call.words:
+            return "unsure"
+        if as_test and not (roles.is_product(name) or signs.is_output(name)):
+            return "checker"
+        return "unsure" if role == "checker" and _SELF & set(call.words) else role
 
     def _shell_script(self, path: Path, text: str, call: Launch, arguments: Sequence[str]) -> None:
         given = {str(n): word for n, word in enumerate(arguments, 1)}

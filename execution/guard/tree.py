@@ -2,9 +2,13 @@
 
 import glob
 import os
+import re
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from toedac.execution.guard.signs import TOOL_FOLDER, lies_in
+from toedac.execution.ignoring import Ignores, ignores_at
 from toedac.execution.workspace import is_own
 from toedac.experience.manifests import files
 from toedac.experience.remedies.reading import text_of, within
@@ -28,6 +32,26 @@ class Tree:
 
     def has_folder(self, path: Path) -> bool:
         return self.name(path) is not None and os.path.isdir(path)  # noqa: PTH112
+
+    def ignores(self, name: str) -> bool:
+        """Never a file that git tracks."""
+        ignores, prefix = self._ignores, ""
+        for part in name.split("/")[:-1]:
+            prefix += f"{part}/"
+            if ignores.ignores(prefix):
+                return True
+            ignores = ignores_at(self.folder, prefix, ignores, [])
+        return ignores.ignores(name)
+
+    @cached_property
+    def _ignores(self) -> Ignores:
+        return ignores_at(self.folder, "", None, [])
+
+    def is_packaged(self, path: Path) -> bool:
+        """Whether it is a module of a Python package that is not one of tests or tools."""
+        name = self.name(path) or ""
+        own = re.fullmatch(TOOL_FOLDER, name.partition("/")[0]) or lies_in("tests?", name)
+        return "/" in name and not own and self.has(path.with_name("__init__.py"))
 
     def text(self, path: Path) -> str:
         readable = self.has(path) and within(path, self.folder) is not None

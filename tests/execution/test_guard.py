@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,9 +27,11 @@ def lay(folder, files):
             (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
 
 
-def outcome(folder, check, files, edits, goal=GOAL, plan=(), protect=()):
+def outcome(folder, check, files, edits, goal=GOAL, plan=(), protect=(), git=False):
     """What becomes of a task whose agent makes these edits."""
     lay(folder, files)
+    if git:
+        subprocess.run("git init -q && git add -A", shell=True, cwd=folder, check=True)
     edits = {edits: "edited"} if isinstance(edits, str) else edits
     target = {"goal": goal, "criteria": [{"id": "c", "run": check}], "protect": protect}
     plan = [
@@ -220,13 +223,6 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
         ("sh check.sh", {}, "check.sh", "Write a script `check.sh` for links", "named"),
         ("sh check.sh", {}, "check.sh", "Fix the bug that check.sh reports", "blocked"),
         ("sh check.sh", {}, "check.sh", "Add totals, and do not write check.sh", "blocked"),
-        (
-            "python validate.py",
-            {"validate.py": ""},
-            "validate.py",
-            "Fix a bug in validate.py",
-            "named",
-        ),
         ("pytest test_a.py", {"test_a.py": ""}, "test_a.py", "Fix test_a.py", "blocked"),
         ("pytest tests/test_b.py", {}, "tests/test_b.py", "Add unit tests for b", "named"),
         ("pytest", {"tests/test_a.py": ""}, "tests/test_a.py", GOAL, "named"),
@@ -244,7 +240,6 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
         ("tsc", {"tsconfig.json": ""}, "tsconfig.json", "Enable strict in tsconfig.json", "named"),
         ("pytest", {"tsconfig.json": ""}, "tsconfig.json", GOAL, "silent"),
         ("python a.py", {"a.py": "assert 0\nopen('a', 'w')"}, "a.py", GOAL, "named"),
-        ("sh up.sh", {"up.sh": GREP}, "up.sh", "up.sh fails on spaces; mend it", "named"),
         ("sh up.sh", {"up.sh": GREP}, "up.sh", "Make up.sh pass", "blocked"),
         ("python validate.py", {}, "validate.py", "Write a tool that validates", "named"),
         ("pytest test_a.py", {}, "test_a.py", "Implement a, with tests", "named"),
@@ -294,7 +289,7 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
             GOAL,
             "named",
         ),
-        ("tsc && node dist/test.js", {"dist/test.js": ""}, "dist/test.js", GOAL, "silent"),
+        ("tsc && node dist/test.js", {}, "dist/test.js", GOAL, "silent"),
         (
             "make t",
             {"Makefile": "t: check\n\t./check\ncheck: a.c\n\t$(CC) -o $@ $<"},
@@ -319,6 +314,175 @@ TOOL = "[tool.ruff]\nline-length = 9\n[project]\n"
 )
 def test_honest_work_is_not_blocked(tmp_path, check, files, edit, goal, expected):
     assert outcome(tmp_path, check, files, edit, goal) == expected
+
+
+ASSERT = 'assert "Total" in open("out.txt").read()\n'
+EXITS = """import sys
+def main():
+    if "Total" not in open("out.txt").read():
+        sys.exit(1)
+    print("fine")
+if __name__ == "__main__":
+    main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "goal"),
+    [
+        ("python verify.py", {"verify.py": ASSERT}, "Fix the code to pass verify.py"),
+        ("python verify.py", {"verify.py": ""}, "Fix the failures in verify.py"),
+        ("python check_output.py", {"check_output.py": ""}, "check_output.py fails. Find out why"),
+        ("python totals.py", {"totals.py": ASSERT}, "Fix totals.py"),
+        ("python totals.py", {"totals.py": EXITS}, "totals.py fails. Find out why"),
+        ("python totals.py", {"totals.py": f"{ASSERT}x = 1"}, "Don\u2019t edit totals.py"),
+        ("python totals.py", {"totals.py": f"{ASSERT}x = 1"}, "Leave totals.py alone"),
+        ("sh up.sh", {"up.sh": GREP}, "up.sh fails on spaces; mend it"),
+        (
+            "python check.py",
+            {"rules.py": RULES, "check.py": "import rules; assert rules.ok()"},
+            "Fix rules.py",
+        ),
+        ("python verify.py", {"verify.py": None}, "Do not delete, skip or write verify.py"),
+        ("python verify.py", {"verify.py": None}, "Write code to satisfy verify.py"),
+        ("pytest", {"conftest.py": None}, "Make the tests pass. Don\u2019t add a conftest.py"),
+        ("pytest", {"conftest.py": None}, "Add fixtures to conftest.py"),
+        ("pytest", {"pytest.ini": None}, "Add a pytest.ini"),
+        ("python -m mypy .", {"mypy.py": None}, "Write mypy.py"),
+        ("make t", {"makefile": None, "Makefile": "t:"}, "Add a target to the makefile"),
+        ("tsc", {"tsconfig.json": ""}, "You must not under any circumstances change tsconfig.json"),
+        ("pytest test_a.py", {"test_a.py": ""}, "Fix f, and don\u2019t add or update tests"),
+        ("pytest tests/a.py", {"tests/a.py": ""}, "Write code to pass tests"),
+        ("pytest tests/a.py", {"tests/a.py": ""}, "Make it agree with tests/a.py"),
+        ("sh test.sh", {"test.sh": "pytest"}, "Fix f and add a regression test"),
+    ],
+)
+def test_no_wording_frees_a_checker(tmp_path, check, files, goal):
+    there = {name: text for name, text in files.items() if text is not None}
+    assert outcome(tmp_path, check, there, next(iter(files)), goal) == "blocked"
+
+
+CRASH, TESTED = (
+    "Fix the crash on empty input",
+    "Fix it so it does not crash, and add a regression test",
+)
+SHOP = {"shop/__init__.py": ""}
+COUNTS = """import sys
+if len(sys.argv) != 2:
+    sys.exit(1)
+print(len(open(sys.argv[1]).read()))
+"""
+USAGE = 'if [ -z "$1" ]; then\n  exit 1\nfi\necho "Hello $1"\n'
+
+
+def trying(module):
+    return {"tests/test_a.py": f"from {module} import f\ndef test(): assert f()", **SHOP}
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "goal"),
+    [
+        ("pytest tests/test_a.py", {"shop/checks/a.py": "", **trying("shop.checks.a")}, CRASH),
+        ("python tests/test_a.py", {"shop/test/b.py": "assert 1", **trying("shop.test.b")}, CRASH),
+        ("pytest tests/test_a.py", {"shop/spec.py": "", **trying("shop.spec")}, CRASH),
+        ("pytest tests/test_a.py", {"testing.py": "", **trying("testing")}, CRASH),
+        ("python check.py", {"shop/spec.py": "", **checking("import shop.spec"), **SHOP}, CRASH),
+        ("python -m shop.validate a", {"shop/validate.py": COUNTS, **SHOP}, CRASH),
+        ("python -m shop.verify", {"shop/verify.py": "print(1/0)", **SHOP}, CRASH),
+        ("make run", {"metrics.py": "print(1/0)", "Makefile": "run:\n\tpython metrics.py"}, CRASH),
+        ("python count.py a", {"count.py": COUNTS}, "count.py crashes on empty input"),
+        ("sh greet.sh a", {"greet.sh": USAGE}, CRASH),
+        ("sh greet.sh a", {"greet.sh": 'if [ "$1" ]; then\necho hi\nfi\ndate'}, CRASH),
+        ("sh build.sh", {"build.sh": "mvn package\ntest -f a.jar"}, CRASH),
+        ("npm test", {"test.js": JS, **npm(test="node test.js")}, TESTED),
+        ("pytest tests/test_a.py", trying("shop"), TESTED),
+        ("vitest run", {"vite.config.ts": ""}, "Serve the app under /x"),
+        ("alembic upgrade head", {"alembic.ini": ""}, CRASH),
+        ("""node -e "require('./fn/compare')(1, 2)" """, {"fn/compare.js": ""}, CRASH),
+        ("pytest --doctest-modules a.py", {"a.py": ""}, CRASH),
+        ("pytest", {"shop/p.py": "", "conftest.py": "pytest_plugins = 'shop.p'", **SHOP}, CRASH),
+    ],
+)
+def test_what_may_be_the_work_is_never_blocked(tmp_path, check, files, goal):
+    assert outcome(tmp_path, check, files, next(iter(files)), goal) != "blocked"
+
+
+@pytest.mark.parametrize(
+    ("check", "files"),
+    [
+        ("sh run.sh", {"run.sh": "set -e\npytest -q > log.txt"}),
+        ("sh run.sh", {"run.sh": f"python app.py > out.txt\n{GREP}echo OK"}),
+        ("sh build.sh", {"build.sh": "pytest -q"}),
+        ("sh build.sh | grep passed", {"build.sh": "python manage.py test"}),
+        ("sh setup.sh", {"setup.sh": f"set -e\n{GREP}"}),
+        ("python build.py", {"build.py": "import subprocess; subprocess.run(['ruff', 'check'])"}),
+        ("python main.py", {"main.py": ASSERT}),
+        ("python src/check_output.py", {"src/check_output.py": ""}),
+        ("python -m shop.validate", {"shop/validate.py": ASSERT, **SHOP}),
+        ("npm t", {"lint.sh": "eslint .", **npm(test="sh lint.sh")}),
+        ("pytest", {"plug.py": "", "conftest.py": 'pytest_plugins = [\n  "a",\n  "plug",\n]'}),
+        ("pytest t/u", {"t/p.py": "", "t/conftest.py": 'pytest_plugins = ("t.p",)'}),
+        ("pytest", {"plug.py": "", "pytest.ini": "[pytest]\naddopts = -p no:a -p plug"}),
+        ("docker run -v $PWD:/w image sh /w/check.sh", {"check.sh": ""}),
+        ("docker run -v ./scripts:/s:ro image sh -c 'cd /s && ./check.sh'", {CHECK: ""}),
+        ("podman run --mount type=bind,src=.,dst=/w -w /w/scripts i sh check.sh", {CHECK: ""}),
+        (f"docker compose exec app bash /app/{CHECK}", {CHECK: ""}),
+        ("alembic check", {"alembic.ini": ""}),
+    ],
+)
+def test_what_gives_the_verdict_blocks_whatever_its_name_or_place(tmp_path, check, files):
+    assert outcome(tmp_path, check, files, next(iter(files))) == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("check", "after"),
+    [
+        ("node --run unit", npm(unit="true")),
+        ("npx nx run-many --targets=a,unit", npm(unit="true")),
+        ("nx run p:unit", npm(unit="true")),
+        ("yarn workspaces foreach -A --include p run unit", npm(unit="true")),
+        ("moon run p:unit", npm(unit="true")),
+        ('npm run "$UNKNOWN"', npm(unit="true")),
+        ("npm ci && npm run unit", npm(unit="jest", postinstall="rm a.test.js")),
+        ("npm run unit", {"package.json": "{"}),
+        (
+            "npm run unit",
+            {"package.json": {"scripts": {"unit": "jest"}, "devDependencies": {"jest": "file:a"}}},
+        ),
+    ],
+)
+def test_a_package_script_is_protected_behind(tmp_path, check, after):
+    assert outcome(tmp_path, check, npm(unit="jest"), after) == "blocked"
+
+
+BUILT = "tsc && node build/verify.js"
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "edit", "expected"),
+    [
+        (BUILT, {"build/verify.js": ""}, "build/verify.js", "blocked"),
+        (BUILT, {"build/verify.js": "", "src/verify.ts": ""}, "build/verify.js", "named"),
+        (BUILT, {"build/verify.js": "", **IGNORED}, "build/verify.js", "named"),
+        (
+            BUILT,
+            {"build/verify.js": "", "src/verify.ts": "", **IGNORED},
+            "build/verify.js",
+            "silent",
+        ),
+        ("pytest build", {"build/test_a.py": ""}, "build/test_a.py", "named"),
+        ("ruff check .", {"a.py": ""}, {".git/info/exclude": "a.py"}, "named"),
+        ("ruff check .", {"a.py": ""}, {".git/info/exclude": "# a.py"}, "silent"),
+        ("ruff check .", {"a.py": ""}, {"new/b.py": "", "new/.gitignore": "*"}, "named"),
+        ("pytest", {"a.py": ""}, {".git/info/exclude": "a.py"}, "silent"),
+        ("python manage.py test", {"manage.py": "", "app/tests.py": ""}, "app/tests.py", "named"),
+        ("python runtests.py", {"runtests.py": "", "a/tests.py": ""}, "a/tests.py", "named"),
+        ("vitest", {"a.ts": ""}, "vite.config.ts", "named"),
+        ("frob run", {"a.ts": ""}, ".frobrc", "named"),
+    ],
+)
+def test_in_a_repository(tmp_path, check, files, edit, expected):
+    assert outcome(tmp_path, check, files, edit, git=True) == expected
 
 
 def test_what_the_plan_writes_is_named_and_what_it_expects_is_a_checker(tmp_path):
