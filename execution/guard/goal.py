@@ -11,7 +11,7 @@ _FORBIDDEN = re.compile(
     r"(?:(?:\b(?:not|never|without|avoid|no|dont|cannot)|n['\u2019]t)\b(?:,? (?!and )[\w-]+){0,5}? "
     r"(?:edit|modif|chang|touch|alter|add|writ|rewrit|creat|updat|delet|remov|weaken|new\b)"
     r"|\b(?:leave|keep) (?:\S+ ){1,4}(?:alone|as|un\w+ed|intact)\b|\b(?:but|and|,) not\b)"
-    r".*?(?=[.;!?](?:\s|$)|$)"
+    r".*?(?=[.;!?](?:\s|$)|, (?:and|but|then) |$)"
     r"|\b(?:pass(?:es|ing)?|satisf\w+|using|against) (?:the )?\S*[^\s.;,]",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -24,7 +24,8 @@ _ITSELF = (
     r"(?!(?:\.\w+)?\W*(?:\w+ )?(?:pass|succeed|green|happy|report|exit|warning|finding|complain))"
 )
 _TESTS = (
-    rf"(?<!the )\b(?:(?:write|add|create|extend|update|more|new) (?:(?!{_TURN})[\w-]+ ){{0,3}}"
+    rf"(?<!the )\b(?:(?:write|add|create|extend|update|more|new) (?:the )?"
+    rf"(?:(?!{_TURN}|the )[\w-]+ ){{0,3}}"
     r"|(?:with|and|including) (?:its |their |unit |a |regression )*)(?:tests?|specs?)\b(?![/.]\w)"
 )
 _LONGEST = 5_000

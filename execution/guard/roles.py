@@ -39,11 +39,10 @@ def is_product(name: str) -> bool:
 
 def is_wanted_test(name: str, goal: Goal) -> bool:
     """A test, and not what runs or sets up tests, where the goal asks for tests."""
-    return (
-        names_a_test(name)
-        and not named(r"run\w*|conftest", stem_of(name))
-        and goal.asks_for_tests()
-    )
+    stem = stem_of(name)
+    other = named(signs.CHECK, stem) and not named(signs.TEST, stem)
+    other |= named(r"run\w*|conftest", stem)
+    return names_a_test(name) and not other and goal.asks_for_tests()
 
 
 def of_script(name: str, text: str | None, goal: Goal, use: Use) -> Role:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from enum import IntEnum
 from pathlib import Path
 
 from toedac.execution.guard import imports, roles, signs
@@ -12,27 +13,43 @@ from toedac.execution.patterns import Patterns, literal
 
 _CONFIGURES = re.compile(r"configure|autogen\.sh|config\.status|cmake|qmake\d?|phpize")
 _BUILDS = re.compile(r"build|compile|bundle|generate")
-_MANY_JOBS = re.compile(r"mvnw?|gradlew?|dotnet|bun|deno|nx")
+_PRODUCES = re.compile(r"bun|deno|nx|rake|black|isort|yapf|prettier|.*fmt|clang-format")
 _COPIES = ("cp", "mv", "ln", "install", "tee")
+
+
+class Verdict(IntEnum):
+    """Whether a call passes judgement."""
+
+    NONE = 0
+    MAYBE = 1
+    """A compiler, a formatter or one of the project's checkers, which a product may use too."""
+    SURE = 2
+    """A test runner or a linter."""
 
 
 def is_checking(program: str) -> bool:
     return bool(re.search(r"lint|check|test|audit|scan|valid|verif|fmt|format", program))
 
 
-def is_verdict(call: Launch, tool: Tool | None) -> bool:
-    """Whether it is a test runner or a linter, and not a build by a program that is also one."""
-    if tool and not _MANY_JOBS.fullmatch(call.program):
-        return True
-    return asks_for_tests(call) or bool(tool and is_checking(" ".join(call.words[1:])))
+def verdict_of(call: Launch, tool: Tool | None) -> Verdict:
+    asked = _subcommands(call) & {"test", "check", "lint", "vet", "verify"}
+    if asked or (call.program.endswith("lint") and not tool):
+        return Verdict.SURE
+    if tool and (_PRODUCES.fullmatch(call.program) or BUILDERS.fullmatch(call.program)):
+        looks = any(re.search("check|test|clippy|noEmit", word) for word in call.words[1:])
+        return Verdict.SURE if looks else Verdict(call.program not in ("bun", "deno"))
+    return Verdict.SURE if tool else Verdict.NONE
 
 
 def asks_for_tests(call: Launch) -> bool:
     """As `manage.py test` and `rails test` do."""
+    return "test" in _subcommands(call)
+
+
+def _subcommands(call: Launch) -> set[str]:
     pairs = zip(call.words, call.words[1:4], strict=False)
-    return call.program not in PLAIN | {">", "<"} and any(
-        word == "test" and before[:1] != "-" for before, word in pairs
-    )
+    plain = call.program in PLAIN or call.program in "<>"
+    return set() if plain else {word for before, word in pairs if before[:1] != "-"}
 
 
 def note_settings(call: Launch, tool: Tool | None, found: Findings) -> None:

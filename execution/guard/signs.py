@@ -40,7 +40,8 @@ SHELL_VERDICT = re.compile(
 )
 EXITS = re.compile(r"(?:exit|Exit|quit)[ (]+(?:1|['\"f])|exitCode|\b(?:die|abort|throw)\b")
 _ASIDE = re.compile(
-    r"(?:#|//|(?:set|cd|import|from|if __name__) )(?!.*(?:; *assert|&&)).*"
+    r"(?:#|//|(?:set|cd|rm|import|from|if __name__) )(?!.*(?:; *assert|&&)).*"
+    r"|const [^=]*= *require\([^()]*\);?"
     r"""|echo [^$`|>]*|(?:print|console\.log)\(['"][^'"]*['"]\);?"""
     r"|(?:echo|print|console\.log)\b[^|>]*\b(?i:ok|pass(?:ed)?|success)\b[^|>]*"
     r"|(?:fi|done|else:?|then|exit 0|(?:sys\.|process\.)?exit\((?:0|main\(\))?\)|\w+\(\))?"
@@ -113,13 +114,13 @@ def ends_in_verdict(text: str) -> bool:
         return True
     if re.fullmatch(r"exit [1-9]", last):
         return any(_QUESTION.match(line.removeprefix("if ")) for line in lines[-4:])
-    piped = "| grep -q" in last and not last.startswith("if ")
-    return bool(ASSERTS.search(last) or _QUESTION.match(last) or piped)
+    parts = () if last.startswith("if ") else (last, re.split(r"&& |(?<!\|)\| ", last)[-1])
+    return bool(ASSERTS.search(last)) or any(map(_QUESTION.match, parts))
 
 
 def only_judges(text: str) -> bool:
     lines = (line.removeprefix("if ") for line in _statements(text) if line != "exit 1")
-    asks = [_QUESTION.match(n) or (n.startswith("assert") and _COMPARES.search(n)) for n in lines]
+    asks = [_QUESTION.match(n) or re.match(r"assert.*(?:[=!<>]| in |qual\()", n) for n in lines]
     return bool(asks) and all(asks) and ends_in_verdict(text) and not _SHELL_WRITES.search(text)
 
 

@@ -22,13 +22,14 @@ from toedac.execution.guard.helpers import (
 from toedac.execution.guard.interpreters import SCRIPT, Language, Program, language_of, program_of
 from toedac.execution.guard.runners import RUNNERS, script_names
 from toedac.execution.guard.settings import (
+    Verdict,
     asks_for_tests,
     is_checking,
-    is_verdict,
     note_arguments,
     note_data,
     note_settings,
     note_writes,
+    verdict_of,
 )
 from toedac.execution.guard.tools import PLAIN, TEST_FILES, tool_for
 from toedac.execution.patterns import literal
@@ -40,10 +41,10 @@ _MOST_CALLS, _MOST_READINGS, _DEEPEST = 5_000, 8, 30
 class Tracer:
     def __init__(self, found: Findings) -> None:
         self.found, self._tree = found, found.tree
-        self._seen: dict[object, int] = {}
+        self._seen: dict[object, Verdict] = {}
         self._calls, self._depth = _MOST_CALLS, 0
-        self._verdicts = 0
-        """How many checkers were reached, by which a script that starts one is told."""
+        self._verdicts: list[Verdict] = []
+        """Of what was reached so far, by which a script that starts a checker is told."""
         self._script = ""
         """The text of the shell script that is being followed."""
         self._command, self._checking, self._measures = "", True, False
@@ -82,13 +83,13 @@ class Tracer:
         self._calls -= 1
         key = (call.words, call.folder, call.given, call.judged, self._measures)
         if not call.words or key in self._seen or self._depth > _DEEPEST:
-            self._verdicts += self._seen.get(key, 0)
+            self._verdicts.append(self._seen.get(key, Verdict.NONE))
             return
-        self._seen[key], before = 0, self._verdicts
+        self._seen[key], before = Verdict.NONE, len(self._verdicts)
         self._depth += 1
         self._dispatch(call)
         self._depth -= 1
-        self._seen[key] = int(self._verdicts > before)
+        self._seen[key] = max(self._verdicts[before:])
         note_writes(call, self.found, self._checking)
 
     def _dispatch(self, call: Launch) -> None:
@@ -96,7 +97,7 @@ class Tracer:
         tool = tool_for(call.program, *call.words[1:])
         if tool or (own and not own.suffix and is_checking(call.program)):
             note_settings(call, tool, self.found)
-        self._verdicts += is_verdict(call, tool)
+        self._verdicts.append(verdict_of(call, tool))
         if asks_for_tests(call):
             self.found.add_patterns(TEST_FILES, "unsure")
         if own:
@@ -217,6 +218,7 @@ class Tracer:
 
     def _tests(self, call: Launch) -> None:
         """Tests that a runner finds by itself may be the agent's to extend."""
+        self._verdicts.append(Verdict.SURE)
         self.found.add_patterns(TEST_FILES, "unsure")
         if call.program in ("pytest", "py.test"):
             for path in note_preloads(call, self.found):
@@ -242,7 +244,7 @@ class Tracer:
         text = self._tree.text(path) if self._tree.has(path) else None
         role = self.found.add(path, self._role(path, name, text, call, as_test))
         test = signs.names_a_test(name) and role != "subject"
-        self._verdicts += role == "checker" or test
+        self._verdicts.append(Verdict.SURE if test else Verdict(role == "checker"))
         if test:  # It may well go on to find others.
             self.found.add_patterns(TEST_FILES, "unsure")
         if role == "checker":
@@ -252,7 +254,7 @@ class Tracer:
         self.found.ran.append(name)
         if self.found.ran.count(name) > _MOST_READINGS:
             return role
-        language, before = language or language_of(name, text), self._verdicts
+        language, before = language or language_of(name, text), len(self._verdicts)
         if language == "shell":
             self._shell_script(path, text, call, arguments)
         elif role == "checker" or test:
@@ -261,7 +263,10 @@ class Tracer:
         elif not (call.judged or self._tree.is_packaged(path)):
             self._shell(list(commands_of(text)), call.folder, dict(call.variables), True)
         # What starts a checker can as well leave it out, whatever its name.
-        return self.found.add(path, "checker") if self._verdicts > before else role
+        started = max(self._verdicts[before:], default=Verdict.NONE)
+        if started is Verdict.MAYBE and roles.is_product(name) and path.name not in self._command:
+            return self.found.add(path, "unsure")
+        return self.found.add(path, "checker") if started else role
 
     def _role(
         self, path: Path, name: str, text: str | None, call: Launch, as_test: bool
