@@ -27,6 +27,8 @@ class TakenTurn(Model):
     """A digest of the workspace before it."""
     needed: bool = True
     """Whether a machine check of the criteria failed before it."""
+    exit_code: int | None = None
+    """Absent while it runs, and if it was cut short."""
     said: str | None = None
     """The agent's last words."""
     error: str | None = None

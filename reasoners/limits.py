@@ -7,16 +7,16 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from toedac.domain.base import parse_duration
+from toedac.experience.diagnosis.resets import as_epoch
 
 _RESET = re.compile(r"rate-?limit.*-reset")
-_EPOCH_SECONDS, _EPOCH_MILLISECONDS = 1e9, 1e12
 
 
 def retry_after(headers: Mapping[str, str], now: datetime) -> datetime | None:
-    return reset_time({k: v for k, v in headers.items() if k.lower().startswith("retry-")}, now)
+    return limit_resets({k: v for k, v in headers.items() if k.lower().startswith("retry-")}, now)
 
 
-def reset_time(headers: Mapping[str, str], now: datetime) -> datetime | None:
+def limit_resets(headers: Mapping[str, str], now: datetime) -> datetime | None:
     """Only ever a time to come: waiting for a past one would be retrying without a bound."""
     values = {name.lower(): value.strip() for name, value in headers.items()}
     for name, unit in (("retry-after-ms", "ms"), ("retry-after", "")):
@@ -39,11 +39,7 @@ def _remaining(name: str) -> str:
 def _moment(text: str, now: datetime) -> datetime | None:
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(number := parse_duration(text), float):
-            if number < _EPOCH_SECONDS:
-                return now + timedelta(seconds=number)
-            return datetime.fromtimestamp(
-                number / (1e3 if number >= _EPOCH_MILLISECONDS else 1), UTC
-            )
+            return as_epoch(number) or now + timedelta(seconds=number)
     for parse in (datetime.fromisoformat, parsedate_to_datetime):
         with suppress(ValueError, OverflowError):
             moment = parse(text)

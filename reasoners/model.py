@@ -29,7 +29,14 @@ from toedac.reasoners.answers import InvalidAnswer, read_answer, schema_for
 from toedac.reasoners.prices import Meter
 from toedac.reasoners.prompts import Prompt, prompt_for
 from toedac.reasoners.providers import Connector
-from toedac.reasoners.replies import failed, rejected, storable, timed_out, unreachable
+from toedac.reasoners.replies import (
+    failed,
+    rejected,
+    status_within,
+    storable,
+    timed_out,
+    unreachable,
+)
 from toedac.reasoners.transport import within
 
 _IMAGE_TYPES = {b"\xff\xd8": "image/jpeg", b"GI": "image/gif", b"RI": "image/webp"}
@@ -100,12 +107,15 @@ class ModelReasoner:
         )
 
     def _read(self, reply: Reply, response: ModelResponse, brief: Brief) -> Reply:
-        refusal = (response.provider_details or {}).get("refusal")
+        details = response.provider_details or {}
+        refusal = details.get("refusal")
         calls = response.tool_calls
         text = _as_text(calls[0].args if calls else response.text or refusal)
         reply = replace(reply, text=text, usage=self._meter.read(response.usage))
         if refusal or response.finish_reason == "content_filter":
             return failed(reply, "refusal", f"the model refused: {refusal or 'content filter'}")
+        if details.get("finish_reason") == "error":  # As the server sent it.
+            return failed(replace(reply, outage="fault"), "network", "the provider broke off")
         try:
             return replace(reply, proposal=read_answer(text, brief))
         except InvalidAnswer as error:
@@ -115,7 +125,10 @@ class ModelReasoner:
             return failed(reply, "invalid-output", f"{cut}{error}")
 
     def _explain(self, reply: Reply, error: Exception) -> Reply:
-        reply = replace(reply, text=_as_text(getattr(error, "body", None)))
+        body = getattr(error, "body", None)
+        if isinstance(body, dict):  # The SDK fills in what the server left out.
+            body = {key: value for key, value in body.items() if value}
+        reply = replace(reply, text=_as_text(body))
         # pydantic-ai takes a redirect for an invalid response; the SDK's own error has the status.
         response = getattr(error.__cause__, "response", None)
         if isinstance(response, httpx2.Response) and not response.is_success:
@@ -123,6 +136,8 @@ class ModelReasoner:
         match error:
             case exceptions.ModelHTTPError():
                 return rejected(reply, error.status_code, error.headers or {})
+            case _ if status := status_within(body):
+                return rejected(reply, status, {})
             case TimeoutError() | exceptions.ModelTimeoutError():
                 return timed_out(reply, self._timeout)
             case exceptions.ModelConnectionError() | OSError():

@@ -92,7 +92,7 @@ def _(state: TaskState, record: Record[ev.AttemptFinished]) -> Changes:
     event = record.data
     step = event.key.step
     attempt = state.open[step].model_copy(update={"finished": event}) if event.ok else None
-    state = then(state, with_turn(state, step, said=event.said))
+    state = then(state, with_turn(state, step, said=event.said, exit_code=event.exit_code))
     up = with_step(state, step, up=event.up) if event.up else keeping(state, "steps")
     failed = up if event.ok else with_step(state, step, status="failed")
     turn = _turn(state, event.key.action, event.usage, event.conversation)

@@ -1,6 +1,7 @@
 """`agent`: one turn of a coding agent. What it says is trace; only checks are evidence."""
 
 import os
+import re
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -29,7 +30,8 @@ from toedac.storage.runtime import short_hash
 
 DEFAULT_IDLE = 1200.0
 _LOOK_SECONDS = 5.0
-_CANNOT_RUN = (126, 127)
+CANNOT_RUN = (126, 127)
+_LOG = re.compile(r"(?:\.log(?:\.\d+)?|\.out|\.err|(?:^|/)(?:log|\.[^/]*history[^/]*))$")
 
 
 def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> AttemptResult:
@@ -52,7 +54,7 @@ def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Att
     report = result.report
     if result.error is None and ending.failed:
         report = at_the_end(_text(ran.output), datetime.now(UTC))
-    if place and ending.code in _CANNOT_RUN:  # The first agent's limit is then waited for.
+    if place and ending.code in CANNOT_RUN:  # The first agent's limit is then waited for.
         report = OutageReport("spent")
     error = "\n".join(filter(None, (result.error, ending.error))) or None
     return replace(
@@ -93,8 +95,9 @@ class Vigil:
 
 
 def files_now(context: Context) -> str:
-    """A digest that tells whether the workspace has changed."""
-    return short_hash(context.machine.checkpoint().files)
+    """A digest that tells whether the workspace has changed in more than its logs."""
+    files = context.machine.checkpoint().files
+    return short_hash({path: found for path, found in files.items() if not _LOG.search(path)})
 
 
 def read_lost_turn(context: Context, action: Action, output: Captured) -> TurnResult:

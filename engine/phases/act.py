@@ -108,7 +108,8 @@ def _failure(
         silence = result.ending.error if result.hung and not result.ending.timed_out else None
         summary = silence and silence.splitlines()[-1]
         failure = failure_of(context, "act-fail", error, command, [log], named, summary=summary)
-        if by_agent and failure.failure_class == "rate-limit":  # It only spoke of one.
+        if by_agent and (failure.failure_class == "rate-limit" or failure.retry_at):
+            # It only spoke of a limit.
             failure = failure_of(context, "act-fail", error, command, [log], UNKNOWN)
     return failure.model_copy(update={"transient": True}) if result.transient else failure
 

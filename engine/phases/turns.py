@@ -1,12 +1,15 @@
 """Check, after an agent's turn that failed or was cut short: the work may be done all the same."""
 
+from toedac.domain.failures import Failure
 from toedac.domain.phases import name_of, step_for
 from toedac.domain.planning import worker
+from toedac.domain.progress import TakenTurn
 from toedac.domain.state import TaskState
-from toedac.engine.actions.agent import files_now
+from toedac.engine.actions.agent import CANNOT_RUN, files_now
 from toedac.engine.phases.check import pass_turn, survey
 from toedac.engine.recovery.services import restart_services
 from toedac.engine.session.context import Context
+from toedac.experience.diagnosis.outages import refuses_login
 
 
 def check_broken_turn(context: Context, step: str, last_chance: bool = False) -> bool:
@@ -21,8 +24,10 @@ def check_broken_turn(context: Context, step: str, last_chance: bool = False) ->
         return True
     action = state.action(name_of(step))
     last = action == worker(state) and others_done(state, step)
-    ended = last_chance if lost else bool(failure and not failure.outage)
-    worked = last and ended and turn.files not in (None, files_now(context))
+    ended = last_chance if lost else bool(failure and _could_work(turn, failure))
+    # Criteria that were met before the turn say nothing about it. A judge or a person still can.
+    telling = turn.needed or any(c.judge or c.human for c in state.spec.target.criteria)
+    worked = last and ended and telling and turn.files not in (None, files_now(context))
     # The target check comes next, and says whether the work needs another turn.
     if worked and not lost and pass_turn(context, action, turn.key):
         return True
@@ -30,9 +35,12 @@ def check_broken_turn(context: Context, step: str, last_chance: bool = False) ->
     if any(result.judged for result in (state.survey or {}).values()):
         return worked and lost and pass_turn(context, action, turn.key)
     survey(context)
-    # Criteria that were met before the turn say nothing about it.
     shown = context.state.looks_done and (turn.needed or worked)
     return shown and pass_turn(context, action, turn.key)
+
+
+def _could_work(turn: TakenTurn, failure: Failure) -> bool:
+    return not (failure.outage or turn.exit_code in CANNOT_RUN or refuses_login(failure.error))
 
 
 def others_done(state: TaskState, step: str | None) -> bool:

@@ -14,10 +14,12 @@ _REPORTS: dict[Outage, str] = {
     "spent": (
         r"insufficient.(?:quota|credits?|balance|funds)|credit balance is too low|out of credits"
         r"|billing.(?:error|hard.limit|not.active)|payment required|requires more credits"
-        r"|quota exceeded\. check your plan|exceeded your current quota(?!.*(?:google|gemini))"
+        r"|quota exceeded\. check your plan|used all available credits|exceeded_current_quota_error"
+        r"|exceeded your current quota(?!.*(?:google|gemini|resource_exhausted))"
     ),
     "no-model": (
-        r"model.not.found|(?:unknown|invalid|unsupported|no such) model\b|not a valid model"
+        r"model.not.(?:found|exist)|(?:unknown|invalid|unsupported|no such) model\b(?! output)"
+        r"|not a valid model|no endpoints found|DeploymentNotFound"
         r"|issue with the selected model|not_found_error.{0,30}\bmodel\b"
         r"|\bmodels?[ /]\S{1,100} (?:does not exist|(?:is |was )?not found)|model is not supported"
     ),
@@ -34,11 +36,40 @@ _REPORTS: dict[Outage, str] = {
     "fault": (
         r"overloaded|at capacity|stream disconnected|high demand"
         r"|(?:service|temporarily) ?unavailable"
-        r"|internal ?server ?error|bad gateway|gateway time-?out|connection ?error"
+        r"|internal ?server ?error|\bserver_error|bad gateway|gateway time-?out|connection ?error"
         rf"|unable to connect to api|request timed out|{_STATUS}5(?:0[0234]|2\d)\b"
         r"|api error: (?:connection|terminated|stream|the socket)"
     ),
 }
+# A project says most of the above of its own accounts, models and servers. These it does not say.
+_PROVIDERS_OWN = (
+    r"(?<![/\w-])(?<!/\.)(?:anthropic|claude|open(?:ai|router)|codex|gpt-|gemini|vertex.?ai|copilot"
+    r"|generativelanguage|bedrock|(?:lite)?llm|groq|grok|deepseek|mistral|o?llama|qwen|moonshot)"
+    r"|(?-i:API Error\b|\bAI_\w+Error|Error code: \d{3} - |(?:unexpected|last) status:? \d{3})"
+    r"|insufficient_quota|credit balance is too low|requires more credits|check your plan"
+    r"|used all available credits|billing_(?:error|hard_limit|not_active)"
+    r"|model_not_found|not_found_error|selected model|or you do not have access to it"
+    r"|not a valid model id|no endpoints found (?:for \S+/|that support)"
+    r"|(?<!memory )(?<!disk )(?<!cpu )usage.limit|tokens per|free-models"
+    r"|(?:session|hour|weekly|opus|sonnet) limit|out of (?:extra )?usage|spending cap"
+    r"|your (?:(?:daily|monthly|current|rate|spend) )*(?:limit|quota|capacity)"
+    r"|rate_limit_(?:error|exceeded)|status\W+resource_exhausted"
+    r"|overloaded_error|(?:^|error: |529 )overloaded\W*$"
+    r"|(?:model is|our servers are) (?:\w+ )?overloaded"
+    r"|stream disconnected|experiencing high demand|unable to connect to api"
+)
+_PROJECTS_OWN = (
+    r"localhost|127\.0\.0\.1|\[::1\]|testserver|^HTTP/\d"
+    r"|(?-i:^(?:\w+\.)+[A-Z]\w+: |^(?!RateLimit|API)\w+(?:Error|Exception|Exceeded): )"
+)
+_TOO_LARGE = r"request.too.large|exceeds the (?:available )?context|context.length.exceeded"
+_NO_LOGIN = (
+    r"(?:invalid|incorrect|missing|no|expired)[ _](?:x-)?api.?key|run /login"
+    r"|api.?key\b.{0,30}(?:not (?:valid|set|found)|missing|required|invalid|expired)"
+    r"|not (?:logged|signed) in|oauth token.{0,20}(?:expired|revoked)|authentication_error"
+    r"|^(?:error: )?(?:authentication (?:required|failed)|no authentication)"
+    rf"|^(?=.*(?:{_PROVIDERS_OWN})).*(?:\b401\b|unauthorized|authenticat|(?:log|sign) ?in\b)"
+)
 _TALK = (
     r"(?-i:\bI\b)|\b(?:added|implemented|wrote|refactored|fixed|handles|returns|responds|answers"
     r"|now (?!to|or|for|at|and|on)[a-z]+"
@@ -51,13 +82,15 @@ _OWN_WORDS = (
     r"|experiencing|model|servers?|selected|there['’]s|an|for|secondary|weekly|request|unexpected"
 )
 # A report goes on like this. With any other word it is the subject of a sentence.
-_GOES_ON = r"for|on|by|in|at|to|of|and|until|before|right|due|please|try|retry|resets?|exceeded|hit"
+_GOES_ON = (
+    r"for|on|by|in|at|to|of|and|that|until|before|right|due|please|try|retry|resets?|exceeded|hit"
+)
 _EVENT = r'\{\s*"type":\s*"(?!error|turn\.failed|result.*"is_error":\s*true)'
 _AFTERWORD = (
     r"^\W*$|^[\w-]+: \S+$|^(?:date|content-\w+|x-[\w-]+|server):|^[\"{]|^at \S|https?://|\s/[a-z]|^/"
     r"|please|upgrade|contact|try again|later|\bexit|abort|giving up|retries|request.(?:failed|id)"
     r"|^(?:total )?(?:tokens|cost|usage|duration)|^[\d,.$ ]+$|session.(?:id|saved)"
-    r"|^killed by|^timed out after"
+    r"|^retrying|^killed by|^timed out after"
 )
 _CLOSING_LINES, _LONGEST = 30, 2000
 _BY_STATUS: dict[int, Outage] = {402: "spent", 408: "fault", 429: "limit"}
@@ -79,9 +112,11 @@ class OutageReport(NamedTuple):
 
 def in_error(error: str, now: datetime, status: int | None = None) -> OutageReport | None:
     """For what a provider or an agent's program gives as its error, with the HTTP status."""
+    if too_large(error):
+        return None
     lines = [line for line in _lines(error) if status or not _has(_TALK, line)]
     found = _report(lines, now)
-    if status is None or (found and found.outage in LASTING):
+    if status is None or status == 200 or (found and found.outage in LASTING):
         return found
     faulty = status >= 500 and status not in _NEVER_SERVED
     if outage := _BY_STATUS.get(status, "fault" if faulty else None):
@@ -98,8 +133,22 @@ def at_the_end(output: str, now: datetime) -> OutageReport | None:
         if not (_is_stated(line) or _has(_AFTERWORD, line) or reset_time(line, now)):
             break
         closing.insert(0, line)
-    stated = any(map(_is_stated, closing))
-    return _report(closing, now) if stated else None
+    text = "\n".join(closing)
+    report = _report(closing, now) if any(map(_is_stated, closing)) else None
+    if report is None or too_large(text):
+        return None
+    timed = report.outage == "limit" and report.retry_at and not _has(_PROJECTS_OWN, text)
+    return report if timed or _has(_PROVIDERS_OWN, text) else None
+
+
+def too_large(error: str) -> bool:
+    """Whether the request can never be served, though that may come as a 429 or a 500."""
+    return _has(_TOO_LARGE, error)
+
+
+def refuses_login(error: str) -> bool:
+    """Whether a failed turn ends by saying that the agent is not signed in."""
+    return any(_has(_NO_LOGIN, line) and not _has(_TALK, line) for line in _lines(error)[-4:])
 
 
 def nothing_but_a_limit(said: str, now: datetime) -> OutageReport | None:
@@ -148,4 +197,4 @@ def _lines(text: str) -> list[str]:
 
 
 def _has(pattern: str, text: str) -> bool:
-    return re.search(pattern, text, re.IGNORECASE) is not None
+    return re.search(pattern, text, re.IGNORECASE | re.MULTILINE) is not None

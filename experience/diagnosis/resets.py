@@ -9,26 +9,38 @@ from zoneinfo import ZoneInfo
 _LEAD = (
     r"(?i)(?:retry.?(?:after|delay)(?P<ms>.ms)?(?:.seconds)?|limit reached(?=\|)|wait(?: for)?"
     r"|(?:try again|retry|come back|available(?: again)?|until|renews?|refresh(?:es)?"
-    r"|resets?(?:.at|.in.seconds)?))[^\w\n]{1,4}"
+    r"|regain access|restored|resumes?|resets?(?:.at|.in.seconds)?))[^\w\n]{1,4}"
     r"(?:(?:in|at|on|after|about|around|approximately|another)\b[^\w\n]{1,3}){0,3}"
 )
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_ONES = "one two three four five six seven eight nine ten eleven twelve"
+_AMOUNTS: dict[str, float] = {
+    **{word: number for number, word in enumerate(_ONES.split(), 1)},
+    **{"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60},
+    **{"half an": 0.5, "half a": 0.5, "an": 1, "a": 1},
+}
+_AMOUNT = "|".join(_AMOUNTS)
 _PART = (
-    r"(?i)(\d+(?:\.\d+)? ?|an? |one )(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?"
+    rf"(?i)(\d+(?:\.\d+)? ?|(?:(?:{_AMOUNT})[ -]){{1,2}})"
+    r"(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?"
     r"|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?![a-z])(?:,? (?:and )?)?"
 )
+# Two parts are minutes and seconds: to wake too early costs one try.
+_COUNTDOWN = r"(?i)(?:(\d+):)?(\d+):(\d\d)(?![\d:]| ?[ap]\.?m\b)"
 _ISO = r"(?i)(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::[\d.]*\d)?)"
 _NUMBER = r"(\d{1,13}(?:\.\d+)?)(?![\w:/-]|\.\d| of )"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTH, _GAP = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?", r"\b,? ?(?:(?:at|on) )?"
-_DAY = rf"""(?ix)(?:(?P<word>today|tomorrow|(?:{"|".join(_WEEKDAYS)})[a-z]*)\b,?\ ?(?:at\ )?)?
+_DAY = rf"""(?ix)(?:(?:this\ |(?P<next>next)\ )?
+        (?P<word>today|tomorrow|(?:{"|".join(_WEEKDAYS)})[a-z]*)\b,?\ ?(?:at\ )?)?
     (?:(?:(?P<month>{_MONTH})\ (?P<day>\d\d?)(?:st|nd|rd|th)?
         | (?P<day2>\d\d?)(?:st|nd|rd|th)?\ (?P<month2>{_MONTH}))
         (?:,?\ (?P<year>\d{{4}}))?(?-x:{_GAP})
-      | (?P<iso>\d{{4}}-\d\d-\d\d)(?-x:{_GAP}))?"""
+      | (?P<digits>\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.]\d{{4}})(?-x:{_GAP}))?"""
 _CLOCK = (
-    r"(?i)(?:(?P<hour>\d\d?)(?=:\d\d|(?:\.\d\d)? ?[ap]\.?m\b)(?:[:.](?P<minute>\d\d))?"
+    r"(?i)(?:(?P<hour>\d\d?)(?=:\d\d|h(?:\d\d)?\b|(?:\.\d\d)? ?[ap]\.?m\b)"
+    r"(?:[:.h](?P<minute>\d\d)|h)?"
     r"(?::(?P<second>\d\d))?(?: ?(?P<half>[ap])\.?m\b\.?)?|(?P<word>midnight|noon))"
 )
 _ZONE = (
@@ -64,10 +76,16 @@ def reset_time(error: str, now: datetime) -> datetime | None:
     for lead in reversed(list(re.finditer(_LEAD, error))):
         rest = error[lead.end() : lead.end() + 120]
         with suppress(ValueError, OverflowError, OSError):
-            found = _stamp(rest) or _delay(rest, now) or _written(rest, now)
+            found = _stamp(rest) or _delay(lead[0], rest, now) or _written(rest, now)
             if found := found or _number(lead, rest, now):
                 return found.astimezone(UTC)
     return None
+
+
+def as_epoch(number: float) -> datetime | None:
+    """The moment, if the number is large enough to count seconds or milliseconds since 1970."""
+    seconds = number / (1e3 if number >= _EPOCH_MILLISECONDS else 1)
+    return datetime.fromtimestamp(seconds, UTC) if number >= _EPOCH_SECONDS else None
 
 
 def _stamp(text: str) -> datetime | None:
@@ -78,21 +96,34 @@ def _stamp(text: str) -> datetime | None:
     return moment.replace(tzinfo=_zone(text[found.end() :]))
 
 
-def _delay(text: str, now: datetime) -> datetime | None:
+def _delay(lead: str, text: str, now: datetime) -> datetime | None:
+    """The words before it tell 15:30 or 15h30 as a length of time from the time of day."""
+    words = set(re.findall("[a-z]+", lead.lower()))
+    length = bool(words & {"in", "wait"})
+    if words & {"at", "until"} and re.match(_CLOCK, text):
+        return None
+    if length or "after" in words:
+        text = re.sub(r"^(\d+h\d\d)\b", r"\1m", text)
+        length = length or bool(re.match(r"00:(?!00:00)\d\d:\d\d(?! ?\(?[A-Z]{3})", text))
+    elif re.match(r"\d\d?h\d\d\b", text):
+        return None
     parts = []
     while found := re.match(_PART, text):
         amount, unit = found[1], found[2].lower()
         size = _SECONDS["ms" if unit.startswith(("ms", "mil")) else unit[0]]
-        parts.append(size * (float(amount) if amount[0].isdigit() else 1))
+        spelt = re.findall(rf"\b(?:{_AMOUNT})\b", amount.lower())
+        parts.append(size * (sum(_AMOUNTS[word] for word in spelt) or float(amount)))
         text = text[found.end() :]
+    if length and (found := re.match(_COUNTDOWN, text)):
+        parts.append(int(found[1] or 0) * 3600 + int(found[2]) * 60 + int(found[3]))
     return now + timedelta(seconds=sum(parts)) if parts else None
 
 
 def _number(lead: re.Match[str], text: str, now: datetime) -> datetime | None:
     if not (found := re.match(_NUMBER, text)):
         return None
-    if (number := float(found[1])) >= _EPOCH_SECONDS:
-        return datetime.fromtimestamp(number / (1e3 if number >= _EPOCH_MILLISECONDS else 1), UTC)
+    if moment := as_epoch(number := float(found[1])):
+        return moment
     in_seconds = re.match(r"(?i)retry.?after|resets?.in.seconds", lead[0])
     return now + timedelta(seconds=number / (1e3 if lead["ms"] else 1)) if in_seconds else None
 
@@ -132,14 +163,18 @@ def _time_of_day(clock: dict[str, str]) -> time:
 
 def _days(day: dict[str, str], today: date) -> Iterator[date]:
     word = day.get("word", "")[:3]
-    if "iso" in day:
-        yield date.fromisoformat(day["iso"])
+    if "digits" in day:
+        a, b, c = map(int, re.split(r"\D", day["digits"]))
+        # With the year last, either the month or the day comes first.
+        for parts in [(a, b, c)] if a > 31 else [(c, b, a), (c, a, b)]:
+            with suppress(ValueError):
+                yield date(*parts)
     elif "month" in day:
         for year in [int(day["year"])] if "year" in day else [today.year, today.year + 1]:
             with suppress(ValueError):
                 yield date(year, _MONTHS.index(day["month"][:3]) + 1, int(day["day"]))
     else:
-        ahead = {"tod": [0], "tom": [1]}.get(word, range(-1, 8))
+        ahead = {"tod": [0], "tom": [1]}.get(word, range(1 if "next" in day else -1, 8))
         days = (today + timedelta(days=number) for number in ahead)
         yield from (d for d in days if word not in _WEEKDAYS or word == _WEEKDAYS[d.weekday()])
 

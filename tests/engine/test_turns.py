@@ -106,8 +106,22 @@ def test_the_criteria_run_before_more_time_is_asked_for(project):
 @pytest.mark.slow
 def test_a_failed_turn_is_not_vouched_for_by_what_was_met_before(project):
     project.write("done")
-    report = project.run(criteria=DONE, agent={"command": "exit 1"}, code=3)
+    report = project.run(criteria=DONE, agent={"command": "touch a.py; exit 1"}, code=3)
     assert outcome(report) == ("needs_input", "no_recovery")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [
+        "nosuchagent > said.txt",
+        "touch said.txt; echo 'Invalid API key'; exit 1",
+        "touch agent.log nohup.out .agent.history.md; exit 2",
+    ],
+)
+def test_a_turn_that_could_not_run_is_no_progress(project, command):
+    report = project.run(criteria=DONE, agent={"command": command}, code=3)
+    assert (report["reason"], report["spent"]["rounds"]) == ("no_recovery", 1)
 
 
 @pytest.mark.slow

@@ -7,7 +7,12 @@ import pytest
 
 from toedac.experience.diagnosis import diagnose
 from toedac.experience.diagnosis.classify import Classifier
-from toedac.experience.diagnosis.outages import at_the_end, in_error, nothing_but_a_limit
+from toedac.experience.diagnosis.outages import (
+    at_the_end,
+    in_error,
+    nothing_but_a_limit,
+    refuses_login,
+)
 from toedac.experience.diagnosis.resets import reset_time
 
 NOW = datetime(2026, 12, 26, 10, 0, tzinfo=UTC)  # A Saturday.
@@ -57,6 +62,27 @@ def _in_new_york(monkeypatch):
         ("retry-after-ms: 120000", "12-26 10:02"),
         ('"resets_in_seconds":600', "12-26 10:10"),
         ("Claude AI usage limit reached|1798286400", "12-26 12:00"),
+        ("resets in 00:00:05", "12-26 10:00"),
+        ("resets in 01:30:00", "12-26 11:30"),
+        ("try again in 1 day, 2:03:00", "12-27 12:03"),
+        ("Please wait 05:00", "12-26 10:05"),
+        ("retry after 00:20:00", "12-26 10:20"),
+        ("try again after 15:30", "12-26 20:30"),
+        ("wait until 15:30", "12-26 20:30"),
+        ("Resets at 15h30", "12-26 20:30"),
+        ("resets 15h30 CET", "12-26 14:30"),
+        ("resets at 15h", "12-26 20:00"),
+        ("resets in 15h30", "12-27 01:30"),
+        ("You will regain access on 2027-01-01 at 00:00 UTC.", "01-01 00:00"),
+        ("resets next Monday at 9am", "12-28 14:00"),
+        ("resets next Saturday at 9am", "01-02 14:00"),
+        ("Try again in two hours", "12-26 12:00"),
+        ("try again in forty-five minutes", "12-26 10:45"),
+        ("retry in half an hour", "12-26 10:30"),
+        ("Resets 12/27/2026, 3:00:00 PM", "12-27 20:00"),
+        ("resets on 27.12.2026 15:00", "12-27 20:00"),
+        ("resets 02/01/2027, 15:00:00", "01-02 20:00"),
+        ("resets at 2026/12/27 15:00", "12-27 20:00"),
         ("resets Dec 25, 2026 9am", None),
         ("resets 25:99", None),
         ("reset 3 files; try again later", None),
@@ -94,7 +120,9 @@ REPORTS = {
         "[2026-12-26T10:00:00] ERROR: You've hit your usage limit. Try again at 9:05 PM.",
         "litellm.RateLimitError: Rate limit reached for gpt-4o. Please try again in 20ms.",
         "Rate limit exceeded.\nYour quota resets at 3pm.\nExiting.",
-        "HTTP/1.1 429 Too Many Requests\nRetry-After: 30",
+        "Error: 429 Too Many Requests\nRetry-After: 30",
+        "Sorry, you've hit a rate limit that restricts Copilot requests. Try again in 2 hours.",
+        "You have reached your specified API usage limits. You will regain access on 2027-01-01.",
         "[API Error: You have exhausted your capacity on this model. It will reset after 2h.]",
         "Error: You exceeded your current quota, please check your plan. Please retry in 34.5s.",
         '{"type":"result","is_error":true,"result":"You\'ve hit your limit · resets 3pm"}',
@@ -106,13 +134,20 @@ REPORTS = {
         "unexpected status 502 Bad Gateway: bad",
         'API Error: 529 {"type":"error","error":{"type":"overloaded_error"}}',
         "API Error: Connection error.",
+        "Error: Overloaded",
+        "openai.APIConnectionError: Connection error.",
+        "litellm.InternalServerError: Internal server error\nRetrying in 0.2 seconds...",
     ],
     "spent": [
         "Credit balance is too low",
+        "Error: 429 Your team 1 has either used all available credits or reached its limit.",
+        "litellm.BadRequestError: DeepseekException - Insufficient Balance",
         "Quota exceeded. Check your plan and billing details.",
         "openai.RateLimitError: Error code: 429 - {'code': 'insufficient_quota'}",
     ],
     "no-model": [
+        "Error: 404 No endpoints found for x/y.",
+        "Error: Unknown model: gpt-9",
         "The model `nope` does not exist or you do not have access to it.",
         "There's an issue with the selected model (nope). It may not exist.",
         'API Error: 404 {"error":{"type":"not_found_error","message":"model: nope"}}',
@@ -146,6 +181,65 @@ def test_what_providers_report(outage, text):
 )
 def test_an_agent_that_speaks_of_a_limit_is_not_limited(output):
     assert at_the_end(output, NOW) is None
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "bank.InsufficientFundsError: Insufficient funds",
+        "Error: Insufficient balance",
+        "Error: 402 Payment Required",
+        "CommandError: Unknown model: shop.Order",
+        "Error: Model User not found",
+        "a.cc:3:5: error: call of overloaded 'f(int)' is ambiguous",
+        "/home/claude/a.cc:3:5: error: call of overloaded 'f(int)' is ambiguous",
+        "OSError: [Errno 122] Disk quota exceeded",
+        "bash: fork: Resource temporarily unavailable",
+        "Error: queue at capacity",
+        "Error: memory usage limit exceeded",
+        "Error: You have exceeded your withdrawal limit",
+        "HTTP/1.1 500 Internal Server Error",
+        "Error: Request failed with status code 503",
+        "redis.exceptions.ConnectionError: Error 111 connecting to db:6379",
+        "Error: connection error",
+        "requests.exceptions.HTTPError: 429 Client Error: Too Many Requests for url: http://api/",
+        "HTTP/1.1 429 Too Many Requests\nRetry-After: 3600",
+        "shop.limits.Refused: Rate limit exceeded, try again in 1 hour",
+        "Error: 429 from http://localhost:8000/, retry in 1 hour",
+    ],
+)
+def test_a_projects_own_error_is_no_outage(output):
+    assert at_the_end(output, NOW) is None
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Error code: 429 - Request too large for gpt-4o on tokens per min. rate_limit_exceeded",
+        "stream disconnected before completion: Your input exceeds the context window.",
+    ],
+)
+def test_a_request_that_is_too_large_is_not_waited_for(error):
+    assert (in_error(error, NOW), at_the_end(error, NOW)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("output", "refused"),
+    [
+        ("Invalid API key · Please run /login", True),
+        ("Not logged in", True),
+        ("unexpected status 401 Unauthorized: Missing bearer", True),
+        ("litellm.AuthenticationError: Incorrect API key provided", True),
+        ("Error: GEMINI_API_KEY is not set", True),
+        ("I added a page for an invalid API key.", False),
+        ("FAILED tests/test_auth.py::test_key - 401 Unauthorized", False),
+        ("FATAL: password authentication failed for user shop", False),
+        ("HTTPError: 401 Unauthorized for url: http://localhost/", False),
+        ("Error: could not save the session", False),
+    ],
+)
+def test_a_refused_login(output, refused):
+    assert refuses_login(f"{output}\nexit code 1") == refused
 
 
 def test_a_turn_that_exits_with_0_is_limited_only_if_it_says_nothing_else():

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from toedac.reasoners.limits import reset_time
+from toedac.reasoners.limits import limit_resets
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 BOTH = {"x-ratelimit-reset-requests": "1s", "x-ratelimit-reset-tokens": "6m0s"}
@@ -23,9 +23,9 @@ BOTH = {"x-ratelimit-reset-requests": "1s", "x-ratelimit-reset-tokens": "6m0s"}
     ],
 )
 def test_the_reset_time_is_read(headers, seconds):
-    assert reset_time(headers, NOW) == NOW + timedelta(seconds=seconds)
+    assert limit_resets(headers, NOW) == NOW + timedelta(seconds=seconds)
 
 
 @pytest.mark.parametrize("value", ["", "0", "-5", "nan", "inf", "1e300", "2001-01-01", "later"])
 def test_a_past_or_senseless_time_is_no_reset(value):
-    assert reset_time({"Retry-After": value, "X-RateLimit-Reset": value}, NOW) is None
+    assert limit_resets({"Retry-After": value, "X-RateLimit-Reset": value}, NOW) is None

@@ -204,6 +204,11 @@ def ended(finish):
         (Refusal("Not that."), "refusal", "Not that."),
         (ended("content_filter"), "refusal", "content filter"),
         (ended("length"), "invalid-output", "cut off"),
+        (HttpError(200, body={"error": {"code": 502, "message": "Busy"}}), "network", "Busy"),
+        (HttpError(200, body={"error": {"code": "402"}}), "resource", "no credit"),
+        (HttpError(200, body={"error": {"type": "overloaded_error"}}), "network", "overloaded"),
+        (HttpError(200, body={"error": "Not today"}), "refusal", "Not today"),
+        (ended("error"), "network", "broke off"),
         (HttpError(200, body="<html>"), "invalid-output", "JSON"),
         (HttpError(200, body={}), "invalid-output", "Invalid response"),
     ],
@@ -227,12 +232,27 @@ def test_a_silent_server_is_a_timeout():
         (403, {"message": "slow down"}, "limit"),
         (429, {"code": "insufficient_quota"}, "spent"),
         (400, {"message": "Your credit balance is too low to access the API."}, "spent"),
+        (429, "Your team has either used all available credits or reached its limit", "spent"),
         (404, {"code": "model_not_found"}, "no-model"),
+        (404, {"message": "No endpoints found for x/y."}, "no-model"),
     ],
 )
 def test_retry_after_holds_on_any_status_unless_no_wait_can_help(status, error, outage):
     reply = rejected(Reply("", json.dumps({"error": error})), status, {"Retry-After": "90"})
     assert (reply.outage, reply.retry_at is not None) == (outage, outage in ("fault", "limit"))
+
+
+@pytest.mark.parametrize(
+    ("status", "text"),
+    [
+        (429, "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 50000"),
+        (500, "the request exceeds the available context size"),
+        (413, ""),
+    ],
+)
+def test_a_request_that_is_too_large_is_not_sent_again(status, text):
+    reply = rejected(Reply("", text), status, {"Retry-After": "90"})
+    assert (reply.failure_class, reply.outage, reply.retry_at) == ("resource", None, None)
 
 
 def test_a_rate_limit_says_when_it_resets():
