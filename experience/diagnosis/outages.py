@@ -185,7 +185,8 @@ def _is_stated(line: str) -> bool:
     lead, rest = line[: first.start()], line[first.end() :]
     if _has(rf"^(?:\S+ ){{0,3}}\S*(?:{_ERROR})\S*(?: \S+){{0,4}}:|^\{{|^\"\w+\":", lead):
         return True
-    if first.re.pattern == _REPORTS["limit"] and re.match(rf" (?!(?:{_GOES_ON})\b)[a-z]", rest):
+    worded = first.re.pattern == _REPORTS["limit"] and not first[0].endswith("429")
+    if worded and re.match(rf" (?!(?:{_GOES_ON})\b)[a-z]", rest):
         return False
     words = re.findall(r"(?<![\w'’-])[a-z][a-z'’]*(?![\w.:-])", lead)
     return not _has('["`“]', lead) and all(re.fullmatch(_OWN_WORDS, word) for word in words)

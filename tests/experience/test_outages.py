@@ -126,6 +126,7 @@ REPORTS = {
         "[API Error: You have exhausted your capacity on this model. It will reset after 2h.]",
         "Error: You exceeded your current quota, please check your plan. Please retry in 34.5s.",
         '{"type":"result","is_error":true,"result":"You\'ve hit your limit · resets 3pm"}',
+        "API Error: 429 rate_limit_error, retry after 5 seconds",
     ],
     "fault": [
         "Selected model is at capacity. Please try a different model.",
