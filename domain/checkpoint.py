@@ -61,3 +61,8 @@ def changes(before: Manifest, after: Manifest) -> dict[str, str]:
         for path in sorted(before.keys() | after.keys())
         if before.get(path) != after.get(path)
     }
+
+
+def listed(changed: dict[str, str]) -> list[str]:
+    """Changes as people and models are told them."""
+    return [f"{path} ({how})" for path, how in changed.items()]

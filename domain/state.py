@@ -231,6 +231,11 @@ class TaskState(Model):
     def action(self, name: str) -> Action:
         return self.graph.actions[name]
 
+    def others_done(self, step: str | None) -> bool:
+        """Whether every action but that step is finished."""
+        steps = (step_for("action", name) for name in self.graph.actions)
+        return all(other == step or self.progress(other).done for other in steps)
+
     def stop_for(self, action: Action) -> Stop | None:
         return action.stop or self.spec.stop
 

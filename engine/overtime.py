@@ -5,7 +5,7 @@ from contextlib import suppress
 from toedac.domain.phases import name_of, step_for
 from toedac.domain.state import TaskState
 from toedac.engine.phases.check import check_action, check_target
-from toedac.engine.phases.turns import check_broken_turn, others_done
+from toedac.engine.phases.turns import check_broken_turn
 from toedac.engine.recovery.services import restart_services
 from toedac.engine.session.context import Context
 from toedac.engine.session.watch import OverBudget
@@ -33,18 +33,18 @@ def check_in_overtime(context: Context) -> None:
         _start_services(context)
         state = context.state
         unchecked = state.last_check is None or state.checked_in != state.epoch
-        if unchecked and others_done(state, None) and not state.open:
+        if unchecked and state.others_done(None) and not state.open:
             check_target(context)
 
 
 def _start_services(context: Context) -> None:
-    for name in context.state.graph.actions:
-        if _is_due(context.state, name):
-            work_on(context, step_for("action", name))
+    for service in context.state.graph.services:
+        if _is_due(context.state, service.id):
+            work_on(context, step_for("action", service.id))
 
 
 def _is_due(state: TaskState, name: str) -> bool:
     progress = state.progress(step_for("action", name))
     again = progress.first_start and progress.status == "pending" and not progress.request
     ready = all(state.progress(step_for("action", need)).done for need in state.graph.needs[name])
-    return bool(state.action(name).service and again and ready and not state.rejection)
+    return bool(again and ready and not state.rejection)

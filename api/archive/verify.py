@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from toedac.domain.checkpoint import changes
+from toedac.domain.checkpoint import changes, listed
 from toedac.domain.errors import Unreadable
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
@@ -91,4 +91,4 @@ def _differences(log: Log, state: TaskState, shell: Shell, walker: Workspace) ->
     except Unreadable as error:
         return [str(error)]
     now = walker.manifest(pinned_files(state, shell))
-    return [f"{path} ({how})" for path, how in changes(then, now).items()]
+    return listed(changes(then, now))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toedac.domain import outside as cmd
+from toedac.domain.checkpoint import listed
 from toedac.domain.errors import NotFound, Refused
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, pack_path, unpack_path
@@ -160,7 +161,7 @@ class ConversationService(OutsideService):
         files = Workspace.of(state, self._app.home, vault_of(state.spec, state.library))
         start = read_checkpoint(self._app.log.blobs.get, state.baseline.workspace).manifest
         found = compare(files, state.baseline, start, files.manifest(), delegated=True)
-        return [f"{key} ({how})" for key, how in found.protected.items()]
+        return listed(found.protected)
 
     def _concerning(self, visit: HookVisit) -> list[TaskState]:
         found, tasks = [], self._app.views.unfinished_in(_around(visit), visit.conversation)

@@ -23,6 +23,7 @@ from toedac.engine.session.context import Context
 from toedac.engine.session.watch import OverBudget
 from toedac.execution.processes.command import Ending, HeldCommand
 from toedac.execution.processes.spool import Captured
+from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.execution.waiting import Waiter
 from toedac.experience.diagnosis.outages import OutageReport, at_the_end
 from toedac.storage.ids import new_id
@@ -30,7 +31,6 @@ from toedac.storage.runtime import short_hash
 
 DEFAULT_IDLE = 1200.0
 _LOOK_SECONDS = 5.0
-CANNOT_RUN = (126, 127)
 _LOG = re.compile(r"(?:\.log(?:\.\d+)?|\.out|\.err|(?:^|/)(?:log|\.[^/]*history[^/]*))$")
 
 
@@ -54,7 +54,7 @@ def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Att
     report = result.report
     if result.error is None and ending.failed:
         report = at_the_end(_text(ran.output), datetime.now(UTC))
-    if place and ending.code in CANNOT_RUN:  # The first agent's limit is then waited for.
+    if place and ending.code in NOT_RUNNABLE:  # The first agent's limit is then waited for.
         report = OutageReport("spent")
     error = "\n".join(filter(None, (result.error, ending.error))) or None
     return replace(
@@ -96,7 +96,7 @@ class Vigil:
 
 def files_now(context: Context) -> str:
     """A digest that tells whether the workspace has changed in more than its logs."""
-    files = context.machine.checkpoint().files
+    files = context.machine.files()
     return short_hash({path: found for path, found in files.items() if not _LOG.search(path)})
 
 

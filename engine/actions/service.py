@@ -108,11 +108,9 @@ def processes_of(context: Context, action: Action) -> list[psutil.Process]:
     return family(process.mark, process) if process else []
 
 
-def is_up(context: Context, action: Action) -> bool:
+def is_up_elsewhere(context: Context, action: Action) -> bool:
+    """With no process here, it may be with a daemon, as after `docker run -d`, or another host."""
     progress = context.state.progress(step_for("action", action.id))
-    if processes_of(context, action):
-        return True
-    # It may have handed itself to a daemon, as `docker run -d` does, or run on another machine.
     elsewhere = progress.service and progress.service.host != context.machine.runner.host
     if progress.up and progress.up.own and not elsewhere:
         return False

@@ -110,7 +110,10 @@ def _failure(
         failure = failure_of(context, "act-fail", error, command, [log], named, summary=summary)
         if by_agent and (failure.failure_class == "rate-limit" or failure.retry_at):
             # It only spoke of a limit.
-            failure = failure_of(context, "act-fail", error, command, [log], UNKNOWN)
+            files = failure.workspace
+            failure = failure_of(
+                context, "act-fail", error, command, [log], UNKNOWN, manifest=files
+            )
     return failure.model_copy(update={"transient": True}) if result.transient else failure
 
 

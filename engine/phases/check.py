@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import inf
 from pathlib import Path
 
-from toedac.domain.checkpoint import Manifest, changes
+from toedac.domain.checkpoint import Manifest, changes, listed
 from toedac.domain.checks import Attachment, Check
 from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, PassTurn, Survey
 from toedac.domain.failures import Failure
@@ -85,8 +85,7 @@ def _pass_action(context: Context, action: Action, checked: CheckAction, shell: 
         if not isinstance(checked, PassTurn):  # That has its failure already.
             context.issue(replace(checked, failure=failure))
         return
-    others = (step_for("action", name) for name in state.graph.actions if name != action.id)
-    if action.stop or (action.agent and not all(state.progress(step).done for step in others)):
+    if action.stop or (action.agent and not state.others_done(checked.key.step)):
         survey(context, shell)
     with context.journal.together():  # Or the action would look finished between two rounds.
         context.issue(checked)
@@ -195,10 +194,7 @@ def check_target(context: Context) -> None:
     facts_hold = not changed and all(finding.verdict == "met" for finding in findings.values())
     for criterion in state.spec.target.criteria:
         if criterion.judge and facts_hold:
-            touched = changes(baseline, manifest)
-            judge(
-                context, criterion, findings, [f"{path} ({how})" for path, how in touched.items()]
-            )
+            judge(context, criterion, findings, listed(changes(baseline, manifest)))
         elif criterion.judge and findings[criterion.id].verdict == "met":
             findings[criterion.id].verdict = "deferred"
             findings[criterion.id].remarks.append("not judged while a machine check fails")
@@ -218,7 +214,7 @@ def _changes(context: Context, before: Manifest, now: Manifest) -> Changes:
 
 
 def _named(looks: Iterable[dict[str, str]]) -> tuple[str, ...]:
-    names = (f"{key} ({how})" for look in looks for key, how in look.items())
+    names = (name for look in looks for name in listed(look))
     return tuple(at_most(_CHANGES_NAMED, list(dict.fromkeys(names))))
 
 

@@ -1,14 +1,14 @@
 """Check, after an agent's turn that failed or was cut short: the work may be done all the same."""
 
 from toedac.domain.failures import Failure
-from toedac.domain.phases import name_of, step_for
+from toedac.domain.phases import name_of
 from toedac.domain.planning import worker
 from toedac.domain.progress import TakenTurn
-from toedac.domain.state import TaskState
-from toedac.engine.actions.agent import CANNOT_RUN, files_now
+from toedac.engine.actions.agent import files_now
 from toedac.engine.phases.check import pass_turn, survey
 from toedac.engine.recovery.services import restart_services
 from toedac.engine.session.context import Context
+from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.experience.diagnosis.outages import refuses_login
 
 
@@ -23,7 +23,7 @@ def check_broken_turn(context: Context, step: str, last_chance: bool = False) ->
     if restart_services(context):
         return True
     action = state.action(name_of(step))
-    last = action == worker(state) and others_done(state, step)
+    last = action == worker(state) and state.others_done(step)
     ended = last_chance if lost else bool(failure and _could_work(turn, failure))
     # Criteria that were met before the turn say nothing about it. A judge or a person still can.
     telling = turn.needed or any(c.judge or c.human for c in state.spec.target.criteria)
@@ -40,9 +40,4 @@ def check_broken_turn(context: Context, step: str, last_chance: bool = False) ->
 
 
 def _could_work(turn: TakenTurn, failure: Failure) -> bool:
-    return not (failure.outage or turn.exit_code in CANNOT_RUN or refuses_login(failure.error))
-
-
-def others_done(state: TaskState, step: str | None) -> bool:
-    steps = (step_for("action", name) for name in state.graph.actions)
-    return all(other == step or state.progress(other).done for other in steps)
+    return not (failure.outage or turn.exit_code in NOT_RUNNABLE or refuses_login(failure.error))

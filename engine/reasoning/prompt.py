@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from toedac.domain.checkpoint import changes
+from toedac.domain.checkpoint import changes, listed
 from toedac.domain.completion import missing_evidence
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
@@ -86,9 +86,7 @@ def _described(fields: dict[str, object], named: str) -> str:
 def _work_so_far(context: Context, last: TakenTurn) -> Iterator[str]:
     machine, baseline = context.machine, context.state.baseline
     start = machine.manifest_in(baseline.workspace) if baseline else {}
-    changed = [
-        f"{path} ({how})" for path, how in changes(start, machine.checkpoint().manifest).items()
-    ]
+    changed = listed(changes(start, machine.files()))
     yield "\n".join(["Files changed since the task began:", *(at_most(100, changed) or ["none"])])
     if last.said:
         yield f"The other agent's last words:\n{last.said}"

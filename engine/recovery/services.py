@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+import psutil
 from pydantic import ValidationError
 
 from toedac.domain.checkpoint import Checkpoint
@@ -11,7 +12,7 @@ from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.services import commands_after, started_services
 from toedac.domain.text import at_most
-from toedac.engine.actions.service import is_up, processes_of
+from toedac.engine.actions.service import is_up_elsewhere, processes_of
 from toedac.engine.session.context import Context
 from toedac.execution.checks.finding import Finding
 from toedac.execution.services.edits import edits, with_scripts
@@ -31,9 +32,10 @@ def restart_services(context: Context) -> bool:
     for action in () if state.effects else started_services(state):
         if action.id in context.restarted:
             continue
-        down = _is_down(context, action)
+        processes = processes_of(context, action)
+        down = _is_down(context, action, processes)
         # What was handed to a daemon cannot be ended from here.
-        edited = [] if down or not processes_of(context, action) else _edited(context, action)
+        edited = _edited(context, action, processes) if processes and not down else []
         if down or edited:
             context.restarted.add(action.id)
             context.issue(ReportServiceDown(action.id, tuple(at_most(_EDITS_NAMED, edited))))
@@ -50,31 +52,34 @@ def require_services(context: Context, findings: Mapping[str, Finding]) -> None:
             return
         finding = next((each for each in machines if each.verdict == "unmet"), machines[0])
         progress = state.progress(step_for("action", action.id))
+        processes = processes_of(context, action)
         if wreck := progress.wreck:
             finding.unmet(f"the service {action.id} no longer starts: {wreck.headline}")
             finding.remarks.reverse()  # The cause comes before what follows from it.
             finding.output, finding.failure_class = wreck.error, wreck.failure_class
-        elif _is_down(context, action):
+        elif _is_down(context, action, processes):
             finding.unmet(f"the service {action.id} has ended")
-        elif progress.up and not progress.up.own and (edited := _edited(context, action)):
+        elif (
+            progress.up and not progress.up.own and (edited := _edited(context, action, processes))
+        ):
             finding.note(f"the service {action.id} is older than the edit of {edited[0]}")
 
 
-def _is_down(context: Context, action: Action) -> bool:
+def _is_down(context: Context, action: Action, processes: list[psutil.Process]) -> bool:
     if context.state.progress(step_for("action", action.id)).wreck:
         return True
-    if is_up(context, action):
+    if processes or is_up_elsewhere(context, action):
         return False
     shell, later = context.machine.shell(), commands_after(context.state, action)
     return not any(_STOPS.search(with_scripts(shell, command)) for command in later)
 
 
-def _edited(context: Context, action: Action) -> list[str]:
+def _edited(context: Context, action: Action, processes: list[psutil.Process]) -> list[str]:
     state, workspace = context.state, context.machine.workspace
     up = state.progress(step_for("action", action.id)).up
     try:
         then = Checkpoint.model_validate_json(context.journal.blob(up.files) if up else "").files
     except ValidationError:  # It was purged, or an earlier release started the service.
         return ["files that are no longer known"] if state.delegated else []
-    shell, processes = context.machine.shell(), processes_of(context, action)
+    shell = context.machine.shell()
     return edits(workspace, shell, action.command, then, processes, state.delegated)

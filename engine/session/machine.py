@@ -75,6 +75,10 @@ class Machine:
         walk = self.workspace.walk(pinned_files(self.journal.state, shell))
         return self.checkpointer.take(self.workspace, walk, shell, limits)
 
+    def files(self) -> Manifest:
+        """The manifest that a checkpoint would have. Nothing is stored."""
+        return self.workspace.manifest(pinned_files(self.journal.state, self.shell()))
+
     def manifest_in(self, checkpoint: str) -> Manifest:
         return Checkpoint.model_validate_json(self.journal.blob(checkpoint)).manifest
 

@@ -16,7 +16,6 @@ class Finding:
     observed: dict[str, int | float | str | bool] = field(default_factory=dict)
     evidence: list[Attachment] = field(default_factory=list)
     output: str = ""
-    """An excerpt, if its command failed."""
     """Masked text that helps to name the failure, if it is one."""
     failure_class: str | None = None
     """Set where the check itself knows better than the rules could."""

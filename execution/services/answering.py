@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Witness:
         """``refuted`` are the checks that fail now. Nothing can answer into an ``isolated`` one."""
         self._shell, self._text, self._refuted = shell, text, set(refuted)
         self._isolated, self._began = isolated, time.time()
-        self._before = {} if isolated else listeners(psutil.process_iter())
+        self._before = {} if isolated else listeners()
 
     def saw_unmet(self, check: Check) -> None:
         """One failed request does not show that a server which can be seen has gone."""
@@ -53,7 +53,8 @@ class Witness:
         if self._isolated:
             return None
         own = family(command.process.mark, command.process)
-        held, now = listeners(own), listeners(psutil.process_iter())
+        now = listeners()
+        held = {port for port, holders in now.items() if any(p in own for p in holders)}
         others = {port: [p for p in holders if p not in own] for port, holders in now.items()}
         asked = [(check, port) for check in expect for port in _ports(check, shell, now)]
         delegated = not own and not _IN_BACKGROUND.search(self._text)
@@ -79,12 +80,12 @@ class Witness:
         delegated: bool,
     ) -> bool:
         earlier = self._before.get(port, [])
-        if port in held and not any(process in earlier for process in others):
-            return True
         if any(process in earlier for process in others):
             # It is a proxy if it answers well only now, or a daemon that was told to start it.
             daemon = delegated and not any(map(self._is_left_over, others))
             return check in self._refuted or daemon
+        if port in held:
+            return True
         # A newcomer may be a container's proxy, unless another of toedac's commands began it.
         fresh = bool(earlier or others) or check in self._refuted
         return delegated or (fresh and not any(map(self._is_left_over, others)))
@@ -110,7 +111,7 @@ def stand_ins(
     checks: Sequence[Check], shell: Shell, task: str, actions: Collection[str]
 ) -> list[psutil.Process]:
     """The processes that these actions of the task have left on the ports that the checks ask."""
-    now, found = listeners(psutil.process_iter()), []
+    now, found = listeners(), []
     for port in {port for check in checks for port in _ports(check, shell, now)}:
         for process in now.get(port, ()):
             with suppress(psutil.Error):
@@ -123,10 +124,10 @@ def stand_ins(
     return found
 
 
-def listeners(processes: Iterable[psutil.Process]) -> dict[int, list[psutil.Process]]:
+def listeners() -> dict[int, list[psutil.Process]]:
     """By TCP port. Another user's processes cannot be seen."""
     found: dict[int, list[psutil.Process]] = {}
-    for process in processes:
+    for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             sockets = process.net_connections("tcp")
             for port in {s.laddr[1] for s in sockets if s.status == psutil.CONN_LISTEN and s.laddr}:
