@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, dataclass_transform
 
+from toedac.domain.attached import Presence
 from toedac.domain.budget import Spend
 from toedac.domain.checks import Attachment, CheckResult, Criterion
 from toedac.domain.events import AgentCured, ChildReturned, EvidencePurged, Forked, ReasonerCalled
@@ -52,6 +53,7 @@ class CreateTask(Intent):
     suspects: Mapping[str, str] = field(default_factory=dict)
     predecessor: str | None = None
     origin: str | None = None
+    attached: Presence | None = None
 
 
 class Fork(Intent):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
+from toedac.domain.attached import Presence
 from toedac.domain.base import Model
 from toedac.domain.budget import Budget, Spend
 from toedac.domain.checks import CheckResult
@@ -64,6 +65,8 @@ class TaskState(Model):
     """The inputs that were set from outside the file."""
     origin: Origin | None = None
     """Where it was forked from."""
+    attached: Presence | None = None
+    """Set for a command that `exec` runs: "terminal" if a person was at one."""
     started_in_forks: dict[str, str] = Field(default_factory=dict)
     """By step, a fork that is known to have started that `once` action."""
     version: int

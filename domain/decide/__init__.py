@@ -76,6 +76,7 @@ def _create(command: cmd.Command) -> Record[Event]:
         proposal=proposal,
         library=reachable(intent.spec, intent.library),
         parent=intent.parent,
+        attached=intent.attached,
         ceilings=intent.ceilings,
         suspects=dict(intent.suspects),
         predecessor=intent.predecessor,

@@ -7,7 +7,7 @@ from toedac.domain import events as ev
 from toedac.domain.completion import missing_evidence, obstacle
 from toedac.domain.decide.queueing import paused
 from toedac.domain.decide.recovery import finish_handling
-from toedac.domain.decide.rules import Events, require, rule
+from toedac.domain.decide.rules import Events, require, require_detached, rule
 from toedac.domain.errors import Refused
 from toedac.domain.phases import step_for
 from toedac.domain.queueing import is_for_workers
@@ -71,6 +71,7 @@ def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
 
 @rule(cmd.RequestPause, roles=("owner",), in_session=False, while_stopping=True)
 def request_pause(state: TaskState, intent: cmd.RequestPause, at: datetime) -> Events:
+    require_detached(state)
     if (state.session and not state.pause_requested) or (
         state.spec.outside and not state.trace.held
     ):

@@ -8,7 +8,7 @@ from toedac.domain.authority import check_permission
 from toedac.domain.decide.endings import drop_open_business
 from toedac.domain.decide.queueing import stay_paused
 from toedac.domain.decide.recovery import finish_handling, require_turn, settle
-from toedac.domain.decide.rules import Events, require, rule
+from toedac.domain.decide.rules import Events, require, require_detached, rule
 from toedac.domain.errors import Refused
 from toedac.domain.phases import (
     ESTIMATE_STEP,
@@ -32,6 +32,8 @@ MAX_CHOSEN = 8
 def start_session(state: TaskState, intent: cmd.StartSession, at: datetime) -> Events:
     require(intent.after == state.epoch, f"another runner has just taken task {state.id}")
     require(not intent.by_worker or is_for_workers(state), f"task {state.id} is {state.status}")
+    if state.epoch and not state.stopping:
+        require_detached(state)
     yield ev.SessionStarted(
         epoch=state.epoch + 1, runner=intent.runner, takeover=state.session is not None
     )
@@ -41,6 +43,7 @@ def start_session(state: TaskState, intent: cmd.StartSession, at: datetime) -> E
 
 @rule(cmd.Amend, roles=("owner",), in_session=False)
 def amend(state: TaskState, intent: cmd.Amend, at: datetime) -> Events:
+    require_detached(state)
     require(state.session is None, f"task {state.id} is running; pause it first")
     require(state.parent is None, f"task {state.id} is a child; amend its root")
     for problem in problems(intent.spec):

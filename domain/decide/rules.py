@@ -39,6 +39,14 @@ def rule(
     return register
 
 
+def require_detached(state: TaskState) -> None:
+    require(
+        not state.attached,
+        f"task {state.id} is a command of `toedac exec`, which alone can run it; "
+        "`toedac cancel` ends it",
+    )
+
+
 def require(condition: object, otherwise: str) -> None:
     if not condition:
         raise Refused(otherwise)

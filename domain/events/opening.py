@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from toedac.domain.attached import Presence
 from toedac.domain.base import Digest
 from toedac.domain.checks import Attachment, CheckResult, Criterion
 from toedac.domain.events.base import Blobs, Event, cited
@@ -59,6 +60,8 @@ class TaskCreated(Event, name="task.created", phase="target", version=2):
     """The inputs that were set from outside the file, which `amend` keeps."""
     proposal: Target | None = None
     """The target of an outside agent that opened it, if the owner has yet to confirm that."""
+    attached: Presence | None = None
+    """Set for a command that `exec` runs: "terminal" if a person was at one."""
 
 
 class Amended(Event, name="task.amended", phase="target", version=2):

@@ -64,6 +64,7 @@ def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
         id=record.stream,
         thread=event.thread,
         parent=event.parent,
+        attached=event.attached,
         project=event.project,
         workspace=event.workspace,
         source=event.source,
