@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from toedac.cli.changes import print_changes
 from toedac.cli.explanation import print_decision
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
@@ -40,6 +41,8 @@ def print_report(report: Report, imported: bool = False) -> None:
     if report.actions:
         say("\nActions" + ", as the agent reported them" * report.outside)
         _print_actions(report.actions)
+    say("\nFiles")
+    print_changes(report)
     if report.descendants:
         say("\nChildren")
         for status, line in _tree(report, report.id):
@@ -68,6 +71,7 @@ def print_outcome(report: Report) -> None:
     say(f"Task {report.id[:SHORT_ID]}: {_standing(report)}", colour_of(report.status))
     if any(criterion.detail for criterion in report.criteria):
         _print_criteria(report)
+    print_changes(report)
     if report.spent.tokens or report.spent.usd:
         say(f"  spent {_spending(report)}", "dim")
     _print_next_steps(report)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from toedac.domain.base import Model
 
@@ -39,6 +39,12 @@ class Checkpoint(Model):
     """Files of the manifest that were not stored, and why."""
     guarded: dict[str, str] = Field(default_factory=dict)
     """Protected files that had changed already, with their first hash; empty for an added one."""
+    ignored: frozenset[str] = frozenset()
+    """Ignored files and folders that were there. Only where a stretch of work begins or ends."""
+
+    @field_serializer("ignored")
+    def _in_order(self, ignored: frozenset[str]) -> list[str]:
+        return sorted(ignored)
 
     @property
     def manifest(self) -> dict[str, str]:

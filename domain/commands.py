@@ -7,6 +7,7 @@ from typing import Literal, dataclass_transform
 
 from toedac.domain.attached import Presence
 from toedac.domain.budget import Spend
+from toedac.domain.changes import Closing
 from toedac.domain.checks import Attachment, CheckResult, Criterion
 from toedac.domain.events import AgentCured, ChildReturned, EvidencePurged, Forked, ReasonerCalled
 from toedac.domain.failures import Candidate, Failure, Impasse, Lookup, Remedy
@@ -333,25 +334,33 @@ class FinishUndo(Intent):
     log: str | None = None
 
 
-class Complete(Intent):
+class NoteFiles(Intent):
+    workspace: str
+
+
+class EndSession(Intent):
+    files: Closing | None = field(default=None, kw_only=True)
+
+
+class Complete(EndSession):
     pass
 
 
-class LeaveUnproven(Intent):
+class LeaveUnproven(EndSession):
     pass
 
 
-class Wait(Intent):
+class Wait(EndSession):
     requests: tuple[str, ...]
     """The open requests as the runner saw them."""
 
 
-class Pause(Intent):
+class Pause(EndSession):
     reason: str = "interrupted"
     status: Literal["paused", "pending", "sleeping"] = "paused"
     """With the last two, a worker leaves the task to its queue."""
     until: datetime | None = None
 
 
-class FinishStopping(Intent):
+class FinishStopping(EndSession):
     pass

@@ -9,17 +9,16 @@ from toedac.domain.state import TaskState
 
 INHERITED_START = 1
 """Stands for the version of a start that was the original's, and so comes before the fork's own."""
-WITH_CHECKPOINT = (ev.TargetFixed, ev.Surveyed, ev.FailureRecorded, ev.TargetChecked, ev.Forked)
+_WITH_WORKSPACE = (ev.TargetFixed, ev.Surveyed, ev.TargetChecked, ev.Forked, ev.FilesFound)
+WITH_CHECKPOINT = (*_WITH_WORKSPACE, ev.FailureRecorded, ev.Suspended, ev.Ended)
 
 
 def checkpoint_in(event: ev.Event) -> str | None:
     if isinstance(event, ev.FailureRecorded):
         return event.failure.workspace
-    return (
-        event.workspace
-        if isinstance(event, ev.TargetFixed | ev.Surveyed | ev.TargetChecked | ev.Forked)
-        else None
-    )
+    if isinstance(event, ev.Suspended | ev.Ended):
+        return event.files.checkpoint if event.files else None
+    return event.workspace if isinstance(event, _WITH_WORKSPACE) else None
 
 
 def inheritance(state: TaskState, files_at: int, checkpoint: str) -> ev.Forked:

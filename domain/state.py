@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, Field
 from toedac.domain.attached import Presence
 from toedac.domain.base import Model
 from toedac.domain.budget import Budget, Spend
+from toedac.domain.changes import FileTrail
 from toedac.domain.checks import CheckResult
 from toedac.domain.cures import Ailment
 from toedac.domain.events import Estimated, Origin, Stopping, TargetChecked, TargetFixed
@@ -113,6 +114,8 @@ class TaskState(Model):
     """0 until the target is fixed."""
     baseline: TargetFixed | None = None
     """The workspace at the start, and what is protected in it."""
+    trail: FileTrail = Field(default_factory=FileTrail)
+    """The checkpoints between which it has worked, and what it has changed."""
     left: dict[str, TargetFixed] = Field(default_factory=dict)
     """The same for each worktree that the task has moved out of, its first one first."""
     came_from: str | None = None

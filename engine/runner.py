@@ -18,6 +18,7 @@ from toedac.engine.loop import Loop
 from toedac.engine.outside.loop import OutsideLoop, Stage
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.session.context import Context, Runtime
+from toedac.engine.session.files import note_files_found
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.machine import Machine, checks_mark
 from toedac.engine.session.ownership import Taken, owning, require_free
@@ -143,6 +144,7 @@ class TaskRunner:
             drive_child = partial(self._drive_child, path)
             context = Context(runtime, journal, watch, machine, drive_child, parent)
             try:
+                note_files_found(context)
                 if errand:
                     errand(context)
                 elif state.spec.outside:

@@ -62,7 +62,11 @@ class Checkpointer:
         return Checkpoint(
             files=walk.manifest,
             stored=True,
-            modes={key: f.mode for key, f in sorted(wanted.items()) if f.mode != FILE_MODE},
+            modes={
+                key: file.mode
+                for key, file in sorted(walk.files.items())
+                if file.link is None and file.mode != FILE_MODE and (file.mode or key in wanted)
+            },
             links=dict(sorted(links.items())),
             folders=walk.folders,
             left_out=dict(sorted(left_out.items())),

@@ -44,6 +44,8 @@ class Walk:
     folders: dict[str, int] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
     """Why git's word on what is ignored is lacking."""
+    ignored: list[str] = field(default_factory=list)
+    """The paths of ignored files and folders, without what is in those folders."""
 
     @property
     def manifest(self) -> Manifest:
@@ -112,6 +114,8 @@ class Workspace:
                     continue
                 ignored = skipped or entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
                 ignored = ignored or ignores.ignores(path + "/" * descend)
+                if ignored and not skipped:
+                    walk.ignored.append(path)
                 guarded = self._owners.may_match_under(f"{path}/")
                 if descend:
                     guarded |= is_own(path) and self._checkers.may_match_under(f"{path}/")
@@ -140,6 +144,9 @@ class Workspace:
 
     def _may_follow(self, link: Path) -> bool:
         return not self.confined or Path(os.path.realpath(link)).is_relative_to(self.folder)
+
+    def keys(self, paths: Iterable[str]) -> frozenset[str]:
+        return frozenset(map(self._key, paths))
 
     def _key(self, path: str) -> str:
         return self._vault.mask(pack_path(path))

@@ -10,6 +10,12 @@ def root_of(folder: Path) -> Path | None:
     return next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)  # noqa: PTH110
 
 
+def prefix_of(folder: Path) -> str:
+    """What git puts before the paths of its files: nothing, or a path that ends in a slash."""
+    root = root_of(folder) or folder
+    return "" if root == folder else f"{folder.relative_to(root)}/"
+
+
 def shared_by_worktree(root: Path) -> Path | None:
     """There `.git` is a file that names a folder, whose `commondir` names the repository."""
     try:

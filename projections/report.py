@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from toedac.domain.base import Model
 from toedac.domain.budget import Budget
+from toedac.domain.changes import ChangedFiles
 from toedac.domain.checkpoint import Omission
 from toedac.domain.checks import Criterion
 from toedac.domain.completion import criterion_status, missing_evidence
@@ -148,6 +149,8 @@ class Report(Model):
     """Protected files that the target check found changed, added or deleted."""
     doubtful_changes: tuple[str, ...]
     """Changed files that may be part of a check, though they do not forbid completion."""
+    changes: ChangedFiles | None
+    """The files that it has added, changed and deleted; null if they were not recorded."""
     actions: tuple[ActionReport, ...]
     """The plan."""
     outside: bool
@@ -208,6 +211,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         missing_evidence=tuple(missing_evidence(state)),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
         doubtful_changes=state.last_check.doubtful_changes if state.last_check else (),
+        changes=state.trail.reported,
         actions=actions,
         outside=state.spec.outside,
         queue=state.queue,

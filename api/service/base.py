@@ -9,6 +9,7 @@ from toedac.app import App
 from toedac.domain.events import Event
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
+from toedac.projections.changes import changes_so_far
 from toedac.projections.family import descendants
 from toedac.projections.report import Report, report
 
@@ -30,4 +31,6 @@ class Part:
         return self._root(self._state(state.parent)) if state.parent else state
 
     def _report(self, state: TaskState, as_then: bool = False) -> Report:
-        return report(state, descendants(self._app.log, state, as_then))
+        below = list(descendants(self._app.log, state, as_then))
+        changes = changes_so_far(self._app.log, state, below)
+        return report(state, below).model_copy(update={"changes": changes})

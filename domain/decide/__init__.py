@@ -6,6 +6,7 @@ from toedac.domain.decide import (  # noqa: F401
     attempts,
     children,
     endings,
+    files,
     opening,
     outside,
     queueing,

@@ -20,7 +20,11 @@ def complete(state: TaskState, intent: cmd.Complete, at: datetime) -> Events:
         raise Refused(f"task {state.id} is not complete: {why}")
     yield from drop_open_business(state)
     yield ev.Ended(
-        status="completed", reason="criteria_met", seconds=state.seconds_at(at), spent=state.spent
+        status="completed",
+        reason="criteria_met",
+        seconds=state.seconds_at(at),
+        spent=state.spent,
+        files=intent.files,
     )
 
 
@@ -38,6 +42,7 @@ def leave_unproven(state: TaskState, intent: cmd.LeaveUnproven, at: datetime) ->
         missing=tuple(missing),
         seconds=state.seconds_at(at),
         spent=state.spent,
+        files=intent.files,
     )
 
 
@@ -51,7 +56,11 @@ def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
     whole_task = [request for request in requests if request.step is None]
     reason = (whole_task or requests)[0].reason if requests else awaited[0]
     yield ev.Suspended(
-        status="needs_input", reason=reason, seconds=state.seconds_at(at), spent=state.spent
+        status="needs_input",
+        reason=reason,
+        seconds=state.seconds_at(at),
+        spent=state.spent,
+        files=intent.files,
     )
 
 
@@ -66,6 +75,7 @@ def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
         until=intent.until,
         seconds=state.seconds_at(at),
         spent=state.spent,
+        files=intent.files,
     )
 
 
@@ -138,6 +148,7 @@ def finish_stopping(state: TaskState, intent: cmd.FinishStopping, at: datetime) 
         reason=state.stopping.reason,
         seconds=state.seconds_at(at),
         spent=state.spent,
+        files=intent.files,
     )
 
 

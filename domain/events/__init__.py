@@ -9,6 +9,7 @@ from toedac.domain.events.base import EVENTS as EVENTS
 from toedac.domain.events.base import Event as Event
 from toedac.domain.events.children import *  # noqa: F403
 from toedac.domain.events.experience import *  # noqa: F403
+from toedac.domain.events.files import *  # noqa: F403
 from toedac.domain.events.opening import *  # noqa: F403
 from toedac.domain.events.outside import *  # noqa: F403
 from toedac.domain.events.recovery import *  # noqa: F403

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime
 
 from toedac.domain.base import Digest
 from toedac.domain.budget import Spend
+from toedac.domain.changes import Closing
 from toedac.domain.events.base import Blobs, Event
 from toedac.domain.failures import Impasse
 from toedac.domain.work import Process
@@ -83,7 +84,7 @@ class UndoFinished(Event, name="undo.finished"):
             yield f"undo of {self.action}: output", self.log
 
 
-class Suspended(Event, name="task.suspended"):
+class Suspended(Event, name="task.suspended", version=2):
     """The session ended, and the task can be resumed."""
 
     status: Literal["pending", "sleeping", "paused", "needs_input", "insufficient_evidence"]
@@ -98,9 +99,15 @@ class Suspended(Event, name="task.suspended"):
     """The task's running time so far."""
     spent: Spend = Spend()
     """What else it has spent."""
+    files: Closing | None = None
+    """The workspace as it is left, if the session could have changed it."""
+
+    def blobs(self) -> Blobs:
+        if self.files:
+            yield "workspace at the session's end", self.files.checkpoint
 
 
-class Ended(Event, name="task.ended"):
+class Ended(Event, name="task.ended", version=2):
     """The task is over for good."""
 
     status: Literal["completed", "failed", "cancelled"]
@@ -111,3 +118,9 @@ class Ended(Event, name="task.ended"):
     """The task's running time."""
     spent: Spend = Spend()
     """What else it spent."""
+    files: Closing | None = None
+    """The workspace as it is left, if the session could have changed it."""
+
+    def blobs(self) -> Blobs:
+        if self.files:
+            yield "workspace at the end", self.files.checkpoint

@@ -15,6 +15,7 @@ from toedac.domain.evolve import (  # noqa: F401
     sessions,
 )
 from toedac.domain.evolve.changes import HANDLERS
+from toedac.domain.evolve.files import ON_TRAIL, trail_after
 from toedac.domain.record import Record
 from toedac.domain.state import Status, TaskState
 from toedac.domain.trace import AWAITING_AGENT, Trace
@@ -32,6 +33,8 @@ def evolve(state: TaskState | None, record: Record[ev.Event]) -> TaskState:
     changes = HANDLERS[type(event)](state, record)
     changes.update(version=record.version, at=record.at, phase=record.phase or state.phase)
     changes["status"], changes["reason"] = standing(state.status, state.reason, event)
+    if type(event) in ON_TRAIL:
+        changes["trail"] = trail_after(state, record)
     # Only the engine's own events move the clock, so time after a crash is not charged.
     if record.actor.role == "engine":
         changes.setdefault("seconds", state.seconds_at(record.at))

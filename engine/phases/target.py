@@ -100,7 +100,7 @@ def _baseline(
     """With the essence of each manifest that is a checker."""
     state, walker = context.state, context.machine.workspace
     walker.guard(state.spec.target.protect, guard.checkers, guard.watched)
-    now = context.machine.checkpoint()
+    now = context.machine.checkpoint(opening=True)
     meanings = essences(walker, now.files, guard.scripts) if guard.checkers else {}
     if earlier is None:
         return now, meanings

@@ -9,6 +9,7 @@ from toedac.domain.helpers import AgentSpec, ReasonerSpec
 from toedac.domain.state import TaskState
 from toedac.engine.reasoning.agent import Driver
 from toedac.engine.reasoning.reasoner import Reasoner
+from toedac.engine.session.files import with_files
 from toedac.engine.session.host import HostProgram
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.machine import Machine
@@ -62,6 +63,8 @@ class Context:
             yield from self.parent.lineage()
 
     def issue(self, intent: cmd.Intent) -> None:
+        if isinstance(intent, cmd.EndSession):
+            intent = with_files(self, intent)
         self.journal.issue(intent)
         if isinstance(intent, cmd.Ask | cmd.Choose | cmd.AwaitChild):
             self.has_news = True

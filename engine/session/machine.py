@@ -69,11 +69,16 @@ class Machine:
         """For ``Shell.run``, so that a command begins only once its intent is stored."""
         return lambda process: self.journal.commit(intent(process))
 
-    def checkpoint(self) -> Checkpoint:
-        """The workspace as it is now. Its files are stored at once."""
+    def checkpoint(self, opening: bool = False) -> Checkpoint:
+        """The workspace as it is now. Its files are stored at once.
+
+        The ``opening`` one of a stretch of work names what is ignored, which may cease to be so.
+        """
         shell, limits = self.shell(), self.journal.state.spec.checkpoints or CheckpointLimits()
         walk = self.workspace.walk(pinned_files(self.journal.state, shell))
-        return self.checkpointer.take(self.workspace, walk, shell, limits)
+        taken = self.checkpointer.take(self.workspace, walk, shell, limits)
+        ignored = self.workspace.keys(walk.ignored if opening else ())
+        return taken.model_copy(update={"ignored": ignored})
 
     def files(self) -> Manifest:
         """The manifest that a checkpoint would have. Nothing is stored."""

@@ -1,0 +1,22 @@
+"""What a task has changed, for people."""
+
+from toedac.cli.output import say
+from toedac.domain.text import SHORT_ID, at_most, one_line
+from toedac.projections.report import Report
+
+_NAMED = {"deleted": 20, "changed": 10, "added": 10, "reverted": 10}
+
+
+def print_changes(report: Report) -> None:
+    if report.changes is None:
+        say("  files were not recorded", "dim")
+        return
+    kinds = report.changes.kinds
+    for kind, paths in kinds.items():
+        names = one_line(", ".join(at_most(_NAMED[kind], paths)))
+        say(f"  {kind.ljust(max(map(len, kinds)))}  {names}", "red" if kind == "deleted" else None)
+    short = report.id[:SHORT_ID]
+    if not kinds:
+        say("  no file changed", "dim")
+    elif report.changes.standing:
+        say(f"  `toedac diff {short}` is the patch; `toedac revert {short}` takes it back.", "dim")

@@ -1,0 +1,73 @@
+"""The checkpoints between which a session works, and so what the task has changed."""
+
+import os
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from toedac.domain import commands as cmd
+from toedac.domain.changes import Closing
+from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.text import pack_path
+from toedac.execution.worktrees import prefix_of
+from toedac.projections.changes import ChangedFile, changed_files, names_of
+from toedac.projections.family import descendants
+
+if TYPE_CHECKING:
+    from toedac.engine.session.context import Context
+
+
+def note_files_found(context: "Context") -> None:
+    """Before a later session runs anything. After a crash, the stretch of work goes on."""
+    state, machine = context.state, context.machine
+    only_ends = context.watch.signalled or (state.stopping and not state.to_wind_up())
+    if state.baseline and not (state.trail.start or only_ends) and _can_look(context):
+        found = machine.checkpoint(opening=True)
+        context.journal.commit(cmd.NoteFiles(context.journal.keep(found.encode())))
+
+
+def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
+    state, machine, journal = context.state, context.machine, context.journal
+    if not (state.trail.start and _can_look(context)):
+        return ending
+    check = state.last_check if state.checked_in == state.epoch else None
+    # An undo, a service's end and a stop policy's metric all come after the target check.
+    fresh = check and not (state.stopping or state.spec.stop or isinstance(ending, cmd.Pause))
+    checkpoint = check.workspace if check and fresh else machine.manifest()[1]
+    below = list(descendants(context.runtime.log, state))
+
+    def changes_up_to(end: str) -> list[ChangedFile]:
+        trail = state.trail.model_copy(update={"latest": end})
+        now = state.model_copy(update={"trail": trail, "at": datetime.now(UTC)})
+        return changed_files(journal.blob, now, below)
+
+    files = changes_up_to(checkpoint)
+    if hidden := [file.key for file in files if _is_only_ignored(context, file)]:
+        taken = Checkpoint.model_validate_json(journal.blob(checkpoint))
+        marked = taken.model_copy(update={"ignored": frozenset(hidden)})
+        files = changes_up_to(checkpoint := journal.keep(marked.encode()))
+    folder = machine.workspace.folder
+    above = (each.machine.workspace.folder for each in context.lineage() if each is not context)
+    closing = Closing(
+        checkpoint=checkpoint,
+        changes=names_of(files),
+        prefix=pack_path(prefix_of(folder)),
+        enclosed=any(map(folder.is_relative_to, above)),
+    )
+    return replace(ending, files=closing)
+
+
+def _can_look(context: "Context") -> bool:
+    """Without its secrets, a runner could not tell which files hold them."""
+    machine = context.machine
+    return not machine.vault.missing and os.path.isdir(machine.workspace.folder)  # noqa: PTH112
+
+
+def _is_only_ignored(context: "Context", file: ChangedFile) -> bool:
+    """A file drops out of a manifest also when a new pattern ignores it."""
+    workspace = context.machine.workspace
+    if file.kind != "deleted" or file.folder != context.state.workspace:
+        return False
+    place = workspace.folder / workspace.path(file.key)
+    there = os.path.islink(place) or os.path.isfile(place)  # noqa: PTH113, PTH114
+    return there and os.path.realpath(place.parent) == str(place.parent)
