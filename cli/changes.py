@@ -16,7 +16,9 @@ def print_changes(report: Report) -> None:
         names = one_line(", ".join(at_most(_NAMED[kind], paths)))
         say(f"  {kind.ljust(max(map(len, kinds)))}  {names}", "red" if kind == "deleted" else None)
     short = report.id[:SHORT_ID]
-    if not kinds:
+    if report.status in ("running", "sleeping") or report.reason == "awaiting_agent":
+        say(f"  {'that is all' if kinds else 'no file changed'} up to its latest checkpoint", "dim")
+    elif not kinds:
         say("  no file changed", "dim")
     elif report.changes.standing:
         say(f"  `toedac diff {short}` is the patch; `toedac revert {short}` takes it back.", "dim")

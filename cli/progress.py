@@ -14,7 +14,7 @@ from toedac.domain.record import Record
 from toedac.projections.narrate import narrate
 
 # The line after each of these says as much.
-_UNTOLD = (ev.AttemptFinished, ev.FixFinished, ev.HandlingFinished, ev.Observed)
+_UNTOLD = (ev.AttemptFinished, ev.FixFinished, ev.HandlingFinished, ev.Observed, ev.FilesFound)
 _UNTOLD_IN_CHILDREN = (ev.SessionStarted, ev.TargetFixed, ev.Suspended, ev.Ended)
 _DOING = {
     ev.Slept: "sleeping",

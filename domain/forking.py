@@ -9,8 +9,8 @@ from toedac.domain.state import TaskState
 
 INHERITED_START = 1
 """Stands for the version of a start that was the original's, and so comes before the fork's own."""
-_WITH_WORKSPACE = (ev.TargetFixed, ev.Surveyed, ev.TargetChecked, ev.Forked, ev.FilesFound)
-WITH_CHECKPOINT = (*_WITH_WORKSPACE, ev.FailureRecorded, ev.Suspended, ev.Ended)
+_OF_OWN_WORK = (ev.TargetFixed, ev.Surveyed, ev.FailureRecorded, ev.TargetChecked, ev.Forked)
+WITH_CHECKPOINT = (*_OF_OWN_WORK, ev.FilesFound, ev.Suspended, ev.Ended)
 
 
 def checkpoint_in(event: ev.Event) -> str | None:
@@ -18,7 +18,13 @@ def checkpoint_in(event: ev.Event) -> str | None:
         return event.failure.workspace
     if isinstance(event, ev.Suspended | ev.Ended):
         return event.files.checkpoint if event.files else None
-    return event.workspace if isinstance(event, _WITH_WORKSPACE) else None
+    looked = ev.TargetFixed | ev.Surveyed | ev.TargetChecked | ev.Forked | ev.FilesFound
+    return event.workspace if isinstance(event, looked) else None
+
+
+def fit_to_fork(state: TaskState) -> tuple[type[ev.Event], ...]:
+    """Whose checkpoints. A child that is under way begins again, so not on its own half work."""
+    return _OF_OWN_WORK if state.awaited() or _under_way(state) else WITH_CHECKPOINT
 
 
 def inheritance(state: TaskState, files_at: int, checkpoint: str) -> ev.Forked:
@@ -50,13 +56,16 @@ def inheritance(state: TaskState, files_at: int, checkpoint: str) -> ev.Forked:
 
 def suspects_of(state: TaskState) -> dict[str, str]:
     """A child that is under way begins again in the fork, and may have changed protected files."""
-    under_way = {
+    return state.suspects | _under_way(state)
+
+
+def _under_way(state: TaskState) -> dict[str, str]:
+    return {
         file: attempt.started.child
         for attempt in state.open.values()
         if attempt.started.child and not attempt.finished
         if (file := state.action(attempt.started.key.action).task)
     }
-    return state.suspects | under_way
 
 
 def _inherited(progress: Progress) -> ev.Inherited:

@@ -74,6 +74,8 @@ def changed_files(
 def changes_so_far(log: Log, state: TaskState, below: Iterable[TaskState]) -> ChangedFiles | None:
     """From its checkpoints if no ending has them: it runs, has crashed, or is of release 0.1.0."""
     trail = state.trail
+    if state.attached:
+        return None
     if trail.reported is not None and not (state.session and trail.start != trail.latest):
         return trail.reported
     found = names_of(changed_files(log.blobs.get, state, below))

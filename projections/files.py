@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from difflib import unified_diff
 from typing import Literal
 
 from toedac.domain.base import Model
 from toedac.domain.checkpoint import changes
+from toedac.domain.events import Event
 from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in
 from toedac.projections.decision import record_at
 from toedac.storage.holdings import read_checkpoint
@@ -34,7 +36,7 @@ class FileChange(Model):
 
 
 class Files(Model):
-    """The difference of two manifests. They are taken at the start, at failures and at checks."""
+    """The difference of two manifests. They are those of the nearest checkpoints."""
 
     before: int | None
     """The event whose manifest stands for the first point; null if the task has none."""
@@ -65,9 +67,11 @@ def compare_files(log: Log, task: str, before: int, after: int) -> Files:
     return Files(before=first, after=second, changes=tuple(found))
 
 
-def nearest_checkpoint(log: Log, task: str, version: int) -> tuple[int, str] | None:
+def nearest_checkpoint(
+    log: Log, task: str, version: int, among: Sequence[type[Event]] = WITH_CHECKPOINT
+) -> tuple[int, str] | None:
     """Its event and its hash. Before the first nothing has run, so that one stands for earlier."""
-    topics = [event.name for event in WITH_CHECKPOINT]
+    topics = [event.name for event in among]
     wanted = {"task": task, "topics": topics, "version": version}
     for row in log.database.rows(SQL["nearest_of_topics"], wanted):
         if key := checkpoint_in(record_at(log, task, row["version"]).data):

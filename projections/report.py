@@ -211,7 +211,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         missing_evidence=tuple(missing_evidence(state)),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
         doubtful_changes=state.last_check.doubtful_changes if state.last_check else (),
-        changes=state.trail.reported,
+        changes=None if state.attached else state.trail.reported,
         actions=actions,
         outside=state.spec.outside,
         queue=state.queue,

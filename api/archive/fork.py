@@ -8,7 +8,7 @@ from toedac.archive.restore import new_folder, restore
 from toedac.domain import commands as cmd
 from toedac.domain.checkpoint import Omission
 from toedac.domain.errors import BadInput, Refused
-from toedac.domain.forking import inheritance, suspects_of
+from toedac.domain.forking import fit_to_fork, inheritance, suspects_of
 from toedac.domain.phases import name_of
 from toedac.domain.spec import Written
 from toedac.domain.state import TaskState
@@ -51,7 +51,7 @@ def fork(
                 f"read them first (`toedac timeline {task[:SHORT_ID]} --json`), then add --trust"
             )
         spec = spec.model_copy(update={"grant": with_defaults(spec, defaults).grant})
-    if not (nearest := nearest_checkpoint(log, task, original.version)):
+    if not (nearest := nearest_checkpoint(log, task, original.version, fit_to_fork(original))):
         raise BadInput(f"task {task} has not started, so it has no files to fork")
     files_at, key = nearest
     checkpoint = read_checkpoint(log.blobs.get, key)

@@ -68,7 +68,7 @@ def wait(state: TaskState, intent: cmd.Wait, at: datetime) -> Events:
 def pause(state: TaskState, intent: cmd.Pause, at: datetime) -> Events:
     require(not state.effects, "an action or a fix is still running")
     if state.held and intent.status != "paused":
-        intent = cmd.Pause()
+        intent = cmd.Pause(files=intent.files)
     yield ev.Suspended(
         status=intent.status,
         reason=intent.reason,

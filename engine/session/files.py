@@ -60,6 +60,8 @@ def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
 def _can_look(context: "Context") -> bool:
     """Without its secrets, a runner could not tell which files hold them."""
     machine = context.machine
+    if context.state.attached:
+        return False
     return not machine.vault.missing and os.path.isdir(machine.workspace.folder)  # noqa: PTH112
 
 
