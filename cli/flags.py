@@ -1,4 +1,4 @@
-"""The options with which `run`, `submit` and `open` describe a new task."""
+"""The options with which `run`, `continue`, `submit` and `open` describe a new task."""
 
 import inspect
 import os
@@ -16,8 +16,10 @@ from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, clean, shorten
 
 if TYPE_CHECKING:
+    from toedac.domain.spec import Target
     from toedac.service import Service
     from toedac.taskfile.load import Loaded
+    from toedac.taskfile.options import Options
 
 Command = Callable[..., None]
 _SAME_THREAD = 0.6
@@ -37,15 +39,23 @@ class TaskFlags:
     ref: Annotated[Many, Option(metavar="FILE", help="Add to target.references.")] = None
     sandbox: Annotated[bool, Option("--sandbox", help="Set grant.sandbox.")] = False
     thread: Annotated[
-        Text, Option(metavar="ID|auto", help="Join a thread; auto finds it by meaning.")
+        Text,
+        Option(
+            metavar="ID|auto",
+            help="Join a thread, but inherit nothing as `continue` does; auto finds it by meaning.",
+        ),
     ] = None
     workspace: Annotated[
         Path | None, Option(metavar="DIR", help="The workspace, if not the file's folder.")
     ] = None
 
     def load(self, service: "Service", task: str) -> "Loaded":
+        options = self.options()
+        can_be_goal = bool(self.check or options.reasoner or service.tasks.has_default_reasoner)
+        return service.tasks.load(written(task, can_be_goal), options, self.workspace)
+
+    def options(self) -> "Options":
         from toedac.domain.helpers import AgentSpec, ReasonerSpec
-        from toedac.domain.spec import Target
         from toedac.taskfile.options import Options
 
         if self.model is None and self.base_url is not None:
@@ -53,7 +63,7 @@ class TaskFlags:
         agent = {"name": self.agent, "command": self.agent_command}
         named = {key: clean(value) for key, value in agent.items() if value is not None}
         model = None if self.model is None else clean(self.model)
-        options = Options(
+        return Options(
             inputs=pairs("--set", self.inputs),
             budget=pairs("--budget", self.budget),
             allow=self.allow or (),
@@ -64,9 +74,6 @@ class TaskFlags:
             reasoner=None if model is None else ReasonerSpec(model=model, base_url=self.base_url),
             sandbox=self.sandbox,
         )
-        can_be_goal = bool(self.check or options.reasoner or service.tasks.has_default_reasoner)
-        written = Path(task) if _is_file(task, can_be_goal) else Target(goal=clean(task))
-        return service.tasks.load(written, options, self.workspace)
 
 
 def with_flags(*only: str) -> Callable[[Command], Command]:
@@ -81,11 +88,18 @@ def with_flags(*only: str) -> Callable[[Command], Command]:
             taken = TaskFlags(**{flag.name: given.pop(flag.name) for flag in flags})
             command(flags=taken, **given)
 
-        task, _, *rest = inspect.signature(command).parameters.values()
-        call.__signature__ = inspect.Signature([task, *flags, *rest])  # type: ignore[attr-defined]
+        own = inspect.signature(command).parameters.values()
+        spliced = [each for p in own for each in (flags if p.name == "flags" else [p])]
+        call.__signature__ = inspect.Signature(spliced)  # type: ignore[attr-defined]
         return call
 
     return decorate
+
+
+def written(task: str, can_be_goal: bool) -> "Path | Target":
+    from toedac.domain.spec import Target
+
+    return Path(task) if _is_file(task, can_be_goal) else Target(goal=clean(task))
 
 
 def _is_file(task: str, can_be_goal: bool) -> bool:

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from toedac.cli.options import Json, TaskId, connect
+from toedac.cli.options import Json, TaskOrThread, connect
 from toedac.cli.output import local_time, print_json, print_table, say
+from toedac.cli.threads import print_thread
+from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID
 
 commands = typer.Typer()
@@ -58,16 +60,23 @@ def threads(json: Json = False) -> None:
 
 @commands.command()
 def show(
-    task: TaskId,
+    task: TaskOrThread,
     at: Annotated[
         str | None, typer.Option(metavar="POINT", help="An event's version, or a time.")
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show a task, now or at any point of its history. At a decision, explain it."""
+    """Show a thread, or a task now or at any point of its history. At a decision, explain it."""
     from toedac.cli.render import print_report
 
     with connect() as service:
+        if thread := service.history.thread_named(task):
+            if at is not None:
+                raise BadInput(
+                    f"--at takes a task, such as the thread's latest: {thread.tasks[-1]}"
+                )
+            (print_json if json else print_thread)(service.threads.report(thread.id))
+            return
         report = service.history.show(task, at, "--at", hindsight=not json)
         if json:
             print_json(report)

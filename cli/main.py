@@ -21,6 +21,7 @@ from toedac.cli import (
     serve,
     strategies,
     tasks,
+    threads,
     timeline,
     upkeep,
     workers,
@@ -29,7 +30,7 @@ from toedac.cli.output import complain
 from toedac.domain.errors import ToedacError, Unavailable
 
 JOBS = {
-    "Run a task": ("init", "validate", "run", "resume", "pause", "cancel", "amend"),
+    "Run a task": ("init", "validate", "run", "continue", "resume", "pause", "cancel", "amend"),
     "Answer its questions": ("inbox", "answer"),
     "Look back": ("list", "threads", "show", "timeline", "diff", "evidence", "verify", "fork"),
     "Learn from failures": ("recall", "strategies", "experience"),
@@ -61,7 +62,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_GROUPS = (tasks, control, workers, inbox, history, timeline, evidence, archive)
+_GROUPS = (tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
 for group in (*_GROUPS, experience, curation, strategies, serve, agents, upkeep):
     app.add_typer(group.commands)
 

@@ -19,6 +19,9 @@ Protected = Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.pro
 Budgets = Annotated[Many, typer.Option(metavar="KEY=VALUE", help="Set a budget.")]
 Inputs = Annotated[Many, typer.Option("--set", metavar="NAME=VALUE", help="Set an input.")]
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or a unique prefix.")]
+TaskOrThread = Annotated[
+    str, typer.Argument(metavar="ID", help="A task's or a thread's id, or a unique prefix.")
+]
 Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
 Project = Annotated[str | None, typer.Option(help="Only this project.")]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from toedac.cli.changes import print_changes
 from toedac.cli.explanation import print_decision
+from toedac.cli.follow_ups import labelled, print_way_on
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
@@ -106,7 +107,7 @@ def _standing(report: Report) -> str:
 
 
 def _print_criteria(report: Report) -> None:
-    print_table((), [(c.status, c.id, c.detail or "") for c in report.criteria], "  ")
+    print_table((), [(c.status, labelled(c), c.detail or "") for c in report.criteria], "  ")
     for change in report.protected_changes:
         say(f"  protected file: {change}", "red")
 
@@ -133,6 +134,7 @@ def _print_next_steps(report: Report) -> None:
     for request in report.requests:
         say()
         print_request(request.model_dump() | {"offer": request.offer})
+    print_way_on(report)
     short = report.id[:SHORT_ID]
     if report.reason == "awaiting_agent":
         say(

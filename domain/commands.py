@@ -14,6 +14,7 @@ from toedac.domain.failures import Candidate, Failure, Impasse, Lookup, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Usage
+from toedac.domain.heritage import Heritage
 from toedac.domain.plan import Action, Probe
 from toedac.domain.requests import Answer, Request
 from toedac.domain.spec import TaskSpec, Written
@@ -49,6 +50,7 @@ class CreateTask(Intent):
     source: str | None = None
     library: Mapping[str, Written] = field(default_factory=dict)
     overrides: tuple[str, ...] = ()
+    heritage: Heritage | None = None
     parent: str | None = None
     ceilings: tuple[Grant, ...] = ()
     suspects: Mapping[str, str] = field(default_factory=dict)
@@ -74,6 +76,7 @@ class Amend(Intent):
     spec: TaskSpec
     library: Mapping[str, Written] = field(default_factory=dict)
     source: str | None = None
+    heritage: Heritage | None = None
 
 
 class Note(Intent):
@@ -279,6 +282,7 @@ class CheckTarget(Intent):
     protected_changes: tuple[str, ...] = ()
     cures: tuple[AgentCured, ...] = ()
     doubtful_changes: tuple[str, ...] = ()
+    no_work: bool = False
 
 
 class Choose(Intent):

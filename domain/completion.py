@@ -54,6 +54,11 @@ def _files(result: CheckResult) -> list[str]:
     return [item.hash for item in result.evidence if item.name != "judgement"]
 
 
+def needs_acceptance(state: TaskState) -> bool:
+    """Inherited criteria held before a follow-up began, so alone they show no work."""
+    return "result" in state.spec.review or bool(state.last_check and state.last_check.no_work)
+
+
 def obstacle(state: TaskState) -> str | None:
     """Why the task cannot complete now, or None if it can."""
     if missing := missing_evidence(state):
@@ -64,7 +69,7 @@ def obstacle(state: TaskState) -> str | None:
         return f"protected files changed: {', '.join(state.last_check.protected_changes)}"
     if state.effects or state.open or state.stage != "work":
         return "an action, a fix or a new plan is still unsettled"
-    if "result" in state.spec.review and RESULT_STEP not in state.accepted:
+    if needs_acceptance(state) and RESULT_STEP not in state.accepted:
         return "the owner has not accepted the result"
     if state.requests:
         return "a request is still open"

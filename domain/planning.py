@@ -24,12 +24,13 @@ MAX_PROPOSED = 50
 def written_plan(state: TaskState) -> Plan | None:
     """None if the file's own plan will do as it stands."""
     spec, started = state.spec, _started(state)
-    if not started and (spec.outside or not spec.agent):
+    services = _inherited_services(state)
+    if not (started or services) and (spec.outside or not spec.agent):
         return None
-    actions = _explicit(spec.plan)
+    actions = [*services, *_after(services, _explicit(spec.plan))]
     if spec.agent and not spec.outside:
         name = next(n for n in _names("agent") if n not in spec.graph.actions)
-        actions.append(Action(id=name, agent=spec.agent, needs=tuple(spec.graph.actions)))
+        actions.append(Action(id=name, agent=spec.agent, needs=tuple(a.id for a in actions)))
     names = {action.id for action in actions}
     dropped = [_detached(action) for action in started.values() if action.id not in names]
     standby = [actions[-1].id] if spec.agent and spec.plan else []
@@ -54,10 +55,10 @@ def proposed_plan(state: TaskState, proposal: Sequence[Action]) -> Plan:
     done = {name: action for name, action in started.items() if _progress_done(state, name)}
     _refuse(plan_problems(proposal, finished=done))
     fresh = [a for a in _explicit(proposal) if a.id not in done or _work(a) != _work(done[a.id])]
-    taken = {*started, *(action.id for action in fresh)}
-    renamed = {
-        a.id: next(n for n in _names(a.id) if n not in taken) for a in fresh if a.id in started
-    }
+    services = [action for action in _inherited_services(state) if action.id not in started]
+    used = {*started, *(action.id for action in services)}
+    taken = {*used, *(action.id for action in fresh)}
+    renamed = {a.id: next(n for n in _names(a.id) if n not in taken) for a in fresh if a.id in used}
     actions, ungranted = [], []
     for action in fresh:
         vetted, allowed = _vetted(state, action, started)
@@ -69,7 +70,7 @@ def proposed_plan(state: TaskState, proposal: Sequence[Action]) -> Plan:
         ungranted += [] if allowed else [name]
     earlier = state.plan or Plan(actions=())
     return Plan(
-        actions=(*map(_detached, started.values()), *actions),
+        actions=(*map(_detached, started.values()), *actions, *_after(actions, services)),
         proposed=(*(n for n in earlier.proposed if n in started), *(a.id for a in actions)),
         ungranted=(*(n for n in earlier.ungranted if n in started), *ungranted),
         idle=tuple(name for name in started if name not in done),
@@ -83,12 +84,13 @@ def added_criteria(
     if proposal is None:
         return [], []
     _refuse(criteria_problems(proposal))
+    inherited = state.heritage.criteria if state.heritage else {}  # A brief holds only some.
     for criterion in state.spec.target.criteria:
-        if criterion not in proposal:
+        if criterion not in proposal and criterion.id not in inherited:
             raise Refused(f'criterion "{criterion.id}" was dropped or changed; only the owner may')
     added, remarks = [], []
     for criterion in proposal:
-        if criterion in state.spec.target.criteria:
+        if criterion in state.spec.target.criteria or criterion.id in inherited:
             continue
         allowed = check_permission(state, criterion) == "allow"
         if allowed and not (criterion.human or criterion.judge or criterion.diff):
@@ -187,6 +189,15 @@ def _progress_done(state: TaskState, name: str) -> bool:
 def _explicit(actions: Sequence[Action]) -> list[Action]:
     needs = Graph(actions).needs
     return [action.model_copy(update={"needs": needs[action.id]}) for action in actions]
+
+
+def _inherited_services(state: TaskState) -> list[Action]:
+    return _explicit(state.heritage.to_start) if state.heritage else []
+
+
+def _after(first: Sequence[Action], then: Sequence[Action]) -> list[Action]:
+    needs = {"needs": tuple(action.id for action in first)}
+    return [action if action.needs else action.model_copy(update=needs) for action in then]
 
 
 def _detached(action: Action) -> Action:

@@ -30,4 +30,5 @@ def commands_after(state: TaskState, service: Action) -> list[str]:
 
 def left_to_agent(state: TaskState, step: str) -> bool:
     """A service that an agent's edit may have broken is told to it with the criteria."""
-    return state.progress(step).restarting and worker(state) is not None
+    kept = (step_for("action", a.id) for a in (state.heritage.to_start if state.heritage else ()))
+    return (state.progress(step).restarting or step in kept) and worker(state) is not None

@@ -15,6 +15,7 @@ from toedac.domain.cures import Ailment
 from toedac.domain.events import Estimated, Origin, Stopping, TargetChecked, TargetFixed
 from toedac.domain.frozenmap import FrozenMap
 from toedac.domain.grant import Grant
+from toedac.domain.heritage import Heritage
 from toedac.domain.phases import Phase, kind_of, name_of, step_for
 from toedac.domain.plan import Action, Fix, Graph, Plan, Probe, Stop
 from toedac.domain.progress import Attempt, Episode, Focus, OpenHandling, Progress, Rounds, Session
@@ -54,6 +55,8 @@ class TaskState(Model):
     """The task file's path."""
     spec: TaskSpec
     """The task as authorised."""
+    heritage: Heritage | None = None
+    """What it has from its thread, if it is a follow-up."""
     library: dict[str, Written] = Field(default_factory=dict)
     """The child tasks that it can lead to."""
     ceilings: tuple[Grant, ...] = ()

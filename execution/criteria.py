@@ -1,7 +1,9 @@
 """The machine's part of a criterion: a check, or a diff. Judges and people come after it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from toedac.domain.checks import Criterion
 from toedac.domain.state import TaskState
 from toedac.domain.validation import SOURCES
 from toedac.execution.checks import evaluate
@@ -10,6 +12,13 @@ from toedac.execution.checks.finding import Finding
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.workspace import Workspace
+
+
+def shell_for(state: TaskState, criterion: Criterion, shell: Shell) -> Shell:
+    """An inherited criterion is checked as it was proven."""
+    if state.heritage and (kept := state.heritage.criteria.get(criterion.id)):
+        return replace(shell.adding(kept.inputs), mode=kept.shell)
+    return shell
 
 
 def examine(
@@ -21,7 +30,8 @@ def examine(
     for criterion in state.spec.target.criteria:
         check = criterion.model_copy(update={"contains": None}) if criterion.diff else criterion
         runs = any(getattr(check, key) for key in ("run", *SOURCES) if key != "diff")
-        finding = findings[criterion.id] = evaluate(check, shell, poll) if runs else Finding()
+        its_shell = shell_for(state, criterion, shell)
+        finding = findings[criterion.id] = evaluate(check, its_shell, poll) if runs else Finding()
         if criterion.diff and archived and not patterns:
             finding.broken("the files at the start were purged; `amend` takes them anew")
         elif criterion.diff and finding.verdict == "met":

@@ -201,6 +201,7 @@ def taskless_vault() -> Vault:
 
 def vault_for(state: TaskState) -> Vault:
     sources = {state.source, *(written.source for written in state.library.values())}
+    sources.update(state.heritage.sources if state.heritage else ())
     return vault_of(state.spec, state.library, sources)
 
 

@@ -35,6 +35,8 @@ class CriterionReport(Model):
     """Measured values."""
     evidence: tuple[str, ...]
     """Hashes that `toedac evidence` prints."""
+    inherited_from: str | None = None
+    """The earlier task of the thread that proved it."""
 
 
 class ActionReport(Model):
@@ -171,6 +173,8 @@ class Report(Model):
     """What may be spent."""
     spent: Spent
     """What has been spent."""
+    warning: str | None = Field(default=None, exclude_if=lambda warning: warning is None)
+    """Only from `resume`, if its note was not kept."""
     decision: Decision | None = Field(default=None, exclude_if=lambda decision: decision is None)
     """Only when a point of history is asked for, and its event is a decision."""
 
@@ -251,12 +255,14 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
 def _criterion(state: TaskState, criterion: Criterion) -> CriterionReport:
     name = criterion.id
     result = state.last_check.results.get(name) if state.last_check else None
+    kept = state.heritage.criteria.get(name) if state.heritage else None
     return CriterionReport(
         id=name,
         status=criterion_status(state, criterion),
         detail=result.detail if result else None,
         observed=result.observed if result else {},
         evidence=tuple(item.hash for item in result.evidence) if result else (),
+        inherited_from=kept.proof.task if kept else None,
     )
 
 

@@ -31,6 +31,7 @@ def render(brief: Brief) -> str:
 
 
 def _background(brief: Brief) -> Iterator[str]:
+    yield _data("Earlier tasks of this thread", brief.thread)
     yield _data("Files", [", ".join(brief.files)])
     yield _data("Variables", (f"{name}={value}" for name, value in brief.variables.items()))
     yield _data("References", map(_seen, brief.references))
@@ -74,7 +75,11 @@ def _target(brief: Brief) -> Iterator[str]:
     yield from (f"Must not: {rule}" for rule in target.must_not)
     yield from (f"The owner says: {note}" for note in brief.notes)
     yield f"Goal: {target.goal}"
-    yield from (f"Criterion {c.id}: {_condition(c)}" for c in target.criteria)
+    for criterion in target.criteria:
+        kept = " (an earlier task proved it; it must still hold)" * (
+            criterion.id in brief.inherited
+        )
+        yield f"Criterion {criterion.id}{kept}: {_condition(criterion)}"
 
 
 def _question(brief: Brief) -> Iterator[str]:

@@ -66,6 +66,7 @@ def fork(
             project=original.project,
             workspace=pack_path(str(folder)),
             spec=spec,
+            heritage=original.heritage,
             source=original.source and _moved_file(original.source, old, folder),
             library={name: _moved(child, old, folder) for name, child in original.library.items()},
             overrides=original.overrides,

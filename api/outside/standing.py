@@ -17,6 +17,7 @@ from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import SHORT_ID, count, readable, unpack_path
 from toedac.experience.diagnosis.fingerprint import excerpt
+from toedac.projections.threads import told
 
 _OUTPUTS_SHOWN = 5
 
@@ -77,6 +78,8 @@ class Standing(Model):
     """What the owner has yet to answer."""
     notes: tuple[str, ...]
     """The owner's remarks."""
+    earlier: tuple[str, ...] = ()
+    """For a follow-up: the thread's first task and its latest, with how each went."""
 
 
 class Facts(Standing):
@@ -129,6 +132,7 @@ def standing(state: TaskState, blob: Callable[[str], bytes]) -> Standing:
         claims_left=_claims_left(state),
         requests=tuple(state.requests.values()),
         notes=state.focus.notes,
+        earlier=told(state.heritage),
     )
 
 

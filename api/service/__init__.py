@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from toedac.service.history import HistoryService
     from toedac.service.outside import OutsideService
     from toedac.service.tasks import TaskService
+    from toedac.service.threads import ThreadService
     from toedac.service.upkeep import UpkeepService
 
 
@@ -42,6 +43,12 @@ class Service(Part):
         from toedac.service.conversations import ConversationService
 
         return ConversationService(self._app, self.caller, self.audience)
+
+    @property
+    def threads(self) -> "ThreadService":
+        from toedac.service.threads import ThreadService
+
+        return ThreadService(self._app, self.caller, self.audience)
 
     @property
     def history(self) -> "HistoryService":

@@ -1,5 +1,6 @@
 """What can be done with a stored task: resume, answer, pause and cancel it."""
 
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from toedac.domain.outside import HandBack
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.requests import Answer, Verdict
 from toedac.domain.state import TaskState
-from toedac.domain.text import clean
+from toedac.domain.text import SHORT_ID, clean
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.runner import TaskRunner, has_workspace
@@ -40,7 +41,8 @@ class ControlService(Part):
         if journal.state.spec.outside and not journal.state.final:
             self._require_free(journal.state)
             journal.commit(HandBack())
-        return self._report(self._runner.drive(journal.state.id))
+        unheard = note if journal.state.final else None
+        return self._with_lost_note(self._runner.drive(journal.state.id), unheard)
 
     def resume_in_background(
         self, task: str, note: str | None = None, fix: str | None = None
@@ -50,7 +52,17 @@ class ControlService(Part):
         if state.queue and not state.final:
             return self.leave_to_workers(state.id)
         run_in_background(self._app, state.id)
-        return self._report(self._state(state.id))
+        return self._with_lost_note(self._state(state.id), note if state.final else None)
+
+    def _with_lost_note(self, state: TaskState, note: str | None) -> Report:
+        if not note:
+            return self._report(state)
+        warning = (
+            f"the note was not kept, since task {state.id[:SHORT_ID]} is {state.status}; "
+            f"for more work: toedac continue {state.thread[:SHORT_ID]} {shlex.quote(clean(note))}"
+        )
+        self._app.notice(f"warning: {warning}")
+        return self._report(state).model_copy(update={"warning": warning})
 
     def leave_to_workers(self, task: str, queue: str | None = None) -> Report:
         """By default, to those that had it before."""

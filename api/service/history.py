@@ -49,6 +49,19 @@ class HistoryService(Part):
     def find(self, task: str) -> str:
         return self._app.log.find_task(task)
 
+    def thread_named(self, name: str) -> ThreadSummary | None:
+        """None if the name is a task's."""
+        with suppress(NotFound):
+            self.find(name)
+            return None
+        try:
+            return self.thread(name)
+        except NotFound:
+            raise NotFound(
+                f'there is no task "{shorten(clean(name), 80)}", and no such thread; '
+                "`toedac list` and `toedac threads` show them"
+            ) from None
+
     def latest_unfinished(self, workspace: Path) -> str | None:
         return next(iter(self._app.views.unfinished_in([pack_path(str(workspace))])), None)
 

@@ -86,6 +86,7 @@ class TaskService(ControlService):
         kept = {name: value for name, value in state.spec.inputs.items() if name in state.overrides}
         # A task that began in a sandbox stays in one: what it left behind cannot be trusted.
         options = Options(inputs={**kept, **inputs}, sandbox=state.spec.grant.sandbox)
+        options = replace(options, heritage=state.heritage)
         loaded = load_task(new, self._app.settings, options, Path(unpack_path(state.workspace)))
         if state.queue:
             require_registered(replace(self._app.runtime, host=None), loaded.spec, loaded.library)
@@ -97,7 +98,7 @@ class TaskService(ControlService):
             self._require_free(state)
             self._runner.drive(state.id, pause=True)
         journal, old = self._journal(task), state.spec.target
-        journal.commit(cmd.Amend(spec, loaded.library, loaded.source))
+        journal.commit(cmd.Amend(spec, loaded.library, loaded.source, loaded.heritage))
         names = {criterion.id for criterion in spec.target.criteria}
         dropped = [f"criterion {c.id}" for c in old.criteria if c.id not in names]
         dropped += [f"protect {each}" for each in old.protect if each not in spec.target.protect]
@@ -130,7 +131,8 @@ class TaskService(ControlService):
             source=loaded.source,
             library=loaded.library,
             overrides=loaded.overrides,
-            predecessor=predecessor,
+            heritage=loaded.heritage,
+            predecessor=loaded.heritage.suspect if loaded.heritage else predecessor,
         )
         created = create_task(
             app.log, actor, creation, then if queue is None else cmd.Submit(queue)
@@ -140,7 +142,8 @@ class TaskService(ControlService):
         return creation.task, vault
 
     def _fit_to_store(self, loaded: Loaded, for_workers: bool) -> tuple[Loaded, Vault]:
-        vault = vault_of(loaded.spec, loaded.library)
+        sources = loaded.heritage.sources if loaded.heritage else ()
+        vault = vault_of(loaded.spec, loaded.library, sources)
         if not for_workers:
             vault.require_all()
         elif vault.missing:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.helpers import ReasonerSpec
+from toedac.domain.heritage import Heritage
 from toedac.domain.plan import Action, Probe
 from toedac.domain.spec import Target, TaskSpec, Written
 from toedac.domain.text import clean, pack_path
@@ -16,7 +17,8 @@ from toedac.domain.validation import Problem, problems
 from toedac.execution.documents.document import Document
 from toedac.execution.patterns import compiled
 from toedac.settings import Settings
-from toedac.taskfile.options import Options, with_defaults, with_options
+from toedac.taskfile.inheriting import joined
+from toedac.taskfile.options import Options
 
 MAX_CHILD_FILES = 500
 
@@ -27,6 +29,7 @@ class Loaded(NamedTuple):
     workspace: Path
     source: str | None
     overrides: tuple[str, ...]
+    heritage: Heritage | None = None
 
 
 def load_task(
@@ -42,11 +45,11 @@ def load_task(
         return loaded._replace(source=pack_path(str(task.resolve())))
     if not isinstance(task, Target):
         return _load(Document.from_data("task", task), folder / "(task)", defaults, options, None)
-    spec = with_options(with_defaults(TaskSpec(target=task), defaults), options)
+    spec, heritage = joined(TaskSpec(target=task), defaults, options)
     spec = _with_plain_patterns(spec, folder.resolve())
     for problem in (*problems(spec), *_bad_patterns(spec)):
         raise BadInput(str(problem))
-    return Loaded(spec, {}, folder.resolve(), None, tuple(options.inputs))
+    return Loaded(spec, {}, folder.resolve(), None, tuple(options.inputs), heritage)
 
 
 def _load(
@@ -54,11 +57,11 @@ def _load(
 ) -> Loaded:
     if document.root.value is None:
         document.refuse([Problem((), "is empty; a task needs target.goal and target.criteria")])
-    spec = with_options(with_defaults(document.to(TaskSpec), defaults), options)
+    spec, heritage = joined(document.to(TaskSpec), defaults, options)
     classes = defaults.classifier.classes
     files = _ChildFiles(path.parent.resolve(), (workspace or path.parent).resolve(), classes)
     spec = files.freeze(spec, document, path, files.name_of(path), None)
-    return Loaded(spec, files.library, files.workspace, None, tuple(options.inputs))
+    return Loaded(spec, files.library, files.workspace, None, tuple(options.inputs), heritage)
 
 
 class _ChildFiles:

@@ -8,6 +8,7 @@ from toedac.domain.budget import Budget
 from toedac.domain.checks import Criterion
 from toedac.domain.errors import BadInput
 from toedac.domain.helpers import OUTSIDE, AgentSpec, ReasonerSpec
+from toedac.domain.heritage import Heritage
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import clean
 from toedac.execution.documents.document import Document
@@ -29,6 +30,7 @@ class Options:
     agent: AgentSpec | None = None
     reasoner: ReasonerSpec | None = None
     sandbox: bool = False
+    heritage: Heritage | None = None
 
 
 def with_defaults(spec: TaskSpec, defaults: Settings) -> TaskSpec:

@@ -74,6 +74,7 @@ def _create(command: cmd.Command) -> Record[Event]:
         workspace=intent.workspace,
         source=intent.source,
         spec=spec,
+        heritage=intent.heritage,
         proposal=proposal,
         library=reachable(intent.spec, intent.library),
         parent=intent.parent,

@@ -158,6 +158,7 @@ def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Eve
         results={name: intent.results[name] for name in criteria},
         protected_changes=intent.protected_changes,
         doubtful_changes=intent.doubtful_changes,
+        no_work=intent.no_work,
     )
     outdated = outdated_acceptances(state, intent.results)
     aside = bystanders(state, intent.failures)

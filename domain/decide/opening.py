@@ -50,7 +50,9 @@ def amend(state: TaskState, intent: cmd.Amend, at: datetime) -> Events:
         raise Refused(str(problem))
     yield from drop_open_business(state)
     library = reachable(intent.spec, intent.library)
-    yield ev.Amended(spec=intent.spec, library=library, source=intent.source)
+    yield ev.Amended(
+        spec=intent.spec, library=library, source=intent.source, heritage=intent.heritage
+    )
     yield from stay_paused(state)
 
 

@@ -159,6 +159,8 @@ class TargetChecked(Event, name="check.target", phase="check", version=2):
     """Protected files that were changed, added or deleted."""
     doubtful_changes: tuple[str, ...] = ()
     """Changed files that may be part of a check. They do not stand in the way of completion."""
+    no_work: bool = False
+    """Set if a follow-up has no criterion of its own and has changed no file."""
 
     def blobs(self) -> Blobs:
         for criterion, result in self.results.items():

@@ -11,6 +11,7 @@ from toedac.domain.events.base import Blobs, Event, cited
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Usage
+from toedac.domain.heritage import Heritage
 from toedac.domain.plan import Plan, Probe
 from toedac.domain.spec import Target, TaskSpec, Written
 
@@ -48,6 +49,8 @@ class TaskCreated(Event, name="task.created", phase="target", version=2):
     """The task file's path."""
     spec: TaskSpec
     """The task, with defaults and command-line settings applied."""
+    heritage: Heritage | None = None
+    """What `continue` took over from the thread. The spec includes its criteria and limits."""
     library: dict[str, Written] = Field(default_factory=dict)
     """The child tasks that it can lead to, by the names that its actions use."""
     ceilings: tuple[Grant, ...] = ()
@@ -69,6 +72,8 @@ class Amended(Event, name="task.amended", phase="target", version=2):
 
     spec: TaskSpec
     """The task from here on."""
+    heritage: Heritage | None = None
+    """What it still has from its thread."""
     library: dict[str, Written] = Field(default_factory=dict)
     """Its child tasks."""
     source: str | None = None

@@ -72,6 +72,7 @@ def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
         workspace=event.workspace,
         source=event.source,
         spec=event.spec,
+        heritage=event.heritage,
         version=record.version,
         at=record.at,
         budget=event.spec.budget,

@@ -57,6 +57,7 @@ def _(state: TaskState, record: Record[ev.Amended]) -> Changes:
     return {
         **no_longer_exporting(state, (*given, *event.spec.secrets)),
         "spec": event.spec,
+        "heritage": event.heritage,
         "library": state.library | event.library,
         "source": event.source,
         "rewritten": (*state.rewritten, *rewritten),

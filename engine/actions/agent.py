@@ -97,7 +97,11 @@ class Vigil:
 def files_now(context: Context) -> str:
     """A digest that tells whether the workspace has changed in more than its logs."""
     files = context.machine.files()
-    return short_hash({path: found for path, found in files.items() if not _LOG.search(path)})
+    return short_hash({path: found for path, found in files.items() if not is_log(path)})
+
+
+def is_log(path: str) -> bool:
+    return bool(_LOG.search(path))
 
 
 def read_lost_turn(context: Context, action: Action, output: Captured) -> TurnResult:

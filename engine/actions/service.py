@@ -28,6 +28,7 @@ _SETTLE_SECONDS = 1.5
 
 def run_service(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     stop_service(context, action)
+    _end_earlier_copy(context, action)
     _end_stand_ins(context, action)
     start = _Start(context, action, intent)
     result = run_command(context, action, intent, start.wait)
@@ -45,6 +46,13 @@ def run_service(context: Context, action: Action, intent: StartAttempt) -> Attem
     context.services_started.add(action.id)
     loaded = Checkpoint(files=loadable(context.machine.workspace, action.command))
     return replace(result, up=ServiceUp(files=context.journal.keep(loaded.encode()), own=alive))
+
+
+def _end_earlier_copy(context: Context, action: Action) -> None:
+    """The one that an earlier task of the thread left running would answer with the old code."""
+    heritage = context.state.heritage
+    if heritage and (kept := heritage.services.get(action.id)) and kept.process:
+        end_family(kept.process.mark, kept.process)
 
 
 def _end_stand_ins(context: Context, action: Action) -> None:

@@ -13,8 +13,10 @@ from toedac.domain.failures import Failure
 from toedac.domain.phases import METRIC_STEP, step_for
 from toedac.domain.plan import Action
 from toedac.domain.progress import Attempt
+from toedac.domain.state import TaskState
 from toedac.domain.text import at_most
 from toedac.domain.work import AttemptKey
+from toedac.engine.actions.agent import is_log
 from toedac.engine.actions.service import stop_service
 from toedac.engine.reasoning.consult import WORTH_ASKING_AGAIN
 from toedac.engine.reasoning.cures import cures
@@ -181,7 +183,7 @@ def check_target(context: Context) -> None:
     )
     baseline = context.machine.manifest_in(state.baseline.workspace if state.baseline else "")
     # Looked at before the criteria too, since one of them might put a changed file back.
-    guarded = state.spec.target.protect or state.delegated
+    guarded = state.spec.target.protect or state.delegated or state.heritage
     manifests = [walker.manifest()] if guarded else []
     looks = [_changes(context, baseline, earlier) for earlier in manifests]
     findings = examine(state, shell, walker, context.journal.blob, poll=True)
@@ -202,9 +204,16 @@ def check_target(context: Context) -> None:
     failures = _failures(context, findings, digest)
     by_checks = {path for earlier in manifests for path in changes(earlier, manifest)}
     work = () if changed else tuple(cures(context, results, digest, by_checks))
-    context.issue(
-        CheckTarget(state.target_version, digest, results, failures, changed, work, doubtful)
-    )
+    checked = CheckTarget(state.target_version, digest, results, failures, changed, work, doubtful)
+    touched = changes(baseline, manifest).keys() - by_checks
+    context.issue(replace(checked, no_work=_shows_no_work(state, touched)))
+
+
+def _shows_no_work(state: TaskState, touched: Iterable[str]) -> bool:
+    heritage = state.heritage
+    if not (heritage and heritage.proves_nothing_new(state.spec)):
+        return False
+    return heritage.begun != state.spec.target.goal and all(map(is_log, touched))
 
 
 def _changes(context: Context, before: Manifest, now: Manifest) -> Changes:

@@ -6,6 +6,7 @@ from toedac.domain.commands import RecordEstimate
 from toedac.domain.forecast import Forecast
 from toedac.domain.phases import ESTIMATE_STEP, step_for
 from toedac.domain.planning import reasoner_plans
+from toedac.domain.state import TaskState
 from toedac.domain.text import shorten
 from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import purposes, reason_in_phase
@@ -39,10 +40,20 @@ def estimate(context: Context) -> None:
     reason_in_phase(context, ESTIMATE_STEP, told, adopt)
 
 
+def _about_criteria(state: TaskState) -> Iterator[str]:
+    heritage, survey = state.heritage, state.survey or {}
+    own = [result for name, result in survey.items() if not heritage or heritage.is_own(name)]
+    if heritage and heritage.proves_nothing_new(state.spec):
+        yield "warning: it has only inherited criteria, so nothing checks its goal; --check adds one"
+    elif own and all(result.proven for result in own):
+        which = "every criterion of its own" if len(own) < len(survey) else "every criterion"
+        yield f"warning: {which} is met already, so they may prove nothing about the work"
+
+
 def _risks(context: Context, forecast: Forecast) -> Iterator[str]:
     state, walker = context.state, context.machine.workspace
-    if not state.plan_version and state.survey and all(r.proven for r in state.survey.values()):
-        yield "warning: every criterion is met already, so they may prove nothing about the work"
+    if not state.plan_version:
+        yield from _about_criteria(state)
     for probe in state.spec.observe:
         if state.progress(step_for("probe", probe.id)).status == "skipped":
             yield f"probe {probe.id} did not pass"

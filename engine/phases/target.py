@@ -1,7 +1,9 @@
 """Target: fix what success is, and the state of the workspace that it starts from."""
 
+from collections.abc import Mapping
+
 from toedac.domain.checkpoint import Checkpoint
-from toedac.domain.checks import Attachment
+from toedac.domain.checks import Attachment, Check
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.events import TargetFixed
 from toedac.domain.phases import TARGET_STEP
@@ -68,8 +70,11 @@ def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guard
         return Guarded(earlier.checkers, earlier.watched, earlier.scripts)
     known = {**shell.environment, **shell.variables}
     variables = {name: value for name, value in known.items() if vault.mask(value) == value}
-    before = [context.machine.workspace.path(p) for p in (earlier.checkers if earlier else ())]
-    found = guard_for(state.spec, state.library, shell.folder, variables, before)
+    sofar = (p for each in (earlier, state.heritage) if each for p in each.checkers)
+    before = [context.machine.workspace.path(pattern) for pattern in sofar]
+    kept = state.heritage.criteria.values() if state.heritage else ()
+    pinned: dict[Check, Mapping[str, str]] = {each.criterion: each.inputs for each in kept}
+    found = guard_for(state.spec, state.library, shell.folder, variables, before, pinned)
     return Guarded(*(tuple(vault.mask(pack_path(p)) for p in patterns) for patterns in found))
 
 

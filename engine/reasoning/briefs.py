@@ -5,6 +5,7 @@ from itertools import islice
 
 from toedac.domain.checks import CheckResult
 from toedac.domain.phases import step_for
+from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
 from toedac.domain.text import readable, shorten
 from toedac.engine.reasoning.cures import past_work
@@ -20,6 +21,7 @@ from toedac.engine.recovery.candidates import remember
 from toedac.engine.session.context import Context
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.recall import matches
+from toedac.projections.threads import told
 
 _FILES, _ITEMS, _LESSONS, _NOTES = 60, 15, 5, 5
 _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000
@@ -32,7 +34,9 @@ def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Bri
     return Brief(
         purpose=purpose,
         task=state.id,
-        target=state.spec.target,
+        target=(target := bounded_target(state)),
+        thread=told(state.heritage),
+        inherited=tuple(c.id for c in target.criteria if _is_inherited(state, c.id)),
         files=tuple(shorten(path, 120) for path in paths[:_FILES]),
         variables={
             name: shorten(context.machine.vault.scrub(value))
@@ -53,6 +57,20 @@ def brief(context: Context, purpose: Purpose, failing: str | None = None) -> Bri
         grant=state.spec.grant,
         offers=state.spec.offers[:_ITEMS],
     )
+
+
+def bounded_target(state: TaskState) -> Target:
+    """Of inherited criteria it holds those that fail, and then the latest."""
+    target, survey = state.spec.target, state.survey or {}
+    inherited = [c.id for c in reversed(target.criteria) if _is_inherited(state, c.id)]
+    inherited.sort(key=lambda name: name not in survey or survey[name].proven)
+    hidden = set(inherited[_ITEMS:])
+    shown = tuple(criterion for criterion in target.criteria if criterion.id not in hidden)
+    return target.model_copy(update={"criteria": shown})
+
+
+def _is_inherited(state: TaskState, criterion: str) -> bool:
+    return state.heritage is not None and not state.heritage.is_own(criterion)
 
 
 def observations(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from toedac.domain.checks import Attachment, Criterion
 from toedac.domain.text import readable, shorten
-from toedac.engine.reasoning.briefs import observations
+from toedac.engine.reasoning.briefs import bounded_target, observations
 from toedac.engine.reasoning.consult import consult
 from toedac.engine.reasoning.reasoner import Brief, Judgement, Observation
 from toedac.engine.session.context import Context
@@ -46,7 +46,7 @@ def judge(
     question = Brief(
         purpose="judge",
         task=context.state.id,
-        target=context.state.spec.target,
+        target=bounded_target(context.state),
         criteria=observations(context, machine),
         question=criterion.judge,
         evidence=(*evidence, Observation(id="changed files", status="whole", detail=listed)),

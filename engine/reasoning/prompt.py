@@ -47,14 +47,22 @@ def _task(context: Context, action: Action, told: Brief) -> Iterator[str]:
     yield request or target.goal
     if request:
         yield f"This is part of a larger task: {target.goal}"
+    checks = {
+        c.id: f"{c.id}: {_described(c.model_dump(exclude_none=True), subject(c))}"
+        for c in target.criteria
+    }
+    inherited = [checks.pop(name) for name in told.inherited]
     yield _section(
-        "The work is checked after your turn, and saying that it is done counts for nothing. "
-        "These must all pass:",
-        [
-            f"{c.id}: {_described(c.model_dump(exclude_none=True), subject(c))}"
-            for c in target.criteria
-        ],
+        "The work is checked after your turn, and saying that it is done counts for nothing."
+        + " These must all pass:" * bool(checks),
+        list(checks.values()),
     )
+    if inherited:
+        more = len(context.state.spec.target.criteria) - len(target.criteria)
+        inherited += [f"and {more} more"] if more else []
+        yield _section(
+            "Earlier tasks of this thread proved these, and they must still pass:", inherited
+        )
     if target.must_not:
         yield _section("You must not:", list(target.must_not))
     guarded = [
@@ -75,6 +83,9 @@ def _task(context: Context, action: Action, told: Brief) -> Iterator[str]:
         yield _section("The owner adds:", list(told.notes))
     if target.references:
         yield _section("Read these first:", list(target.references))
+    if told.thread:
+        yield "This follows earlier tasks. They are background; do only what is asked above."
+        yield fenced("\n".join(told.thread))
 
 
 def _described(fields: dict[str, object], named: str) -> str:
@@ -94,7 +105,13 @@ def _work_so_far(context: Context, last: TakenTurn) -> Iterator[str]:
 
 def _data(told: Brief, news: list[str]) -> Iterator[str]:
     missing = [c for c in told.criteria if c.status in ("unmet", "broken")]
-    blocks = [f"Evidence is missing for {c.id}:\n{c.detail}" for c in missing]
+    broken = "The inherited criterion {}, which an earlier task proved, is broken:\n{}"
+    blocks = [
+        (broken if c.id in told.inherited else "Evidence is missing for {}:\n{}").format(
+            c.id, c.detail
+        )
+        for c in missing
+    ]
     blocks += news
     blocks += [f"Probe {fact.id}: {fact.detail}" for fact in told.observations]
     blocks += [

@@ -111,6 +111,10 @@ class Brief(Model):
     """Environment variables that commands get."""
     notes: tuple[str, ...] = ()
     """The owner's remarks."""
+    thread: tuple[str, ...] = ()
+    """For a follow-up: the thread's first task and its latest, with how each went."""
+    inherited: tuple[str, ...] = ()
+    """Those of the target's criteria that earlier tasks have proven. Of many, it holds only some."""
     references: tuple[Observation, ...] = ()
     """The start of each reference file."""
     observations: tuple[Observation, ...] = ()

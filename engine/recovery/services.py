@@ -1,7 +1,8 @@
 """Keeping services up and as new as the workspace, so that checks judge the present program."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import psutil
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from toedac.domain.commands import ReportServiceDown
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.services import commands_after, started_services
+from toedac.domain.state import TaskState
 from toedac.domain.text import at_most
 from toedac.engine.actions.service import is_up_elsewhere, processes_of
 from toedac.engine.session.context import Context
@@ -70,8 +72,14 @@ def _is_down(context: Context, action: Action, processes: list[psutil.Process]) 
         return True
     if processes or is_up_elsewhere(context, action):
         return False
-    shell, later = context.machine.shell(), commands_after(context.state, action)
-    return not any(_STOPS.search(with_scripts(shell, command)) for command in later)
+    return not stopped_by_plan(
+        context.state, action, partial(with_scripts, context.machine.shell())
+    )
+
+
+def stopped_by_plan(state: TaskState, action: Action, read: Callable[[str], str] = str) -> bool:
+    """``read`` adds the text of a command's scripts."""
+    return any(_STOPS.search(read(command)) for command in commands_after(state, action))
 
 
 def _edited(context: Context, action: Action, processes: list[psutil.Process]) -> list[str]:

@@ -12,6 +12,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.work import AttemptKey, Process
 from toedac.engine.session.journal import Journal
 from toedac.execution.checkpoints import Checkpointer
+from toedac.execution.criteria import shell_for
 from toedac.execution.processes.ancestry import task_mark
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
@@ -108,6 +109,8 @@ def task_variables(state: TaskState, key: AttemptKey | None = None) -> dict[str,
         "TOEDAC_ROUND_SECONDS": f"{round(seconds, 3):.12g}",
     }
     if key:
+        if state.heritage and (kept := state.heritage.services.get(key.action)):
+            variables |= {} if kept.restated else kept.inputs
         variables["TOEDAC_ACTION"] = key.action
         variables["TOEDAC_ATTEMPT"] = str(key.number)
         variables["TOEDAC_IDEMPOTENCY_KEY"] = key.idempotency_key(state.id)
@@ -119,5 +122,6 @@ def pinned_files(state: TaskState, shell: Shell) -> Iterator[Path]:
     for criterion in state.spec.target.criteria:
         if criterion.file:
             with suppress(Unset, Unrevealable, OSError, ValueError):
-                shell.destination(path := shell.folder / shell.expand(criterion.file))
+                name = shell_for(state, criterion, shell).expand(criterion.file)
+                shell.destination(path := shell.folder / name)
                 yield path

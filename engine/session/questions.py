@@ -9,6 +9,7 @@ from toedac.domain.authority import named_variables, would_repeat
 from toedac.domain.base import Model, format_duration
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Ask, Fail, Intent
+from toedac.domain.completion import needs_acceptance
 from toedac.domain.forking import INHERITED_START
 from toedac.domain.phases import name_of, step_for
 from toedac.domain.plan import Action
@@ -19,6 +20,8 @@ from toedac.domain.text import SHORT_ID, one_line, shorten
 from toedac.storage.ids import new_id
 
 _LISTED = 100
+_ALL_MET = "every criterion is met; do you accept the result?"
+_NO_WORK = "no file has changed, and only inherited criteria are met; do you accept it as done?"
 
 
 def ask_for_more(state: TaskState, limit: Limit) -> Intent:
@@ -100,7 +103,7 @@ def ask_for_acceptance(state: TaskState) -> Intent | None:
         return None
     found = (f"{name}: {result.detail}" for name, result in list(results.items())[:_LISTED])
     lines = [
-        "every criterion is met; do you accept the result?",
+        _NO_WORK if state.last_check and state.last_check.no_work else _ALL_MET,
         *found,
         *_must_not(state.spec.target),
     ]
@@ -109,7 +112,7 @@ def ask_for_acceptance(state: TaskState) -> Intent | None:
 
 def _result_is_due(state: TaskState) -> bool:
     settled = phases.RESULT_STEP in state.accepted or state.progress(phases.RESULT_STEP).request
-    return "result" in state.spec.review and not settled
+    return needs_acceptance(state) and not settled
 
 
 def _details(action: Action) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from toedac.domain.checks import Check
 from toedac.domain.spec import TaskSpec, Written
 
 if TYPE_CHECKING:
@@ -29,8 +30,12 @@ def guard_for(
     folder: Path,
     variables: Mapping[str, str],
     earlier: Collection[str] = (),
+    pinned: Mapping[Check, Mapping[str, str]] | None = None,
 ) -> Guarded:
-    """Empty if the owner has written all that can run. ``earlier`` are the checkers so far."""
+    """Empty if the owner has written all that can run. ``earlier`` are the checkers so far.
+
+    ``pinned`` holds the variables of the checks that have their own.
+    """
     specs = (spec, *(written.spec for written in library.values()))
     if not any(
         each.reasoner or each.outside or any(a.agent for a in each.offers) for each in specs
@@ -43,7 +48,8 @@ def guard_for(
     for check in (*spec.target.criteria, *metrics, *(c for a in spec.plan for c in a.expect)):
         if check.run:
             judged = check.contains is not None or bool(check.file or check.screenshot)
-            tracer.follow(check.run, variables, judged, check.bounded or check in metrics)
+            values = {**variables, **(pinned or {}).get(check, {})}
+            tracer.follow(check.run, values, judged, check.bounded or check in metrics)
     checkers, watched = tracer.found.patterns(earlier)
     freed = [pattern for pattern in spec.target.protect if pattern.startswith("!")]
     scripts = tuple(sorted(tracer.found.scripts))

@@ -1,0 +1,103 @@
+"""A thread as a whole: reading it, and preparing its next task."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from toedac.domain.errors import BadInput, NotFound, Refused
+from toedac.domain.spec import Target
+from toedac.domain.text import SHORT_ID, at_most, shorten, unpack_path
+from toedac.engine.session.ownership import Taken, require_free
+from toedac.projections.family import descendants
+from toedac.projections.threads import ThreadReport, thread_report
+from toedac.service.history import HistoryService
+from toedac.service.insiders import refuse_insider
+from toedac.taskfile.load import Loaded, load_task
+from toedac.taskfile.options import Options
+from toedac.threads.bequest import bequest
+from toedac.threads.criteria import proven_in
+from toedac.threads.line import LineOfWork, line_of_work
+
+_NAMED = 3
+
+
+class ThreadService(HistoryService):
+    def report(self, name: str) -> ThreadReport:
+        """``name`` is the thread's id, or that of one of its tasks."""
+        thread = self.thread(self._place(name)[0])
+        line = line_of_work(self._app.log, thread.tasks)
+        own = {state.id: state for state in line.everywhere}
+        states = [own.get(task) or self._state(task) for task in thread.tasks]
+        latest = line.latest if line.tasks else states[-1]
+        return thread_report(dict(thread), latest, states, proven_in(line).binding)
+
+    def follow_up(
+        self,
+        name: str,
+        task: Path | Mapping[str, Any] | Target,
+        options: Options,
+        workspace: Path | None = None,
+        drop: Sequence[str] = (),
+    ) -> tuple[Loaded, str]:
+        """The next task with all that it inherits, and its thread. Nothing is stored."""
+        self.caller.acting("control")
+        log, (thread, named) = self._app.log, self._place(name)
+        roots = self.thread(thread).tasks
+        line = line_of_work(log, roots, named)
+        if not line.tasks:
+            log.require_own(roots[-1])
+        family = [*roots, *(each.id for s in line.everywhere for each in descendants(log, s))]
+        refuse_insider(log, family, "continue that task's thread")
+        folder = workspace or Path(unpack_path(line.latest.workspace))
+        if not os.path.isdir(folder):  # noqa: PTH112  Path.is_dir can raise.
+            hint = "" if workspace else "; if it has moved, give --workspace DIR"
+            raise BadInput(f"the workspace {folder} is not a folder{hint}")
+        warnings = list(self._unfinished(line))
+        heritage = bequest(log, line, drop, warnings.append)
+        loaded = load_task(task, self._app.settings, replace(options, heritage=heritage), folder)
+        if loaded.spec.outside and heritage.services:
+            names = ", ".join(heritage.services)
+            warnings.append(f"warning: for an outside agent, toedac does not restart {names}")
+        for warning in warnings:
+            self._app.notice(warning)
+        return loaded, thread
+
+    def _place(self, name: str) -> tuple[str, str | None]:
+        """The thread, and the root task if it is a task that was named."""
+        found: list[tuple[str, str | None]] = []
+        with suppress(NotFound):
+            found.append((self._app.log.find_thread(name), None))
+        with suppress(NotFound):
+            root = self.root(name)
+            found.append((root.thread, root.id))
+        if not found:
+            raise NotFound(
+                f'there is no thread or task "{shorten(name, 80)}"; `toedac threads` shows them'
+            )
+        if found[0][0] != found[-1][0]:
+            raise BadInput(f'"{name}" is ambiguous: it starts {found[0][0]}, {found[-1][1]}')
+        return found[0]
+
+    def _unfinished(self, line: LineOfWork) -> Iterator[str]:
+        unfinished = [state for state in reversed(line.tasks) if not state.final]
+        for state in unfinished:
+            try:
+                require_free(state, self._app.log.leases)
+            except Taken:
+                short = state.id[:SHORT_ID]
+                raise Refused(
+                    f"task {short} of this thread is still running in the same workspace; wait "
+                    f"for it, or `toedac pause {short}` or `toedac cancel {short}`"
+                ) from None
+        yield from at_most(
+            _NAMED,
+            [
+                f"warning: task {s.id[:SHORT_ID]} of this thread is unfinished ({s.status}), so "
+                f"its criteria do not bind; `toedac resume {s.id[:SHORT_ID]}` goes on with it, "
+                f"and `toedac cancel {s.id[:SHORT_ID]}` ends it"
+                for s in unfinished
+            ],
+        )

@@ -1,0 +1,45 @@
+"""The tasks of a thread on which a follow-up builds."""
+
+from dataclasses import dataclass
+
+from toedac.domain.state import TaskState
+from toedac.storage.log import Log
+
+
+@dataclass(frozen=True)
+class LineOfWork:
+    """Each list has the oldest task first, and no children."""
+
+    tasks: list[TaskState]
+    """Those that led to the workspace in which the work goes on."""
+    elsewhere: list[TaskState]
+    """Those in other folders, such as forks."""
+    imported: list[str]
+    """Nothing is taken from them, since their commands were never allowed to run here."""
+
+    @property
+    def latest(self) -> TaskState:
+        return self.tasks[-1]
+
+    @property
+    def everywhere(self) -> list[TaskState]:
+        return [*self.elsewhere, *self.tasks]
+
+
+def line_of_work(log: Log, roots: list[str], named: str | None = None) -> LineOfWork:
+    """It goes on in the folder of the task that is ``named``, or of the latest that is no fork."""
+    imported = [task for task in roots if log.is_imported(task)]
+    states = {task: log.load(task).state for task in roots if task not in imported}
+    latest_first = list(states.values())[::-1]
+    start = states.get(named or "") or next((s for s in latest_first if not s.origin), None)
+    folders = {state.workspace for state in ([start] if start else latest_first[:1])}
+    tasks, elsewhere = [], []
+    for state in latest_first:
+        if state.workspace not in folders:
+            elsewhere.append(state)
+            continue
+        tasks.append(state)
+        before = (state.heritage and state.heritage.follows, state.origin and state.origin.task)
+        folders.update(states[task].workspace for task in before if task and task in states)
+        folders.update(state.left)
+    return LineOfWork(tasks[::-1], elsewhere[::-1], imported)
