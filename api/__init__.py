@@ -13,6 +13,7 @@ _HOMES = {
     "experience.recall": ("Recall",),
     "projections.lines": ("TimelineEntry",),
     "projections.report": ("ForkReport", "Report"),
+    "projections.threads": ("ThreadReport",),
     "rows": ("OpenRequest", "StrategyRate", "TaskSummary"),
 }
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "Standing",
     "StrategyRate",
     "TaskSummary",
+    "ThreadReport",
     "TimelineEntry",
     "ToedacError",
     "Unavailable",
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from toedac.outside.standing import Facts, Outlook, Standing
     from toedac.projections.lines import TimelineEntry
     from toedac.projections.report import ForkReport, Report
+    from toedac.projections.threads import ThreadReport
     from toedac.rows import OpenRequest, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.
 

@@ -40,6 +40,8 @@ class AsyncClient:
 
     run = _awaited(Client.run)
     create = _awaited(Client.create)
+    continue_thread = _awaited(Client.continue_thread)
+    thread = _awaited(Client.thread)
     resume = _awaited(Client.resume)
     submit = _awaited(Client.submit)
     amend = _awaited(Client.amend)

@@ -23,10 +23,11 @@ from toedac.outside import messages as outside
 from toedac.outside.standing import Facts, Outlook, Standing
 from toedac.projections.lines import TimelineEntry
 from toedac.projections.report import ForkReport, Report
+from toedac.projections.threads import ThreadReport
 from toedac.rows import OpenRequest, StrategyRate, TaskSummary
 from toedac.service import Service
 from toedac.service.base import Point
-from toedac.taskfile.load import Loaded
+from toedac.taskfile.load import Loaded, names_a_file
 from toedac.taskfile.options import Options, Values
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -95,6 +96,33 @@ class Client:
     ) -> Report:
         """Store a task and run nothing, to have its id before `resume` drives it."""
         return self._service.tasks.create(self._load(task, workspace, inputs, budget), thread)
+
+    @_hosted
+    def continue_thread(
+        self,
+        thread: str,
+        goal: Task,
+        *,
+        checks: Sequence[str] = (),
+        drop: Sequence[str] = (),
+        workspace: File | None = None,
+        inputs: Values | None = None,
+        budget: Values | None = None,
+    ) -> Report:
+        """Run a thread's next task: a goal, a file or a dict. Earlier results must still hold."""
+        if isinstance(checks, str) or isinstance(drop, str):
+            raise BadInput("checks and drop take lists")
+        is_file = isinstance(goal, os.PathLike) or (isinstance(goal, str) and names_a_file(goal))
+        written: Any = Path(str(goal)) if is_file else goal
+        options, service = Options(inputs or {}, budget or {}, checks=checks), self._service
+        folder = Path(workspace) if workspace else None
+        new = service.threads.follow_up(thread, written, options, folder, drop)
+        return new.warning(service.tasks.run(new.task, new.thread))
+
+    @_hosted
+    def thread(self, thread: str) -> ThreadReport:
+        """A thread's tasks, and the criteria that must still hold."""
+        return self._service.threads.report(thread)
 
     @_hosted
     def resume(self, task: str, *, note: str | None = None, fix: str | None = None) -> Report:
@@ -175,7 +203,7 @@ class Client:
 
     @_hosted
     def timeline(self, task: str, *, descendants: bool = False) -> list[TimelineEntry]:
-        """Everything that happened to a task."""
+        """Everything that happened to a task, or to the tasks of a thread."""
         return self._service.history.timeline(task, descendants=descendants).items
 
     @_hosted

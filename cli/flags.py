@@ -1,7 +1,6 @@
 """The options with which `run`, `continue`, `submit` and `open` describe a new task."""
 
 import inspect
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -103,9 +102,9 @@ def written(task: str, can_be_goal: bool) -> "Path | Target":
 
 
 def _is_file(task: str, can_be_goal: bool) -> bool:
-    if os.path.isfile(task):  # noqa: PTH113  Path.is_file raises on a goal that is too long.
-        return True
-    if " " not in task and (task.lower().endswith((".yaml", ".yml", ".json")) or "/" in task):
+    from toedac.taskfile.load import names_a_file
+
+    if names_a_file(task):
         return True
     if not can_be_goal:
         raise BadInput(

@@ -35,10 +35,12 @@ def continue_thread(
     if flags.thread is not None:
         raise BadInput("continue takes its thread as the first argument, and no --thread")
     with connect() as service:
-        loaded, thread = service.threads.follow_up(
+        new = service.threads.follow_up(
             name, written(task, can_be_goal=True), flags.options(), flags.workspace, drop or ()
         )
-        raise typer.Exit(drive(service, lambda tasks: tasks.run(loaded, thread), json))
+        raise typer.Exit(
+            drive(service, lambda tasks: new.warning(tasks.run(new.task, new.thread)), json)
+        )
 
 
 def print_thread(thread: "ThreadReport") -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Json, Many, TaskId, connect
+from toedac.cli.options import Json, Many, TaskId, TaskOrThread, connect
 from toedac.cli.output import as_json, print_json, say
 from toedac.domain.errors import BadInput
 
@@ -20,7 +20,7 @@ _POINT = "An event's version, or a time."
 
 @commands.command()
 def timeline(
-    task: TaskId,
+    task: TaskOrThread,
     start: Annotated[
         str | None, typer.Option("--from", metavar="POINT", help="From this version or time on.")
     ] = None,
@@ -57,8 +57,9 @@ def timeline(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Tell what happened to a task, nested by session, action, child and phase."""
+    """Tell what happened to a task or a thread, nested by session, action, child and phase."""
     from toedac.cli.story import Story
+    from toedac.cli.thread_story import parts_of, tell_thread
     from toedac.projections.lines import Selection
 
     if follow and end is not None:
@@ -74,6 +75,14 @@ def timeline(
     )
     with connect() as service:
         history = service.history
+        if thread := history.thread_named(task):
+            parts = parts_of(history, thread, wanted, (start, end), merged, last, follow)
+            if json:
+                every = (page for _, pages in parts for page in pages)
+                _print_events((_events(history, page, why, not follow) for page in every), follow)
+            else:
+                tell_thread(history, parts, why, hindsight=not follow)
+            return
         task = history.find(task)
         pages = history.pages(task, *history.window(task, wanted, start, end), merged, last, follow)
         if json:

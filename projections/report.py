@@ -174,7 +174,7 @@ class Report(Model):
     spent: Spent
     """What has been spent."""
     warning: str | None = Field(default=None, exclude_if=lambda warning: warning is None)
-    """Only from `resume`, if its note was not kept."""
+    """Only in the answer to a call: a note was not kept, or `continue` has left something out."""
     decision: Decision | None = Field(default=None, exclude_if=lambda decision: decision is None)
     """Only when a point of history is asked for, and its event is a decision."""
 

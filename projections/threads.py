@@ -107,7 +107,7 @@ def told(heritage: Heritage | None) -> tuple[str, ...]:
             [
                 f"Task {task.id[:SHORT_ID]}: {task.goal}",
                 f"  Outcome: {task.ending}",
-                *([f"  Files: {', '.join(task.changed)}"] if task.changed else ()),
+                *([f"  Files: {'; '.join(task.changed)}"] if task.changed else ()),
                 *(f"  The owner said: {note}" for note in task.notes),
             ]
         )

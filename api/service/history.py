@@ -97,10 +97,28 @@ class HistoryService(Part):
         after: str | None = None,
         limit: int = EVERYTHING,
     ) -> Page[TimelineEntry]:
-        lines = self._app.views.page(
-            self.find(task), selection, position(after), limit=limit + 1, descendants=descendants
-        )
-        return _page(self.in_full(lines), limit, lambda line: str(line.position))
+        """Of a task, or of all the tasks of a thread."""
+        thread, start = self.thread_named(task), position(after)
+        lines = [
+            line
+            for each in (thread.tasks if thread else [self.find(task)])
+            for line in self._app.views.page(
+                each, selection, start, limit=limit + 1, descendants=descendants
+            )
+        ]
+        lines.sort(key=lambda line: line.position)
+        return _page(self.in_full(lines[: limit + 1]), limit, lambda line: str(line.position))
+
+    def last_of(
+        self, tasks: Sequence[str], selection: Selection, descendants: bool, last: int
+    ) -> dict[str, int]:
+        """How many of the tasks' last lines belong to each."""
+        shares: dict[str, int] = {}
+        for task in reversed(tasks):
+            if left := last - sum(shares.values()):
+                tail = self._app.views.page(task, selection, 0, None, left, True, descendants)
+                shares[task] = len(tail)
+        return dict(reversed(shares.items()))
 
     def window(
         self, task: str, selection: Selection, start: str | None, end: str | None

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from toedac.domain.errors import BadInput, NotFound, Refused
 from toedac.domain.spec import Target
-from toedac.domain.text import SHORT_ID, at_most, shorten, unpack_path
+from toedac.domain.text import SHORT_ID, at_most, clean, shorten, unpack_path
 from toedac.engine.session.ownership import Taken, require_free
 from toedac.projections.family import descendants
+from toedac.projections.report import Report
 from toedac.projections.threads import ThreadReport, thread_report
 from toedac.service.history import HistoryService
 from toedac.service.insiders import refuse_insider
@@ -22,6 +23,17 @@ from toedac.threads.criteria import proven_in
 from toedac.threads.line import LineOfWork, line_of_work
 
 _NAMED = 3
+
+
+class NextTask(NamedTuple):
+    task: Loaded
+    """With all that it inherits."""
+    thread: str
+    warnings: list[str]
+
+    def warning(self, report: Report) -> Report:
+        """For callers that hear no notices."""
+        return report.model_copy(update={"warning": "\n".join(self.warnings) or None})
 
 
 class ThreadService(HistoryService):
@@ -37,12 +49,12 @@ class ThreadService(HistoryService):
     def follow_up(
         self,
         name: str,
-        task: Path | Mapping[str, Any] | Target,
+        task: Path | Mapping[str, Any] | Target | str,
         options: Options,
         workspace: Path | None = None,
         drop: Sequence[str] = (),
-    ) -> tuple[Loaded, str]:
-        """The next task with all that it inherits, and its thread. Nothing is stored."""
+    ) -> NextTask:
+        """Text is a goal. Nothing is stored."""
         self.caller.acting("control")
         log, (thread, named) = self._app.log, self._place(name)
         roots = self.thread(thread).tasks
@@ -56,14 +68,15 @@ class ThreadService(HistoryService):
             hint = "" if workspace else "; if it has moved, give --workspace DIR"
             raise BadInput(f"the workspace {folder} is not a folder{hint}")
         warnings = list(self._unfinished(line))
-        heritage = bequest(log, line, drop, warnings.append)
+        heritage = bequest(line, drop, warnings.append)
+        task = Target(goal=clean(task)) if isinstance(task, str) else task
         loaded = load_task(task, self._app.settings, replace(options, heritage=heritage), folder)
         if loaded.spec.outside and heritage.services:
             names = ", ".join(heritage.services)
-            warnings.append(f"warning: for an outside agent, toedac does not restart {names}")
+            warnings.append(f"for an outside agent, toedac does not restart {names}")
         for warning in warnings:
-            self._app.notice(warning)
-        return loaded, thread
+            self._app.notice(f"warning: {warning}")
+        return NextTask(loaded, thread, warnings)
 
     def _place(self, name: str) -> tuple[str, str | None]:
         """The thread, and the root task if it is a task that was named."""
@@ -74,9 +87,8 @@ class ThreadService(HistoryService):
             root = self.root(name)
             found.append((root.thread, root.id))
         if not found:
-            raise NotFound(
-                f'there is no thread or task "{shorten(name, 80)}"; `toedac threads` shows them'
-            )
+            asked = shorten(clean(name), 80)
+            raise NotFound(f'there is no thread or task "{asked}"; `toedac threads` shows them')
         if found[0][0] != found[-1][0]:
             raise BadInput(f'"{name}" is ambiguous: it starts {found[0][0]}, {found[-1][1]}')
         return found[0]
@@ -95,7 +107,7 @@ class ThreadService(HistoryService):
         yield from at_most(
             _NAMED,
             [
-                f"warning: task {s.id[:SHORT_ID]} of this thread is unfinished ({s.status}), so "
+                f"task {s.id[:SHORT_ID]} of this thread is unfinished ({s.status}), so "
                 f"its criteria do not bind; `toedac resume {s.id[:SHORT_ID]}` goes on with it, "
                 f"and `toedac cancel {s.id[:SHORT_ID]}` ends it"
                 for s in unfinished

@@ -110,7 +110,7 @@ def union(*lists: Iterable[str]) -> tuple[str, ...]:
 def _criteria(
     spec: TaskSpec, heritage: Heritage, unnamed: int
 ) -> tuple[list[Criterion], dict[str, KeptCriterion]]:
-    """The last ``unnamed`` of its own came from `--check`, and get ids that are new to the thread."""
+    """The last ``unnamed`` of its own came from `--check`, and get ids new to the thread."""
     criteria, others = spec.target.criteria, list(heritage.criteria.values())
     written = len(criteria) - unnamed
     taken = {*heritage.retired, *(k.proof.id for k in others), *(c.id for c in criteria[:written])}

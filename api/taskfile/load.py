@@ -32,6 +32,13 @@ class Loaded(NamedTuple):
     heritage: Heritage | None = None
 
 
+def names_a_file(text: str) -> bool:
+    """Or else it is a goal."""
+    if os.path.isfile(text):  # noqa: PTH113  Path.is_file raises on a goal that is too long.
+        return True
+    return " " not in text and (text.lower().endswith((".yaml", ".yml", ".json")) or "/" in text)
+
+
 def load_task(
     task: Path | Mapping[str, Any] | Target,
     defaults: Settings,

@@ -12,18 +12,15 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, at_most
 from toedac.engine.recovery.services import stopped_by_plan
 from toedac.execution.credentials import surroundings
-from toedac.storage.log import Log
 from toedac.taskfile.inheriting import union
 from toedac.threads.criteria import lasting_variables, proven_in
-from toedac.threads.line import LineOfWork
-from toedac.threads.summary import changed_by, summary
+from toedac.threads.line import LineOfWork, stands
+from toedac.threads.summary import summary
 
 _NAMED = 5
 
 
-def bequest(
-    log: Log, line: LineOfWork, drop: Sequence[str], notice: Callable[[str], None]
-) -> Heritage:
+def bequest(line: LineOfWork, drop: Sequence[str], warn: Callable[[str], None]) -> Heritage:
     proven = proven_in(line)
     dropped = [proof for name in drop for proof in proven.drop(name)]
     provers = {p.task for kept in proven.binding.values() for p in proven.proofs[kept.proof]}
@@ -34,10 +31,11 @@ def bequest(
         if kept.criterion.run or kept.criterion.http or kept.criterion.screenshot
         for proof in proven.proofs[kept.proof]
     }
-    earlier = summary(log, line.tasks)
+    earlier = summary(line.tasks)
     last = next((state for state in reversed(line.tasks) if state.baseline), line.latest)
     unfinished = last.status != "completed" and last.workspace == line.latest.workspace
     doubted = last.delegated and (last.last_check is None or last.last_check.protected_changes)
+    changes = last.trail.reported
     checkers = (p for state in proving if state.baseline for p in state.baseline.checkers)
     heritage = Heritage(
         follows=line.latest.id,
@@ -51,24 +49,24 @@ def bequest(
         checkers=union(pattern for pattern in checkers if pattern.startswith("/")),
         sources=union(state.source for state in line.tasks if state.source),
         suspect=last.id if unfinished and doubted else None,
-        begun=last.spec.target.goal if unfinished and changed_by(log, last) else None,
+        begun=last.spec.target.goal if unfinished and (changes and changes.standing) else None,
     )
     if names := [proof.full_name for proof in proven.unrepeatable]:
-        notice(
-            f"warning: not inherited, since no command is known to write its report anew: "
+        warn(
+            f"not inherited, since no command is known to write its report anew: "
             f"{_some(names)}; give such a criterion a `run`"
         )
     apart = [s.id for s in line.elsewhere if s.status == "completed"] + line.imported
     if apart:
         tasks = _some([task[:SHORT_ID] for task in apart])
-        notice(f"warning: tasks that ran in another folder or were imported do not bind: {tasks}")
-    return _with_secrets(heritage, line, notice)
+        warn(f"tasks that ran in another folder or were imported do not bind: {tasks}")
+    return _with_secrets(heritage, line, warn)
 
 
 def _basis(line: LineOfWork) -> TaskSpec:
     tasks, variables = line.tasks, {}
     for state in tasks:
-        variables |= state.variables if state.status == "completed" else state.spec.inputs
+        variables |= state.variables if stands(state) else state.spec.inputs
     grants = [grant for state in line.everywhere for grant in (*state.ceilings, state.spec.grant)]
     sandbox = next((grant for grant in reversed(grants) if grant.sandbox), Grant())
     helpers = [
@@ -97,13 +95,13 @@ def _basis(line: LineOfWork) -> TaskSpec:
     )
 
 
-def _with_secrets(heritage: Heritage, line: LineOfWork, notice: Callable[[str], None]) -> Heritage:
+def _with_secrets(heritage: Heritage, line: LineOfWork, warn: Callable[[str], None]) -> Heritage:
     """One that nothing names may have served only an earlier plan, so it need not be set."""
     declared = union(*(state.spec.secrets for state in line.tasks))
     used = heritage.model_dump_json(include={"basis", "criteria", "services"})
     secrets = tuple(name for name in declared if surroundings().get(name) or name in used)
     if unset := [name for name in declared if name not in secrets]:
-        notice(f"warning: an earlier task had the secret {_some(unset)}, which is not set here")
+        warn(f"an earlier task had the secret {_some(unset)}, which is not set here")
     basis = heritage.basis.model_copy(update={"secrets": secrets})
     return heritage.model_copy(update={"basis": basis})
 
@@ -116,7 +114,7 @@ def _services(line: LineOfWork, served: set[str]) -> dict[str, KeptService]:
             progress = state.progress(step_for("action", action.id))
             same = [name for name, k in found.items() if action.run == k.action.run]
             known = [found.pop(name) for name in {action.id, *same} if name in found]
-            if state.status != "completed":
+            if not stands(state):
                 left = {"process": progress.service}
                 found |= {kept.action.id: kept.model_copy(update=left) for kept in known}
             elif (known or state.id in served) and _restartable(state, action.id):

@@ -10,7 +10,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, shorten
 from toedac.execution.checks import subject
 from toedac.taskfile.inheriting import by_id, same_check
-from toedac.threads.line import LineOfWork
+from toedac.threads.line import LineOfWork, stands
 
 
 @dataclass
@@ -87,7 +87,7 @@ def _held_by(
     heritage = state.heritage
     if heritage and line.imported:  # The owner has trusted them by forking this task.
         yield from (k for k in heritage.criteria.values() if k.proof.task in line.imported)
-    if state.status != "completed" or state.attached:
+    if not stands(state):
         return
     inputs = lasting_variables(state)
     for criterion in state.spec.target.criteria:

@@ -43,3 +43,13 @@ def line_of_work(log: Log, roots: list[str], named: str | None = None) -> LineOf
         folders.update(states[task].workspace for task in before if task and task in states)
         folders.update(state.left)
     return LineOfWork(tasks[::-1], elsewhere[::-1], imported)
+
+
+def is_reverted(state: TaskState) -> bool:
+    changes = state.trail.reported
+    return bool(changes and changes.reverted and not changes.standing)
+
+
+def stands(state: TaskState) -> bool:
+    """Whether later tasks build on its result. A command that `exec` ran is no result."""
+    return state.status == "completed" and not (state.attached or is_reverted(state))

@@ -44,7 +44,7 @@ def _about_criteria(state: TaskState) -> Iterator[str]:
     heritage, survey = state.heritage, state.survey or {}
     own = [result for name, result in survey.items() if not heritage or heritage.is_own(name)]
     if heritage and heritage.proves_nothing_new(state.spec):
-        yield "warning: it has only inherited criteria, so nothing checks its goal; --check adds one"
+        yield "warning: it has no criterion of its own, so nothing checks its goal; use --check"
     elif own and all(result.proven for result in own):
         which = "every criterion of its own" if len(own) < len(survey) else "every criterion"
         yield f"warning: {which} is met already, so they may prove nothing about the work"

@@ -114,7 +114,7 @@ class Brief(Model):
     thread: tuple[str, ...] = ()
     """For a follow-up: the thread's first task and its latest, with how each went."""
     inherited: tuple[str, ...] = ()
-    """Those of the target's criteria that earlier tasks have proven. Of many, it holds only some."""
+    """The target's criteria that earlier tasks have proven. Of many, it holds only some."""
     references: tuple[Observation, ...] = ()
     """The start of each reference file."""
     observations: tuple[Observation, ...] = ()

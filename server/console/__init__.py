@@ -2,11 +2,20 @@
 
 from fastapi import APIRouter
 
-from toedac.server.console import evidence, experience, frame, inbox, strategies, task, threads
+from toedac.server.console import (
+    evidence,
+    experience,
+    follow_ups,
+    frame,
+    inbox,
+    strategies,
+    task,
+    threads,
+)
 from toedac.server.console.frame import error_page
 
 __all__ = ["error_page", "router"]
 
 router = APIRouter(include_in_schema=False)
-for _pages in (frame, threads, task, evidence, inbox, experience, strategies):
+for _pages in (frame, threads, task, follow_ups, evidence, inbox, experience, strategies):
     router.include_router(_pages.router)

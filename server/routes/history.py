@@ -11,6 +11,7 @@ from toedac.projections.diff import Difference
 from toedac.projections.lines import Selection, TimelineEntry
 from toedac.projections.points import moment
 from toedac.projections.report import Report
+from toedac.projections.threads import ThreadReport
 from toedac.rows import EvidenceItem, Page, TaskSummary, ThreadSummary
 from toedac.server.auth import CallersService
 from toedac.server.media import MEDIA_TYPES, inert
@@ -58,9 +59,23 @@ def list_threads(
 
 
 @router.get("/threads/{thread}")
-def show_thread(service: CallersService, thread: str) -> ThreadSummary:
-    """One thread."""
-    return service.history.thread(thread)
+def show_thread(service: CallersService, thread: str) -> ThreadReport:
+    """One thread, with the criteria that must still hold."""
+    return service.threads.report(thread)
+
+
+@router.get("/threads/{thread}/timeline")
+def thread_timeline(
+    service: CallersService,
+    thread: str,
+    selection: Selected,
+    descendants: Descendants = False,
+    after: After = None,
+    limit: Limit = PAGE,
+) -> Page[TimelineEntry]:
+    """The events of its tasks, the oldest first."""
+    history = service.history
+    return history.timeline(history.thread(thread).id, selection, descendants, after, limit)
 
 
 @router.get("/tasks")
