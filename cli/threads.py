@@ -52,7 +52,7 @@ def print_thread(thread: "ThreadReport") -> None:
     ]
     print_table((), facts, "  ")
     say(f"\n{count(len(thread.history), 'task')}")
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for task in thread.history:
         rows.append((task.id[:SHORT_ID], task.status, local_time(task.at)[:-3], task.goal))
         rows += [("", "", "dropped", name) for name in task.dropped]

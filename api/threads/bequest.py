@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from toedac.domain.grant import Grant
+from toedac.domain.helpers import AgentSpec
 from toedac.domain.heritage import Heritage, KeptService
 from toedac.domain.phases import step_for
 from toedac.domain.planning import worker
@@ -64,18 +65,14 @@ def bequest(line: LineOfWork, drop: Sequence[str], warn: Callable[[str], None]) 
 
 
 def _basis(line: LineOfWork) -> TaskSpec:
-    tasks, variables = line.tasks, {}
+    tasks = line.tasks
+    variables: dict[str, str] = {}
     for state in tasks:
         variables |= state.variables if stands(state) else state.spec.inputs
     grants = [grant for state in line.everywhere for grant in (*state.ceilings, state.spec.grant)]
     sandbox = next((grant for grant in reversed(grants) if grant.sandbox), Grant())
-    helpers = [
-        (agent, state.spec.reasoner)
-        for state in tasks
-        if (agent := state.spec.agent or ((action := worker(state)) and action.agent))
-        or state.spec.reasoner
-    ]
-    agent, reasoner = helpers[-1] if helpers else (None, None)
+    helpers = ((_agent_of(state), state.spec.reasoner) for state in reversed(tasks))
+    agent, reasoner = next(filter(any, helpers), (None, None))
     return TaskSpec(
         project=line.latest.project,
         inputs=variables,
@@ -93,6 +90,11 @@ def _basis(line: LineOfWork) -> TaskSpec:
         ),
         checkpoints=line.latest.spec.checkpoints,
     )
+
+
+def _agent_of(state: TaskState) -> AgentSpec | None:
+    action = worker(state)
+    return state.spec.agent or (action.agent if action else None)
 
 
 def _with_secrets(heritage: Heritage, line: LineOfWork, warn: Callable[[str], None]) -> Heritage:
