@@ -13,7 +13,7 @@ from toedac.execution.credentials import hold
 from toedac.experience.embedder import Embedder
 from toedac.projections.views import Views
 from toedac.settings import Settings, read_environment, read_settings
-from toedac.storage.database import Database
+from toedac.storage.database import CONNECT_SECONDS, Database
 from toedac.storage.embedded import EmbeddedServer
 from toedac.storage.log import Log
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class App:
+    connect_seconds = CONNECT_SECONDS
+
     def __init__(
         self, notice: Callable[[str], None] = lambda message: None, **environment: object
     ) -> None:
@@ -46,7 +48,7 @@ class App:
 
     @cached_property
     def log(self) -> Log:
-        database = Database(self.database_url)
+        database = Database(self.database_url, self.connect_seconds)
         hold("TOEDAC_DATABASE_PASSWORD", database.password)
         return Log(database)
 

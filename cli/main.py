@@ -15,6 +15,7 @@ from toedac.cli import (
     control,
     curation,
     evidence,
+    execute,
     experience,
     history,
     inbox,
@@ -30,7 +31,7 @@ from toedac.cli.output import complain
 from toedac.domain.errors import ToedacError, Unavailable
 
 JOBS = {
-    "Run a task": ("init", "validate", "run", "continue", "resume", "pause", "cancel", "amend"),
+    "Run a task": ("exec", "init", "validate", "run", "continue", "resume", "pause", "cancel", "amend"),
     "Answer its questions": ("inbox", "answer"),
     "Look back": ("list", "threads", "show", "timeline", "diff", "evidence", "verify", "fork"),
     "Learn from failures": ("recall", "strategies", "experience"),
@@ -62,7 +63,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_GROUPS = (tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
+_GROUPS = (execute, tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
 for group in (*_GROUPS, experience, curation, strategies, serve, agents, upkeep):
     app.add_typer(group.commands)
 
@@ -99,7 +100,8 @@ def main() -> None:
         try:
             app(prog_name="toedac")
         finally:
-            sys.stdout.flush()
+            if sys.stdout:
+                sys.stdout.flush()
     except ToedacError as error:
         sys.exit(complain(str(error), 5 if isinstance(error, Unavailable) else 2))
     except BrokenPipeError:

@@ -1,11 +1,13 @@
 """What can be checked, and what a check found."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
 from toedac.domain.base import Digest, Duration, Model, Scalar
+from toedac.domain.text import clean
 
 _TEST = r"(?:(?:test|\[\[?)\s+-[defrsx]|ls|stat)\s+[^;&|]+"
 _EXISTENCE_TEST = re.compile(rf"{_TEST}(?:&&\s*{_TEST})*")
@@ -67,6 +69,14 @@ class Criterion(Check):
     """A statement that the reasoner must find true of the evidence, once machine checks pass."""
     human: Scalar | None = None
     """A question to which the owner must say yes, once all else has passed."""
+
+
+def numbered_checks(commands: Iterable[str]) -> list[Criterion]:
+    """The criteria that --check adds."""
+    return [
+        Criterion(id=f"check{number if number > 1 else ''}", run=clean(command))
+        for number, command in enumerate(commands, 1)
+    ]
 
 
 class Attachment(Model):

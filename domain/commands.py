@@ -9,7 +9,14 @@ from toedac.domain.attached import Presence
 from toedac.domain.budget import Spend
 from toedac.domain.changes import Closing
 from toedac.domain.checks import Attachment, CheckResult, Criterion
-from toedac.domain.events import AgentCured, ChildReturned, EvidencePurged, Forked, ReasonerCalled
+from toedac.domain.events import (
+    AgentCured,
+    ChildReturned,
+    EvidencePurged,
+    FixLearnt,
+    Forked,
+    ReasonerCalled,
+)
 from toedac.domain.failures import Candidate, Failure, Impasse, Lookup, Remedy
 from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
@@ -112,6 +119,10 @@ class TeachFix(Intent):
     """The owner's fix for the criteria on which the task has stopped."""
 
     fix: Remedy
+
+
+class LearnFix(Intent):
+    lesson: FixLearnt
 
 
 class Cancel(Intent):

@@ -15,6 +15,9 @@ class Actor(Model):
     """What they may do. Only the engine takes evidence."""
 
 
+ENGINE = Actor.model_construct(name="toedac", role="engine")
+
+
 class Process(Model):
     """An operating-system process, described well enough to find it after a crash."""
 

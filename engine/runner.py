@@ -1,8 +1,8 @@
 """Running one session of a task: of a root, or of a child inside its parent's."""
 
 import os
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from toedac.domain.events import Event
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
-from toedac.domain.work import Actor
+from toedac.domain.work import ENGINE, Process
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.loop import Loop
 from toedac.engine.outside.loop import OutsideLoop, Stage
@@ -33,7 +33,6 @@ from toedac.execution.workspace import Workspace
 from toedac.projections.family import is_waiting
 from toedac.storage.disks import DiskFull
 
-ENGINE = Actor(name="toedac", role="engine")
 Audience = Callable[[tuple[str, ...], Record[Event]], None]
 """Hears each event as it is stored, with the actions that lead down to its task."""
 
@@ -122,6 +121,31 @@ class TaskRunner:
         path: tuple[str, ...],
         errand: Callable[[Context], None] | None = None,
     ) -> None:
+        with self.session(journal, watch, vault, parent, path) as context:
+            try:
+                note_files_found(context)
+                if errand:
+                    errand(context)
+                elif context.state.spec.outside:
+                    OutsideLoop(context, self.until).run()
+                else:
+                    Loop(context).run()
+            except DiskFull:  # It may not be the database's, which can then take what is done.
+                with suppress(ToedacError):
+                    journal.commit()
+                raise
+
+    @contextmanager
+    def session(
+        self,
+        journal: Journal,
+        watch: Watch,
+        vault: Vault,
+        parent: Context | None = None,
+        path: tuple[str, ...] = (),
+        begun: Process | None = None,
+    ) -> Iterator[Context]:
+        """A new one, unless this process has ``begun`` one as that runner."""
         state, runtime = journal.state, self.runtime
         vault.note(state.variables)
         workspace = Workspace.of(state, runtime.home, vault)
@@ -129,8 +153,8 @@ class TaskRunner:
             sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)
             by_worker = self.worker is not None and parent is None
             lease = owning(journal, runtime.log.leases, runtime.lease_seconds, by_worker)
-            runner = stack.enter_context(lease)
-            if state.session:
+            runner = begun or stack.enter_context(lease)
+            if state.session and not begun:
                 end_family(checks_mark(state.session.runner))
             if parent:
                 theirs = parent.machine
@@ -142,19 +166,7 @@ class TaskRunner:
                 journal, watch, runner, runtime.home, workspace, sandbox, vault, *shared
             )
             drive_child = partial(self._drive_child, path)
-            context = Context(runtime, journal, watch, machine, drive_child, parent)
-            try:
-                note_files_found(context)
-                if errand:
-                    errand(context)
-                elif state.spec.outside:
-                    OutsideLoop(context, self.until).run()
-                else:
-                    Loop(context).run()
-            except DiskFull:  # It may not be the database's, which can then take what is done.
-                with suppress(ToedacError):
-                    journal.commit()
-                raise
+            yield Context(runtime, journal, watch, machine, drive_child, parent)
 
     def _sandbox(
         self, state: TaskState, workspace: Workspace, parent: Context | None, stack: ExitStack

@@ -18,6 +18,9 @@ class Interrupted(Exception):
 class Waiter:
     signalled = False
 
+    def interrupt(self) -> None:
+        self.signalled = True
+
     def listen(self) -> None:
         if self.signalled:
             raise Interrupted("the runner was interrupted")

@@ -27,6 +27,7 @@ class ExperienceTables:
             ev.RequestAnswered,
             ev.HandlingFinished,
             ev.AgentCured,
+            ev.FixLearnt,
             ev.Suspended,
             ev.Ended,
             ev.ExperienceReported,
@@ -76,11 +77,8 @@ def _apply(cursor: Cursor, logged: Logged) -> str | None:
         cursor.execute(SQL["taught"], [task, event.step])
     elif isinstance(event, ev.HandlingFinished):
         return _finish_handling(cursor, task, event)
-    elif isinstance(event, ev.AgentCured):
-        added = record_id(task, "work", record.version)
-        work = event.model_dump(include={"step", "summary", "patch"})
-        cursor.execute(SQL["add_work"], row | _failure(event.failure) | work | {"id": added})
-        return added
+    elif isinstance(event, ev.AgentCured | ev.FixLearnt):
+        return _add_cure(cursor, row, event)
     elif isinstance(event, ev.ExperienceReported):
         row |= event.model_dump() | _diagnosed(event) | _fix(event)
         cursor.execute(SQL["add_report"], row | {"target_key": _goal_key(event.target)})
@@ -111,6 +109,17 @@ def _finish_handling(cursor: Cursor, task: str, event: ev.HandlingFinished) -> s
     return added
 
 
+def _add_cure(cursor: Cursor, row: dict[str, object], event: ev.AgentCured | ev.FixLearnt) -> str:
+    """One that nobody chose, and that is known of only because it worked."""
+    added = record_id(row["task"], "work", row["version"])
+    row |= dict.fromkeys(("summary", "patch", "fix_kind", "fix")) | _failure(event.failure)
+    row |= event.model_dump(include={"step", "summary", "patch"})
+    if isinstance(event, ev.FixLearnt):
+        row |= _fix(event) | {"strategy": "human-interrupt"}
+    cursor.execute(SQL["add_cure"], {"id": added, "strategy": "agent-auto-retry"} | row)
+    return added
+
+
 def _failure(failure: Failure) -> dict[str, object]:
     kept = {"phase", "failure_class", "headline", "error", "command"}
     return failure.model_dump(include=kept) | _diagnosed(failure)
@@ -126,7 +135,7 @@ def _diagnosed(failure: Failure | ev.ExperienceReported) -> dict[str, object]:
     }
 
 
-def _fix(event: ev.HandlingFinished | ev.ExperienceReported) -> dict[str, object]:
+def _fix(event: ev.HandlingFinished | ev.ExperienceReported | ev.FixLearnt) -> dict[str, object]:
     fix = event.fix
     return {"fix_kind": fix and fix.kind, "fix": fix and fix.command.strip()}
 

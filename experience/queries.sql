@@ -79,18 +79,19 @@ UPDATE toedac.experience_records r SET helped = true, redone = EXISTS (
 WHERE (task, step) = (%(task)s, %(step)s) AND thread IS NOT NULL AND cleared AND NOT helped
   AND (%(by_itself)s OR strategy = 'human-interrupt');
 
--- name: add_work
+-- name: add_cure
 INSERT INTO toedac.experience_records (
     id, task, position, version, at, session, actor, source, trusted, origin, thread, parent,
     project, failure, episode, step, phase, failure_class, fingerprint, target_key, strategy,
     outcome, helped, cleared, headline, particulars, command, target, error, recorded_fingerprint,
-    cause, workspace, summary, patch
+    cause, workspace, summary, patch, fix_kind, fix, status
 )
 SELECT %(id)s, task, %(position)s, %(version)s, %(at)s, %(session)s, %(actor)s,
        CASE WHEN own THEN 'verified' ELSE 'reported' END, own, task, thread, parent, project,
        %(version)s, %(version)s, %(step)s, %(phase)s, %(failure_class)s, %(fingerprint)s, target_key,
-       'agent-auto-retry', 'recovered', true, true, %(headline)s, %(particulars)s, %(command)s,
-       target, %(error)s, %(recorded_fingerprint)s, %(cause)s, workspace, %(summary)s, %(patch)s
+       %(strategy)s, 'recovered', true, true, %(headline)s, %(particulars)s, %(command)s,
+       target, %(error)s, %(recorded_fingerprint)s, %(cause)s, workspace, %(summary)s, %(patch)s,
+       %(fix_kind)s, %(fix)s, CASE WHEN %(fix)s::text IS NOT NULL THEN status END
 FROM toedac.experience_tasks,
      LATERAL (SELECT NOT EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s) AS own) source
 WHERE task = %(task)s;
@@ -146,7 +147,7 @@ WITH handlings AS (
            count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far,
            sum(tokens) OVER so_far AS tokens_so_far, sum(usd::numeric) OVER so_far AS usd_so_far
     FROM toedac.experience
-    WHERE source = 'verified' AND summary IS NULL
+    WHERE source = 'verified' AND place IS NOT NULL
     WINDOW so_far AS (PARTITION BY task, episode ORDER BY place)
 )
 SELECT failure_class, strategy,

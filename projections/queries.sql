@@ -3,9 +3,12 @@ DELETE FROM toedac.tasks; DELETE FROM toedac.timeline; DELETE FROM toedac.reques
 DELETE FROM toedac.queued;
 
 -- name: add_task
-INSERT INTO toedac.tasks VALUES (
+INSERT INTO toedac.tasks (
+    id, position, thread, parent, project, workspace, goal, status, phase, version, created,
+    updated, attached
+) VALUES (
     %(id)s, %(position)s, %(thread)s, %(parent)s, %(project)s, %(workspace)s, %(goal)s,
-    'pending', NULL, 'target', 1, %(at)s, %(at)s
+    'pending', 'target', 1, %(at)s, %(at)s, %(attached)s
 );
 
 -- name: standings
@@ -70,6 +73,22 @@ WHERE workspace = ANY(%s) AND parent IS NULL
   AND NOT (%s AND status IN ('completed', 'failed', 'cancelled'))
   AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
 ORDER BY updated DESC LIMIT 100;
+
+-- name: earlier_runs
+SELECT other.id, other.status, other.created, other.updated
+FROM toedac.tasks own JOIN toedac.tasks other
+  ON md5(other.workspace || ' ' || other.goal) = md5(own.workspace || ' ' || own.goal)
+WHERE own.id = %s AND other.attached IS NOT NULL AND other.position < own.position
+  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = other.id)
+ORDER BY other.position DESC LIMIT 20;
+
+-- name: passed_between
+SELECT other.id, other.workspace, other.goal, other.created
+FROM toedac.tasks own JOIN toedac.tasks other USING (project)
+WHERE other.created > %s AND own.id = %s AND other.position < own.position
+  AND other.attached IS NOT NULL AND other.status = 'completed'
+  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = other.id)
+ORDER BY other.position LIMIT %s;
 
 -- name: add_lines
 COPY toedac.timeline FROM STDIN;

@@ -11,7 +11,7 @@ from toedac.storage.follower import Logged
 
 def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
     added = [
-        event.model_dump(include={"thread", "parent", "project", "workspace"})
+        event.model_dump(include={"thread", "parent", "project", "workspace", "attached"})
         | {"id": r.stream, "position": position, "at": r.at, "goal": event.spec.target.goal}
         for position, r in batch
         if isinstance(event := r.data, TaskCreated)

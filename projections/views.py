@@ -1,6 +1,7 @@
 """Reading the projections. Each read first catches up with the log."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from toedac.projections.inbox import project_inbox
@@ -70,6 +71,14 @@ class Views:
 
     def latest_in(self, workspaces: list[str], unfinished: bool) -> list[str]:
         return [row["id"] for row in self._read("latest_in", [workspaces, unfinished])]
+
+    def earlier_runs(self, task: str) -> list[Row]:
+        """Of the same command in the same folder, through `exec`; the latest first."""
+        return self._read("earlier_runs", [task])
+
+    def passed_between(self, moment: datetime, task: str, limit: int) -> list[Row]:
+        """The commands of the task's project that `exec` began in that time, and that passed."""
+        return self._read("passed_between", [moment, task, limit])
 
     def lines(
         self,

@@ -18,6 +18,7 @@ from toedac.storage.disks import GO_ON, DiskFull, says_full
 from toedac.storage.migrations import migrate
 from toedac.storage.pooler import PooledDatastore, is_pooled
 
+CONNECT_SECONDS = 10
 Cursor = psycopg.Cursor[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -50,8 +51,8 @@ def _require_space(error: Exception) -> None:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        conninfo = conninfo_for(url)
+    def __init__(self, url: str, connect_seconds: int = CONNECT_SECONDS) -> None:
+        conninfo = conninfo_for(url, connect_seconds)
         # The pool would hide the cause of a failed connection behind its timeout.
         with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
             connection.prepare_threshold = None
@@ -125,7 +126,7 @@ class Database:
         self.datastore.close()
 
 
-def conninfo_for(url: str) -> str:
+def conninfo_for(url: str, connect_seconds: int = CONNECT_SECONDS) -> str:
     try:
         given = conninfo_to_dict(url)
     except (psycopg.ProgrammingError, UnicodeError):
@@ -143,5 +144,5 @@ def conninfo_for(url: str) -> str:
             "TOEDAC_DATABASE_URL has no valid host and port; "
             "in a password, write @ as %40 and / as %2F"
         )
-    defaults = {"connect_timeout": 10, "application_name": "toedac"}
+    defaults = {"connect_timeout": connect_seconds, "application_name": "toedac"}
     return make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})  # type: ignore[arg-type]

@@ -16,6 +16,7 @@ from toedac.storage.database import is_database_fault
 
 if TYPE_CHECKING:
     from toedac.service.archive import ArchiveService
+    from toedac.service.commands import CommandService
     from toedac.service.conversations import ConversationService
     from toedac.service.experience import ExperienceService
     from toedac.service.history import HistoryService
@@ -31,6 +32,12 @@ class Service(Part):
         from toedac.service.tasks import TaskService
 
         return TaskService(self._app, self.caller, self.audience)
+
+    @property
+    def commands(self) -> "CommandService":
+        from toedac.service.commands import CommandService
+
+        return CommandService(self._app, self.caller, self.audience)
 
     @property
     def outside(self) -> "OutsideService":
@@ -87,10 +94,13 @@ class Service(Part):
 
 @contextmanager
 def opened(
-    notice: Callable[[str], None] = lambda message: None, patience: float | None = None
+    notice: Callable[[str], None] = lambda message: None,
+    patience: float | None = None,
+    connect_seconds: int | None = None,
 ) -> Iterator[Service]:
     """As this machine's user. After ``patience`` seconds of the model's loading, words must do."""
     app = App(notice)
+    app.connect_seconds = connect_seconds or app.connect_seconds
     if patience is not None:
         app.embedder.patience = patience
     try:

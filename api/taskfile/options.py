@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from toedac.domain.budget import Budget
-from toedac.domain.checks import Criterion
+from toedac.domain.checks import numbered_checks
 from toedac.domain.errors import BadInput
 from toedac.domain.helpers import OUTSIDE, AgentSpec, ReasonerSpec
 from toedac.domain.heritage import Heritage
@@ -59,12 +59,8 @@ def with_options(spec: TaskSpec, options: Options) -> TaskSpec:
         if clean(value) != value:
             raise BadInput(f"--set {name}: the value is not valid UTF-8")
     target, grant = spec.target, spec.grant
-    checks = (
-        Criterion(id=f"check{number if number > 1 else ''}", run=clean(command))
-        for number, command in enumerate(options.checks, 1)
-    )
     changes = {
-        "criteria": (*target.criteria, *checks),
+        "criteria": (*target.criteria, *numbered_checks(options.checks)),
         "protect": (*target.protect, *map(clean, options.protect)),
         "references": (*target.references, *map(clean, options.references)),
     }

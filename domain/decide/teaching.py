@@ -39,6 +39,12 @@ def teach_fix(state: TaskState, intent: cmd.TeachFix, at: datetime) -> Events:
         )
 
 
+@rule(cmd.LearnFix, in_session=False, when_final=True)
+def learn_fix(state: TaskState, intent: cmd.LearnFix, at: datetime) -> Events:
+    require(state.attached and state.status == "completed", "only a pass shows that a fix worked")
+    yield intent.lesson
+
+
 def require_fitting(state: TaskState, step: str, fix: Remedy) -> None:
     replaceable = kind_of(step) == "action"
     require(replaceable or fix.kind != "instead", f"{name_of(step)} is no action to stand in for")

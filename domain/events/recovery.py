@@ -118,3 +118,18 @@ class AgentCured(Event, name="agent.cured", version=2):
     def blobs(self) -> Blobs:
         if self.patch:
             yield f"patch that cured {self.step}", self.patch
+
+
+class FixLearnt(Event, name="fix.learnt"):
+    """A command of `exec` that had failed has passed, after its owner ran others through it."""
+
+    task: str
+    """The task in which it failed."""
+    step: str
+    """What failed there, as kind:id."""
+    failure: Failure
+    """How it failed, without its evidence."""
+    fix: Remedy
+    """The commands that came between."""
+    given_in: tuple[str, ...]
+    """Their tasks."""

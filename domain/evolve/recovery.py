@@ -160,3 +160,4 @@ def _(state: TaskState, record: Record[ev.GaveUp]) -> Changes:
 
 
 on(ev.AgentCured)(lambda state, record: {})
+on(ev.FixLearnt)(lambda state, record: {})

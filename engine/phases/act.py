@@ -49,7 +49,7 @@ def act(context: Context, action: Action) -> None:
     failed = result.ending.failed and not (allowance and result.ending.timed_out)
     command, failure = instead or action.command, result.failure
     if failed:
-        failure = _failure(context, result, printed, log, command, kind == "agent")
+        failure = failure_of_attempt(context, result, printed, log, command, kind == "agent")
     elif not failure and (problem := result.bad_output or _output_problem(action, result.values)):
         failure = failure_of(context, "act-fail", problem, command, [log], "invalid-output")
     names = () if failure else result.values if kind == "task" else action.outputs
@@ -81,13 +81,13 @@ def _could_prove(context: Context, action: Action, key: AttemptKey) -> bool:
     return any(evaluate(check, shell, poll=False).verdict == "unmet" for check in telling)
 
 
-def _failure(
+def failure_of_attempt(
     context: Context,
     result: AttemptResult,
     printed: bytes,
     log: str | None,
     command: str,
-    by_agent: bool,
+    by_agent: bool = False,
 ) -> Failure:
     shown = "" if result.told_why else context.machine.vault.text(printed).rstrip()
     error = excerpt(f"{shown}\n{context.machine.shell().say(str(result.ending))}")

@@ -47,6 +47,18 @@ def choose(
         return cmd.GiveUp(step, impasse(state, step, found))
     else:
         return escalate(state, step, _dead_end(state, step, found), found)
+    return choice(state, step, found, ranked, barred, chance)
+
+
+def choice(
+    state: TaskState,
+    step: str,
+    found: Candidates,
+    ranked: list[Candidate],
+    barred: list[Candidate],
+    chance: Callable[[], Random],
+) -> cmd.Choose:
+    episode = state.episodes[step]
     chosen, rest = pick(ranked, state.spec.recovery.explore, chance)
     others = tuple(c for n, c in enumerate(rest + barred) if c.probability or n < KEPT)
     return cmd.Choose(step, POLICY, found.lookup, chosen, others, backoff(chosen, episode))

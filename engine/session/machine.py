@@ -20,6 +20,7 @@ from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
+from toedac.execution.worktrees import root_of
 
 
 @dataclass
@@ -75,6 +76,8 @@ class Machine:
 
         The ``opening`` one of a stretch of work names what is ignored, which may cease to be so.
         """
+        if self.journal.state.attached and root_of(self.workspace.folder) in (None, Path.home()):
+            return Checkpoint(files={})  # `exec` runs anywhere, and only a project is stored.
         shell, limits = self.shell(), self.journal.state.spec.checkpoints or CheckpointLimits()
         walk = self.workspace.walk(pinned_files(self.journal.state, shell))
         taken = self.checkpointer.take(self.workspace, walk, shell, limits)

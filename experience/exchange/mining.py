@@ -10,7 +10,7 @@ from toedac.experience.diagnosis.fingerprint import fingerprint
 from toedac.experience.reports import Row
 
 # With more changes than this in between, nobody can tell which of them was the fix.
-_MOST_CHANGES = 12
+MOST_CHANGES = 12
 _ONLY_LOOKS = re.compile(
     r"(?:cd|ls|cat|head|tail|grep|rg|wc|pwd|echo|which|tree|stat|file|diff|ps|sort|jq|sed -n"
     r"|find(?!.* -(?:delete|exec))|git (?:status|diff|log|show)|pip3? (?:list|show))(?:\s|$)"
@@ -46,7 +46,7 @@ def mine(steps: Sequence[LoggedStep]) -> Iterator[Row]:
         elif step.kind == "passed" and not _IN_BACKGROUND.search(command):
             for since, target in failing.pop(command, {}).values():
                 changes = _changes(steps[since + 1 : place], command)
-                if len(changes) <= _MOST_CHANGES:
+                if len(changes) <= MOST_CHANGES:
                     yield Row(
                         target=target or f"Make this pass: {command}",
                         error=steps[since].error,
@@ -61,10 +61,14 @@ def _changes(between: Sequence[LoggedStep], failing: str) -> list[str]:
     lines = (
         f"# edit {shorten(step.text)}" if step.kind == "edit" else _plain(step.text)
         for step in between
-        if step.kind == "edit" or (step.kind in ("passed", "ran") and not only_looks(step.text))
+        if step.kind == "edit" or (step.kind in ("passed", "ran") and may_fix(step.text, failing))
     )
-    # `pytest tests/one.py` on the way to `pytest` is a smaller try, not a change.
-    return [line for line in dict.fromkeys(lines) if not _narrows(line, failing)]
+    return list(dict.fromkeys(lines))
+
+
+def may_fix(command: str, failing: str) -> bool:
+    """`pytest tests/one.py` on the way to `pytest` is a smaller try, not a change."""
+    return not (only_looks(command) or _narrows(_plain(command), failing))
 
 
 def _narrows(command: str, failing: str) -> bool:

@@ -70,6 +70,12 @@ def _(event: ev.AgentCured) -> Line:
     return name_of(event.step), f"the agent cured it{files}; kept as experience"
 
 
+@tells(ev.FixLearnt)
+def _(event: ev.FixLearnt) -> Line:
+    error = shorten(event.failure.headline, 100)
+    return name_of(event.step), f"learnt that {shorten(event.fix.command)} fixes: {error}"
+
+
 tells(ev.FixStarted)(lambda event: (name_of(event.step), f"fix: {event.command}"))
 tells(ev.Replanning)(lambda event: ("plan", f"looking again, after {name_of(event.step)} failed"))
 tells(ev.EffectLost)(lambda event: (name_of(event.step), f"outcome unknown: {event.cause}"))

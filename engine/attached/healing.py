@@ -1,0 +1,117 @@
+"""After such a command has failed, or if it has checks: fix, try again, and check.
+
+It is never run again without a fix, and nothing is waited for: its caller is waiting too.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+from toedac.domain import commands as cmd
+from toedac.domain.attached import COMMAND
+from toedac.domain.checks import CheckResult
+from toedac.domain.failures import Candidate
+from toedac.domain.text import count
+from toedac.engine.actions.result import AttemptResult
+from toedac.engine.attached import records
+from toedac.engine.attached.records import STEP
+from toedac.engine.phases.act import failure_of_attempt
+from toedac.engine.recovery.candidates import gather
+from toedac.engine.recovery.escalation import escalate, impasse
+from toedac.engine.recovery.failures import failed_check
+from toedac.engine.recovery.fixes import run_fix
+from toedac.engine.recovery.policy import choice
+from toedac.engine.session.context import Context
+from toedac.execution.attached.command import AttachedCommand, Exit
+from toedac.execution.checks import evaluate, subject
+from toedac.execution.processes.command import Ending
+from toedac.execution.scripts.prepare import prepare
+from toedac.execution.waiting import Interrupted
+
+Offer = Callable[[Candidate], Callable[[str], object] | None]
+"""Asks the owner about a fix. For a yes, it returns what answers the request for it."""
+
+
+class Healing:
+    def __init__(
+        self, context: Context, command: AttachedCommand, wait: Callable[[], Exit], offer: Offer
+    ) -> None:
+        self._context, self._command, self._wait, self._offer = context, command, wait, offer
+        self._passed: CheckResult | None = None
+
+    def run(self) -> None:
+        """Until the task has completed, or is stopping."""
+        context = self._context
+        self._settle(self._command.last)
+        while not (context.state.final or context.state.stopping):
+            context.watch.look()
+            state = context.state
+            step = next(filter(state.handling, state.episodes), None)
+            handling = state.handling(step) if step else None
+            if step and handling and handling.fix and handling.stage == "fix":
+                run_fix(context, step, handling.fix.command)
+            elif step == STEP:
+                self._try_again()
+            elif state.episodes and not step:
+                self._decide(next(iter(state.episodes)))
+            else:
+                self._check()
+        context.journal.commit()
+
+    def _try_again(self) -> None:
+        context, shell = self._context, self._context.machine.shell()
+        instead = context.state.instead(STEP)
+        words = prepare(shell.vault.reveal(instead), None).arguments if instead else ()
+        variables = replace(shell, variables=context.state.exported).revealed_variables()
+        records.start_attempt(context.journal)
+        self._command.start(words, variables)
+        if (ended := self._wait()).stopped:
+            raise Interrupted("it was told to stop")
+        context.watch.signalled = False
+        self._settle(ended)
+
+    def _settle(self, ended: Exit) -> None:
+        context = self._context
+        if not ended.code:
+            self._passed = records.pass_attempt(context.journal, ended, context.machine.vault)
+            return
+        log, printed = context.machine.shell().keep_output(ended.output)
+        result, started = AttemptResult(Ending(ended.code)), context.state.open[STEP].started
+        failure = failure_of_attempt(context, result, printed, log, started.command)
+        context.issue(cmd.FinishAttempt(started.key, ended.seconds, ended.code, log, {}, failure))
+
+    def _check(self) -> None:
+        context, state = self._context, self._context.state
+        assert self._passed
+        results, failures = {COMMAND: self._passed}, {}
+        for criterion in state.spec.target.criteria[1:]:
+            finding = evaluate(criterion, context.machine.shell_for_checks())
+            results[criterion.id] = finding.result()
+            if finding.verdict != "met":
+                failure = failed_check(context, "check-fail", finding, subject(criterion))
+                failures[criterion.id] = failure
+        files = records.no_files(context.journal)
+        context.issue(cmd.CheckTarget(state.target_version, files, results, failures))
+        if not failures:
+            context.issue(cmd.Complete())
+
+    def _decide(self, step: str) -> None:
+        context = self._context
+        episode = context.state.episodes[step]
+        found = gather(context, step, episode)
+        automatic, offers = ([c for c in each if c.fix] for each in (found.automatic, found.offers))
+        found, state = replace(found, automatic=automatic, offers=offers), context.state
+        reason, why = "no_recovery", "no fix is known"
+        if (automatic or offers) and step == STEP and self._command.inlet.used_up:
+            why = "its input cannot be given again, so it is not tried again"
+        elif automatic and episode.attempts >= state.budget.attempts:
+            reason, why = "budget_exhausted", f"it has had {count(episode.attempts, 'attempt')}"
+        elif automatic:
+            return context.issue(choice(state, step, found, automatic, offers, Random))
+        elif offers and (answer := self._offer(offers[0])):
+            context.journal.commit(escalate(state, step, "approval", found))
+            answer(next(iter(context.state.requests)))
+            return context.journal.refresh()
+        elif offers:
+            reason, why = "approval", "no known fix is permitted"
+        context.issue(cmd.Fail(reason, why, impasse(state, step, found)))
