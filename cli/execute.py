@@ -119,4 +119,4 @@ class _Teller:
         _say(f"known fix: {_described(known)}", "yellow")
         parts = simple_commands(known.fix.command) if known.fix and reason == "approval" else None
         options = " ".join(f"--allow {shlex.quote(part)}" for part in parts or ())
-        _say(f"not run, since {why}" + f"; see {options}" * bool(options))
+        _say(f"not run, since {why}" + f"; to do so, add {options}" * bool(options))

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -53,16 +54,21 @@ class _ByJob(TyperGroup):
                 )
 
 
-app = typer.Typer(
-    cls=_ByJob,
-    name="toedac",
-    help="Run long tasks to proven completion, replay them, and learn from their failures.",
+_typer = partial(
+    typer.Typer,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app = _typer(
+    cls=_ByJob,
+    name="toedac",
+    help="Run long tasks to proven completion, replay them, and learn from their failures.",
+)
+_only_exec = _typer()
+_only_exec.add_typer(execute.commands)
 _GROUPS = (execute, tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
 for group in (*_GROUPS, experience, curation, strategies, serve, agents, upkeep):
     app.add_typer(group.commands)
@@ -98,7 +104,8 @@ def main() -> None:
             reconfigure(errors="backslashreplace")
     try:
         try:
-            app(prog_name="toedac")
+            # A command that `exec` runs is not kept waiting while all others are set up.
+            (_only_exec if sys.argv[1:2] == ["exec"] else app)(prog_name="toedac")
         finally:
             if sys.stdout:
                 sys.stdout.flush()

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, dataclass_transform
+from threading import Lock
+from typing import Literal, Self, dataclass_transform
 
 from toedac.domain.attached import Presence
 from toedac.domain.budget import Spend
@@ -27,13 +28,20 @@ from toedac.domain.requests import Answer, Request
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.work import Actor, AttemptKey, Process, ServiceUp
 
+_MADE: set[type] = set()
+_MAKING = Lock()
+
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Intent:
-    """What is asked. Each kind is a frozen dataclass."""
+    """What is asked. Each kind is a frozen dataclass, which is made when it is first used."""
 
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True)(cls)
+    def __new__(cls, *values: object, **named: object) -> Self:
+        if cls not in _MADE:  # To make them all would take a tenth of a command's time.
+            with _MAKING:
+                for kind in reversed(cls.__mro__[:-2]):
+                    _MADE.add(kind if kind in _MADE else dataclass(frozen=True)(kind))
+        return super().__new__(cls)
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ WITH handlings AS (
            count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far,
            sum(tokens) OVER so_far AS tokens_so_far, sum(usd::numeric) OVER so_far AS usd_so_far
     FROM toedac.experience
-    WHERE source = 'verified' AND place IS NOT NULL
+    WHERE source = 'verified' AND policy <> ''
     WINDOW so_far AS (PARTITION BY task, episode ORDER BY place)
 )
 SELECT failure_class, strategy,

@@ -74,13 +74,11 @@ WHERE workspace = ANY(%s) AND parent IS NULL
   AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
 ORDER BY updated DESC LIMIT 100;
 
--- name: earlier_runs
-SELECT other.id, other.status, other.created, other.updated
-FROM toedac.tasks own JOIN toedac.tasks other
-  ON md5(other.workspace || ' ' || other.goal) = md5(own.workspace || ' ' || own.goal)
-WHERE own.id = %s AND other.attached IS NOT NULL AND other.position < own.position
-  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = other.id)
-ORDER BY other.position DESC LIMIT 20;
+-- name: runs_of
+SELECT id, status, created, updated FROM toedac.tasks
+WHERE md5(workspace || ' ' || goal) = md5(%s || ' ' || %s) AND attached IS NOT NULL AND id <> %s
+  AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = id)
+ORDER BY position DESC LIMIT 20;
 
 -- name: passed_between
 SELECT other.id, other.workspace, other.goal, other.created

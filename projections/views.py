@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from toedac.domain.state import TaskState
 from toedac.projections.inbox import project_inbox
 from toedac.projections.lines import TASK_EVENTS, Line, Selection
 from toedac.projections.queries import SQL
@@ -72,9 +73,11 @@ class Views:
     def latest_in(self, workspaces: list[str], unfinished: bool) -> list[str]:
         return [row["id"] for row in self._read("latest_in", [workspaces, unfinished])]
 
-    def earlier_runs(self, task: str) -> list[Row]:
+    def other_runs(self, state: TaskState, behind: int = 0) -> list[Row]:
         """Of the same command in the same folder, through `exec`; the latest first."""
-        return self._read("earlier_runs", [task])
+        self.follower.catch_up(behind=behind)
+        wanted = [state.workspace, state.spec.target.goal, state.id]
+        return self._database.rows(SQL["runs_of"], wanted)
 
     def passed_between(self, moment: datetime, task: str, limit: int) -> list[Row]:
         """The commands of the task's project that `exec` began in that time, and that passed."""

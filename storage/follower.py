@@ -66,10 +66,13 @@ class Follower:
         # Threads that each held a connection while waiting for the lock would drain the pool.
         self._turn = threading.Lock()
 
-    def catch_up(self, progress: Callable[[int], None] | None = None) -> None:
-        """Apply everything that was stored before this call, and tell each batch's size."""
+    def catch_up(self, progress: Callable[[int], None] | None = None, behind: int = 0) -> None:
+        """Apply what was stored before this call, unless it is only so far ``behind``.
+
+        ``progress`` is told each batch's size.
+        """
         name, end, retries = self._projection.name, self._end(), _RETRIES
-        while self._positions.of(name) < end:
+        while self._positions.of(name) + behind < end:
             try:
                 with self._turn, self._log.database.transaction() as cursor:
                     read = self._apply_batch(cursor, self._positions.claim(cursor, name))

@@ -34,6 +34,7 @@ from toedac.storage.ids import new_id
 Ask = Callable[[Candidate], Literal["once", "always"] | None]
 _NO_LIMIT = 10 * 365 * 86400.0
 _REFRESH_SECONDS = 1.0
+_BEHIND = 200
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,7 @@ class CommandService(Part):
                 raise
         if not journal.state.final:
             records.wind_up(journal, command.last, vault)
-        if journal.state.status == "completed":
-            self._learn(journal)
+        self._learn(journal)
 
     def report(self, recording: Recording) -> Report:
         return self._report(recording.journal.state)
@@ -148,11 +148,14 @@ class CommandService(Part):
             Healing(context, command, wait, offer).run()
 
     def _learn(self, journal: Journal) -> None:
-        earlier = self._app.views.earlier_runs(journal.state.id)
-        if earlier and earlier[0]["status"] != "completed":
+        """A run that fails brings the views up to date, so that one that passes need not."""
+        views, state = self._app.views, journal.state
+        if state.status != "completed":
+            return views.follower.catch_up()
+        if any(run["status"] != "completed" for run in views.other_runs(state, _BEHIND)[:1]):
             from toedac.engine.attached.lessons import lessons
 
-            for lesson in lessons(self._app.views, journal.state, earlier):
+            for lesson in lessons(views, state):
                 journal.commit(cmd.LearnFix(lesson))
 
 

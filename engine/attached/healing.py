@@ -9,6 +9,7 @@ from random import Random
 
 from toedac.domain import commands as cmd
 from toedac.domain.attached import COMMAND
+from toedac.domain.authority import fix_permission
 from toedac.domain.checks import CheckResult
 from toedac.domain.failures import Candidate
 from toedac.domain.text import count
@@ -103,15 +104,20 @@ class Healing:
         found, state = replace(found, automatic=automatic, offers=offers), context.state
         reason, why = "no_recovery", "no fix is known"
         if (automatic or offers) and step == STEP and self._command.inlet.used_up:
-            why = "its input cannot be given again, so it is not tried again"
+            why = "the command's input cannot be given again"
         elif automatic and episode.attempts >= state.budget.attempts:
-            reason, why = "budget_exhausted", f"it has had {count(episode.attempts, 'attempt')}"
+            reason, why = (
+                "budget_exhausted",
+                f"the command has had {count(episode.attempts, 'attempt')}",
+            )
         elif automatic:
             return context.issue(choice(state, step, found, automatic, offers, Random))
         elif offers and (answer := self._offer(offers[0])):
             context.journal.commit(escalate(state, step, "approval", found))
             answer(next(iter(context.state.requests)))
             return context.journal.refresh()
+        elif offers and (fix := offers[0].fix) and fix_permission(state, fix.command) == "allow":
+            why = "only you can tell whether it fits"
         elif offers:
-            reason, why = "approval", "no known fix is permitted"
+            reason, why = "approval", "nothing permits it"
         context.issue(cmd.Fail(reason, why, impasse(state, step, found)))

@@ -20,10 +20,10 @@ _REMEMBERED, _ROUTINE = timedelta(days=1), timedelta(minutes=10)
 _MOST_RUNS = 100
 
 
-def lessons(views: Views, state: TaskState, earlier: list[Row]) -> Iterator[FixLearnt]:
-    """For a task that has completed, given the command's ``earlier`` runs, the latest first."""
+def lessons(views: Views, state: TaskState) -> Iterator[FixLearnt]:
+    """For a task that has completed."""
     host = _host(views, state.id)
-    runs = [run for run in earlier if _host(views, run["id"]) == host]
+    runs = [run for run in views.other_runs(state) if _host(views, run["id"]) == host]
     own = (record.data for record in views.log.records(state.id))
     # If a failure came again in this run, what was done in between had not cured it.
     again = {event.failure.fingerprint for event in own if isinstance(event, FailureRecorded)}
