@@ -113,4 +113,4 @@ def leave(code: int) -> NoReturn:
         with suppress(OSError):  # SIGKILL has no handler to take away.
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
-    raise SystemExit(code if code >= 0 else 128 - code)
+    os._exit(code if code >= 0 else 128 - code)  # A thread may still wait for the database.

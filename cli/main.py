@@ -32,7 +32,17 @@ from toedac.cli.output import complain
 from toedac.domain.errors import ToedacError, Unavailable
 
 JOBS = {
-    "Run a task": ("exec", "init", "validate", "run", "continue", "resume", "pause", "cancel", "amend"),
+    "Run a task": (
+        "exec",
+        "init",
+        "validate",
+        "run",
+        "continue",
+        "resume",
+        "pause",
+        "cancel",
+        "amend",
+    ),
     "Answer its questions": ("inbox", "answer"),
     "Look back": ("list", "threads", "show", "timeline", "diff", "evidence", "verify", "fork"),
     "Learn from failures": ("recall", "strategies", "experience"),

@@ -63,7 +63,7 @@ def standing(status: Status, reason: str | None, event: ev.Event) -> tuple[Statu
 
 
 def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
-    return TaskState(
+    return TaskState.model_construct(  # Its parts are valid, and its validator is slow to build.
         id=record.stream,
         thread=event.thread,
         parent=event.parent,
