@@ -73,6 +73,24 @@ class OpenRequest(_Row):
     opened: AwareDatetime
 
 
+class Permission(_Row):
+    """The owner's standing word that a fix may run unattended in a project."""
+
+    id: str
+    project: str
+    fix: str
+    """Exactly this command. It is no pattern."""
+    instead: bool
+    template: str | None
+    """The template that gave it, which is permitted with other values too."""
+    error: str
+    """The failure for which it was given."""
+    task: str
+    """The task that asked."""
+    by: str
+    at: AwareDatetime
+
+
 class PurgeNote(_Row):
     """Who erased a piece of evidence, when and why."""
 

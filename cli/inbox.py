@@ -59,6 +59,12 @@ def answer(
     text: Annotated[
         str | None, typer.Option(help="A remark for the reasoner and the agents.")
     ] = None,
+    always: Annotated[
+        bool,
+        typer.Option(
+            "--always", help="With --fix or --approve: let that fix run unattended in this project."
+        ),
+    ] = False,
     json: Json = False,
 ) -> None:
     """Answer a request. This runs nothing; `resume` or a worker goes on."""
@@ -73,13 +79,17 @@ def answer(
             "give one of --approve, --reject, --skip, --fix CMD, --instead CMD, "
             "--set NAME=VALUE and --budget KEY=VALUE"
         )
+    if always and not (approve or fix is not None):
+        raise BadInput("--always goes only with --fix CMD or --approve")
     for option, value in lessons:
         if value is not None and not value.strip():
             raise BadInput(f"{option} needs {'NAME=VALUE' if option == '--set' else 'a command'}")
     with connect() as service:
         verdict: Any = verdicts[0] if verdicts else "budget"
         totals, variable = pairs("--budget", budget), variables[0] if variables else None
-        answered = service.tasks.answer(request, verdict, fix, totals, text, instead, variable)
+        answered = service.tasks.answer(
+            request, verdict, fix, totals, text, instead, variable, always
+        )
         root = service.history.root(answered.id)
     if json:
         print_json(answered)

@@ -36,6 +36,26 @@ def fix_permission(state: TaskState, command: str) -> Permission:
     return "ask" if permission == "allow" and assigned[0] in _checked_with(state) else permission
 
 
+def beyond_permission(state: TaskState, command: str) -> str | None:
+    """Why no standing permission lets that fix run unattended in this task, if that is so."""
+    for grant in (state.spec.grant, *state.ceilings):
+        if named := grant.objection(command):
+            return f"the grant has it under `{named}`"
+    if command.strip() in state.spec.guarded_commands:
+        return "it is the command of an action marked `once` or `approval`"
+    if (assigned := assignment(command)) and assigned[0] in _checked_with(state):
+        return f"a check names {assigned[0]}"
+    return unsettable(state, command) if assigned else None
+
+
+def is_permitted(state: TaskState, candidate: Candidate) -> bool:
+    """Whether the standing permission that it names holds. What a template gives is not checked."""
+    fix, named = candidate.fix, (p for p in state.permissions if p.id == candidate.permission)
+    if fix is None or not any(each.template or each.fix == fix for each in named):
+        return False
+    return beyond_permission(state, fix.command) is None
+
+
 def unsettable(state: TaskState, command: str) -> str | None:
     """Why nobody may set that variable with a fix, if that is so."""
     if (assigned := assignment(command)) is None:
@@ -73,6 +93,8 @@ def permit(
     # A fix that was mined from a log tells of edits in comments, and may hold nothing else.
     if permission == "deny" or not re.search(r"(?m)^[ \t]*[^#\s]", fix.command):
         return "withhold"
+    if close and is_permitted(state, candidate):
+        return "run"
     # A fix that the file keeps for other failures is not tried on this one unasked.
     kept = (written.remedy for written in state.written_fixes(step))
     reserved = candidate.origin in ("experience", "template", "remedy") and fix in kept

@@ -23,6 +23,7 @@ from toedac.domain.forecast import Forecast
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import Usage
 from toedac.domain.heritage import Heritage
+from toedac.domain.permissions import FixPermission
 from toedac.domain.plan import Action, Probe
 from toedac.domain.requests import Answer, Request
 from toedac.domain.spec import TaskSpec, Written
@@ -121,6 +122,14 @@ class Submit(Intent):
 class AnswerRequest(Intent):
     request: str
     answer: Answer
+
+
+class GivePermission(Intent):
+    permission: FixPermission
+
+
+class SyncPermissions(Intent):
+    in_force: tuple[FixPermission, ...]
 
 
 class TeachFix(Intent):

@@ -93,9 +93,10 @@ class Candidate(Model):
     fix: Remedy | None = None
     """The command, if the strategy has one."""
     origin: Literal[
-        "policy", "file", "experience", "template", "remedy", "hint", "reasoner", "agent"
+        "policy", "file", "experience", "template", "remedy", "hint", "reasoner", "agent", "owner"
     ] = "policy"
-    """Who proposed it; "hint" is an untrusted report, "agent" another turn of the coding agent."""
+    """Who proposed it; "hint" is an untrusted report, "agent" another turn of the coding agent,
+    "owner" a standing permission."""
     probability: float = 0.0
     """The chance that it was to be chosen."""
     promise: float = 0.5
@@ -120,6 +121,8 @@ class Candidate(Model):
     """The id of the template or the remedy that gave the command."""
     why: str | None = None
     """What that remedy says to the owner, that template's text, or what a wait is for."""
+    permission: str | None = None
+    """The id of the owner's standing permission, if only that lets it run unattended."""
 
     @property
     def worth(self) -> float:

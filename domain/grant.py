@@ -27,12 +27,16 @@ class Grant(Model):
 
     def judge(self, command: str) -> Permission:
         parts = simple_commands(command)
-        pieces = [command.strip(), *(parts or re.split(r"\s*[;|&()`\n]\s*", command))]
+        allowed = parts is not None and all(_matches(self.allow, part) for part in parts)
+        return self.objection(command) or ("allow" if allowed else "ask")
+
+    def objection(self, command: str) -> Literal["deny", "ask"] | None:
+        """The list that names the command or a part of it, other than `allow`."""
+        parts = simple_commands(command) or re.split(r"\s*[;|&()`\n]\s*", command)
+        pieces = [command.strip(), *parts]
         if any(_matches(self.deny, piece) for piece in pieces):
             return "deny"
-        if parts is None or any(_matches(self.ask, piece) for piece in pieces):
-            return "ask"
-        return "allow" if all(_matches(self.allow, part) for part in parts) else "ask"
+        return "ask" if any(_matches(self.ask, piece) for piece in pieces) else None
 
 
 def _matches(patterns: tuple[str, ...], command: str) -> bool:

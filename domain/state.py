@@ -16,6 +16,7 @@ from toedac.domain.events import Estimated, Origin, Stopping, TargetChecked, Tar
 from toedac.domain.frozenmap import FrozenMap
 from toedac.domain.grant import Grant
 from toedac.domain.heritage import Heritage
+from toedac.domain.permissions import FixPermission
 from toedac.domain.phases import Phase, kind_of, name_of, step_for
 from toedac.domain.plan import Action, Fix, Graph, Plan, Probe, Stop
 from toedac.domain.progress import Attempt, Episode, Focus, OpenHandling, Progress, Rounds, Session
@@ -61,6 +62,8 @@ class TaskState(Model):
     """The child tasks that it can lead to."""
     ceilings: tuple[Grant, ...] = ()
     """Its ancestors' grants."""
+    permissions: tuple[FixPermission, ...] = ()
+    """Those of its project that were in force when it last had a failure to handle."""
     suspects: dict[str, str] = Field(default_factory=dict)
     """By child file, an earlier child whose helpers may have changed its protected files."""
     predecessor: str | None = None

@@ -1,6 +1,6 @@
 """The experience base: what Estimate, Decide and `recall` ask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -8,6 +8,7 @@ from functools import partial
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Candidate, Failure, Lookup
 from toedac.domain.forecast import Forecast
+from toedac.domain.permissions import FixPermission
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
 from toedac.experience.curation import Curation
@@ -15,6 +16,7 @@ from toedac.experience.diagnosis import analyse, diagnose
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
 from toedac.experience.diagnosis.salient import salient_lines
 from toedac.experience.embedder import Embedder
+from toedac.experience.fixes.permitted import given_for
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.record import closeness
 from toedac.experience.fixes.sources import Situation
@@ -57,14 +59,15 @@ class Experience:
         if (text := goal_text(goal)) and self._other_goals_than(goal, task):
             self.vectors.of([text])
 
-    def forecast(self, goal: str, task: str) -> Forecast:
+    def forecast(self, goal: str, task: str, permissions: Sequence[FixPermission] = ()) -> Forecast:
         """How other tasks with a goal like this went."""
         if not self._any("any_other_task", task):
             return Forecast(lookup="empty")
         scores, lookup = self._search.similar_goals(
             goal, self.vectors.in_use or self._other_goals_than(goal, task)
         )
-        return forecast(self._database, scores, task, lookup, partial(self._best_fix, goal))
+        best = partial(self._best_fix, goal, permissions)
+        return forecast(self._database, scores, task, lookup, best)
 
     def remember(
         self, failure: Failure, state: TaskState, output: str = ""
@@ -83,9 +86,10 @@ class Experience:
             project=state.project,
             output=output or failure.error,
         )
+        found = self._with_permissions(found, state.permissions)
         return self._with_rules(found, state.spec.recovery.remedies), lookup
 
-    def recall(self, asked: Question) -> Recall:
+    def recall(self, asked: Question, permissions: Sequence[FixPermission] = ()) -> Recall:
         error, least = asked.error.strip(), asked.min_score
         failure = diagnose(self.classifier, error, asked.command.strip(), datetime.now(UTC))
         telling = salient_lines(error) or (error and failure.command)
@@ -101,7 +105,7 @@ class Experience:
         found, lookup, weights = self._look_up(failure, query, use_model=True)
         found = replace(found, searched=True, workspace=asked.workspace, output=error)
         if error and asked.failure_class in (None, failure.failure_class):
-            found = self._with_rules(found, remedies=True)
+            found = self._with_rules(self._with_permissions(found, permissions), remedies=True)
         return answer(found, asked, lookup, weights, self._blobs.get_or_note)
 
     def remedies(self) -> list[RemedyRecord]:
@@ -150,11 +154,23 @@ class Experience:
             rendered += self._rules.templates(failure, found.workspace)
         return replace(found, rendered=self._rules.without_retracted(rendered, failure))
 
-    def _best_fix(self, goal: str, error: str, command: str, named: str) -> Candidate | None:
+    def _with_permissions(
+        self, found: Situation, permissions: Sequence[FixPermission]
+    ) -> Situation:
+        if not permissions:
+            return found
+        failure, found = found.failure, replace(found, permissions=permissions)
+        given = given_for(found, analyse(failure.error, failure.command).fingerprint)
+        return replace(found, vouched=self._rules.without_retracted(given, failure))
+
+    def _best_fix(
+        self, goal: str, permissions: Sequence[FixPermission], error: str, command: str, named: str
+    ) -> Candidate | None:
         """A forecast is not worth loading the model for."""
         failure = diagnose(self.classifier, error, command, datetime.now(UTC), named)
         query = Query(goal, error, failure.fingerprint, named)
-        ranked = rank(replace(self._look_up(failure, query, self.vectors.in_use)[0], searched=True))
+        found = replace(self._look_up(failure, query, self.vectors.in_use)[0], searched=True)
+        ranked = rank(self._with_permissions(found, permissions))
         return next(
             (r.candidate for r in ranked if r.candidate.fix and r.tier <= Tier.SIMILAR), None
         )

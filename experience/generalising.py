@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from toedac.domain.base import Model
 from toedac.domain.failures import Failure
+from toedac.domain.permissions import FixPermission
 from toedac.experience.diagnosis import analyse
 from toedac.experience.fixes.installers import needs_a_word
 from toedac.experience.fixes.record import values_cured
@@ -19,6 +21,7 @@ from toedac.experience.templates.template import Template, apply
 from toedac.experience.templates.things import Named, named_by
 from toedac.storage.database import Database
 
+T = TypeVar("T", Rendered, FixPermission)
 _UNVOUCHED = "only the error vouches for that package's name"
 
 
@@ -82,7 +85,7 @@ class Generalising:
             rendered.append(each._replace(unattended=sure, tries=tries[each.rule]))
         return rendered
 
-    def without_retracted(self, found: list[Rendered], failure: Failure) -> list[Rendered]:
+    def without_retracted(self, found: list[T], failure: Failure) -> list[T]:
         fingerprint = analyse(failure.error, failure.command).fingerprint
         rows = self._database.rows(SQL["retracted_fixes"], [fingerprint]) if found else ()
         return [each for each in found if {"fix": each.fix.command} not in rows]

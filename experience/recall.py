@@ -134,7 +134,9 @@ def answer(
         cause=diagnosis.cause,
         subjects=tuple(dict.fromkeys(subject.text for subject in diagnosis.subjects)),
     )
-    suggested = rank(Situation(failure, rendered=remedies)) if remedies else ()
+    suggested = (
+        rank(Situation(failure, rendered=remedies, vouched=found.vouched)) if remedies else ()
+    )
     return Recall(
         matches=matches(shown, asked.limit, weights, blob),
         lookup=lookup,

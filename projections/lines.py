@@ -20,7 +20,7 @@ from toedac.storage.log import Log
 TASK_EVENTS = {
     name: event
     for name, event in EVENTS.items()
-    if not name.startswith(("thread.", "experience.", "archive."))
+    if not name.startswith(("thread.", "experience.", "archive.", "permission."))
 }
 
 

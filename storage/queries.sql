@@ -131,3 +131,12 @@ SELECT pg_backend_pid();
 
 -- name: limit_idling
 SELECT set_config('idle_in_transaction_session_timeout', %s, true);
+
+-- name: unrevoked_permissions
+SELECT originator_id AS stream, topic, state, hash FROM toedac.events given
+WHERE originator_version = 1 AND topic = 'permission.given'
+  AND originator_id >= %(prefix)s AND originator_id < %(prefix)s || '~'
+  AND NOT EXISTS (
+      SELECT FROM toedac.events WHERE originator_id = given.originator_id AND originator_version = 2
+  )
+ORDER BY notification_id;

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from toedac.service.experience import ExperienceService
     from toedac.service.history import HistoryService
     from toedac.service.outside import OutsideService
+    from toedac.service.permissions import PermissionService
     from toedac.service.tasks import TaskService
     from toedac.service.threads import ThreadService
     from toedac.service.upkeep import UpkeepService
@@ -56,6 +57,12 @@ class Service(Part):
         from toedac.service.threads import ThreadService
 
         return ThreadService(self._app, self.caller, self.audience)
+
+    @property
+    def permissions(self) -> "PermissionService":
+        from toedac.service.permissions import PermissionService
+
+        return PermissionService(self._app, self.caller, self.audience)
 
     @property
     def history(self) -> "HistoryService":

@@ -12,6 +12,7 @@ from toedac.domain import commands as cmd
 from toedac.domain.authority import fix_permission
 from toedac.domain.errors import BadInput, Forbidden, Refused, require_one_of
 from toedac.domain.outside import HandBack
+from toedac.domain.permissions import FixPermission
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.requests import Answer, Verdict
 from toedac.domain.state import TaskState
@@ -27,6 +28,8 @@ from toedac.projections.report import Report
 from toedac.service.base import Part
 from toedac.service.insiders import refuse_insider
 from toedac.service.lessons import lesson, masked
+from toedac.service.permissions import PermissionService, limit_on
+from toedac.storage.permissions import giving, in_force
 from toedac.taskfile.options import Values, changed_budget
 from toedac.workers.background import run_in_background
 from toedac.workers.roster import Roster
@@ -86,10 +89,18 @@ class ControlService(Part):
         text: str | None = None,
         instead: str | None = None,
         variable: str | None = None,
+        always: bool = False,
     ) -> Report:
-        """The task that asked, after the answer. Nothing is run."""
+        """The task that asked, after the answer. Nothing is run.
+
+        ``always`` lets the fix run unattended in the task's project from now on.
+        """
         self.caller.acting("answer")
         require_one_of(Verdict, str(verdict), "verdict")
+        if always and not self.caller.may("control"):
+            raise Forbidden("only the owner may permit a fix always")
+        if always and (verdict not in ("approve", "fix") or instead or variable):
+            raise BadInput('always goes only with "approve", or with "fix" and a command to run')
         remedy = lesson(fix, instead, variable, self._app.notice)
         if (verdict == "fix") != bool(remedy):
             raise BadInput(
@@ -113,11 +124,22 @@ class ControlService(Part):
             unlimited = [k for k in ("tokens", "usd") if getattr(state.budget, k) is None]
             if any(getattr(answer.budget, key) is not None for key in unlimited):
                 vet(self._app.runtime, state.spec, state.library, answer.budget)
+        answer = _masked(answer, state)
+        permission = None
+        if always and request in state.requests:
+            permissions = PermissionService(self._app, self.caller)
+            permission = permissions.drafted(state, state.requests[request], answer)
         if (answer.text or answer.fix) and (missing := vault_of(state.spec, state.library).missing):
             self._app.notice(
                 f"warning: {', '.join(missing)} is not set here, so it cannot be masked"
             )
-        journal.commit(cmd.AnswerRequest(request, _masked(answer, state)))
+        with journal.together():
+            journal.issue(cmd.AnswerRequest(request, answer))
+            if permission:
+                permission = self._give(journal, permission)
+        journal.commit()
+        if permission and (why := limit_on(state, state.requests[request].step or "", permission)):
+            self._app.notice(f"warning: a task like this one will still ask, since {why}")
         state = journal.state
         # If ending a rejected task runs nothing, it need not wait for a `resume`.
         at_once = state.rejection and not (state.answered or state.requests or state.to_wind_up())
@@ -125,6 +147,13 @@ class ControlService(Part):
             with suppress(Taken):
                 state = self._runner.drive(task)
         return self._report(state)
+
+    def _give(self, journal: Journal, new: FixPermission) -> FixPermission:
+        """It is stored with the answer or not at all. One that says the same stands for it."""
+        same = next(filter(new.says_the_same, in_force(self._app.log, new.project)), None)
+        given = [] if same else [giving(new, self.caller.acting("control"))]
+        journal.issue(cmd.GivePermission(same or new), given)
+        return same or new
 
     def pause(self, task: str) -> Report:
         """A task that rests already, for an answer or for evidence, stays as it is.

@@ -18,9 +18,11 @@ from toedac.experience.reports import Row
 from toedac.experience.strategies import Grouping, Wanted, handlings, strategies
 from toedac.experience.templates.table import TemplateRecord, listing
 from toedac.projections.points import moment
+from toedac.projects import project_name
 from toedac.rows import StrategyRate
 from toedac.service.base import Part
 from toedac.storage.database import Database
+from toedac.storage.permissions import in_force
 
 
 class ExperienceService(Part):
@@ -51,7 +53,8 @@ class ExperienceService(Part):
         wanted = self._known_class(failure_class)
         folder = str(workspace.resolve()) if workspace else None
         asked = Question(target, error, wanted, limit, min_score, command, folder)
-        return self._app.experience.recall(asked)
+        permitted = in_force(self._app.log, project_name(Path(folder))) if folder else ()
+        return self._app.experience.recall(asked, permitted)
 
     def remedies(self) -> list[RemedyRecord]:
         return self._app.experience.remedies()

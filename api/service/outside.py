@@ -31,6 +31,7 @@ from toedac.experience.reports import Row
 from toedac.outside import messages as said
 from toedac.outside.standing import Facts, Outlook, Standing, facts, standing
 from toedac.service.tasks import TaskService
+from toedac.storage.permissions import in_force
 from toedac.taskfile.load import load_task
 from toedac.taskfile.options import Options
 
@@ -108,7 +109,10 @@ class OutsideService(TaskService):
         now, log = datetime.now(UTC), journal.keep(told.error.encode())
         failure = diagnose(self._app.settings.classifier, excerpt(told.error), told.command, now)
         journal.commit(cmd.ReportAction(told.action, "", failure.command, log, failure))
-        return advise(self._app.experience, journal.state, journal.state.trace.troubles[-1], now)
+        # They change only what is advised, so they need not enter the task.
+        permitted = {"permissions": in_force(self._app.log, journal.state.project)}
+        state = journal.state.model_copy(update=permitted)
+        return advise(self._app.experience, state, state.trace.troubles[-1], now)
 
     def handled(self, task: str, message: said.ReportedOutcome) -> Standing:
         """Record how a strategy went. Experience keeps it as `reported`."""

@@ -9,6 +9,7 @@ from toedac.domain.decide import (  # noqa: F401
     files,
     opening,
     outside,
+    permissions,
     queueing,
     recovery,
     requests,

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
-from toedac.domain.authority import fix_permission, would_repeat
+from toedac.domain.authority import fix_permission, is_permitted, would_repeat
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
 from toedac.domain.failures import ASKING, Failure, Handling, Outcome
@@ -81,7 +81,7 @@ def choose(state: TaskState, intent: cmd.Choose, at: datetime) -> Events:
         require(
             not would_repeat(state, step), f"{step} runs once; only a person can allow it again"
         )
-        if chosen.fix:
+        if chosen.fix and not is_permitted(state, chosen):
             permitted = fix_permission(state, chosen.fix.command) == "allow"
             require(permitted, f"neither the task file nor the grant covers: {chosen.fix.command}")
     yield ev.HandlingStarted(

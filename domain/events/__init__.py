@@ -12,6 +12,7 @@ from toedac.domain.events.experience import *  # noqa: F403
 from toedac.domain.events.files import *  # noqa: F403
 from toedac.domain.events.opening import *  # noqa: F403
 from toedac.domain.events.outside import *  # noqa: F403
+from toedac.domain.events.permissions import *  # noqa: F403
 from toedac.domain.events.recovery import *  # noqa: F403
 from toedac.domain.events.requests import *  # noqa: F403
 from toedac.domain.events.sessions import *  # noqa: F403

@@ -10,6 +10,7 @@ from toedac.domain.evolve import (  # noqa: F401
     children,
     opening,
     outside,
+    permissions,
     recovery,
     requests,
     sessions,

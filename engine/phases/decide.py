@@ -11,7 +11,7 @@ from toedac.engine.reasoning.briefs import brief
 from toedac.engine.reasoning.consult import purposes, reason_in_phase
 from toedac.engine.reasoning.reasoner import PlanProposal
 from toedac.engine.reasoning.repair import reasoners_fix
-from toedac.engine.recovery.candidates import candidates, gather
+from toedac.engine.recovery.candidates import candidates, gather, sync_permissions
 from toedac.engine.recovery.policy import choose, wants_a_proposal
 from toedac.engine.session.context import Context
 
@@ -36,6 +36,7 @@ def decide(context: Context, step: str) -> None:
     found = gather(context, step, episode)
     if "fix" in able and wants_a_proposal(context.state, step, found):
         proposal = reasoners_fix(context, step)
+        sync_permissions(context)  # That may have taken minutes.
         found = candidates(context.state, step, episode, found.situation, found.lookup, proposal)
     context.issue(choose(context.state, step, found, able, partial(_chance, context, step)))
 

@@ -14,6 +14,7 @@ from toedac.engine.reasoning.reasoner import Estimate
 from toedac.engine.recovery.candidates import asking_experience
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask
+from toedac.storage.permissions import in_force
 
 _NAMED = 3
 
@@ -21,7 +22,8 @@ _NAMED = 3
 def estimate(context: Context) -> None:
     state = context.state
     with asking_experience(context):
-        forecast = context.runtime.experience.forecast(state.spec.target.goal, state.id)
+        permitted = in_force(context.runtime.log, state.project)
+        forecast = context.runtime.experience.forecast(state.spec.target.goal, state.id, permitted)
     risks = tuple(_risks(context, forecast))
     if not (reasoner_plans(state) and "estimate" in purposes(context)):
         context.issue(RecordEstimate(forecast, risks))

@@ -2,14 +2,33 @@
 
 import re
 from functools import lru_cache
+from typing import Protocol
 
-from toedac.domain.failures import Failure
+from toedac.domain.failures import Failure, Remedy
 from toedac.experience.fixes.sources import Situation
 from toedac.experience.fixes.words import FULL_PATH, occurrences
-from toedac.experience.search.memories import Memory
 
 
-def bears_on(memory: Memory, situation: Situation) -> bool:
+class PastFix(Protocol):
+    """A record, or a permission: a fix and the failure that it was for."""
+
+    @property
+    def fix(self) -> Remedy | None: ...
+    @property
+    def command(self) -> str: ...
+    @property
+    def headline(self) -> str: ...
+    @property
+    def workspace(self) -> str | None: ...
+    @property
+    def at_home(self) -> tuple[str, ...]: ...
+    @property
+    def cleared(self) -> bool: ...
+    @property
+    def same_fingerprint(self) -> bool: ...
+
+
+def bears_on(memory: PastFix, situation: Situation) -> bool:
     """Whether a try says anything here, if its fix names a thing that only one error names.
 
     Removing a.lock says nothing about an error on b.lock.
@@ -25,7 +44,7 @@ def bears_on(memory: Memory, situation: Situation) -> bool:
     return False
 
 
-def is_for_another_argument(memory: Memory, failure: Failure) -> bool:
+def is_for_another_argument(memory: PastFix, failure: Failure) -> bool:
     """As `provision alpha` is, which cured `deploy alpha`, now that `deploy beta` fails alike."""
     then, now = memory.command.split(), failure.command.split()
     if memory.fix is None or not now or then[:1] != now[:1] or set(now) <= set(then):
@@ -34,7 +53,7 @@ def is_for_another_argument(memory: Memory, failure: Failure) -> bool:
     return not borrowed <= _words(f"{failure.command} {failure.headline}")
 
 
-def _acts_there(memory: Memory, situation: Situation) -> bool:
+def _acts_there(memory: PastFix, situation: Situation) -> bool:
     """Whether it has a full path of its own workspace or error, and this failure has not."""
     fix, failure = memory.fix.command if memory.fix else "", situation.failure
     foreign = {path for path in FULL_PATH.findall(fix) if path in memory.headline}
@@ -46,7 +65,7 @@ def _acts_there(memory: Memory, situation: Situation) -> bool:
     return not all(re.search(rf"{re.escape(path)}(?![\w/-]|\.\w)", here) for path in foreign)
 
 
-def _keywords(situation: Situation, memory: Memory) -> bool:
+def _keywords(situation: Situation, memory: PastFix) -> bool:
     """Whether someone searches with some of the error's own words, which are no other error."""
     if not situation.searched or memory.same_fingerprint:
         return False

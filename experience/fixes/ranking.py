@@ -72,8 +72,19 @@ def rank(situation: Situation) -> list[Ranked]:
                 found[way] = placed
         elif way not in found:
             found[way] = _placed(candidate, similar[way], in_class[way], situation)
-    every = list(found.values())
+    every = [_vouched_for(each, situation) for each in found.values()]
     return sorted(every, key=lambda each: (each.tier, -_standing(each, every, situation)))
+
+
+def _vouched_for(ranked: Ranked, situation: Situation) -> Ranked:
+    """The owner has said that it is meant for this failure. Its record still gives its place."""
+    candidate, tier, tries, _ = ranked
+    given = any(each.fix == candidate.fix for each in situation.vouched)
+    if not given or tier <= Tier.CLOSE or candidate.origin == "hint":
+        return ranked
+    if tier == Tier.UNPROVEN:
+        candidate = weigh(candidate, tries, ())
+    return ranked._replace(candidate=candidate, tier=Tier.CLOSE)
 
 
 def _standing(ranked: Ranked, every: Sequence[Ranked], situation: Situation) -> float:

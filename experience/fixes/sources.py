@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from toedac.domain.failures import ASKING, Candidate, Failure, Remedy
+from toedac.domain.permissions import FixPermission
 from toedac.domain.plan import Fix, When
 from toedac.domain.progress import STALL, Try
 from toedac.experience.search.memories import Memory
@@ -55,6 +56,10 @@ class Situation:
     """Whether this is a criterion whose checker ran, and said no."""
     agent_goes_on: bool = False
     proposal: Remedy | None = None
+    permissions: Sequence[FixPermission] = ()
+    """The project's."""
+    vouched: Sequence[FixPermission] = ()
+    """Those of them that were given for this very failure."""
 
 
 def _reasoner(situation: Situation) -> Iterator[Candidate]:
@@ -91,6 +96,14 @@ def _rules(situation: Situation) -> Iterator[Candidate]:
             yield each.candidate
 
 
+def _permissions(situation: Situation) -> Iterator[Candidate]:
+    """What a remedy or a template gave must come from it again, since that looks at the files."""
+    for each in situation.vouched:
+        fits = situation.replaceable or each.fix.kind != "instead"
+        if fits and not (each.remedy or each.template):
+            yield Candidate(strategy="agent-auto-retry", fix=each.fix, origin="owner")
+
+
 def _retry(situation: Situation) -> Iterator[Candidate]:
     """Until the same failure has outlasted two retries since a person last had a say."""
     retries = 0
@@ -125,6 +138,6 @@ def _records_without_fix(situation: Situation) -> Iterator[Candidate]:
 
 # Candidates that rank alike keep this order.
 SOURCES: tuple[Callable[[Situation], Iterator[Candidate]], ...] = (
-    *(_reasoner, _first_retry, _task_file, _records, _rules, _retry, _agent),
+    *(_reasoner, _first_retry, _task_file, _records, _rules, _permissions, _retry, _agent),
     *(_agents_work, _records_without_fix),
 )

@@ -33,8 +33,16 @@ def worked(tried: int, recovered: int, cleared: int) -> str:
 
 
 def merit(candidate: Candidate) -> str:
-    """What its template or remedy says, and how it did before."""
-    return "; ".join(filter(None, (candidate.why, track_record(candidate))))
+    """What lets it run, what its template or remedy says, and how it did before."""
+    return "; ".join(
+        filter(None, (by_permission(candidate), candidate.why, track_record(candidate)))
+    )
+
+
+def by_permission(candidate: Candidate) -> str:
+    if candidate.permission:
+        return f"permitted always (permission {candidate.permission[:SHORT_ID]})"
+    return "the owner's fix for this failure" if candidate.origin == "owner" else ""
 
 
 def track_record(candidate: Candidate) -> str:

@@ -6,7 +6,14 @@ from toedac.domain.failures import ASKING, Candidate, Handling
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.requests import Request
 from toedac.domain.text import count, shorten
-from toedac.projections.narrate.phrases import merit, outlook, track_record, what_was_tried, worked
+from toedac.projections.narrate.phrases import (
+    by_permission,
+    merit,
+    outlook,
+    track_record,
+    what_was_tried,
+    worked,
+)
 
 SEARCHES = {
     "vectors": "searched by meaning and by words",
@@ -22,6 +29,7 @@ ORIGINS = {
     "hint": "reported to work, but not verified",
     "reasoner": "proposed by the reasoner",
     "agent": "the coding agent",
+    "owner": "the owner's fix for this failure",
 }
 _GIVEN_UP = {
     "probe": "Went on without the optional probe {}",
@@ -97,6 +105,9 @@ def _name(candidate: Candidate) -> str:
 
 
 def _merit(chosen: Candidate) -> str:
+    if chosen.permission:
+        rest = _merit(chosen.model_copy(update={"permission": None}))
+        return f"{rest}, it was {by_permission(chosen)}"
     if chosen.why:
         return f"{ORIGINS[chosen.origin].removeprefix('from ')} gave it ({merit(chosen)})"
     if chosen.tried:
@@ -107,6 +118,7 @@ def _merit(chosen: Candidate) -> str:
         "policy": "failures of this class may pass by themselves",
         "file": "the task names it for this failure",
         "reasoner": "the reasoner proposed it",
+        "owner": "the owner gave it for this failure",
         "agent": "the criterion was still unmet",
     }.get(chosen.origin, "experience suggested it")
 

@@ -2,11 +2,13 @@
 
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
+from toedac.domain.permissions import FixPermission
 from toedac.domain.phases import name_of
-from toedac.domain.text import shorten
+from toedac.domain.text import SHORT_ID, at_most, shorten
 from toedac.projections.narrate.phrases import (
     OUTCOMES,
     Line,
+    by_permission,
     how_it_ended,
     merit,
     tells,
@@ -33,7 +35,8 @@ def _(event: ev.HandlingStarted) -> Line:
     if chosen.strategy == "human-interrupt":
         return name_of(handling.step), f"{chosen.fix}: given by the owner"
     if chosen.origin == "reasoner":
-        return name_of(handling.step), f"{chosen.fix}: proposed by the reasoner"
+        why = filter(None, ("proposed by the reasoner", by_permission(chosen)))
+        return name_of(handling.step), f"{chosen.fix}: {'; '.join(why)}"
     what = str(chosen.fix) if chosen.fix else f"try again in {format_duration(handling.delay)}"
     untried = "written in the task, and new to this failure" if chosen.fix else "it may pass"
     drawn = f" (drawn at {chosen.probability:.0%})" if 0 < chosen.probability < 1 else ""
@@ -74,6 +77,16 @@ def _(event: ev.AgentCured) -> Line:
 def _(event: ev.FixLearnt) -> Line:
     error = shorten(event.failure.headline, 100)
     return name_of(event.step), f"learnt that {shorten(event.fix.command)} fixes: {error}"
+
+
+@tells(ev.PermissionsChanged)
+def _(event: ev.PermissionsChanged) -> Line:
+    def named(permissions: tuple[FixPermission, ...]) -> str:
+        each = [f"{shorten(p.what, 60)} ({p.id[:SHORT_ID]})" for p in reversed(permissions)]
+        return ", ".join(at_most(2, each))
+
+    parts = (("no longer permitted", event.revoked), ("permitted in this project", event.added))
+    return "always", "; ".join(f"{what}: {named(some)}" for what, some in parts if some)
 
 
 tells(ev.FixStarted)(lambda event: (name_of(event.step), f"fix: {event.command}"))

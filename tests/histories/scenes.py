@@ -34,6 +34,18 @@ def recovery(place):
 
 
 @scene
+def permissions(place):
+    """A fix that is permitted always, runs unasked, and is revoked."""
+    place.answer(
+        first := place.run("cat tally.txt", code=3), "--fix", "touch tally.txt", "--always"
+    )
+    place.resume(first)
+    place.sh("rm tally.txt")
+    place.run("cat tally.txt")
+    place.toedac("permissions", "revoke", place.json("permissions")[0]["id"])
+
+
+@scene
 def evidence(place):
     """Odd bytes, a secret, outputs, reports, an event that is too large, and a purge."""
     place.write("r.in", '<testsuite><testcase name="one"/><testcase name="two"/></testsuite>')
