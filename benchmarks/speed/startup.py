@@ -1,4 +1,4 @@
-"""A whole short command, against importing the libraries that it cannot do without."""
+"""Whole short commands, against importing the libraries that they cannot do without."""
 
 import subprocess
 import sys
@@ -11,15 +11,21 @@ from toedac.app import App
 
 TASKS, RUNS = 20, 11
 _IMPORTS = [sys.executable, "-c", "import psycopg, pydantic, typer"]
+_COMPARED = (
+    ("`toedac list`, against importing psycopg, pydantic and typer", "list", "imports", 2),
+    ("`toedac exec -- true`, against `toedac list`", "exec", "list", 1.3),
+)
 
 
 def measure(app: App) -> Iterator[Figure]:
     for _ in range(TASKS):
         complete(app, parsed(app, calls(3)))
-    seconds = medians(
-        {"list": lambda: command("list"), "imports": lambda: subprocess.run(_IMPORTS, check=True)},
-        RUNS,
-    )
-    detail = f"{1000 * seconds['list']:.0f} and {1000 * seconds['imports']:.0f} ms"
-    name = "`toedac list`, against importing psycopg, pydantic and typer"
-    yield at_most(name, seconds["list"] / seconds["imports"], 2, detail)
+    runs = {
+        "list": lambda: command("list"),
+        "exec": lambda: command("exec", "--", "true"),
+        "imports": lambda: subprocess.run(_IMPORTS, check=True),
+    }
+    seconds = medians(runs, RUNS)
+    for name, ours, theirs, most in _COMPARED:
+        detail = f"{1000 * seconds[ours]:.0f} and {1000 * seconds[theirs]:.0f} ms"
+        yield at_most(name, seconds[ours] / seconds[theirs], most, detail)

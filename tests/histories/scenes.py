@@ -213,6 +213,13 @@ def hooks(place):
 
 
 @scene
+def commands(place):
+    """A command fails under `exec`, another cures it, and that is learnt."""
+    for program, code in (("cat", 1), ("touch", 0), ("cat", 0)):
+        place.toedac("exec", "--", program, "notes.txt", code=code)
+
+
+@scene
 def workers(place):
     """One task that a worker completes, and one that is still queued."""
     place.toedac("submit", place.task("true"))
