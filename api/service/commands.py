@@ -138,7 +138,7 @@ class CommandService(Part):
             with command.signals.telling(_interrupt):
                 word = ask and ask(candidate)
             tasks = TaskService(self._app, self.caller)
-            return word and partial(tasks.answer, verdict="approve")
+            return word and partial(tasks.answer, verdict="approve", always=word == "always")
 
         runner = TaskRunner(self._app.runtime, self.audience)
         session = runner.session(recording.journal, watch, recording.vault, begun=recording.runner)
