@@ -240,6 +240,11 @@ class RecordNotice(Intent):
     error: str | None = None
 
 
+class RecordStopNotice(Intent):
+    ending: int
+    error: str | None = None
+
+
 class Sleep(Intent):
     until: datetime
 

@@ -1,4 +1,4 @@
-"""Who helps with a task: a reasoner, coding agents, and whatever tells the owner of a request."""
+"""Who helps with a task: a reasoner, coding agents, and whatever keeps the owner told."""
 
 from typing import Any, Literal
 
@@ -86,13 +86,21 @@ OUTSIDE = AgentSpec(name="outside")
 """An agent that toedac does not start: it drives the task through MCP, HTTP, Python or hooks."""
 
 
+Occasion = Literal["request", "stop"]
+
+
 class Notify(Model):
-    """How the owner hears that a request has opened. Give run or url."""
+    """How the owner hears of requests and endings. Give run or url, unless the settings do."""
 
     run: Scalar | None = None
-    """A command, which gets the request as JSON on standard input."""
+    """A command, which gets the notice as JSON on standard input."""
     url: str | None = None
     """A URL to which that JSON is posted."""
+    on: tuple[Occasion, ...] | None = None
+    """What to tell of: request, stop or both. Only requests, unless set."""
+
+    def tells_of(self, occasion: Occasion) -> bool:
+        return occasion in (self.on or ("request",))
 
 
 class Usage(Model):

@@ -73,7 +73,7 @@ class TaskSpec(Model):
     parallel: int = Field(default=1, ge=1, le=64)
     """How many actions may run side by side."""
     notify: Notify | None = None
-    """Tells the owner when a request opens."""
+    """Tells the owner when a request opens, or the task stops."""
     budget: Budget = Field(default_factory=Budget)
     """How much may be spent."""
     grant: Grant = Field(default_factory=Grant)

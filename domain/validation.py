@@ -183,6 +183,8 @@ def _helpers(spec: TaskSpec) -> Iterator[Problem]:
         yield Problem(("offer",), "needs a reasoner to offer them to")
     if notify := spec.notify:
         yield from _one_of(("notify",), notify, "run", "url")
+        if notify.on == ():
+            yield Problem(("notify", "on"), "is empty; name request, stop or both")
         if notify.url and not notify.url.lower().startswith(("http://", "https://", "$")):
             yield Problem(("notify", "url"), "must start with http:// or https://")
 

@@ -21,6 +21,7 @@ from toedac.engine.session.context import Context, Runtime
 from toedac.engine.session.files import note_files_found
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.machine import Machine, checks_mark
+from toedac.engine.session.notify import tell_of_stop
 from toedac.engine.session.ownership import Taken, owning, require_free
 from toedac.engine.session.watch import Watch
 from toedac.execution.checkpoints import Checkpointer
@@ -130,6 +131,7 @@ class TaskRunner:
                     OutsideLoop(context, self.until).run()
                 else:
                     Loop(context).run()
+                tell_of_stop(context)
             except DiskFull:  # It may not be the database's, which can then take what is done.
                 with suppress(ToedacError):
                     journal.commit()

@@ -36,7 +36,7 @@ def _went_wrong(event: ev.Event) -> bool:
     match event:
         case ev.UndoFinished():
             return event.exit_code != 0
-        case ev.ReasonerCalled() | ev.Notified():
+        case ev.ReasonerCalled() | ev.Notified() | ev.StopNotified():
             return event.error is not None
         case ev.TargetChecked():
             unmet = not all(result.proven for result in event.results.values())

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from toedac.domain.budget import Budget
 from toedac.domain.checks import numbered_checks
 from toedac.domain.errors import BadInput
-from toedac.domain.helpers import OUTSIDE, AgentSpec, ReasonerSpec
+from toedac.domain.helpers import OUTSIDE, AgentSpec, Notify, ReasonerSpec
 from toedac.domain.heritage import Heritage
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import clean
@@ -42,10 +42,17 @@ def with_defaults(spec: TaskSpec, defaults: Settings) -> TaskSpec:
         "budget": defaults.budget.model_copy(update=spec.budget.model_dump(exclude_unset=True)),
         "grant": grant.model_copy(update=own),
         "reasoner": spec.reasoner or defaults.reasoner,
-        "notify": spec.notify or defaults.notify,
+        "notify": _with_channel(spec.notify, defaults.notify),
         "checkpoints": spec.checkpoints or defaults.checkpoints,
     }
     return spec.model_copy(update=merged)
+
+
+def _with_channel(own: Notify | None, default: Notify | None) -> Notify | None:
+    """A task that only says what to tell of does so through the settings' command or URL."""
+    if own and default and own.on is not None and own.run is None and own.url is None:
+        return default.model_copy(update={"on": own.on})
+    return own or default
 
 
 def with_options(spec: TaskSpec, options: Options) -> TaskSpec:

@@ -56,6 +56,11 @@ def record_notice(state: TaskState, intent: cmd.RecordNotice, at: datetime) -> E
     yield ev.Notified(request=intent.request, error=intent.error)
 
 
+@rule(cmd.RecordStopNotice, in_session=False, while_stopping=True, when_final=True)
+def record_stop_notice(state: TaskState, intent: cmd.RecordStopNotice, at: datetime) -> Events:
+    yield ev.StopNotified(ending=intent.ending, error=intent.error)
+
+
 @rule(cmd.Note, roles=("owner",), in_session=False)
 def note(state: TaskState, intent: cmd.Note, at: datetime) -> Events:
     yield ev.Noted(text=intent.text)

@@ -38,6 +38,15 @@ class Notified(Event, name="request.notified"):
     """Why that did not work."""
 
 
+class StopNotified(Event, name="task.notified"):
+    """The owner was told that the task has stopped."""
+
+    ending: int
+    """The task's version when it had."""
+    error: str | None = None
+    """Why that did not work."""
+
+
 class Noted(Event, name="task.noted"):
     """The owner left a remark for the reasoner and the agents."""
 

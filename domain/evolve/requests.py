@@ -107,6 +107,11 @@ def _(state: TaskState, record: Record[ev.Notified]) -> Changes:
     return {"notified": (*state.notified[-_NOTICES_KEPT:], record.data.request)}
 
 
+@on(ev.StopNotified)
+def _(state: TaskState, record: Record[ev.StopNotified]) -> Changes:
+    return {}
+
+
 @on(ev.Noted)
 def _(state: TaskState, record: Record[ev.Noted]) -> Changes:
     return _noted(state, record.data.text)

@@ -1,12 +1,12 @@
-"""Telling the owner that a request has opened. If that fails, the task still goes on."""
+"""Telling the owner of a request or a stop. If that fails, the task still goes on."""
 
 import json
 from dataclasses import replace
 from pathlib import Path
 
-from toedac.domain.commands import RecordNotice
-from toedac.domain.requests import Request
-from toedac.domain.state import TaskState
+from toedac.domain.commands import RecordNotice, RecordStopNotice
+from toedac.domain.helpers import Notify
+from toedac.domain.notices import Notice, is_told_as_stop, request_notice, stop_notice
 from toedac.domain.text import shorten
 from toedac.engine.session.context import Context
 from toedac.execution.guard import scripts_in
@@ -22,40 +22,37 @@ def tell_owner(context: Context) -> None:
     """A child leaves this to an ancestor that notifies, which may yet answer the request."""
     context.has_news = False
     own, *ancestors = (each.state.spec.notify for each in context.lineage())
-    if own is None or any(ancestors):
+    if own is None or any(ancestors) or not own.tells_of("request"):
         return
     context.journal.commit()
     for task, request in open_requests(context.runtime.log, context.state, awaited_only=True):
         if request.id not in context.state.notified:
-            notice = _notice(context.state, task, request)
-            # Outside the sandbox, to reach the owner; and past the budget, which may be the news.
-            shell = replace(context.machine.shell(), sandbox=None, watch=Waiter())
-            try:
-                error = (
-                    _run(context, shell, own.run, notice)
-                    if own.run
-                    else _post(shell, own.url, notice)
-                )
-            except (Unset, Unrevealable) as problem:
-                error = str(problem)
-            context.issue(RecordNotice(request.id, error and shorten(shell.say(error))))
+            error = _send(context, own, request_notice(context.state, task, request))
+            context.issue(RecordNotice(request.id, error))
 
 
-def _notice(root: TaskState, task: TaskState, request: Request) -> dict[str, str | None]:
-    question = request.question[:8000]
-    return {
-        "id": request.id,
-        "kind": request.kind,
-        "reason": request.reason,
-        "question": question,
-        "task": task.id,
-        "root": root.id,
-        "goal": shorten(root.spec.target.goal, 500),
-        "text": f"toedac: {question.splitlines()[0]} (request {request.id})",
-    }
+def tell_of_stop(context: Context) -> None:
+    """Once the session's end is stored. Only its own runner gets here, so it is told once."""
+    state, notify = context.state, context.state.spec.notify
+    if notify and state.epoch == context.journal.epoch and is_told_as_stop(state, notify):
+        asked = [request for _, request in open_requests(context.runtime.log, state)]
+        error = _send(context, notify, stop_notice(state, asked))
+        context.journal.commit(RecordStopNotice(state.version, error))
 
 
-def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None]) -> str | None:
+def _send(context: Context, notify: Notify, notice: Notice) -> str | None:
+    """What went wrong, if anything."""
+    # Outside the sandbox, to reach the owner; and past the budget, which may be the news.
+    shell = replace(context.machine.shell(), sandbox=None, watch=Waiter())
+    try:
+        run = notify.run
+        error = _run(context, shell, run, notice) if run else _post(shell, notify.url, notice)
+    except (Unset, Unrevealable) as problem:
+        error = str(problem)
+    return error and shorten(shell.say(error))
+
+
+def _run(context: Context, shell: Shell, text: str, notice: Notice) -> str | None:
     if context.state.trace.opened:  # The agent chose the workspace, and with it what ./x means.
         shell = replace(shell, folder=context.runtime.home)
     elif not shell.folder.is_dir():  # That may be the news.
@@ -66,7 +63,11 @@ def _run(context: Context, shell: Shell, text: str, notice: dict[str, str | None
         return f"not run: {script} was changed from inside the sandbox"
     if not _touched_since_creation(context, shell.folder, text):
         shell = replace(shell, mark="")  # It is the owner's, and may answer for them.
-    variables = {"TOEDAC_REQUEST": notice["id"], "TOEDAC_QUESTION": notice["question"]}
+    variables = {
+        "TOEDAC_REQUEST": notice["id"] if notice["on"] == "request" else "",
+        "TOEDAC_QUESTION": notice["question"],
+        "TOEDAC_TEXT": notice["text"],
+    }
     # Masked text stays masked, though placeholders in variables are otherwise filled in.
     environment = {**shell.environment, **variables, "TOEDAC_NOTICE": json.dumps(notice)}
     shell = replace(shell, environment={name: value or "" for name, value in environment.items()})
@@ -94,7 +95,7 @@ def _edited_script(context: Context, command: str) -> str | None:
     return next((script for script in scripts if then.get(script) != now.get(script)), None)
 
 
-def _post(shell: Shell, written: str | None, notice: dict[str, str | None]) -> str | None:
+def _post(shell: Shell, written: str | None, notice: Notice) -> str | None:
     from urllib.parse import urlsplit
     from urllib.request import ProxyHandler, Request, build_opener
 

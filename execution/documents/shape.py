@@ -9,7 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import BaseModel, JsonValue
 
 from toedac.domain.errors import suggest
-from toedac.domain.helpers import AgentSpec, ReasonerSpec
+from toedac.domain.helpers import AgentSpec, Notify, ReasonerSpec
 from toedac.domain.plan import Action
 from toedac.domain.text import clean
 from toedac.domain.validation import Location, Problem
@@ -56,6 +56,8 @@ class Shaper:
 
     def _fields(self, nodes: dict[str, Node], model: Any, where: Location) -> dict[str, Any]:
         fields, found = _annotations(model), {}
+        if model is Notify and "on" not in nodes:  # A YAML 1.1 reader has made `on` into true.
+            nodes = {"on" if key == "true" else key: node for key, node in nodes.items()}
         for key, node in nodes.items():
             if model is Action and key == "task" and isinstance(node.value, dict):
                 found[key] = f"#{len(self.inline)}"

@@ -68,6 +68,12 @@ def _(event: ev.Notified) -> Line:
     return "task", f"the notice of request {event.request[:SHORT_ID]} {how}"
 
 
+@tells(ev.StopNotified)
+def _(event: ev.StopNotified) -> Line:
+    how = f"failed: {event.error}" if event.error else "was sent"
+    return "task", f"the notice that it has stopped {how}"
+
+
 @tells(ev.Slept)
 def _(event: ev.Slept) -> Line:
     return "task", f"sleeping until {event.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

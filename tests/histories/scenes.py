@@ -25,7 +25,7 @@ def recovery(place):
         "cat notes.txt",
         goal="Write a greeting",
         grant={"allow": ["mkdir *"]},
-        notify={"run": "true"},
+        notify={"run": "true", "on": ["request", "stop"]},
         code=3,
     )
     place.answer(report, "--fix", "touch notes.txt", "--text", "It may be empty.")

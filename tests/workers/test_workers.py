@@ -228,13 +228,15 @@ def test_a_task_whose_workspace_is_gone_asks_its_owner_once(project):
     place = project.beside("place")
     told = project.folder / "told"
     task = submit(place, "touch ran", notify={"run": f"cat >> {told}"})
-    failing = submit(place, "true", recovery={"escalate": "fail"})
+    of_stops = {"run": f"cat >> {told}-stop", "on": ["stop"]}
+    failing = submit(place, "true", recovery={"escalate": "fail"}, notify=of_stops)
     shutil.rmtree(place.folder)
     work(project)
     report = show(project, task)
     assert (outcome(report), report["session"]) == (("needs_input", "no_worker"), 1)
     assert "is gone" in json.loads(told.read_text())["question"]
     assert outcome(show(project, failing)) == ("failed", "no_worker")
+    assert [json.loads(line)["status"] for line in project.lines("told-stop")] == ["failed"]
     assert work(project) == {}
     place.folder.mkdir()
     project.answer(report, "--approve")
