@@ -10,7 +10,7 @@ Show = Literal["all", "failures", "decisions", "requests"]
 _HALF = 40
 
 
-class Surroundings(NamedTuple):
+class NearbyLines(NamedTuple):
     lines: list[Line]
     has_earlier: bool
     has_later: bool
@@ -21,7 +21,7 @@ def selection(show: Show, action: str, text: str) -> Selection:
     return Selection(types=types, failures=show == "failures", action=action, text=text.strip())
 
 
-def around(browser: Browser, task: str, wanted: Selection, version: int) -> Surroundings:
+def around(browser: Browser, task: str, wanted: Selection, version: int) -> NearbyLines:
     before = browser.lines(task, wanted, before=version + 1, limit=_HALF + 1, last=True)
     after = browser.lines(task, wanted, after=version, limit=_HALF + 1)
-    return Surroundings(before[-_HALF:] + after[:_HALF], len(before) > _HALF, len(after) > _HALF)
+    return NearbyLines(before[-_HALF:] + after[:_HALF], len(before) > _HALF, len(after) > _HALF)
