@@ -6,12 +6,14 @@ This file runs on every ``toedac.*`` import, so each name is imported when it is
 _HOMES = {
     "async_client": ("AsyncClient",),
     "client": ("Client",),
+    "domain.changes": ("Reverted",),
     "domain.errors": ("BadInput", "NotFound", "Refused", "ToedacError", "Unavailable"),
     "engine.outside.advice": ("Advice",),
     "outside.standing": ("Facts", "Outlook", "Standing"),
     "experience.curation": ("ExperienceRecord",),
     "experience.recall": ("Recall",),
     "projections.lines": ("TimelineEntry",),
+    "projections.patch": ("Patch",),
     "projections.report": ("ForkReport", "Report"),
     "projections.threads": ("ThreadReport",),
     "rows": ("OpenRequest", "StrategyRate", "TaskSummary"),
@@ -27,9 +29,11 @@ __all__ = [
     "NotFound",
     "OpenRequest",
     "Outlook",
+    "Patch",
     "Recall",
     "Refused",
     "Report",
+    "Reverted",
     "Standing",
     "StrategyRate",
     "TaskSummary",
@@ -43,12 +47,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from toedac.async_client import AsyncClient
     from toedac.client import Client
+    from toedac.domain.changes import Reverted
     from toedac.domain.errors import BadInput, NotFound, Refused, ToedacError, Unavailable
     from toedac.engine.outside.advice import Advice
     from toedac.experience.curation import ExperienceRecord
     from toedac.experience.recall import Recall
     from toedac.outside.standing import Facts, Outlook, Standing
     from toedac.projections.lines import TimelineEntry
+    from toedac.projections.patch import Patch
     from toedac.projections.report import ForkReport, Report
     from toedac.projections.threads import ThreadReport
     from toedac.rows import OpenRequest, StrategyRate, TaskSummary

@@ -54,6 +54,8 @@ class AsyncClient:
     show = _awaited(Client.show)
     timeline = _awaited(Client.timeline)
     evidence = _awaited(Client.evidence)
+    diff = _awaited(Client.diff)
+    revert = _awaited(Client.revert)
     recall = _awaited(Client.recall)
     report_handling = _awaited(Client.report_handling)
     strategies = _awaited(Client.strategies)

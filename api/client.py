@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from toedac.app import App
 from toedac.calls import LOGGER, ClientCalls, tell
 from toedac.domain.base import Model
+from toedac.domain.changes import Reverted
 from toedac.domain.errors import BadInput
 from toedac.domain.failures import Strategy
 from toedac.domain.requests import Verdict
@@ -22,6 +23,7 @@ from toedac.experience.strategies import Grouping
 from toedac.outside import messages as outside
 from toedac.outside.standing import Facts, Outlook, Standing
 from toedac.projections.lines import TimelineEntry
+from toedac.projections.patch import Patch
 from toedac.projections.report import ForkReport, Report
 from toedac.projections.threads import ThreadReport
 from toedac.rows import OpenRequest, StrategyRate, TaskSummary
@@ -80,9 +82,12 @@ class Client:
         inputs: Values | None = None,
         budget: Values | None = None,
         thread: str | None = None,
+        worktree: bool = False,
     ) -> Report:
         """Start a task from a file or a dict, and drive it until it ends or rests."""
-        return self._service.tasks.run(self._load(task, workspace, inputs, budget), thread)
+        return self._service.tasks.run(
+            self._load(task, workspace, inputs, budget, worktree), thread
+        )
 
     @_hosted
     def create(
@@ -93,9 +98,12 @@ class Client:
         inputs: Values | None = None,
         budget: Values | None = None,
         thread: str | None = None,
+        worktree: bool = False,
     ) -> Report:
         """Store a task and run nothing, to have its id before `resume` drives it."""
-        return self._service.tasks.create(self._load(task, workspace, inputs, budget), thread)
+        return self._service.tasks.create(
+            self._load(task, workspace, inputs, budget, worktree), thread
+        )
 
     @_hosted
     def continue_thread(
@@ -108,13 +116,15 @@ class Client:
         workspace: File | None = None,
         inputs: Values | None = None,
         budget: Values | None = None,
+        worktree: bool = False,
     ) -> Report:
         """Run a thread's next task: a goal, a file or a dict. Earlier results must still hold."""
         if isinstance(checks, str) or isinstance(drop, str):
             raise BadInput("checks and drop take lists")
         is_file = isinstance(goal, os.PathLike) or (isinstance(goal, str) and names_a_file(goal))
         written: Any = Path(str(goal)) if is_file else goal
-        options, service = Options(inputs or {}, budget or {}, checks=checks), self._service
+        options = Options(inputs or {}, budget or {}, checks=checks, worktree=worktree)
+        service = self._service
         folder = Path(workspace) if workspace else None
         new = service.threads.follow_up(thread, written, options, folder, drop)
         return new.warning(service.tasks.run(new.task, new.thread))
@@ -139,12 +149,15 @@ class Client:
         inputs: Values | None = None,
         budget: Values | None = None,
         thread: str | None = None,
+        worktree: bool = False,
     ) -> Report:
         """Leave a file, a dict, or a stored task that is named by its id, to workers."""
         tasks = self._service.tasks
         if not (stored := isinstance(task, str) and tasks.stored_as(task)):
-            return tasks.submit(self._load(task, workspace, inputs, budget), queue, thread)
-        if workspace or inputs or budget or thread:
+            return tasks.submit(
+                self._load(task, workspace, inputs, budget, worktree), queue, thread
+            )
+        if workspace or inputs or budget or thread or worktree:
             raise BadInput("a stored task takes only queue; `amend` changes it")
         return tasks.leave_to_workers(stored, queue)
 
@@ -210,6 +223,16 @@ class Client:
     def evidence(self, task: str, hash: str) -> bytes:
         """One piece of a task's evidence, as it was stored."""
         return self._service.history.piece(task, hash)[1]
+
+    @_hosted
+    def diff(self, task: str) -> Patch:
+        """What a task has changed. Its `content` is for `git apply`."""
+        return self._service.review.patch(task)
+
+    @_hosted
+    def revert(self, task: str, *paths: File, dry_run: bool = False) -> Reverted:
+        """Put back the files that a task changed, or those at some paths of its workspace."""
+        return self._service.review.revert(task, [os.fspath(path) for path in paths], dry_run)
 
     @_hosted
     def recall(
@@ -344,11 +367,16 @@ class Client:
         return Service(self._calls.app, audience=tell)
 
     def _load(
-        self, task: Task, workspace: File | None, inputs: Values | None, budget: Values | None
+        self,
+        task: Task,
+        workspace: File | None,
+        inputs: Values | None,
+        budget: Values | None,
+        worktree: bool,
     ) -> Loaded:
         written, options = (
             task if isinstance(task, Mapping) else Path(task),
-            Options(inputs or {}, budget or {}),
+            Options(inputs or {}, budget or {}, worktree=worktree),
         )
         return self._service.tasks.load(written, options, Path(workspace) if workspace else None)
 

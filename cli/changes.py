@@ -8,6 +8,20 @@ _NAMED = {"deleted": 20, "changed": 10, "added": 10, "reverted": 10}
 
 
 def print_changes(report: Report) -> None:
+    _print_files(report)
+    if not (worktree := report.worktree):
+        return
+    say(f"\n{worktree.summary}")
+    if worktree.merge:
+        say(f"To merge it, and then to clean up, in {worktree.checkout}:")
+        say(f"  {worktree.merge}", "yellow")
+    elif worktree.clean_up:
+        say(f"To throw the worktree away, in {worktree.checkout}:")
+    if worktree.clean_up:
+        say(f"  {worktree.clean_up}")
+
+
+def _print_files(report: Report) -> None:
     if report.changes is None:
         say("  files were not recorded", "dim")
         return
@@ -20,5 +34,7 @@ def print_changes(report: Report) -> None:
         say(f"  {'that is all' if kinds else 'no file changed'} up to its latest checkpoint", "dim")
     elif not kinds:
         say("  no file changed", "dim")
+    elif report.worktree:
+        say(f"  `toedac diff {short}` is the patch.", "dim")
     elif report.changes.standing:
         say(f"  `toedac diff {short}` is the patch; `toedac revert {short}` takes it back.", "dim")

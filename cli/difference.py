@@ -74,5 +74,9 @@ def _print_files(files: Files) -> None:
     print_table((), rows or [("none differ",)], "  ")
     for patch in filter(None, (change.patch for change in files.changes)):
         say()
-        for line in patch.removesuffix("\n").split("\n"):
-            say(line, _PATCH_STYLES.get(line[:1]))
+        print_patch_lines(patch)
+
+
+def print_patch_lines(patch: str) -> None:
+    for line in patch.removesuffix("\n").split("\n") if patch else ():
+        say(line, _PATCH_STYLES.get(line[:1]))

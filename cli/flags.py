@@ -37,6 +37,9 @@ class TaskFlags:
     allow: Annotated[Many, Option(metavar="PATTERN", help="Add to grant.allow.")] = None
     ref: Annotated[Many, Option(metavar="FILE", help="Add to target.references.")] = None
     sandbox: Annotated[bool, Option("--sandbox", help="Set grant.sandbox.")] = False
+    worktree: Annotated[
+        bool, Option("--worktree", help="Work on a new git branch, and commit there when done.")
+    ] = False
     thread: Annotated[
         Text,
         Option(
@@ -72,6 +75,7 @@ class TaskFlags:
             agent=AgentSpec.model_validate(named) if named else None,
             reasoner=None if model is None else ReasonerSpec(model=model, base_url=self.base_url),
             sandbox=self.sandbox,
+            worktree=self.worktree,
         )
 
 

@@ -20,6 +20,7 @@ from toedac.cli import (
     experience,
     history,
     inbox,
+    review,
     serve,
     strategies,
     tasks,
@@ -44,7 +45,8 @@ JOBS = {
         "amend",
     ),
     "Answer its questions": ("inbox", "answer"),
-    "Look back": ("list", "threads", "show", "timeline", "diff", "evidence", "verify", "fork"),
+    "Review its work": ("diff", "revert"),
+    "Look back": ("list", "threads", "show", "timeline", "evidence", "verify", "fork"),
     "Learn from failures": ("recall", "strategies", "experience"),
     "Work with coding agents": ("open", "mcp", "hook"),
     "Share the work": ("submit", "worker", "serve", "token", "export", "import"),
@@ -80,7 +82,7 @@ app = _typer(
 _only_exec = _typer()
 _only_exec.add_typer(execute.commands)
 _GROUPS = (execute, tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
-for group in (*_GROUPS, experience, curation, strategies, serve, agents, upkeep):
+for group in (*_GROUPS, review, experience, curation, strategies, serve, agents, upkeep):
     app.add_typer(group.commands)
 
 

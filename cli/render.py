@@ -72,9 +72,9 @@ def print_outcome(report: Report) -> None:
     say(f"Task {report.id[:SHORT_ID]}: {_standing(report)}", colour_of(report.status))
     if any(criterion.detail for criterion in report.criteria):
         _print_criteria(report)
-    print_changes(report)
     if report.spent.tokens or report.spent.usd:
         say(f"  spent {_spending(report)}", "dim")
+    print_changes(report)
     _print_next_steps(report)
 
 

@@ -8,6 +8,7 @@ import typer
 
 from toedac.cli.options import Json, Many, TaskId, TaskOrThread, connect
 from toedac.cli.output import as_json, print_json, say
+from toedac.cli.review import print_patch
 from toedac.domain.errors import BadInput
 
 if TYPE_CHECKING:
@@ -123,14 +124,21 @@ def _print_events(pages: Iterator[list[str]], as_lines: bool) -> None:
 @commands.command()
 def diff(
     task: TaskId,
-    before: Annotated[str, typer.Argument(metavar="POINT", help=_POINT)],
-    after: Annotated[str, typer.Argument(metavar="POINT", help="The one to compare it with.")],
+    before: Annotated[str | None, typer.Argument(metavar="[POINT]", help=_POINT)] = None,
+    after: Annotated[
+        str | None, typer.Argument(metavar="[POINT]", help="The one to compare it with.")
+    ] = None,
     files: Annotated[
         bool, typer.Option("--files", help="Compare the checkpoints of the workspace too.")
     ] = False,
     json: Json = False,
 ) -> None:
-    """Show what changed in a task between two points of its history."""
+    """Print a task's patch, or what changed between two points of its history."""
+    if before is None:
+        print_patch(task, json)
+        return
+    if after is None:
+        raise BadInput("give two points to compare, or none for the task's patch")
     from toedac.cli.difference import print_difference
 
     with connect() as service:

@@ -4,6 +4,11 @@ from pydantic import AwareDatetime
 
 from toedac.domain.base import Digest, Model
 from toedac.domain.text import at_most
+from toedac.domain.worktree import Commit
+
+OUT_OF_REACH = (
+    "Ignored files, commits and effects outside the workspace are out of a revert's reach."
+)
 
 
 class ChangedFiles(Model):
@@ -34,6 +39,21 @@ class ChangedFiles(Model):
         return [f"{kind} {', '.join(at_most(most, paths))}" for kind, paths in self.kinds.items()]
 
 
+class Reverted(Model):
+    """What came of a revert, by paths in the workspace."""
+
+    task: str
+    """The task's id."""
+    reverted: tuple[str, ...]
+    """The files that were put back or removed."""
+    unchanged: tuple[str, ...]
+    """Those that had been put back already."""
+    refused: dict[str, str]
+    """Those that were left as they are, and why."""
+    dry_run: bool
+    """Whether this is only what would have been done."""
+
+
 class Closing(Model):
     """The workspace as a session left it."""
 
@@ -45,6 +65,8 @@ class Closing(Model):
     """The workspace's path in its repository, if it is a subfolder."""
     enclosed: bool = False
     """Whether an ancestor's checkpoints hold this session's work too."""
+    commit: Commit | None = None
+    """Of a completed task that has a branch of its own."""
 
 
 class Stretch(Model):
@@ -56,6 +78,8 @@ class Stretch(Model):
     """The checkpoint after."""
     at: AwareDatetime
     """When it ended."""
+    reverted: tuple[str, ...] = ()
+    """What the owner had put back before it."""
 
 
 class FileTrail(Model):
@@ -75,6 +99,8 @@ class FileTrail(Model):
     """What the owner has put back since."""
     prefix: str | None = None
     """The workspace's path in its repository."""
+    commit: Commit | None = None
+    """Of a completed task that has a branch of its own."""
 
     @property
     def reported(self) -> ChangedFiles | None:
@@ -90,8 +116,9 @@ class FileTrail(Model):
         """At its latest checkpoint."""
         if not (self.start and self.latest):
             return self
+        stretch = Stretch(start=self.start, end=self.latest, at=at, reverted=self.reverted)
         over = {
-            "stretches": (*self.stretches, Stretch(start=self.start, end=self.latest, at=at)),
+            "stretches": (*self.stretches, stretch),
             "enclosed": (*self.enclosed, len(self.stretches)) if enclosed else self.enclosed,
         }
-        return self.model_copy(update=over | {"start": None, "latest": None})
+        return self.model_copy(update=over | {"start": None, "latest": None, "reverted": ()})

@@ -28,6 +28,7 @@ from toedac.domain.plan import Action, Probe
 from toedac.domain.requests import Answer, Request
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.work import Actor, AttemptKey, Process, ServiceUp
+from toedac.domain.worktree import Worktree
 
 _MADE: set[type] = set()
 _MAKING = Lock()
@@ -72,6 +73,7 @@ class CreateTask(Intent):
     suspects: Mapping[str, str] = field(default_factory=dict)
     predecessor: str | None = None
     origin: str | None = None
+    worktree: Worktree | None = None
     attached: Presence | None = None
 
 
@@ -373,6 +375,12 @@ class FinishUndo(Intent):
 
 class NoteFiles(Intent):
     workspace: str
+
+
+class Revert(Intent):
+    reverted: tuple[str, ...]
+    unchanged: tuple[str, ...]
+    refused: tuple[str, ...]
 
 
 class EndSession(Intent):

@@ -24,6 +24,7 @@ from toedac.domain.requests import Request
 from toedac.domain.spec import Target, TaskSpec, Written
 from toedac.domain.trace import Trace
 from toedac.domain.work import AttemptKey, Process
+from toedac.domain.worktree import Worktree
 
 Status = Literal[
     "pending",
@@ -52,6 +53,8 @@ class TaskState(Model):
     """Its project."""
     workspace: str
     """The folder in which its commands run."""
+    worktree: Worktree | None = None
+    """Its own branch, if it has one."""
     source: str | None = None
     """The task file's path."""
     spec: TaskSpec

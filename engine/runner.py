@@ -201,5 +201,16 @@ def open_sandbox(
     if not spec.grant.sandbox:
         return None
     keys = [spec.reasoner.key] if spec.reasoner and spec.reasoner.key else []
-    made = Sandbox(folder, spec.grant, (runtime.home, *runtime.hidden), spec.secrets, keys)
+    hidden, shown = (runtime.home, *runtime.hidden), _of_its_worktree(runtime, state)
+    made = Sandbox(folder, spec.grant, hidden, spec.secrets, keys, shown)
     return stack.enter_context(closing(made))
+
+
+def _of_its_worktree(runtime: Runtime, state: TaskState) -> list[Path]:
+    """The whole worktree, which lies in the hidden home, and the repository behind it."""
+    if state.parent:
+        return _of_its_worktree(runtime, runtime.log.load(state.parent).state)
+    if (worktree := state.worktree) is None:
+        return []
+    places = Path(unpack_path(worktree.folder)), Path(unpack_path(worktree.git_dir)).parents[1]
+    return [place for place in places if place.is_dir()]

@@ -38,7 +38,7 @@ class Checkpointer:
         self, workspace: Workspace, walk: Walk, shell: Shell, limits: CheckpointLimits
     ) -> Checkpoint:
         if not limits.enabled:
-            return Checkpoint(files=walk.manifest)
+            return Checkpoint(files=walk.manifest, folders=walk.folders)
         links, left_out, wanted = {}, {}, {}
         room = limits.total_mb * 2**20
         for key, file in sorted(walk.files.items(), key=lambda item: (item[1].size, item[0])):

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-_SECONDS = 30
 # An agent can write the repository's settings, and git runs here outside any sandbox. These are
 # the ways in which they make a listing start a program; the last is a partial clone's fetch.
 _INERT = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_KEPT = ("GIT_CONFIG_", "GIT_AUTHOR_", "GIT_COMMITTER_")
 _NO_FETCH = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
 
 
@@ -16,7 +16,9 @@ class NoAnswer(Exception):
     """Git is missing, or cannot or will not read the repository."""
 
 
-def git(root: Path, workspace: Path, folder: Path, *words: str, given: bytes = b"") -> bytes:
+def git(
+    root: Path, workspace: Path, folder: Path, *words: str, given: bytes = b"", seconds: float = 30
+) -> bytes:
     """What it prints in ``folder`` of the checkout ``root``. No program of the workspace runs."""
     outside = (
         place
@@ -29,7 +31,7 @@ def git(root: Path, workspace: Path, folder: Path, *words: str, given: bytes = b
     environment = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+        if not name.startswith("GIT_") or name.startswith(_KEPT)
     }
     try:
         ran = subprocess.run(
@@ -38,7 +40,7 @@ def git(root: Path, workspace: Path, folder: Path, *words: str, given: bytes = b
             env=environment | _NO_FETCH | {"GIT_CEILING_DIRECTORIES": str(root.parent)},
             input=given,
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=seconds,
             start_new_session=True,  # Ctrl-C is for the runner.
         )
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -119,13 +119,13 @@ class Workspace:
                 guarded = self._owners.may_match_under(f"{path}/")
                 if descend:
                     guarded |= is_own(path) and self._checkers.may_match_under(f"{path}/")
-                    if not ignored and (key := self._key(path)) == pack_path(path):
+                    if not ignored and (key := self.key(path)) == pack_path(path):
                         with suppress(OSError):
                             walk.folders[key] = entry.stat().st_mode & 0o777
                 else:
                     protected = self.protects(path)
                     if protected or not ignored or self._watched.match(path):
-                        found[self._key(path)] = self._look(path, protected, ignored)
+                        found[self.key(path)] = self._look(path, protected, ignored)
                     guarded |= entry.is_symlink() and self._placed.may_match_under(f"{path}/")
                     follow = guarded and self._may_follow(Path(entry.path))
                     descend, ignored = follow and _links_to_new_folder(entry, linked), True
@@ -134,7 +134,7 @@ class Workspace:
         for file in pinned:
             if file.is_relative_to(self.folder) and file.is_file():
                 path = str(file.relative_to(self.folder))
-                found.setdefault(self._key(path), self._look(path, self.protects(path), True))
+                found.setdefault(self.key(path), self._look(path, self.protects(path), True))
         return walk
 
     def protects(self, path: str, checkers: bool = True) -> bool:
@@ -145,10 +145,10 @@ class Workspace:
     def _may_follow(self, link: Path) -> bool:
         return not self.confined or Path(os.path.realpath(link)).is_relative_to(self.folder)
 
-    def keys(self, paths: Iterable[str]) -> frozenset[str]:
-        return frozenset(map(self._key, paths))
+    def look(self, path: str) -> FoundFile:
+        return self._look(path, self.protects(path), ignored=False)
 
-    def _key(self, path: str) -> str:
+    def key(self, path: str) -> str:
         return self._vault.mask(pack_path(path))
 
     def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
@@ -166,7 +166,7 @@ class Workspace:
             if stat.S_ISLNK(info.st_mode):
                 link = str(file.readlink())
                 if not (protected and file.is_file() and self._may_follow(file)):
-                    return FoundFile(path, f"link:{self._key(link)}", ignored, link=link)
+                    return FoundFile(path, f"link:{self.key(link)}", ignored, link=link)
                 info = file.stat()
             digest = self._hash(path, info, protected)
         except OSError:

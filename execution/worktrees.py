@@ -10,6 +10,11 @@ def root_of(folder: Path) -> Path | None:
     return next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)  # noqa: PTH110
 
 
+def own_worktrees(home: Path) -> Path:
+    """Where `--worktree` puts them."""
+    return home / "worktrees"
+
+
 def prefix_of(folder: Path) -> str:
     """What git puts before the paths of its files: nothing, or a path that ends in a slash."""
     root = root_of(folder) or folder

@@ -1,9 +1,9 @@
 """What a task has changed: the differences within its stretches of work, added up."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from toedac.domain.changes import ChangedFiles, Stretch
@@ -51,7 +51,9 @@ def changed_files(
     """By path. A stretch that is not over counts up to its latest checkpoint."""
     read = lru_cache(maxsize=2)(partial(read_checkpoint, get))
     found: dict[str, ChangedFile] = {}
-    for stretch, task in sorted(_stretches(state, descendants), key=lambda pair: pair[0].at):
+    for stretch, task in _stretches(state, descendants):
+        for path in stretch.reverted:
+            found.pop(_from(state.workspace, task.workspace, path), None)
         if stretch.start == stretch.end and not found:
             continue
         start, end = read(stretch.start), read(stretch.end)
@@ -71,6 +73,23 @@ def changed_files(
     return [found[path] for path in sorted(found) if found[path].edits]
 
 
+def changed_folders(
+    get: Callable[[str], bytes], state: TaskState, descendants: Iterable[TaskState]
+) -> tuple[set[Path], dict[Path, int]]:
+    """Those that it has made, and those that it has removed, with their permissions."""
+    first: dict[Path, int | None] = {}
+    there: dict[Path, bool] = {}
+    for stretch, task in _stretches(state, descendants):
+        start, end = read_checkpoint(get, stretch.start), read_checkpoint(get, stretch.end)
+        for key in start.folders.keys() ^ end.folders.keys():
+            if not _unseen(start, key):
+                folder = Path(unpack_path(task.workspace), unpack_path(key))
+                first.setdefault(folder, start.folders.get(key))
+                there[folder] = key in end.folders
+    made = {folder for folder, mode in first.items() if mode is None and there[folder]}
+    return made, {f: mode for f, mode in first.items() if mode is not None and not there[f]}
+
+
 def changes_so_far(log: Log, state: TaskState, below: Iterable[TaskState]) -> ChangedFiles | None:
     """From its checkpoints if no ending has them: it runs, has crashed, or is of release 0.1.0."""
     trail = state.trail
@@ -78,8 +97,14 @@ def changes_so_far(log: Log, state: TaskState, below: Iterable[TaskState]) -> Ch
         return None
     if trail.reported is not None and not (state.session and trail.start != trail.latest):
         return trail.reported
-    found = names_of(changed_files(log.blobs.get, state, below))
-    return found.model_copy(update={"reverted": () if state.session else trail.reverted})
+    return marked(names_of(changed_files(log.blobs.get, state, below)), state)
+
+
+def marked(changes: ChangedFiles, state: TaskState) -> ChangedFiles:
+    """With those that the owner has reverted."""
+    named = {*changes.added, *changes.changed, *changes.deleted}
+    reverted = () if state.session else tuple(p for p in state.trail.reverted if p in named)
+    return changes.model_copy(update={"reverted": reverted})
 
 
 def names_of(files: Sequence[ChangedFile]) -> ChangedFiles:
@@ -107,11 +132,12 @@ def alike(one: FileState | None, other: FileState | None) -> bool:
 
 def _stretches(
     state: TaskState, descendants: Iterable[TaskState]
-) -> Iterator[tuple[Stretch, TaskState]]:
-    yield from ((stretch, state) for stretch in state.trail.closed(state.at).stretches)
+) -> list[tuple[Stretch, TaskState]]:
+    found = [(stretch, state) for stretch in state.trail.closed(state.at).stretches]
     for task in descendants:
         numbered = enumerate(task.trail.stretches)
-        yield from ((each, task) for place, each in numbered if place not in task.trail.enclosed)
+        found += [(each, task) for place, each in numbered if place not in task.trail.enclosed]
+    return sorted(found, key=lambda pair: pair[0].at)
 
 
 def _joined(earlier: tuple[Edit, ...], edit: Edit) -> tuple[Edit, ...]:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 
 from pydantic import Field, computed_field
@@ -46,8 +47,14 @@ class Patch(Model):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def patch(self) -> str:
-        """The content as text. Bytes that are not UTF-8 are spelt out, and then do not apply."""
+        """The content as text. Bytes that are not UTF-8 are spelt out."""
         return self.content.decode(errors="backslashreplace")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def patch_base64(self) -> str | None:
+        """The content, if it is not UTF-8."""
+        return None if self.patch.encode() == self.content else b64encode(self.content).decode()
 
 
 def patch_of(

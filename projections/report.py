@@ -20,6 +20,7 @@ from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import unpack_path
 from toedac.projections.decision import Decision
+from toedac.projections.worktree import WorktreeReport, worktree_report
 
 
 class CriterionReport(Model):
@@ -129,6 +130,8 @@ class Report(Model):
     """Its project."""
     workspace: str
     """The folder in which its commands run."""
+    worktree: WorktreeReport | None
+    """Its own branch, if it has one."""
     goal: str
     """What it is for."""
     status: Status
@@ -204,6 +207,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         origin=state.origin,
         project=state.project,
         workspace=unpack_path(state.workspace).encode(errors="replace").decode(),
+        worktree=worktree_report(state),
         goal=state.spec.target.goal,
         status=state.status,
         reason=state.reason,

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from toedac.service.history import HistoryService
     from toedac.service.outside import OutsideService
     from toedac.service.permissions import PermissionService
+    from toedac.service.review import ReviewService
     from toedac.service.tasks import TaskService
     from toedac.service.threads import ThreadService
     from toedac.service.upkeep import UpkeepService
@@ -75,6 +76,12 @@ class Service(Part):
         from toedac.service.experience import ExperienceService
 
         return ExperienceService(self._app, self.caller, self.audience)
+
+    @property
+    def review(self) -> "ReviewService":
+        from toedac.service.review import ReviewService
+
+        return ReviewService(self._app, self.caller, self.audience)
 
     @property
     def archive(self) -> "ArchiveService":

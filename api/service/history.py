@@ -9,6 +9,7 @@ from typing import TypeVar
 from toedac.domain.errors import BadInput, NotFound, Unavailable, require_one_of
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import clean, pack_path, shorten
+from toedac.execution.worktrees import counterparts, own_worktrees
 from toedac.projections import following
 from toedac.projections.browsing import Browser
 from toedac.projections.decision import Decision, explain
@@ -63,7 +64,11 @@ class HistoryService(Part):
             ) from None
 
     def latest_unfinished(self, workspace: Path) -> str | None:
-        return next(iter(self._app.views.unfinished_in([pack_path(str(workspace))])), None)
+        """With the tasks that `--worktree` has taken out of that folder."""
+        ours = own_worktrees(self._app.home)
+        moved = [] if workspace.is_relative_to(ours) else counterparts(workspace)
+        folders = [workspace, *(folder for folder in moved if folder.is_relative_to(ours))]
+        return next(iter(self._app.views.unfinished_in([pack_path(str(f)) for f in folders])), None)
 
     def root(self, task: str) -> TaskState:
         return self._root(self._state(task))

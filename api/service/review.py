@@ -16,7 +16,13 @@ from toedac.execution.reverting import Reverter
 from toedac.execution.secrets import vault_for
 from toedac.execution.workspace import Workspace
 from toedac.execution.worktrees import counterpart, prefix_of
-from toedac.projections.changes import ChangedFile, changed_files, changed_folders, changes_so_far
+from toedac.projections.changes import (
+    ChangedFile,
+    changed_files,
+    changed_folders,
+    changes_so_far,
+    marked,
+)
 from toedac.projections.family import descendants, is_waiting
 from toedac.projections.patch import Patch, patch_of
 from toedac.service.control import ControlService
@@ -33,7 +39,8 @@ class ReviewService(ControlService):
             prefix = prefix_of(Path(unpack_path(state.workspace)))
         if state.session:
             self._app.notice("the task has not stopped, so this is up to its latest checkpoint")
-        return patch_of(state.id, files, prefix, self._app.log.blobs.get)
+        found = patch_of(state.id, files, prefix, self._app.log.blobs.get)
+        return found.model_copy(update={"changes": marked(found.changes, state)})
 
     def revert(
         self, task: str, paths: Sequence[str] = (), dry_run: bool = False, here: Path | None = None
@@ -49,10 +56,11 @@ class ReviewService(ControlService):
         chosen = _chooser(paths, here, workspace.folder, [*places, *made, *removed], files)
         files = [file for place, file in places.items() if chosen(place)]
         doubtful = _perhaps_only_unignored(state, list(places.values()))
+        holding = {folder for file in files for folder in _place(file).parents}
         reverter = Reverter(workspace, log.blobs.get, dry_run)
         reverter.revert(
             [file for file in files if file.path not in doubtful],
-            [f for f in made if chosen(f) or any(f in _place(file).parents for file in files)],
+            [folder for folder in made if chosen(folder) or folder in holding],
             {folder: mode for folder, mode in removed.items() if chosen(folder)},
         )
         refused = reverter.refused | {f.path: doubtful[f.path] for f in files if f.path in doubtful}
@@ -124,7 +132,7 @@ def _scope(path: str, here: Path | None, workspace: Path) -> Path:
     """``here`` may also be the same folder in another checkout of the repository."""
     named = Path(os.path.normpath((here or workspace) / path))
     for form in (named, Path(os.path.realpath(named.parent), named.name)):
-        for folder in filter(None, (workspace, counterpart(workspace, form.parent / "."))):
+        for folder in filter(None, (workspace, counterpart(workspace, form))):
             if form.is_relative_to(folder):
                 return workspace / form.relative_to(folder)
     return Path(os.path.normpath(workspace / path))

@@ -20,6 +20,7 @@ from toedac.execution.secrets import Vault, mask_task, stored_in_clear, vault_of
 from toedac.projections.report import Report
 from toedac.projects import project_name
 from toedac.reasoners.agents import driver_for
+from toedac.service.branching import placed
 from toedac.service.control import ControlService
 from toedac.storage.ids import new_id
 from toedac.taskfile.load import Loaded, load_task
@@ -36,7 +37,8 @@ class TaskService(ControlService):
         self.caller.acting("control")
         if workspace and not os.path.isdir(workspace):  # noqa: PTH112  Path.is_dir can raise.
             raise BadInput(f"the workspace {workspace} is not a folder")
-        return load_task(task, self._app.settings, options, workspace)
+        loaded = load_task(task, self._app.settings, options, workspace)
+        return loaded._replace(worktree=bool(options and options.worktree))
 
     @property
     def has_default_reasoner(self) -> bool:
@@ -134,9 +136,9 @@ class TaskService(ControlService):
             heritage=loaded.heritage,
             predecessor=loaded.heritage.suspect if loaded.heritage else predecessor,
         )
-        created = create_task(
-            app.log, actor, creation, then if queue is None else cmd.Submit(queue)
-        )
+        then = then if queue is None else cmd.Submit(queue)
+        with placed(app, creation, vault, loaded.worktree) as creation:
+            created = create_task(app.log, actor, creation, then)
         if self.audience:
             self.audience((), created)
         return creation.task, vault

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from toedac.domain.errors import BadInput, NotFound, Refused
 from toedac.domain.spec import Target
-from toedac.domain.text import SHORT_ID, at_most, clean, shorten, unpack_path
+from toedac.domain.text import SHORT_ID, at_most, clean, shorten
 from toedac.engine.session.ownership import Taken, require_free
 from toedac.projections.family import descendants
 from toedac.projections.report import Report
 from toedac.projections.threads import ThreadReport, thread_report
+from toedac.service.branching import going_on_in
 from toedac.service.history import HistoryService
 from toedac.service.insiders import refuse_insider
 from toedac.taskfile.load import Loaded, load_task
@@ -63,7 +64,8 @@ class ThreadService(HistoryService):
             log.require_own(roots[-1])
         family = [*roots, *(each.id for s in line.everywhere for each in descendants(log, s))]
         refuse_insider(log, family, "continue that task's thread")
-        folder = workspace or Path(unpack_path(line.latest.workspace))
+        earlier = None if workspace else line.latest.worktree
+        folder = workspace or going_on_in(line.latest)
         if not os.path.isdir(folder):  # noqa: PTH112  Path.is_dir can raise.
             hint = "" if workspace else "; if it has moved, give --workspace DIR"
             raise BadInput(f"the workspace {folder} is not a folder{hint}")
@@ -71,6 +73,7 @@ class ThreadService(HistoryService):
         heritage = bequest(line, drop, warnings.append)
         task = Target(goal=clean(task)) if isinstance(task, str) else task
         loaded = load_task(task, self._app.settings, replace(options, heritage=heritage), folder)
+        loaded = loaded._replace(worktree=earlier or options.worktree)
         if loaded.spec.outside and heritage.services:
             names = ", ".join(heritage.services)
             warnings.append(f"for an outside agent, toedac does not restart {names}")

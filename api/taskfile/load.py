@@ -14,6 +14,7 @@ from toedac.domain.plan import Action, Probe
 from toedac.domain.spec import Target, TaskSpec, Written
 from toedac.domain.text import clean, pack_path
 from toedac.domain.validation import Problem, problems
+from toedac.domain.worktree import Worktree
 from toedac.execution.documents.document import Document
 from toedac.execution.patterns import compiled
 from toedac.settings import Settings
@@ -30,6 +31,8 @@ class Loaded(NamedTuple):
     source: str | None
     overrides: tuple[str, ...]
     heritage: Heritage | None = None
+    worktree: Worktree | bool = False
+    """Whether it is to work on a branch of its own, or the one on which it goes on."""
 
 
 def names_a_file(text: str) -> bool:

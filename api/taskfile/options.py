@@ -31,6 +31,7 @@ class Options:
     reasoner: ReasonerSpec | None = None
     sandbox: bool = False
     heritage: Heritage | None = None
+    worktree: bool = False
 
 
 def with_defaults(spec: TaskSpec, defaults: Settings) -> TaskSpec:

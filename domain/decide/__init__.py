@@ -73,6 +73,7 @@ def _create(command: cmd.Command) -> Record[Event]:
         thread=intent.thread,
         project=intent.project,
         workspace=intent.workspace,
+        worktree=intent.worktree,
         source=intent.source,
         spec=spec,
         heritage=intent.heritage,

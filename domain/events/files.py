@@ -12,3 +12,12 @@ class FilesFound(Event, name="files.found"):
 
     def blobs(self) -> Blobs:
         yield "workspace at a resume", self.workspace
+
+
+class FilesReverted(Event, name="files.reverted"):
+    """The owner took back what the task had done to files."""
+
+    paths: tuple[str, ...]
+    """Those that are as they were before, from now on."""
+    refused: tuple[str, ...] = ()
+    """Those that could not be put back."""

@@ -14,6 +14,7 @@ from toedac.domain.helpers import Usage
 from toedac.domain.heritage import Heritage
 from toedac.domain.plan import Plan, Probe
 from toedac.domain.spec import Target, TaskSpec, Written
+from toedac.domain.worktree import Worktree
 
 
 class ThreadOpened(Event, name="thread.opened"):
@@ -63,6 +64,8 @@ class TaskCreated(Event, name="task.created", phase="target", version=2):
     """The inputs that were set from outside the file, which `amend` keeps."""
     proposal: Target | None = None
     """The target of an outside agent that opened it, if the owner has yet to confirm that."""
+    worktree: Worktree | None = None
+    """Its own branch, if it has one."""
     attached: Presence | None = None
     """Set for a command that `exec` runs: "terminal" if a person was at one."""
 

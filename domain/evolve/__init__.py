@@ -71,6 +71,7 @@ def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
         attached=event.attached,
         project=event.project,
         workspace=event.workspace,
+        worktree=event.worktree,
         source=event.source,
         spec=event.spec,
         heritage=event.heritage,

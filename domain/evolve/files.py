@@ -25,17 +25,23 @@ def trail_after(state: TaskState, record: Record[ev.Event]) -> FileTrail:
         trail = trail.opened(checkpoint)
     if not isinstance(event, ev.Suspended | ev.Ended) or trail.start is None:
         return trail
-    if files := event.files:
-        known = {"changes": files.changes, "reverted": (), "prefix": files.prefix}
-        trail = trail.model_copy(update=known)
-    elif not (state.spec.outside and isinstance(event, ev.Suspended)):
-        trail = trail.model_copy(update={"changes": None})
+    files = event.files
+    known = {name: getattr(files, name) for name in ("changes", "prefix", "commit") if files}
+    trail = trail.model_copy(update=known or {"changes": None})
     # An outside agent works between its task's sessions.
     if state.spec.outside and isinstance(event, ev.Suspended):
-        return trail
+        return trail.model_copy(update={"reverted": ()}) if files else trail
     return trail.closed(record.at, bool(files and files.enclosed))
 
 
 @on(ev.FilesFound)
 def _(state: TaskState, record: Record[ev.FilesFound]) -> Changes:
     return {}
+
+
+@on(ev.FilesReverted)
+def _(state: TaskState, record: Record[ev.FilesReverted]) -> Changes:
+    reverted = tuple(sorted({*state.trail.reverted, *record.data.paths}))
+    # What the owner accepted was the work as it stood.
+    accepted = state.accepted if state.final else ()
+    return {"trail": state.trail.model_copy(update={"reverted": reverted}), "accepted": accepted}

@@ -9,6 +9,8 @@ from toedac.domain import commands as cmd
 from toedac.domain.changes import Closing
 from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.text import pack_path
+from toedac.engine.session.committing import commit_message
+from toedac.execution.branches import commit_work
 from toedac.execution.worktrees import prefix_of
 from toedac.projections.changes import ChangedFile, changed_files, names_of
 from toedac.projections.family import descendants
@@ -48,11 +50,17 @@ def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
         files = changes_up_to(checkpoint := journal.keep(marked.encode()))
     folder = machine.workspace.folder
     above = (each.machine.workspace.folder for each in context.lineage() if each is not context)
+    commit = None
+    if state.worktree and isinstance(ending, cmd.Complete):
+        journal.commit()  # The message cites the evidence.
+        # Before the ending, so that no crash can leave a completed task without its commit.
+        commit = commit_work(state.worktree, commit_message(state), machine.vault)
     closing = Closing(
         checkpoint=checkpoint,
         changes=names_of(files),
         prefix=pack_path(prefix_of(folder)),
         enclosed=any(map(folder.is_relative_to, above)),
+        commit=commit,
     )
     return replace(ending, files=closing)
 

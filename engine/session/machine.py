@@ -81,7 +81,7 @@ class Machine:
         shell, limits = self.shell(), self.journal.state.spec.checkpoints or CheckpointLimits()
         walk = self.workspace.walk(pinned_files(self.journal.state, shell))
         taken = self.checkpointer.take(self.workspace, walk, shell, limits)
-        ignored = self.workspace.keys(walk.ignored if opening else ())
+        ignored = frozenset(map(self.workspace.key, walk.ignored if opening else ()))
         return taken.model_copy(update={"ignored": ignored})
 
     def files(self) -> Manifest:

@@ -47,7 +47,11 @@ _OWN_KIND = {"/dev": "--dev", "/proc": "--proc"}
 
 
 def mounts(
-    workspace: Path, writable: Sequence[str], hidden: Sequence[Path], exchange: Exchange
+    workspace: Path,
+    writable: Sequence[str],
+    hidden: Sequence[Path],
+    exchange: Exchange,
+    shown: Sequence[Path] = (),
 ) -> list[str]:
     workspace = _real(workspace)
     if not workspace.is_dir():
@@ -62,7 +66,7 @@ def mounts(
     layout: Layout = dict(base)
     layout.update((path, "write") for path in (workspace, *granted))
     layout.update((path, "hidden") for path in masks)
-    for path in _needed():
+    for path in (*_needed(), *shown):
         if path not in layout and not _shown(layout, path):
             layout[path] = "read"
     for path in sorted(masks):

@@ -35,6 +35,7 @@ class Sandbox:
         hidden: Sequence[Path],
         secrets: Sequence[str],
         hidden_variables: Sequence[str] = (),
+        shown: Sequence[Path] = (),
     ) -> None:
         program = _find_bubblewrap()
         self._secrets, self._hidden_variables = set(secrets), set(hidden_variables)
@@ -43,7 +44,7 @@ class Sandbox:
             self.exchange = Exchange()
             undo.callback(self.exchange.remove)
             network = ["--share-net"] if grant.network else []
-            layout = mounts(workspace, grant.writable, hidden, self.exchange)
+            layout = mounts(workspace, grant.writable, hidden, self.exchange, shown)
             self._control = _start([program, *_ISOLATION, *network, *layout], undo)
             self._undo = undo.pop_all()
 

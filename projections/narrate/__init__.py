@@ -3,7 +3,7 @@
 from toedac.domain import events as ev
 from toedac.domain.record import Record
 from toedac.domain.text import shorten
-from toedac.projections.narrate import archive, loop, outside, recovery, sessions  # noqa: F401
+from toedac.projections.narrate import archive, files, loop, outside, recovery, sessions  # noqa: F401
 from toedac.projections.narrate.phrases import TELLERS, Line
 
 

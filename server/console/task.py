@@ -54,6 +54,7 @@ def show_task(
         pinned=bool(at),
         state=state,
         report=found,
+        changes=visit.service.review.changes(state, below),
         phases=get_args(Phase),
         slider=Slider(version, max(version, lineage[-1]["version"]), browser.marks(task)),
         line=line,

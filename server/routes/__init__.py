@@ -1,5 +1,7 @@
 """The HTTP API. Each route is a thin door to the caller's desk."""
 
-from toedac.server.routes import driving, events, experience, history, inbox, tasks, threads
+from toedac.server.routes import driving, events, experience, history, inbox, review, tasks, threads
 
-ROUTERS = [group.router for group in (history, events, tasks, threads, inbox, experience, driving)]
+ROUTERS = [
+    group.router for group in (history, events, tasks, threads, review, inbox, experience, driving)
+]

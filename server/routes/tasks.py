@@ -30,6 +30,8 @@ class NewTask(Body):
     """The thread to join."""
     queue: str | None = None
     """Leave it to the workers of this queue, such as `default`."""
+    worktree: bool = False
+    """Work on a new git branch, and commit there when done."""
 
 
 class Resumption(Body):
@@ -49,7 +51,9 @@ def start_task(service: CallersService, new: NewTask) -> Report:
         raise BadInput("give either file or task")
     if not (file or workspace):
         raise BadInput("a task that is not a file needs a workspace")
-    loaded = service.tasks.load(task, Options(new.inputs, new.budget), workspace)
+    loaded = service.tasks.load(
+        task, Options(new.inputs, new.budget, worktree=new.worktree), workspace
+    )
     if new.queue is not None:
         return service.tasks.submit(loaded, new.queue, new.thread)
     return service.tasks.start(loaded, new.thread)
