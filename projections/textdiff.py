@@ -47,7 +47,7 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """With the changes of both. None if they meet, or are not to text."""
     if b"\0" in base + ours + theirs:
         return None
-    lines, result, place = lines_of(base), [], -1
+    lines, result, place = lines_of(base), list[bytes](), -1
     both = [each for side in (ours, theirs) for each in _replacements(lines, lines_of(side))]
     for number, each in enumerate(ordered := sorted(both)):
         if number and each == ordered[number - 1]:

@@ -161,6 +161,16 @@ def fork(place):
 
 
 @scene
+def review(place):
+    """A task on a branch of its own, whose files are then reverted."""
+    place.write("site/old.txt", "Old")
+    who = "-c user.name=robin -c user.email=robin@example.org"
+    place.sh(f"cd site && git init -q && git add old.txt && git {who} commit -qm Start")
+    task = place.task("mv old.txt new.txt", name="site/task.json")
+    place.toedac("revert", place.json("run", task, "--worktree")["id"])
+
+
+@scene
 def outside(place):
     """An outside agent goes through every phase, and is paused on the way."""
     place.write(
