@@ -56,7 +56,8 @@ def _quoted(name: bytes) -> bytes:
         return b"\\" + (found[0] if found[0] in b'"\\' else b"%03o" % ord(found[0]))
 
     escaped = re.sub(rb'[^ -~]|["\\]', spelt, name)
-    return name if escaped == name else b'"%s"' % escaped
+    # Unquoted, a folder that ends in a blank keeps git from telling a header's two names apart.
+    return name if escaped == name and b" /" not in name else b'"%s"' % escaped
 
 
 def _name(file: GitFile | None) -> bytes:

@@ -51,7 +51,7 @@ def disturb(folder, draw, times):
         old = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
         remove(path)
         if kind < 0.12:
-            path.symlink_to(draw.choice((*NAMES, "../nothing")))
+            path.symlink_to(draw.choice(("stays", "../stays", "q\"uo'te d", "../nothing")))
         elif kind < 0.85:
             path.write_bytes(old if kind < 0.25 else content(draw, old))
             path.chmod(draw.choice((0o644, 0o644, 0o755)))
@@ -77,6 +77,7 @@ def test_the_patch_applies_both_ways_and_a_revert_restores_the_tree(bench, seed)
     assert (done.reverted, done.refused) == (planned.reverted, planned.refused) and done.reverted
     assert not bench.revert().reverted and tree(folder) == before
 
+    bench.sh("find . -type d -empty -delete")  # Git knows none, and writes no file over one.
     where = draw.choice((folder, folder.parent))
     git(where, "apply", given=patch.content)
     assert tree(folder, folders=False) == files_after
