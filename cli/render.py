@@ -134,7 +134,6 @@ def _print_next_steps(report: Report) -> None:
     for request in report.requests:
         say()
         print_request(request.model_dump() | {"offer": request.offer})
-    print_way_on(report)
     short = report.id[:SHORT_ID]
     if report.reason == "awaiting_agent":
         say(
@@ -153,6 +152,7 @@ def _print_next_steps(report: Report) -> None:
         say(f"\nA worker of the queue {report.queue} goes on{after}.", "dim")
     elif report.status in ("paused", "pending") or report.requests:
         say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")
+    print_way_on(report)
 
 
 def _print_untried(report: Report) -> None:

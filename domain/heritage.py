@@ -92,7 +92,7 @@ class Heritage(Model):
     suspect: str | None = None
     """An earlier task that did not complete, and may have left protected files changed."""
     begun: str | None = None
-    """The goal of the task before, if that changed files and did not complete."""
+    """With a drop: the goal of the task before, if that changed files and did not complete."""
 
     def is_own(self, criterion: str) -> bool:
         return criterion not in self.criteria or self.criteria[criterion].restated

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, JsonValue
 from toedac.domain.base import Model
 from toedac.domain.heritage import Heritage, KeptCriterion
 from toedac.domain.state import Status, TaskState
-from toedac.domain.text import SHORT_ID, count, unpack_path
+from toedac.domain.text import SHORT_ID, at_most, count, shorten, unpack_path
 
 
 class ThreadTask(Model):
@@ -115,4 +115,7 @@ def told(heritage: Heritage | None) -> tuple[str, ...]:
     ]
     if heritage.omitted:
         paragraphs.insert(1, f"({count(heritage.omitted, 'task')} left out)")
+    if commands := [shorten(action.command) for action in heritage.to_start]:
+        services = "; ".join(at_most(5, commands))
+        paragraphs.append(f"toedac itself starts these services, and again after edits: {services}")
     return tuple(paragraphs)

@@ -50,7 +50,9 @@ def bequest(line: LineOfWork, drop: Sequence[str], warn: Callable[[str], None]) 
         checkers=union(pattern for pattern in checkers if pattern.startswith("/")),
         sources=union(state.source for state in line.tasks if state.source),
         suspect=last.id if unfinished and doubted else None,
-        begun=last.spec.target.goal if unfinished and (changes and changes.standing) else None,
+        begun=last.spec.target.goal
+        if unfinished and dropped and changes and changes.standing
+        else None,
     )
     if names := [proof.full_name for proof in proven.unrepeatable]:
         warn(

@@ -7,6 +7,16 @@ from toedac.domain.variables import concealed
 from toedac.projections.narrate.phrases import Line, cost, how_it_ended, in_words, outlook, tells
 
 
+@tells(ev.TaskCreated)
+def _(event: ev.TaskCreated) -> Line:
+    if (heritage := event.heritage) is None:
+        return "task", event.spec.target.goal
+    kept = count(len(heritage.criteria), "criterion", "criteria")
+    dropped = ", ".join(dict.fromkeys(proof.id for proof in heritage.dropped))
+    taken = f"follows {heritage.follows[:SHORT_ID]}, inherits {kept}"
+    return "task", f"{event.spec.target.goal} ({taken}{f', drops {dropped}' * bool(dropped)})"
+
+
 @tells(ev.TargetProposed)
 def _(event: ev.TargetProposed) -> Line:
     criteria = ", ".join(criterion.id for criterion in event.target.criteria)
@@ -132,7 +142,6 @@ def _(event: ev.Allotted) -> Line:
     return "task", f"its parent raised its time to {format_duration(event.time)}"
 
 
-tells(ev.TaskCreated)(lambda event: ("task", event.spec.target.goal))
 tells(ev.Amended)(lambda event: ("task", f"amended: {event.spec.target.goal}"))
 tells(ev.Probed)(lambda event: (event.probe, event.result.detail))
 tells(ev.RoundStarted)(lambda event: (event.action or "plan", f"round {event.round} begins"))
