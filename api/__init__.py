@@ -16,7 +16,7 @@ _HOMES = {
     "projections.patch": ("Patch",),
     "projections.report": ("ForkReport", "Report"),
     "projections.threads": ("ThreadReport",),
-    "rows": ("OpenRequest", "StrategyRate", "TaskSummary"),
+    "rows": ("OpenRequest", "Permission", "StrategyRate", "TaskSummary"),
 }
 __all__ = [
     "Advice",
@@ -30,6 +30,7 @@ __all__ = [
     "OpenRequest",
     "Outlook",
     "Patch",
+    "Permission",
     "Recall",
     "Refused",
     "Report",
@@ -57,7 +58,7 @@ if TYPE_CHECKING:
     from toedac.projections.patch import Patch
     from toedac.projections.report import ForkReport, Report
     from toedac.projections.threads import ThreadReport
-    from toedac.rows import OpenRequest, StrategyRate, TaskSummary
+    from toedac.rows import OpenRequest, Permission, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.
 
     def __getattr__(name: str) -> object:

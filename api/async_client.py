@@ -50,6 +50,8 @@ class AsyncClient:
     cancel = _awaited(Client.cancel)
     inbox = _awaited(Client.inbox)
     answer = _awaited(Client.answer)
+    permissions = _awaited(Client.permissions)
+    revoke_permission = _awaited(Client.revoke_permission)
     tasks = _awaited(Client.tasks)
     show = _awaited(Client.show)
     timeline = _awaited(Client.timeline)

@@ -26,7 +26,7 @@ from toedac.projections.lines import TimelineEntry
 from toedac.projections.patch import Patch
 from toedac.projections.report import ForkReport, Report
 from toedac.projections.threads import ThreadReport
-from toedac.rows import OpenRequest, StrategyRate, TaskSummary
+from toedac.rows import OpenRequest, Permission, StrategyRate, TaskSummary
 from toedac.service import Service
 from toedac.service.base import Point
 from toedac.taskfile.load import Loaded, names_a_file
@@ -198,9 +198,23 @@ class Client:
         set: str | None = None,
         budget: Values | None = None,
         text: str | None = None,
+        always: bool = False,
+        go: bool = False,
     ) -> Report:
-        """Answer a request. This runs nothing; `resume` goes on."""
-        return self._service.tasks.answer(request, verdict, fix, budget, text, instead, set)
+        """Answer a request. `always` permits its fix in the project; `go` resumes the task."""
+        tasks = self._service.tasks
+        answered = tasks.answer(request, verdict, fix, budget, text, instead, set, always)
+        return tasks.go_on(answered) if go else answered
+
+    @_hosted
+    def permissions(self, *, project: str | None = None) -> list[Permission]:
+        """The fixes that may run unattended, in one project or in all. The oldest first."""
+        return self._service.permissions.in_force(project)
+
+    @_hosted
+    def revoke_permission(self, permission: str) -> Permission:
+        """Take one back, also from tasks that are under way."""
+        return self._service.permissions.revoke(permission)
 
     @_hosted
     def tasks(

@@ -1,13 +1,18 @@
 """inbox and answer."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from toedac.cli.options import Json, connect, pairs
 from toedac.cli.output import print_json, say
+from toedac.cli.permissions import print_given
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID
+
+if TYPE_CHECKING:
+    from toedac.projections.report import Report
+    from toedac.service import Service
 
 commands = typer.Typer()
 
@@ -65,9 +70,12 @@ def answer(
             "--always", help="With --fix or --approve: let that fix run unattended in this project."
         ),
     ] = False,
+    go: Annotated[
+        bool, typer.Option("--go", help="Then go on with the task, as `resume` does.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Answer a request. This runs nothing; `resume` or a worker goes on."""
+    """Answer a request. Without --go this runs nothing; `resume` or a worker goes on."""
     from toedac.domain.state import FINAL
 
     lessons = [("--fix", fix), ("--instead", instead), *(("--set", v) for v in variables or ())]
@@ -84,12 +92,16 @@ def answer(
     for option, value in lessons:
         if value is not None and not value.strip():
             raise BadInput(f"{option} needs {'NAME=VALUE' if option == '--set' else 'a command'}")
+    verdict: Any = verdicts[0] if verdicts else "budget"
+    totals, variable = pairs("--budget", budget), variables[0] if variables else None
     with connect() as service:
-        verdict: Any = verdicts[0] if verdicts else "budget"
-        totals, variable = pairs("--budget", budget), variables[0] if variables else None
         answered = service.tasks.answer(
             request, verdict, fix, totals, text, instead, variable, always
         )
+        if not json:
+            print_given(service, answered)
+        if go:
+            raise typer.Exit(_go_on(service, answered, json))
         root = service.history.root(answered.id)
     if json:
         print_json(answered)
@@ -99,3 +111,10 @@ def answer(
         say(f"Answered. A worker of the queue {root.queue} goes on.")
     else:
         say(f"Answered. `toedac resume {root.id[:SHORT_ID]}` goes on.")
+
+
+def _go_on(service: "Service", answered: "Report", json: bool) -> int:
+    from toedac.cli.session import drive
+    from toedac.service.tasks import TaskService
+
+    return drive(service, lambda tasks: tasks.go_on(answered), json, TaskService.resume_or_follow)

@@ -20,6 +20,7 @@ from toedac.cli import (
     experience,
     history,
     inbox,
+    permissions,
     review,
     serve,
     strategies,
@@ -44,7 +45,7 @@ JOBS = {
         "cancel",
         "amend",
     ),
-    "Answer its questions": ("inbox", "answer"),
+    "Answer its questions": ("inbox", "answer", "permissions"),
     "Review its work": ("diff", "revert"),
     "Look back": ("list", "threads", "show", "timeline", "evidence", "verify", "fork"),
     "Learn from failures": ("recall", "strategies", "experience"),
@@ -82,7 +83,17 @@ app = _typer(
 _only_exec = _typer()
 _only_exec.add_typer(execute.commands)
 _GROUPS = (execute, tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
-for group in (*_GROUPS, review, experience, curation, strategies, serve, agents, upkeep):
+for group in (
+    *_GROUPS,
+    permissions,
+    review,
+    experience,
+    curation,
+    strategies,
+    serve,
+    agents,
+    upkeep,
+):
     app.add_typer(group.commands)
 
 

@@ -16,7 +16,7 @@ from toedac.projections.narrate.archive import forked_from
 from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
 from toedac.projections.report import ActionReport, Report
-from toedac.projections.verdicts import verdicts
+from toedac.projections.verdicts import takes_always, verdicts
 
 _OFFERS_SHOWN = 3
 _ACTIONS_SHOWN = 40
@@ -171,6 +171,10 @@ def print_request(request: Mapping[str, Any]) -> None:
         say(f"  See: toedac evidence {request['task'][:SHORT_ID]} {key[:12]}")
     rows = [(f"toedac answer {request['id'][:SHORT_ID]} {c}", t) for c, t in choices(request)]
     print_table((), rows, "  ")
+    say("  With --go, the task also goes on at once.", "dim")
+    if takes_always(request):
+        options = "--approve or --fix" if request["offer"] else "--fix"
+        say(f"  With --always, {options} lets the fix run unasked in this project.", "dim")
 
 
 def choices(request: Mapping[str, Any]) -> list[tuple[str, str]]:

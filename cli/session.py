@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from toedac.cli.output import as_json, is_terminal, say
+from toedac.cli.permissions import print_given
 from toedac.cli.progress import ProgressPrinter, reserve_stdout
 from toedac.cli.render import print_outcome
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID
 from toedac.projections.report import Report, RequestReport
-from toedac.projections.verdicts import verdicts
+from toedac.projections.verdicts import takes_always, verdicts
 from toedac.service import Service
 from toedac.service.tasks import TaskService
 
@@ -50,7 +51,12 @@ def tell(service: Service, work: Work, json: bool) -> Report:
     return report
 
 
-def drive(service: Service, work: Work, json: bool) -> int:
+def drive(
+    service: Service,
+    work: Work,
+    json: bool,
+    again: Callable[[TaskService, str], Report] = TaskService.resume_here,
+) -> int:
     """The exit code, once the task has ended or nobody answers here."""
     report = tell(service, work, json)
     task = report.id
@@ -62,7 +68,7 @@ def drive(service: Service, work: Work, json: bool) -> int:
             break
         if not answered:
             break
-        report = tell(service, lambda tasks: tasks.resume_here(task), json)
+        report = tell(service, lambda tasks: again(tasks, task), json)
     return EXIT_CODES.get(report.status, 1)
 
 
@@ -79,10 +85,16 @@ def _ask(service: Service, request: RequestReport) -> str | None:
     offered: dict[str, Any] = {each.word: each.verdict for each in verdicts(dict(request))}
     keys = {_KEYS[word]: word for word in offered}
     menu = ", ".join(f"{key} {word}" for key, word in keys.items())
+    lasting = "approve" if request.offer else "fix"
+    menu += f", a {lasting} --always" * takes_always(dict(request))
     say(f"\nRequest {request.id[:SHORT_ID]}: {request.question.splitlines()[0]}", "yellow")
     while word := input(f"{menu}, or Enter for later: ").strip().lower():
         word = keys.get({"yes": "y", "no": "n"}.get(word, word), word)
         try:
+            if word in ("a", "always") and takes_always(dict(request)):
+                details = {"always": True, **_details(request, lasting)}
+                print_given(service, service.tasks.answer(request.id, offered[lasting], **details))
+                return lasting
             if word in offered:
                 service.tasks.answer(request.id, offered[word], **_details(request, word))
                 return word

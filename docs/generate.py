@@ -41,15 +41,19 @@ def commands(group: Any = None, path: str = "") -> Iterator[str]:
     found = (group or typer.main.get_command(app)).commands
     for name in found if group else chain(*JOBS.values()):
         command = found[name]
+        if getattr(command, "invoke_without_command", True):
+            yield from _command(command, path + name)
         if hasattr(command, "commands"):
             yield from commands(command, f"{name} ")
-            continue
-        arguments = [p for p in command.params if p.param_type_name == "argument"]
-        yield from (f"### {' '.join([path + name, *(a.metavar for a in arguments)])}", "")
-        yield from (command.help, "")
-        rows = [(f"`{_usage(p)}`", p.help or "") for p in command.params if p.opts != ["--json"]]
-        if rows:
-            yield from (*table("Takes | Meaning", rows), "")
+
+
+def _command(command: Any, name: str) -> Iterator[str]:
+    arguments = [p for p in command.params if p.param_type_name == "argument"]
+    yield from (f"### {' '.join([name, *(a.metavar for a in arguments)])}", "")
+    yield from (command.help, "")
+    rows = [(f"`{_usage(p)}`", p.help or "") for p in command.params if p.opts != ["--json"]]
+    if rows:
+        yield from (*table("Takes | Meaning", rows), "")
 
 
 def _usage(parameter: Any) -> str:

@@ -177,7 +177,9 @@ class Report(Model):
     spent: Spent
     """What has been spent."""
     warning: str | None = Field(default=None, exclude_if=lambda warning: warning is None)
-    """Only in the answer to a call: a note was not kept, or `continue` has left something out."""
+    """Only in the answer to a call: a note was not kept, or something does less than was asked."""
+    permission: str | None = Field(default=None, exclude_if=lambda permission: permission is None)
+    """Only after an answer with `always`: the id of the permission."""
     decision: Decision | None = Field(default=None, exclude_if=lambda decision: decision is None)
     """Only when a point of history is asked for, and its event is a decision."""
 

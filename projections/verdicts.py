@@ -20,6 +20,11 @@ class Choice(NamedTuple):
         return self.takes if self.takes in LESSONS else self.verdict
 
 
+def takes_always(request: Mapping[str, Any]) -> bool:
+    """Whether it is about a failure, so that its fix can be permitted for good."""
+    return any(each.verdict == "fix" for each in verdicts(request))
+
+
 def verdicts(request: Mapping[str, Any]) -> list[Choice]:
     step, reject = request["step"], Choice("reject", "fail the task")
     if request["reason"] == "no_worker":

@@ -138,15 +138,17 @@ class ControlService(Part):
             if permission:
                 permission = self._give(journal, permission)
         journal.commit()
-        if permission and (why := limit_on(state, state.requests[request].step or "", permission)):
-            self._app.notice(f"warning: a task like this one will still ask, since {why}")
+        warning = permission and limit_on(state, state.requests[request], permission)
+        if warning:
+            self._app.notice(f"warning: {warning}")
         state = journal.state
         # If ending a rejected task runs nothing, it need not wait for a `resume`.
         at_once = state.rejection and not (state.answered or state.requests or state.to_wind_up())
         if at_once and not self._needs_worker(state):
             with suppress(Taken):
                 state = self._runner.drive(task)
-        return self._report(state)
+        given = {"permission": permission and permission.id, "warning": warning}
+        return self._report(state).model_copy(update=given)
 
     def _give(self, journal: Journal, new: FixPermission) -> FixPermission:
         """It is stored with the answer or not at all. One that says the same stands for it."""

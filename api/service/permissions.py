@@ -98,14 +98,13 @@ class PermissionService(Part):
         return next((PermittedTemplate(id=each.id, text=each.template) for each in found), None)
 
 
-def limit_on(state: TaskState, step: str, permission: FixPermission) -> str | None:
-    """Why a task like this one will ask again all the same."""
-    if why := beyond_permission(state, permission.fix.command):
-        return why
+def limit_on(state: TaskState, request: Request, permission: FixPermission) -> str | None:
+    """A warning, if a task like this one will ask again all the same."""
+    step, why = request.step or "", beyond_permission(state, permission.fix.command)
     action = state.graph.actions.get(name_of(step)) if kind_of(step) == "action" else None
     if action and (action.once or action.approval):
-        return f"{action.id} is marked `{'once' if action.once else 'approval'}`"
-    return None
+        why = why or f"{action.id} is marked `{'once' if action.once else 'approval'}`"
+    return why and f"the fix is permitted, but a task like this one will still ask, since {why}"
 
 
 def _not_about_a_failure(request: Request) -> str:

@@ -21,13 +21,13 @@ from toedac.projections.report import Report
 from toedac.projects import project_name
 from toedac.reasoners.agents import driver_for
 from toedac.service.branching import placed
-from toedac.service.control import ControlService
+from toedac.service.going_on import AnswerService
 from toedac.storage.ids import new_id
 from toedac.taskfile.load import Loaded, load_task
 from toedac.taskfile.options import Options, Values
 
 
-class TaskService(ControlService):
+class TaskService(AnswerService):
     def load(
         self,
         task: Path | Mapping[str, Any] | Target,

@@ -8,6 +8,7 @@ from toedac.server.console import (
     follow_ups,
     frame,
     inbox,
+    permissions,
     review,
     strategies,
     task,
@@ -18,5 +19,16 @@ from toedac.server.console.frame import error_page
 __all__ = ["error_page", "router"]
 
 router = APIRouter(include_in_schema=False)
-for _pages in (frame, threads, review, task, follow_ups, evidence, inbox, experience, strategies):
+for _pages in (
+    frame,
+    threads,
+    review,
+    task,
+    follow_ups,
+    evidence,
+    inbox,
+    permissions,
+    experience,
+    strategies,
+):
     router.include_router(_pages.router)

@@ -30,12 +30,17 @@ class AnswerForm(BaseModel):
     limit: Text = ""
     total: Text = ""
     text: Text = ""
+    always: bool = False
     back: Text = ""
     """The task on whose page it was filled in."""
 
 
 @router.get("")
 def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Response:
+    return _inbox(visit, answered, page)
+
+
+def _inbox(visit: Visit, answered: str, page: int = 1, **values: Any) -> Response:
     history = visit.service.history
     requests, task = history.inbox().items, answered and history.find(answered)
     return _page(
@@ -46,6 +51,7 @@ def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Respon
         page=page,
         answered=task and visit.browser.lineage(task)[0],
         resumable=task and visit.browser.could_go_on(task),
+        **values,
     )
 
 
@@ -58,13 +64,18 @@ def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()])
         budget = {word.limit: total} if total else None
         if verdict == "fix" and (fix or instead or variable) and not getattr(word, word.verdict):
             raise BadInput("that button goes with the field beside it, which is empty")
-        task = visit.service.tasks.answer(request, verdict, fix, budget, text, instead, variable).id
+        answered = visit.service.tasks.answer(
+            request, verdict, fix, budget, text, instead, variable, word.always
+        )
     except BadInput as error:
         asked = [each for each in visit.service.history.inbox().items if each.id == request]
         if not asked:
             raise
         status = 403 if isinstance(error, Forbidden) else 400
         return _page(visit, status, requests=asked, total=1, page=1, typed=word, problem=str(error))
+    task = answered.id
+    if answered.warning:
+        return _inbox(visit, task, warning=answered.warning)
     if word.back.isalnum():
         return RedirectResponse(link(f"/tasks/{word.back}", answered=task), 303)
     return RedirectResponse(link("/inbox", answered=task), 303)

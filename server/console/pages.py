@@ -23,7 +23,7 @@ from toedac.projections.narrate.phrases import (
     worked,
 )
 from toedac.projections.narrate.reasons import ORIGINS, SEARCHES
-from toedac.projections.verdicts import verdicts
+from toedac.projections.verdicts import takes_always, verdicts
 from toedac.server.auth import CallersService
 from toedac.server.console import wording
 from toedac.server.state import state_of
@@ -67,6 +67,7 @@ _templates.globals.update(
     link=link,
     tried=what_was_tried,
     verdicts=verdicts,
+    takes_always=takes_always,
     OUTCOMES=OUTCOMES,
     ORIGINS=ORIGINS,
     worked=worked,

@@ -1,7 +1,18 @@
 """The HTTP API. Each route is a thin door to the caller's desk."""
 
-from toedac.server.routes import driving, events, experience, history, inbox, review, tasks, threads
+from toedac.server.routes import (
+    driving,
+    events,
+    experience,
+    history,
+    inbox,
+    permissions,
+    review,
+    tasks,
+    threads,
+)
 
 ROUTERS = [
-    group.router for group in (history, events, tasks, threads, review, inbox, experience, driving)
+    group.router
+    for group in (history, events, tasks, threads, review, inbox, permissions, experience, driving)
 ]

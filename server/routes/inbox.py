@@ -23,6 +23,10 @@ class NewAnswer(Body):
     """New totals."""
     text: str | None = None
     """A remark for the reasoner and the agents."""
+    always: bool = False
+    """With `approve` or `fix`: let that fix run unattended in the project. For the owner only."""
+    go: bool = False
+    """Then go on in the background, and tell of the root task. For the owner only."""
 
 
 @router.get("/requests")
@@ -33,7 +37,9 @@ def inbox(service: CallersService, after: After = None, limit: Limit = PAGE) -> 
 
 @router.post("/requests/{request}/answer", dependencies=WRITE)
 def answer(service: CallersService, request: str, word: NewAnswer) -> Report:
-    """Answer one. This runs nothing; `resume` goes on."""
-    return service.tasks.answer(
-        request, word.verdict, word.fix, word.budget, word.text, word.instead, word.set
+    """Answer one. Without `go` this runs nothing; `resume` goes on."""
+    service.caller.acting("control" if word.go else "answer")
+    answered = service.tasks.answer(
+        request, word.verdict, word.fix, word.budget, word.text, word.instead, word.set, word.always
     )
+    return service.tasks.go_on(answered, background=True) if word.go else answered

@@ -23,6 +23,7 @@ WRITES = {
     "/tasks/{task}/pause": ({"owner"}, None),
     "/tasks/{task}/resume": ({"owner"}, None),
     "/requests/{request}/answer": ({"approver", "owner"}, {"verdict": "approve"}),
+    "/permissions/{permission}/revoke": ({"owner"}, None),
     "/tasks/{task}/cancel": ({"owner"}, None),
     "/tasks": ({"owner"}, {}),
 }
@@ -47,13 +48,17 @@ def test_each_role_against_each_write_route(project, tmp_path):
         stranger = served.client()
         for path, methods in paths.items():
             assert {stranger.request(method, path).status_code for method in methods} == {401}
+        failed = project.run("false", code=3)["requests"][0]["id"]
+        given = project.client().answer(failed, "fix", fix="true", always=True).permission
         for role in ROLES:
             api = served.api(role, f"the-{role}")
             asking = project.run({"run": "true", "approval": True}, code=3)
             driven, failure = served.api().post("/driven", json=WRITES["/driven"][1]).json(), 1
             for route, (allowed, body) in WRITES.items():
                 task = (driven if route.startswith("/driven") else asking)["id"]
-                path = route.format(task=task, request=asking["requests"][0]["id"])
+                path = route.format(
+                    task=task, request=asking["requests"][0]["id"], permission=given
+                )
                 more = {
                     "/tasks": {"file": str(project.folder / "task.json")},
                     "/driven/{task}/handled": {"failure": failure},
@@ -86,6 +91,8 @@ def test_an_approver_names_no_ungranted_command_and_no_budget(project):
         assert answer(failing, verdict="fix", fix="touch x") == 403
         assert answer(failing, verdict="fix", fix="mkdir out && touch out/x") == 403
         assert answer(failing, verdict="approve", budget={"attempts": 99}) == 403
+        assert answer(failing, verdict="fix", fix="mkdir out", always=True) == 403
+        assert answer(failing, verdict="fix", fix="mkdir out", go=True) == 403
         assert answer(failing, verdict="fix", fix="mkdir out") == 200
         assert answer(spent, verdict="approve") == 403
         assert answer(spent, verdict="budget", budget={"time": "1h"}) == 403
