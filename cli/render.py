@@ -30,6 +30,7 @@ def print_report(report: Report, imported: bool = False) -> None:
         "forked": forked_from(report.origin) if report.origin else "",
         "imported": "from another installation, and not verified here" * imported,
         "workspace": report.workspace,
+        "commit": " on ".join(filter(None, ((report.commit or "")[:12], report.branch))),
         "at": f"event {report.version}, {local_time(report.at)}, in {report.phase}",
         "spent": _spending(report),
         "variables": " ".join(

@@ -156,6 +156,8 @@ class FixTarget(Intent):
     watched: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
     essences: dict[str, str] = field(default_factory=dict)
+    commit: str | None = None
+    branch: str | None = None
 
 
 class FailPhase(Intent):

@@ -55,6 +55,10 @@ class TaskState(Model):
     """The folder in which its commands run."""
     worktree: Worktree | None = None
     """Its own branch, if it has one."""
+    commit: str | None = None
+    """The git commit that was checked out when it began to run. A fork has none of its own."""
+    branch: str | None = None
+    """The git branch at that time."""
     source: str | None = None
     """The task file's path."""
     spec: TaskSpec

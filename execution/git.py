@@ -3,7 +3,10 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
+
+from toedac.execution.worktrees import root_of
 
 # An agent can write the repository's settings, and git runs here outside any sandbox. These are
 # the ways in which they make a listing start a program; the last is a partial clone's fetch.
@@ -48,3 +51,16 @@ def git(
     if ran.returncode not in (0, 1):  # With 1, check-ignore says that nothing is ignored.
         raise NoAnswer(ran.stderr.decode(errors="replace").partition("\n")[0])
     return ran.stdout
+
+
+def head_of(folder: Path, mask: Callable[[str], str]) -> tuple[str | None, str | None]:
+    """The commit that is checked out there, and its branch. It starts one process at most."""
+    if not (root := root_of(folder)):
+        return None, None
+    words = ("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+    try:
+        commit, name = git(root, folder, folder, *words, seconds=5).split(b"\n")[:2]
+    except (NoAnswer, ValueError):  # As before the first commit.
+        return None, None
+    branch = name.decode(errors="replace").partition("refs/heads/")[2]
+    return commit.decode(), mask(branch) or None

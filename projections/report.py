@@ -132,6 +132,10 @@ class Report(Model):
     """The folder in which its commands run."""
     worktree: WorktreeReport | None
     """Its own branch, if it has one."""
+    commit: str | None
+    """The git commit that was checked out when it began to run, if one was recorded."""
+    branch: str | None
+    """The git branch at that time."""
     goal: str
     """What it is for."""
     status: Status
@@ -210,6 +214,8 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         project=state.project,
         workspace=unpack_path(state.workspace).encode(errors="replace").decode(),
         worktree=worktree_report(state),
+        commit=state.commit,
+        branch=state.branch,
         goal=state.spec.target.goal,
         status=state.status,
         reason=state.reason,

@@ -76,7 +76,7 @@ class CommandService(Part):
         listener = self.audience and partial(self.audience, ())
         journal = Journal(app.log, app.log.load(creation.task), ENGINE, listener)
         with owning(journal, app.log.leases, app.environment.lease_seconds) as runner:
-            records.begin(journal)
+            records.begin(journal, vault)
             yield Recording(journal, runner, vault, command)
 
     def conclude(self, recording: Recording, ask: Ask | None) -> None:

@@ -99,6 +99,8 @@ def fix_target(state: TaskState, intent: cmd.FixTarget, at: datetime) -> Events:
         scripts=intent.scripts,
         essences=intent.essences,
         originals=intent.originals,
+        commit=intent.commit,
+        branch=intent.branch,
     )
     yield from settle(state, TARGET_STEP, None, at)
 

@@ -113,6 +113,10 @@ class TargetFixed(Event, name="target.fixed", phase="target", version=2):
     """For package.json and its like, a hash of the part that can steer a checker."""
     originals: Digest | None = None
     """An archive of the files that `diff` criteria compare with."""
+    commit: str | None = None
+    """The git commit that was checked out in the workspace, if any."""
+    branch: str | None = None
+    """Its branch, unless HEAD was detached."""
 
     def blobs(self) -> Blobs:
         yield "workspace at the start", self.workspace

@@ -85,6 +85,8 @@ def _(state: TaskState, record: Record[ev.TargetProposed]) -> Changes:
 @on(ev.TargetFixed)
 def _(state: TaskState, record: Record[ev.TargetFixed]) -> Changes:
     fixed = {"target_version": record.data.target_version, "baseline": record.data}
+    if not (state.baseline or state.origin):
+        fixed |= {"commit": record.data.commit, "branch": record.data.branch}
     settled = {"came_from": None, "trace": state.trace.model_copy(update={"accepted": False})}
     return passed(state, TARGET_STEP) | fixed | settled | {"stage": "observe"}
 

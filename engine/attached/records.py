@@ -1,23 +1,28 @@
 """The story of a command that needs no help. This imports little, since most commands pass."""
 
+from pathlib import Path
+
 from toedac.domain import commands as cmd
 from toedac.domain.attached import COMMAND
 from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.checks import Attachment, CheckResult
 from toedac.domain.forecast import Forecast
 from toedac.domain.phases import step_for
+from toedac.domain.text import unpack_path
 from toedac.domain.work import AttemptKey
 from toedac.engine.session.journal import Journal
 from toedac.execution.attached.command import Exit
+from toedac.execution.git import head_of
 from toedac.execution.secrets import Vault
 
 STEP = step_for("action", COMMAND)
 _PASSED = "exit code 0"
 
 
-def begin(journal: Journal) -> None:
+def begin(journal: Journal, vault: Vault) -> None:
     """No file is read and experience is not asked: the owner has decided what runs."""
-    journal.issue(cmd.FixTarget(no_files(journal)))
+    commit, branch = head_of(Path(unpack_path(journal.state.workspace)), vault.mask)
+    journal.issue(cmd.FixTarget(no_files(journal), commit=commit, branch=branch))
     journal.issue(cmd.FinishObserving())
     journal.issue(cmd.RecordEstimate(Forecast(lookup="empty")))
     journal.issue(cmd.AdoptPlan())

@@ -16,6 +16,7 @@ from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_to_confirm_target
 from toedac.execution.checks.diff import archive, texts_of, unarchive
+from toedac.execution.git import head_of
 from toedac.execution.guard import Guarded, guard_for
 from toedac.execution.guard.changes import compare, essences
 from toedac.execution.secrets import Unrevealable
@@ -56,9 +57,16 @@ def _fix(context: Context) -> None:
         context.issue(FailPhase(TARGET_STEP, failure))
         return
     digest = context.journal.keep(checkpoint.encode())
+    commit, branch = head_of(shell.folder, context.machine.vault.mask)
     context.issue(
         FixTarget(
-            digest, tuple(references), originals=originals, essences=meanings, **guard._asdict()
+            digest,
+            tuple(references),
+            originals=originals,
+            essences=meanings,
+            commit=commit,
+            branch=branch,
+            **guard._asdict(),
         )
     )
 
