@@ -14,12 +14,14 @@ _HOMES = {
     "experience.recall": ("Recall",),
     "projections.lines": ("TimelineEntry",),
     "projections.patch": ("Patch",),
+    "projections.live": ("AgentOutput",),
     "projections.report": ("ForkReport", "Report"),
     "projections.threads": ("ThreadReport",),
     "rows": ("OpenRequest", "Permission", "StrategyRate", "TaskSummary"),
 }
 __all__ = [
     "Advice",
+    "AgentOutput",
     "AsyncClient",
     "BadInput",
     "Client",
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
     from toedac.experience.recall import Recall
     from toedac.outside.standing import Facts, Outlook, Standing
     from toedac.projections.lines import TimelineEntry
+    from toedac.projections.live import AgentOutput
     from toedac.projections.patch import Patch
     from toedac.projections.report import ForkReport, Report
     from toedac.projections.threads import ThreadReport

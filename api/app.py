@@ -90,7 +90,14 @@ class App:
 
     def hosted(self, host: "HostProgram") -> "App":
         """The same parts, for one call by a program that runs the engine as a library."""
-        runtime, twin = replace(self.runtime, host=host), copy(self)
+        return self._with(replace(self.runtime, host=host))
+
+    def watched(self, show: Callable[[str, list[str]], None]) -> "App":
+        """The same parts, for a caller that shows agents' output."""
+        return self._with(replace(self.runtime, show_output=show))
+
+    def _with(self, runtime: "Runtime") -> "App":
+        twin = copy(self)
         twin.runtime = runtime
         return twin
 

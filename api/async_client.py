@@ -55,6 +55,7 @@ class AsyncClient:
     tasks = _awaited(Client.tasks)
     show = _awaited(Client.show)
     timeline = _awaited(Client.timeline)
+    output = _awaited(Client.output)
     evidence = _awaited(Client.evidence)
     diff = _awaited(Client.diff)
     revert = _awaited(Client.revert)

@@ -23,6 +23,7 @@ from toedac.experience.strategies import Grouping
 from toedac.outside import messages as outside
 from toedac.outside.standing import Facts, Outlook, Standing
 from toedac.projections.lines import TimelineEntry
+from toedac.projections.live import AgentOutput
 from toedac.projections.patch import Patch
 from toedac.projections.report import ForkReport, Report
 from toedac.projections.threads import ThreadReport
@@ -232,6 +233,11 @@ class Client:
     def timeline(self, task: str, *, descendants: bool = False) -> list[TimelineEntry]:
         """Everything that happened to a task, or to the tasks of a thread."""
         return self._service.history.timeline(task, descendants=descendants).items
+
+    @_hosted
+    def output(self, task: str) -> list[AgentOutput]:
+        """The latest lines of each agent that is at work for a task or its descendants."""
+        return self._service.history.output(task)
 
     @_hosted
     def evidence(self, task: str, hash: str) -> bytes:

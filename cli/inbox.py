@@ -117,4 +117,6 @@ def _go_on(service: "Service", answered: "Report", json: bool) -> int:
     from toedac.cli.session import drive
     from toedac.service.tasks import TaskService
 
-    return drive(service, lambda tasks: tasks.go_on(answered), json, TaskService.resume_or_follow)
+    return drive(
+        service, lambda tasks: tasks.go_on(answered), json, again=TaskService.resume_or_follow
+    )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from toedac.service import Service
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Do not show what agents print.")]
 Many = list[str] | None
 Text = str | None
 Protected = Annotated[Many, typer.Option(metavar="GLOB", help="Add to target.protect.")]

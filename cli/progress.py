@@ -3,7 +3,9 @@
 import os
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from io import TextIOWrapper
 from itertools import cycle
 from typing import TextIO
 
@@ -31,6 +33,11 @@ _DOING = {
 
 def story_line(phase: str | None, subject: str, summary: str) -> str:
     return safe(f"{phase or '':<9}{pad(subject, 10)}  {summary}")
+
+
+def output_line(action: str, line: str, stream: TextIO, indent: int = 9) -> str:
+    margin = paint(safe(f"{'':<{indent}}{pad(action, 10)}  | "), "dim", stream)
+    return f"{margin}{safe(line)}\n"
 
 
 def style_of(event: ev.Event) -> str | None:
@@ -70,6 +77,20 @@ class ProgressPrinter:
         if told:
             line = story_line(record.phase, subject, summary)
             self._write((paint(line, style_of(event), self._stream) if self._live else line) + "\n")
+
+    @contextmanager
+    def showing_output(self) -> Iterator[Callable[[str, list[str]], None]]:
+        """On standard error. If nobody reads that, it holds up nothing else."""
+        raw = os.fdopen(os.dup(2), "wb", buffering=0)
+        with TextIOWrapper(raw, errors="backslashreplace", write_through=True) as errors:
+            shared = self._live and errors.isatty()
+
+            def show(action: str, lines: list[str]) -> None:
+                with self._lock if shared else nullcontext(), suppress(OSError, ValueError):
+                    for line in lines:
+                        errors.write("\x1b[K" * shared + output_line(action, line, errors))
+
+            yield show
 
     def __enter__(self) -> "ProgressPrinter":
         if self._live:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -39,9 +40,11 @@ def can_ask(json: bool) -> bool:
     return not json and sys.stdin is not None and sys.stdin.isatty() and is_terminal(sys.stdout)
 
 
-def tell(service: Service, work: Work, json: bool) -> Report:
+def tell(service: Service, work: Work, json: bool, quiet: bool = True) -> Report:
     reserved = reserve_stdout() if json else None
-    with ProgressPrinter(sys.stderr if json else sys.stdout) as progress:
+    with ProgressPrinter(sys.stderr if json else sys.stdout) as progress, ExitStack() as stack:
+        if sys.stderr and not quiet:
+            service = service.watched(stack.enter_context(progress.showing_output()))
         report = work(replace(service, audience=progress).tasks)
     if reserved:
         print(as_json(report), file=reserved, flush=True)
@@ -55,10 +58,11 @@ def drive(
     service: Service,
     work: Work,
     json: bool,
+    quiet: bool = False,
     again: Callable[[TaskService, str], Report] = TaskService.resume_here,
 ) -> int:
     """The exit code, once the task has ended or nobody answers here."""
-    report = tell(service, work, json)
+    report = tell(service, work, json, quiet)
     task = report.id
     while report.status == "needs_input" and can_ask(json):
         try:
@@ -68,7 +72,7 @@ def drive(
             break
         if not answered:
             break
-        report = tell(service, lambda tasks: again(tasks, task), json)
+        report = tell(service, lambda tasks: again(tasks, task), json, quiet)
     return EXIT_CODES.get(report.status, 1)
 
 

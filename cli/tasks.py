@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from toedac.cli.flags import TaskFlags, find_thread, with_flags
-from toedac.cli.options import Json, Text, connect
+from toedac.cli.options import Json, Quiet, Text, connect
 from toedac.cli.output import conclude
 from toedac.domain.errors import BadInput
 from toedac.domain.text import count
@@ -17,7 +17,7 @@ FileOrGoal = Annotated[str, typer.Argument(metavar="FILE|GOAL", help="A task fil
 
 @commands.command()
 @with_flags()
-def run(task: FileOrGoal, flags: TaskFlags, json: Json = False) -> None:
+def run(task: FileOrGoal, flags: TaskFlags, quiet: Quiet = False, json: Json = False) -> None:
     """Start a new task and drive it."""
     from toedac.cli.session import can_ask, drive
 
@@ -25,8 +25,10 @@ def run(task: FileOrGoal, flags: TaskFlags, json: Json = False) -> None:
         loaded = flags.load(service, task)
         joined, unfinished = find_thread(service, flags.thread, loaded.spec.target.goal)
         if unfinished and can_ask(json) and typer.confirm("Resume that task instead?"):
-            raise typer.Exit(drive(service, lambda tasks: tasks.resume_here(unfinished), json))
-        raise typer.Exit(drive(service, lambda tasks: tasks.run(loaded, joined), json))
+            raise typer.Exit(
+                drive(service, lambda tasks: tasks.resume_here(unfinished), json, quiet)
+            )
+        raise typer.Exit(drive(service, lambda tasks: tasks.run(loaded, joined), json, quiet))
 
 
 @commands.command()
@@ -43,6 +45,7 @@ def resume(
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Look for the task in this folder.")
     ] = None,
+    quiet: Quiet = False,
     json: Json = False,
 ) -> None:
     """Go on with a task in this process. `submit ID` leaves that to workers."""
@@ -55,7 +58,9 @@ def resume(
         found = service.history.latest_unfinished(folder) if task is None else task
         if found is None:
             raise BadInput(f"no unfinished task has the workspace {folder}; see `toedac list`")
-        raise typer.Exit(drive(service, lambda tasks: tasks.resume_here(found, note, fix), json))
+        raise typer.Exit(
+            drive(service, lambda tasks: tasks.resume_here(found, note, fix), json, quiet)
+        )
 
 
 @commands.command()

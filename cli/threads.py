@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from toedac.cli.flags import TaskFlags, with_flags, written
-from toedac.cli.options import Json, Many, connect
+from toedac.cli.options import Json, Many, Quiet, connect
 from toedac.cli.output import local_time, print_table, say
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, count, shorten
@@ -27,6 +27,7 @@ def continue_thread(
     drop: Annotated[
         Many, typer.Option(metavar="ID", help="Retire an earlier criterion for good.")
     ] = None,
+    quiet: Quiet = False,
     json: Json = False,
 ) -> None:
     """Run the next task of a thread. What earlier ones proved must still hold."""
@@ -39,7 +40,7 @@ def continue_thread(
             name, written(task, can_be_goal=True), flags.options(), flags.workspace, drop or ()
         )
         raise typer.Exit(
-            drive(service, lambda tasks: new.warning(tasks.run(new.task, new.thread)), json)
+            drive(service, lambda tasks: new.warning(tasks.run(new.task, new.thread)), json, quiet)
         )
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toedac.cli.options import Json, Many, TaskId, TaskOrThread, connect
+from toedac.cli.options import Json, Many, Quiet, TaskId, TaskOrThread, connect
 from toedac.cli.output import as_json, print_json, say
 from toedac.cli.review import print_patch
 from toedac.domain.errors import BadInput
@@ -54,13 +54,18 @@ def timeline(
     ] = None,
     why: Annotated[bool, typer.Option("--why", help="Explain each decision.")] = False,
     follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Go on until the task is final or rests.")
+        bool,
+        typer.Option(
+            "--follow", "-f", help="Go on until the task is final or rests, with agents' output."
+        ),
     ] = False,
+    quiet: Quiet = False,
     json: Json = False,
 ) -> None:
     """Tell what happened to a task or a thread, nested by session, action, child and phase."""
     from toedac.cli.story import Story
     from toedac.cli.thread_story import parts_of, tell_thread
+    from toedac.cli.watching import with_output
     from toedac.projections.lines import Selection
 
     if follow and end is not None:
@@ -76,8 +81,16 @@ def timeline(
     )
     with connect() as service:
         history = service.history
+
+        def watched(task: str, pages: Iterator[list["Line"]]) -> Iterator[list["Line"]]:
+            if quiet or not follow:
+                return pages
+            stream, below = sys.stderr if json else sys.stdout, children is not False
+            return with_output(pages, history, task, wanted, below, stream)
+
         if thread := history.thread_named(task):
             parts = parts_of(history, thread, wanted, (start, end), merged, last, follow)
+            parts = ((each, watched(each, pages)) for each, pages in parts)
             if json:
                 every = (page for _, pages in parts for page in pages)
                 _print_events((_events(history, page, why, not follow) for page in every), follow)
@@ -86,6 +99,7 @@ def timeline(
             return
         task = history.find(task)
         pages = history.pages(task, *history.window(task, wanted, start, end), merged, last, follow)
+        pages = watched(task, pages)
         if json:
             _print_events((_events(history, page, why, not follow) for page in pages), follow)
             return

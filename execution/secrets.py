@@ -133,6 +133,16 @@ class Vault:
         left_out = captured.size - len(captured.head) - len(captured.tail) + 2 * self._margin
         return head + f"\n[… {left_out:,} bytes left out …]\n".encode() + tail
 
+    def settled(self, content: bytes) -> int:
+        """How much of a growing output can be masked now: whole lines, and no secret's start."""
+        end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+        lines = content[:end]
+        starts = [start for start, stop in shaped_secrets(lines) if stop == end]
+        for value in self._hidden:
+            cuts = (found.end() for found in re.finditer(rb"[\r\n](?!\Z)", value))
+            starts += (end - cut for cut in cuts if lines.endswith(value[:cut]))
+        return self.settled(content[: min(starts)]) if starts else end
+
     def text(self, content: bytes) -> str:
         """Bytes as text for an event. Removing colour codes may join a secret, so mask again."""
         return self.hide(readable(self.hide(content)).encode()).decode(errors="backslashreplace")

@@ -54,8 +54,8 @@ def follow(
 ) -> Iterator[list[Line]]:
     """Pages of the lines after that position, until the task is final or rests.
 
-    An empty page comes at least once a second while the database answers, so that the caller can
-    stop. The database may be away for a minute.
+    An empty page comes a few times a second while the database answers, so that the caller can look
+    at other things, or stop. The database may be away for a minute.
     """
     answered = time.monotonic()
     with closing(LogListener(views.log.database)) as listener:
@@ -75,4 +75,4 @@ def follow(
                 if status not in AT_WORK:
                     return
                 after = max(after, end)
-                listener.wait()
+                listener.wait(_POLL / 3)

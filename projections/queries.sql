@@ -117,6 +117,16 @@ SELECT line.*, cardinality(path) AS depth, path FROM family, LATERAL (
 ) line
 ORDER BY position ASC LIMIT %(limit)s;
 
+-- name: live_output
+WITH RECURSIVE family (id) AS (
+    SELECT %(task)s::text COLLATE "C"
+    UNION ALL
+    SELECT t.id FROM toedac.tasks t JOIN family ON t.parent = family.id WHERE %(descendants)s
+)
+SELECT task, action, turn, total, lines
+FROM toedac.live_output JOIN family ON task = id JOIN toedac.leases USING (runner)
+WHERE expires > now() ORDER BY action, turn;
+
 -- name: position
 SELECT position FROM toedac.timeline WHERE task = %s AND version <= %s::bigint
 ORDER BY version DESC LIMIT 1;

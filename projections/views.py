@@ -139,6 +139,9 @@ class Views:
                 return
             after = page[-1].position
 
+    def live_output(self, task: str, descendants: bool) -> list[Row]:
+        return self._read("live_output", {"task": task, "descendants": descendants})
+
     def position(self, task: str, version: int) -> int:
         """Where in the log the task got that version, or its last one; 0 before its first."""
         return next((r["position"] for r in self._read("position", [task, _bounded(version)])), 0)

@@ -19,6 +19,7 @@ from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, S
 from toedac.storage.database import Cursor, Database, reported
 from toedac.storage.ids import one_match, searchable
 from toedac.storage.leases import Leases
+from toedac.storage.live import LiveLines
 from toedac.storage.queries import SQL
 
 SNAPSHOT_EVERY = 500
@@ -32,6 +33,7 @@ class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.blobs, self.leases = Blobs(database), Leases(database)
+        self.live = LiveLines(database)
         self.mapper = RecordMapper(self.blobs)
         with reported():
             self.application = _open(database, self.mapper)

@@ -62,6 +62,14 @@ FROM toedac.leases WHERE runner = %s;
 -- name: drop_lease
 DELETE FROM toedac.leases WHERE runner = %s OR expires < now() - interval '1 day';
 
+-- name: put_live
+INSERT INTO toedac.live_output VALUES (%s, %s, %s, %s, %s, %s)
+ON CONFLICT (turn) DO UPDATE SET total = excluded.total, lines = excluded.lines;
+
+-- name: drop_live
+DELETE FROM toedac.live_output o
+WHERE turn = %s OR NOT EXISTS (SELECT FROM toedac.leases l WHERE l.runner = o.runner AND expires > now());
+
 -- name: lock
 SELECT pg_advisory_xact_lock(hashtext('toedac.' || %s));
 

@@ -101,6 +101,10 @@ class Service(Part):
 
         return replace(self, _app=self._app.hosted(HostProgram({})), caller=caller)
 
+    def watched(self, show: Callable[[str, list[str]], None]) -> "Service":
+        """``show`` is given an action and its agent's new lines, in the sessions that this runs."""
+        return replace(self, _app=self._app.watched(show))
+
     def interrupt(self) -> None:
         if host := self._app.runtime.host:
             host.pause()

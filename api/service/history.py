@@ -16,6 +16,7 @@ from toedac.projections.decision import Decision, explain
 from toedac.projections.diff import Difference, compare
 from toedac.projections.evidence import find_blob, list_evidence, list_files
 from toedac.projections.lines import Line, Selection, TimelineEntry, in_full
+from toedac.projections.live import AgentOutput
 from toedac.projections.points import read_point, resolve
 from toedac.projections.report import Report
 from toedac.rows import EvidenceItem, OpenRequest, Page, TaskSummary, ThreadSummary
@@ -155,6 +156,10 @@ class HistoryService(Part):
         if follow:
             return following.follow(views, task, selection, after, descendants)
         return views.pages(task, selection, after, before, descendants)
+
+    def output(self, task: str, descendants: bool = True) -> list[AgentOutput]:
+        rows = self._app.views.live_output(self.find(task), descendants)
+        return [AgentOutput(**row) for row in rows]
 
     def in_full(self, lines: list[Line]) -> list[TimelineEntry]:
         return in_full(self._app.log, lines) if lines else []

@@ -16,6 +16,7 @@ from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.text import shorten
 from toedac.domain.turns import on_duty, seat
+from toedac.engine.actions.broadcast import broadcast
 from toedac.engine.actions.result import AttemptResult
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.prompt import agent_prompt
@@ -49,7 +50,13 @@ def run_agent(context: Context, action: Action, intent: cmd.StartAttempt) -> Att
     record = context.machine.committing(lambda process: replace(started, process=process))
     timeout = min(filter(None, (action.timeout, agent.timeout)), default=None)
     vigil = Vigil(context.watch, timeout, agent.idle or (DEFAULT_IDLE if driver.streams else None))
-    ran = shell.run(driver.command(turn), None, record, vigil.keep)
+
+    def attend(command: HeldCommand) -> None:
+        with broadcast(context, action.id, driver, command.process):
+            vigil.keep(command)
+            command.output()  # So that the last of it is in the spool.
+
+    ran = shell.run(driver.command(turn), None, record, attend)
     result, ending = driver.read(turn, _text(ran.output)), vigil.ending or ran.ending
     report = result.report
     if result.error is None and ending.failed:

@@ -62,5 +62,8 @@ class Driver(Protocol):
     def command(self, turn: TurnRequest) -> str:
         """For `sh -c`, in the workspace, with no standard input."""
 
+    def tell(self, line: str) -> str:
+        """One line of its output, for someone who watches: any number of lines. Never raises."""
+
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         """Standard output and error, mixed. Its middle or end may be missing. Never raises."""

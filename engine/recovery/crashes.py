@@ -25,6 +25,7 @@ def settle_lost_effects(context: Context, cause: str) -> None:
             log, _ = context.machine.shell().keep_output(output)
             attempt = state.open.get(step)
             if attempt and attempt.started.prompt and attempt.started.process == process:
+                context.runtime.log.live.drop(process.mark)
                 turn = reported(
                     context, read_lost_turn(context, state.action(name_of(step)), output)
                 )

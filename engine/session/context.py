@@ -35,6 +35,8 @@ class Runtime:
     host: HostProgram | None = None
     """The program that runs the engine as a library."""
     notice: Callable[[str], None] = lambda message: None
+    show_output: Callable[[str, list[str]], None] = lambda action, lines: None
+    """Is given an agent's lines as they come, in a thread that nothing waits for."""
 
 
 @dataclass

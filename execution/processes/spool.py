@@ -86,6 +86,19 @@ class Spool:
                 return self._assemble(name, found, unwritten)
         return Captured()
 
+    def since(self, name: str, offset: int) -> tuple[int, bytes]:
+        """Where it starts, and what the files have from there on. They hold only the latest."""
+        first, used = divmod(offset, PIECE)
+        content = b""
+        for number in sorted(n for n in self._pieces(name) if n >= first):
+            if number * PIECE > offset + len(content):
+                offset, content, used = number * PIECE, b"", 0
+            with suppress(FileNotFoundError), self.path(f"{name}.{number}").open("rb") as file:
+                file.seek(used)
+                content += file.read()
+            used = 0
+        return offset, content
+
     def hold_receipt(self, name: str, content: bytes) -> None:
         """It is left for the next session if this one ends before the log is discarded."""
         self._receipts[name] = content
@@ -119,9 +132,12 @@ class Spool:
             self._control.close()
         self._control = None
 
-    def _assemble(self, name: str, found: bool, unwritten: dict[int, bytearray]) -> Captured:
+    def _pieces(self, name: str) -> list[int]:
         suffixes = (path.suffix[1:] for path in self._folder.glob(f"{name}.*"))
-        files = {int(n): self.path(f"{name}.{n}").read_bytes() for n in suffixes if n.isdigit()}
+        return [int(suffix) for suffix in suffixes if suffix.isdigit()]
+
+    def _assemble(self, name: str, found: bool, unwritten: dict[int, bytearray]) -> Captured:
+        files = {n: self.path(f"{name}.{n}").read_bytes() for n in self._pieces(name)}
         numbers = sorted(files.keys() | unwritten.keys())
         pieces = [files.get(number, b"") + unwritten.get(number, b"") for number in numbers]
         if not numbers or numbers[-1] == len(numbers) - 1:

@@ -1,6 +1,7 @@
 """Any Agent Client Protocol agent, through the bridge program in `acp_bridge`."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,7 +9,7 @@ from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.experience.diagnosis.outages import in_error
-from toedac.reasoners.agents.output import Output
+from toedac.reasoners.agents.output import Data, Output, told
 from toedac.reasoners.agents.shell import own_program, program_of, with_prompt_on_input
 from toedac.reasoners.agents.usage import share
 
@@ -37,6 +38,9 @@ class Acp:
             words.append(f"--model={self.spec.model}")
         return with_prompt_on_input(words, turn)
 
+    def tell(self, line: str) -> str:
+        return told(line, _tell)
+
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         events = Output(output)
         conversation = events.last("session")["id"].id
@@ -51,3 +55,15 @@ class Acp:
             report=report,
             forgotten=bool(turn.conversation) and failure["forgotten"].value is True,
         )
+
+
+def _tell(event: Data) -> Iterator[str]:
+    match event["type"].text:
+        case "message":
+            yield event["text"].text
+        case "tool":
+            yield f"> {event['title'].text}"
+        case "permission" if event["allowed"].value is not True:
+            yield f"! not permitted: {event['title'].text}"
+        case "error":
+            yield f"! {event['message'].text}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.experience.diagnosis.outages import OutageReport, in_error
-from toedac.reasoners.agents.output import Data, Output, last
+from toedac.reasoners.agents.output import Data, Output, last, told
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
 from toedac.reasoners.agents.usage import share, tokens
 
@@ -26,6 +27,8 @@ _OUTAGES: dict[str, Outage] = {
     "server_error": "fault",
     "overloaded": "fault",
 }
+# The arguments that say what a tool is used on.
+_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
 _WIDENING = (
     "--allowedTools",
     "--allowed-tools",
@@ -58,6 +61,9 @@ class ClaudeCode:
             words.append(f"--max-budget-usd={max(turn.usd_left, _SMALLEST_BUDGET):.6f}")
         return with_prompt_on_input([*words, *self.spec.args], turn)
 
+    def tell(self, line: str) -> str:
+        return told(line, _tell)
+
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         events = Output(output)
         result = events.last("result")
@@ -75,6 +81,22 @@ class ClaudeCode:
             report=_report(events, error) if error and not unfinished else None,
             unfinished=unfinished,
         )
+
+
+def _tell(event: Data) -> Iterator[str]:
+    kind = event["type"].text
+    if kind == "result" and (error := _error(event)):
+        yield f"! {error}"
+    for block in () if event["error"] else event["message"]["content"].members:
+        if block["type"].text == "tool_use":
+            name, given = block["name"].text, block["input"]
+            subject = next(filter(None, (given[key].text for key in _SUBJECTS)), "")
+            yield f"$ {subject}" if name == "Bash" else f"> {name} {subject}"
+        elif block["is_error"].value is True:
+            result = block["content"].text or last(block["content"].members)["text"].text
+            yield "! " + result.strip().partition("\n")[0]
+        elif kind == "assistant":
+            yield block["text"].text
 
 
 def _settings(grant: Grant) -> str:

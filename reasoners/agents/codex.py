@@ -1,5 +1,6 @@
 """Codex, through `codex exec`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -7,7 +8,7 @@ from toedac.domain.helpers import AgentSpec, Usage
 from toedac.engine.reasoning.agent import TurnRequest, TurnResult
 from toedac.engine.reasoning.reasoner import Measure
 from toedac.experience.diagnosis.outages import OutageReport, in_error
-from toedac.reasoners.agents.output import Output, last
+from toedac.reasoners.agents.output import Data, Output, last, told
 from toedac.reasoners.agents.shell import has_option, with_prompt_on_input
 from toedac.reasoners.agents.usage import share
 
@@ -36,6 +37,9 @@ class Codex:
         resume = ["resume", turn.conversation.id] if turn.conversation else []
         return with_prompt_on_input([*words, *self.spec.args, *resume, "-"], turn)
 
+    def tell(self, line: str) -> str:
+        return told(line, _tell)
+
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         events = Output(output)
         thread = events.last("thread.started")["thread_id"].id
@@ -55,6 +59,27 @@ class Codex:
             error=error,
             report=_report(error or ""),
         )
+
+
+def _tell(event: Data) -> Iterator[str]:
+    item = event["item"]
+    match event["type"].text, item["type"].text:
+        case "item.started", "command_execution":
+            yield f"$ {item['command'].text}"
+        case "item.completed", "command_execution" if item["exit_code"].count:
+            yield f"! exit code {item['exit_code'].count}"
+        case "item.started", "mcp_tool_call":
+            yield f"> {item['server'].text} {item['tool'].text}"
+        case "item.completed", "web_search":
+            yield f"> search {item['query'].text}"
+        case "item.completed", "file_change":
+            yield from (f"> {c['kind'].text} {c['path'].text}" for c in item["changes"].members)
+        case "item.completed", "agent_message":
+            yield item["text"].text
+        case ("item.completed", "error") | ("error", _):
+            yield f"! {item['message'].text or event['message'].text}"
+        case "turn.failed", _:
+            yield f"! {event['error']['message'].text}"
 
 
 def _error(events: Output) -> str | None:

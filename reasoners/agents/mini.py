@@ -39,6 +39,9 @@ class MiniSweAgent:
         task = f'--task="$(cat {prompt_path(turn)})"'
         return f"exec {shlex.join([*words, *self.spec.args])} {task}"
 
+    def tell(self, line: str) -> str:
+        return "" if Output(line).last("trajectory") else line
+
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         summary = Output(output).last("trajectory")
         status = summary["status"].text

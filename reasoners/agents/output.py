@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -71,3 +71,9 @@ class Output:
 
 def last(values: Iterable[Data]) -> Data:
     return [Data(), *values][-1]
+
+
+def told(line: str, tell: Callable[[Data], Iterable[str]]) -> str:
+    """An event in the words of ``tell``. What is no event, such as a warning, stays as it is."""
+    event = parse(line) if line.startswith("{") else Data()
+    return "\n".join(tell(event)) if event["type"].text else line

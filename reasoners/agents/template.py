@@ -48,6 +48,9 @@ class CommandAgent:
             lines.append('exec <"$TOEDAC_PROMPT_FILE"')
         return "\n".join([*lines, self._script])
 
+    def tell(self, line: str) -> str:
+        return line
+
     def read(self, turn: TurnRequest, output: str) -> TurnResult:
         said = clean(output.strip()[-_SAID:])
         report = nothing_but_a_limit(said, datetime.now(UTC))  # Some then exit with 0.

@@ -77,10 +77,19 @@ def show_task(
         wanted={"action": action, "near": near, "show": show, "q": q, "lines": lines},
         requests=_requests(found, {each.id: each for each in (state, *below)}),
         still_open=browser.open_requests(task),
+        watched=task,
+        outputs=history.output(task) if not at and _has_turn(state, *below) else None,
         imported=(imported := history.is_imported(task)),
         resumable=not imported and browser.could_go_on(task),
         preview=Previews(browser.blob),
     )
+
+
+@router.get("/output")
+def output(visit: ThisVisit, task: Text) -> Response:
+    """The part of the page that changes between events."""
+    task = visit.service.history.find(task)
+    return visit.page("task/output.html", watched=task, outputs=visit.service.history.output(task))
 
 
 @router.get("/compare")
@@ -103,6 +112,11 @@ def control(
     resume = partial(tasks.resume_in_background, fix=fix)
     report = (resume if order == "resume" else getattr(tasks, order))(task)
     return RedirectResponse(f"/tasks/{report.id}", 303)
+
+
+def _has_turn(*states: TaskState) -> bool:
+    attempts = (attempt for state in states for _, attempt in state.open.items())
+    return any(attempt.started.prompt and not attempt.finished for attempt in attempts)
 
 
 def _plan(state: TaskState) -> Graph:

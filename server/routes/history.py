@@ -9,6 +9,7 @@ from toedac.domain.state import Status
 from toedac.projections.decision import Decision
 from toedac.projections.diff import Difference
 from toedac.projections.lines import Selection, TimelineEntry
+from toedac.projections.live import AgentOutput
 from toedac.projections.points import moment
 from toedac.projections.report import Report
 from toedac.projections.threads import ThreadReport
@@ -111,6 +112,12 @@ def timeline(
 ) -> Page[TimelineEntry]:
     """Its events, the oldest first."""
     return service.history.timeline(task, selection, descendants, after, limit)
+
+
+@router.get("/tasks/{task}/output")
+def agent_output(service: CallersService, task: TaskId) -> list[AgentOutput]:
+    """The latest lines of each agent that is at work for it or its descendants."""
+    return service.history.output(task)
 
 
 @router.get("/tasks/{task}/diff")

@@ -26,6 +26,7 @@ _OPTIONS = (
     *("--format=custom", "--no-privileges", "--no-tablespaces", "--encoding=UTF8"),
     "--schema=toedac",
     "--exclude-table-data=toedac.leases",  # No runner is at work on a restored database.
+    "--exclude-table-data=toedac.live_output",
 )
 
 

@@ -202,6 +202,14 @@ document.addEventListener("keydown", async (event) => {
   }
 });
 
+// An agent's output is no event, so it grows while the log does not.
+async function refreshOutput(card) {
+  const response = await fetch(card.dataset.source);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const next = page.querySelector("#output");
+  if (next) morph(card, next, true);
+}
+
 // Asking whether the log has grown holds no connection open, so any number of tabs can be live.
 async function poll() {
   const position = $("#page").dataset.position;
@@ -212,6 +220,7 @@ async function poll() {
       $("#offline").hidden = usable;
       const grown = usable && (await response.text()) !== position;
       if (grown && !loading && !dragging) await show(location.href, true);
+      else if (usable && $("#output")) await refreshOutput($("#output"));
     } catch {
       $("#offline").hidden = false;
     }
