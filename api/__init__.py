@@ -16,6 +16,7 @@ _HOMES = {
     "projections.patch": ("Patch",),
     "projections.live": ("AgentOutput",),
     "projections.report": ("ForkReport", "Report"),
+    "projections.status.overview": ("Dismissal", "Overview"),
     "projections.threads": ("ThreadReport",),
     "rows": ("OpenRequest", "Permission", "StrategyRate", "TaskSummary"),
 }
@@ -25,12 +26,14 @@ __all__ = [
     "AsyncClient",
     "BadInput",
     "Client",
+    "Dismissal",
     "ExperienceRecord",
     "Facts",
     "ForkReport",
     "NotFound",
     "OpenRequest",
     "Outlook",
+    "Overview",
     "Patch",
     "Permission",
     "Recall",
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
     from toedac.projections.live import AgentOutput
     from toedac.projections.patch import Patch
     from toedac.projections.report import ForkReport, Report
+    from toedac.projections.status.overview import Dismissal, Overview
     from toedac.projections.threads import ThreadReport
     from toedac.rows import OpenRequest, Permission, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.

@@ -48,6 +48,8 @@ class AsyncClient:
     fork = _awaited(Client.fork)
     pause = _awaited(Client.pause)
     cancel = _awaited(Client.cancel)
+    status = _awaited(Client.status)
+    dismiss = _awaited(Client.dismiss)
     inbox = _awaited(Client.inbox)
     answer = _awaited(Client.answer)
     permissions = _awaited(Client.permissions)

@@ -26,6 +26,7 @@ from toedac.projections.lines import TimelineEntry
 from toedac.projections.live import AgentOutput
 from toedac.projections.patch import Patch
 from toedac.projections.report import ForkReport, Report
+from toedac.projections.status.overview import Dismissal, Overview
 from toedac.projections.threads import ThreadReport
 from toedac.rows import OpenRequest, Permission, StrategyRate, TaskSummary
 from toedac.service import Service
@@ -182,6 +183,16 @@ class Client:
     def cancel(self, task: str) -> Report:
         """End a task for good, and run its `undo` commands."""
         return self._service.tasks.cancel(task)
+
+    @_hosted
+    def status(self, *, since: datetime | str | None = None) -> Overview:
+        """What needs you, what is running, and what has finished since; by default in a day."""
+        return self._service.status.overview(since)
+
+    @_hosted
+    def dismiss(self, *tasks: str) -> list[Dismissal]:
+        """Take tasks out of what needs you, until something new happens to them."""
+        return self._service.status.dismiss(tasks)
 
     @_hosted
     def inbox(self) -> list[OpenRequest]:

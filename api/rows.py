@@ -39,6 +39,8 @@ class TaskSummary(_Row):
     version: int
     created: AwareDatetime
     updated: AwareDatetime
+    runner_dead: bool
+    """Whether its session has lost its runner, whatever `status` says."""
 
 
 class ThreadSummary(_Row):

@@ -29,7 +29,7 @@ def list_tasks(
         rows = [
             (
                 t["id"][:SHORT_ID],
-                t["status"],
+                t["status"] + " (runner dead)" * t["runner_dead"],
                 local_time(t["updated"])[:-3],
                 t["project"],
                 "↳ " * bool(t["parent"]) + t["goal"],

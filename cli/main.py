@@ -23,6 +23,7 @@ from toedac.cli import (
     permissions,
     review,
     serve,
+    status,
     strategies,
     tasks,
     threads,
@@ -45,7 +46,7 @@ JOBS = {
         "cancel",
         "amend",
     ),
-    "Answer its questions": ("inbox", "answer", "permissions"),
+    "See what needs you": ("status", "dismiss", "inbox", "answer", "permissions"),
     "Review its work": ("diff", "revert"),
     "Look back": ("list", "threads", "show", "timeline", "evidence", "verify", "fork"),
     "Learn from failures": ("recall", "strategies", "experience"),
@@ -85,6 +86,7 @@ _only_exec.add_typer(execute.commands)
 _GROUPS = (execute, tasks, threads, control, workers, inbox, history, timeline, evidence, archive)
 for group in (
     *_GROUPS,
+    status,
     permissions,
     review,
     experience,

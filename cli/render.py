@@ -24,7 +24,7 @@ _ACTIONS_SHOWN = 40
 
 def print_report(report: Report, imported: bool = False) -> None:
     say(shorten(report.goal, 1000), "bold")
-    say(_standing(report), colour_of(report.status))
+    say(_standing(report), "red" if report.runner_dead else colour_of(report.status))
     facts = {
         "task": f"{report.id} in project {report.project}",
         "forked": forked_from(report.origin) if report.origin else "",
@@ -100,6 +100,8 @@ def _tree(report: Report, parent: str, stem: str = "") -> Iterator[tuple[str, st
 
 
 def _standing(report: Report) -> str:
+    if report.runner_dead:
+        return f"{report.status}, but its runner is dead"
     why = f" ({report.reason})" if report.reason not in (None, report.status) else ""
     if report.status == "completed" and report.doubtful_changes:
         return f"completed{why}, but a check may rest on {', '.join(report.doubtful_changes)}"
@@ -136,7 +138,9 @@ def _print_next_steps(report: Report) -> None:
         say()
         print_request(request.model_dump() | {"offer": request.offer})
     short = report.id[:SHORT_ID]
-    if report.reason == "awaiting_agent":
+    if report.runner_dead:
+        say(f"\n`toedac status` has the command that takes task {short} on from here.", "dim")
+    elif report.reason == "awaiting_agent":
         say(
             f"\nAn outside agent can now drive task {short}; `toedac resume {short}` checks it.",
             "dim",

@@ -101,6 +101,10 @@ class Note(Intent):
     text: str
 
 
+class Dismiss(Intent):
+    need: str
+
+
 class RequestPause(Intent):
     pass
 

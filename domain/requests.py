@@ -33,6 +33,8 @@ class Request(Model):
     """Those that the command to approve names. If one changes, the approval lapses."""
     limit: Limit | None = None
     """The part of the whole task's budget that is spent."""
+    said: str | None = None
+    """The last words of the agent whose work has come to this."""
     handed_up: bool = False
     """Whether a parent task may answer too, by having the step tried again."""
 

@@ -15,6 +15,7 @@ def project_inbox(cursor: Cursor, batch: Sequence[Logged]) -> None:
             r = event.request
             offer = str(r.offer) if r.offer else None
             asked = (r.kind, r.reason, r.step, r.question, offer, r.limit, list(r.evidence))
-            cursor.execute(SQL["open_request"], [r.id, position, record.stream, *asked, record.at])
+            place = (r.id, position, record.stream)
+            cursor.execute(SQL["open_request"], [*place, *asked, record.at, r.said])
         elif isinstance(event, RequestAnswered | RequestWithdrawn):
             cursor.execute(SQL["close_request"], [record.at, event.request])

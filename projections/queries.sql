@@ -1,6 +1,6 @@
 -- name: clear
 DELETE FROM toedac.tasks; DELETE FROM toedac.timeline; DELETE FROM toedac.requests;
-DELETE FROM toedac.queued;
+DELETE FROM toedac.queued; DELETE FROM toedac.outlines;
 
 -- name: add_task
 INSERT INTO toedac.tasks (
@@ -41,8 +41,11 @@ SELECT thread AS id, (array_agg(goal ORDER BY position))[1] AS title,
             FILTER (WHERE status NOT IN ('completed', 'failed', 'cancelled')))[1] AS unfinished
 FROM toedac.tasks WHERE parent IS NULL AND (%(thread)s::text IS NULL OR thread = %(thread)s)
 GROUP BY thread
-HAVING %(after)s::text IS NULL
+-- Each command of `exec` has a thread, which is listed only once it has been continued.
+HAVING (%(thread)s::text IS NOT NULL OR bool_or(attached IS NULL)) AND (
+    %(after)s::text IS NULL
     OR max(position) < (SELECT position FROM toedac.tasks WHERE id = %(after)s)
+)
 ORDER BY max(position) DESC LIMIT %(limit)s;
 
 -- name: of_unfinished_families
@@ -152,7 +155,7 @@ WHERE originator_id = %s AND originator_version > %s AND topic = %s ORDER BY 1 L
 LISTEN toedac_events;
 
 -- name: open_request
-INSERT INTO toedac.requests VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, NULL);
+INSERT INTO toedac.requests VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, NULL, %s);
 
 -- name: close_request
 UPDATE toedac.requests SET closed = %s WHERE id = %s;

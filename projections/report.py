@@ -142,6 +142,8 @@ class Report(Model):
     """Where it stands."""
     reason: str | None
     """Why it is not running."""
+    runner_dead: bool = False
+    """Whether its session has lost its runner, whatever `status` says. False at a past point."""
     phase: Phase
     """Where in the loop it is."""
     version: int

@@ -9,6 +9,8 @@ from toedac.projections.inbox import project_inbox
 from toedac.projections.lines import TASK_EVENTS, Line, Selection
 from toedac.projections.queries import SQL
 from toedac.projections.queued import project_queued
+from toedac.projections.status import queries as of_status
+from toedac.projections.status.outlines import project_outlines
 from toedac.projections.tasks import project_tasks
 from toedac.projections.timeline import project_timeline
 from toedac.storage.database import Cursor, Parameters
@@ -19,6 +21,7 @@ from toedac.storage.log import Log
 Row = dict[str, Any]
 PAGE = 2000
 _END = 2**63 - 1
+_QUERIES = SQL | of_status.SQL
 _BACKWARDS = SQL["page"].replace(b"position ASC", b"position DESC")
 
 
@@ -33,6 +36,7 @@ class _TaskTables:
         project_timeline(cursor, batch)
         project_inbox(cursor, batch)
         project_queued(cursor, batch)
+        project_outlines(cursor, batch)
 
     def clear(self, cursor: Cursor) -> None:
         cursor.execute(SQL["clear"], prepare=False)
@@ -154,6 +158,17 @@ class Views:
     def inbox(self, after: str | None = None, limit: int | None = None) -> list[Row]:
         return self._read("inbox", {"after": after, "limit": limit})
 
+    def families(self, since: datetime) -> list[Row]:
+        """The tasks that `status` may show."""
+        return self._read("families", {"since": since})
+
+    def sessions(self) -> list[Row]:
+        """Those that have not ended, though their runners may have died."""
+        return self._read("sessions")
+
+    def dismissed(self, tasks: list[str]) -> dict[str, str]:
+        return {row["task"]: row["kind"] for row in self._read("dismissed", [tasks])}
+
     def find_request(self, prefix: str) -> tuple[str, str]:
         """A request's id and its task. Closed ones count, so that a prefix never changes hands."""
         rows = self._read("requests_by_prefix", {"prefix": searchable(prefix)})
@@ -163,7 +178,7 @@ class Views:
 
     def _read(self, query: str, parameters: Parameters = ()) -> list[Row]:
         self.follower.catch_up()
-        return self._database.rows(SQL[query], parameters)
+        return self._database.rows(_QUERIES[query], parameters)
 
 
 def _bounded(number: int) -> int:

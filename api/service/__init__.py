@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from toedac.service.outside import OutsideService
     from toedac.service.permissions import PermissionService
     from toedac.service.review import ReviewService
+    from toedac.service.status import StatusService
     from toedac.service.tasks import TaskService
     from toedac.service.threads import ThreadService
     from toedac.service.upkeep import UpkeepService
@@ -70,6 +71,12 @@ class Service(Part):
         from toedac.service.history import HistoryService
 
         return HistoryService(self._app, self.caller, self.audience)
+
+    @property
+    def status(self) -> "StatusService":
+        from toedac.service.status import StatusService
+
+        return StatusService(self._app, self.caller, self.audience)
 
     @property
     def experience(self) -> "ExperienceService":

@@ -9,6 +9,7 @@ from toedac.app import App
 from toedac.domain.events import Event
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
+from toedac.domain.work import Process
 from toedac.projections.changes import changes_so_far
 from toedac.projections.family import descendants
 from toedac.projections.report import Report, report
@@ -33,4 +34,13 @@ class Part:
     def _report(self, state: TaskState, as_then: bool = False) -> Report:
         below = list(descendants(self._app.log, state, as_then))
         changes = changes_so_far(self._app.log, state, below)
-        return report(state, below).model_copy(update={"changes": changes})
+        runner = None if as_then or not state.session else state.session.runner
+        dead = self._has_died(state.id, state.version, runner)
+        return report(state, below).model_copy(update={"changes": changes, "runner_dead": dead})
+
+    def _has_died(self, task: str, version: int, runner: Process | None) -> bool:
+        if runner is None:
+            return False
+        from toedac.execution.processes.runners import has_died
+
+        return has_died(self._app.log, task, version, runner)

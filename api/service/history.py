@@ -9,6 +9,7 @@ from typing import TypeVar
 from toedac.domain.errors import BadInput, NotFound, Unavailable, require_one_of
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import clean, pack_path, shorten
+from toedac.domain.work import Process
 from toedac.execution.worktrees import counterparts, own_worktrees
 from toedac.projections import following
 from toedac.projections.browsing import Browser
@@ -46,7 +47,17 @@ class HistoryService(Part):
         limit = limit or EVERYTHING
         project, after = project and clean(project), after and clean(after)
         rows = self._app.views.tasks(status, project, limit + 1, after)
-        return _page([TaskSummary(**row) for row in rows], limit, lambda task: task.id)
+        dead = self.dead_runners()
+        found = [TaskSummary(**row, runner_dead=row["id"] in dead) for row in rows]
+        return _page(found, limit, lambda task: task.id)
+
+    def dead_runners(self) -> set[str]:
+        """The tasks whose sessions have lost theirs."""
+        return {
+            row["id"]
+            for row in self._app.views.sessions()
+            if self._has_died(row["id"], row["version"], Process.model_validate(row["runner"]))
+        }
 
     def find(self, task: str) -> str:
         return self._app.log.find_task(task)

@@ -66,6 +66,12 @@ def note(state: TaskState, intent: cmd.Note, at: datetime) -> Events:
     yield ev.Noted(text=intent.text)
 
 
+@rule(cmd.Dismiss, roles=("owner",), in_session=False, while_stopping=True, when_final=True)
+def dismiss(state: TaskState, intent: cmd.Dismiss, at: datetime) -> Events:
+    require(state.parent is None, f"task {state.id} is a child; dismiss its root")
+    yield ev.Dismissed(need=intent.need)
+
+
 @rule(cmd.RetryChild, roles=("parent",), in_session=False)
 def retry_child(state: TaskState, intent: cmd.RetryChild, at: datetime) -> Events:
     """A parent may have a failed step tried again. It authorises no command."""

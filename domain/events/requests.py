@@ -52,3 +52,10 @@ class Noted(Event, name="task.noted"):
 
     text: str
     """The remark."""
+
+
+class Dismissed(Event, name="task.dismissed"):
+    """The owner wants to hear no more of this family, until something new happens in it."""
+
+    need: str
+    """The kind of need that `status` showed."""

@@ -117,6 +117,11 @@ def _(state: TaskState, record: Record[ev.Noted]) -> Changes:
     return _noted(state, record.data.text)
 
 
+@on(ev.Dismissed)
+def _(state: TaskState, record: Record[ev.Dismissed]) -> Changes:
+    return {}
+
+
 def _noted(state: TaskState, text: str) -> Changes:
     notes = (*state.focus.notes, text)[-_NOTES_KEPT:]
     return {"focus": state.focus.model_copy(update={"notes": notes})}

@@ -125,8 +125,14 @@ def reported(context: Context, result: TurnResult) -> cmd.Turn:
     return cmd.Turn(
         usage=result.usage if measured else None,
         conversation="" if result.forgotten else name or None,
-        said=shorten(say(result.said), 1000) or None,
+        said=_both_ends(say(result.said)) or None,
     )
+
+
+def _both_ends(said: str) -> str:
+    """A summary comes first, and a question or an excuse last."""
+    line = " ".join(said.split())
+    return line if len(line) <= 1000 else f"{line[:600]} … {line[-397:]}"
 
 
 def _text(output: Captured) -> str:

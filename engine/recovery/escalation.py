@@ -10,7 +10,7 @@ from toedac.domain.requests import DeadEnd
 from toedac.domain.state import TaskState
 from toedac.domain.text import count, shorten
 from toedac.engine.recovery.candidates import KEPT, POLICY, Candidates, is_unmet
-from toedac.engine.session.questions import new_request
+from toedac.engine.session.questions import last_words, new_request
 from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
 
@@ -32,6 +32,7 @@ def escalate(state: TaskState, step: str, reason: DeadEnd, found: Candidates) ->
     request = new_request(
         [what, *_story(state, step, reason, fixes)],
         reason,
+        said=last_words(state, _agents_step(state, step) or step),
         kind={"budget_exhausted": "budget", "approval": "approval"}.get(reason, "input"),
         step=step,
         offer=fixes[0].fix if fixes else None,
@@ -55,11 +56,17 @@ def impasse(state: TaskState, step: str, found: Candidates) -> Impasse:
     )
 
 
+def _agents_step(state: TaskState, step: str) -> str | None:
+    """For an unmet criterion, that of the agent that was to meet it."""
+    agent = worker(state) if is_unmet(state, step) else None
+    return step_for("action", agent.id) if agent else None
+
+
 def _story(state: TaskState, step: str, reason: DeadEnd, fixes: list[Candidate]) -> list[str]:
     episode = state.episodes[step]
     lines = _tried(episode)
-    agent = worker(state) if is_unmet(state, step) else None
-    if agent and (turn := state.progress(step_for("action", agent.id)).turn) and turn.error:
+    agent = _agents_step(state, step)
+    if agent and (turn := state.progress(agent).turn) and turn.error:
         lines.append(f"The agent's last turn ended badly: {turn.error}")
     if would_repeat(state, step):
         lines.append("It is marked `once`, so it is not started again without your word.")

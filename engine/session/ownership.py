@@ -11,7 +11,8 @@ from toedac.domain.errors import Refused, ToedacError, Unavailable
 from toedac.domain.state import TaskState
 from toedac.domain.work import Process
 from toedac.engine.session.journal import Journal, Overtaken
-from toedac.execution.processes.identity import describe, is_alive
+from toedac.execution.processes.identity import describe
+from toedac.execution.processes.runners import seconds_held
 from toedac.storage.ids import new_id
 from toedac.storage.leases import Leases
 
@@ -22,9 +23,7 @@ class Taken(Refused):
 
 def require_free(state: TaskState, leases: Leases) -> None:
     session = state.session
-    if session is None or is_alive(session.runner) is False:
-        return
-    if left := leases.seconds_left(session.runner.mark):
+    if session and (left := seconds_held(session.runner, leases)):
         runner = session.runner
         raise Taken(
             f"task {state.id} is already being run by process {runner.pid} on "

@@ -13,13 +13,14 @@ from toedac.domain.completion import needs_acceptance
 from toedac.domain.forking import INHERITED_START
 from toedac.domain.phases import name_of, step_for
 from toedac.domain.plan import Action
+from toedac.domain.planning import worker
 from toedac.domain.requests import DeadEnd, Request
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
-from toedac.domain.text import SHORT_ID, one_line, shorten
+from toedac.domain.text import SHORT_ID, one_line, safe, shorten
 from toedac.storage.ids import new_id
 
-_LISTED = 100
+_LISTED, _QUOTED = 100, 300
 _ALL_MET = "every criterion is met; do you accept the result?"
 _NO_WORK = "no file has changed, and only inherited criteria are met; do you accept it as done?"
 
@@ -30,7 +31,15 @@ def ask_for_more(state: TaskState, limit: Limit) -> Intent:
     question = f"the {limit} budget of {shown} is spent"
     if state.parent:
         question += f" in child {state.id[:SHORT_ID]}, which has a share of its parent's"
-    return ask(state, [question], kind="budget", reason="budget_exhausted", limit=limit)
+    said = (agent := worker(state)) and last_words(state, step_for("action", agent.id))
+    return ask(state, [question], kind="budget", reason="budget_exhausted", limit=limit, said=said)
+
+
+def last_words(state: TaskState, step: str) -> str | None:
+    """The end of what the agent of that step said in its latest turn. It was masked when stored."""
+    turn = state.progress(step).turn
+    said = safe(turn.said) if turn and turn.said else ""
+    return (said if len(said) <= _QUOTED else f"…{said[1 - _QUOTED :]}") or None
 
 
 def ask_before_starting(state: TaskState, step: str) -> Intent:
@@ -139,4 +148,6 @@ def ask(state: TaskState, lines: list[str], reason: DeadEnd = "approval", **fiel
 
 def new_request(lines: Iterable[str], reason: DeadEnd, **fields: Any) -> Request:
     """No line break in a command or in a model's words can pass for a line of the question."""
+    if said := fields.get("said"):
+        lines = [*lines, f'The agent\'s last words: "{said}"']
     return Request(id=new_id(), reason=reason, question="\n".join(map(one_line, lines)), **fields)

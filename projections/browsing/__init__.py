@@ -50,13 +50,13 @@ class Browser:
         return not is_waiting(self._log, self.state(root["id"]))
 
     def threads(
-        self, status: str, project: str, text: str, limit: int, offset: int
+        self, status: str, project: str, text: str, limit: int, offset: int, commands: bool = False
     ) -> list[dict[str, Any]]:
         """Those with a task that meets every condition that is not empty, the latest first.
 
         Each has the `total` that match, and `tasks`: trees of those tasks and their ancestors.
         """
-        wanted = {"status": status, "project": project, "text": text}
+        wanted = {"status": status, "project": project, "text": text, "commands": commands}
         threads = self._read("threads", wanted | {"limit": limit, "offset": offset})
         below: dict[str, list[Row]] = defaultdict(list)
         # The latest first, so a task comes after its children.

@@ -1,7 +1,7 @@
 -- name: threads
 SELECT thread AS id, (array_agg(project ORDER BY position))[1] AS project,
        count(*) OVER () AS total
-FROM toedac.tasks GROUP BY thread
+FROM toedac.tasks WHERE attached IS NULL OR %(commands)s GROUP BY thread
 HAVING bool_or(
     %(status)s IN ('', status) AND %(project)s IN ('', project)
     AND (strpos(lower(goal), lower(%(text)s)) > 0

@@ -10,6 +10,7 @@ from toedac.server.console import (
     inbox,
     permissions,
     review,
+    status,
     strategies,
     task,
     threads,
@@ -21,6 +22,7 @@ __all__ = ["error_page", "router"]
 router = APIRouter(include_in_schema=False)
 for _pages in (
     frame,
+    status,
     threads,
     review,
     task,

@@ -90,10 +90,14 @@ def failed_command(state: TaskState, step: str | None) -> str | None:
     return state.episodes[step].failure.command
 
 
-def _page(visit: Visit, status: int, requests: list[OpenRequest], **values: Any) -> Response:
-    rows = [
+def cards(visit: Visit, requests: list[OpenRequest]) -> list[dict[str, Any]]:
+    return [
         dict(each, command=failed_command(visit.browser.state(each.task), each.step))
         for each in requests
     ]
+
+
+def _page(visit: Visit, status: int, requests: list[OpenRequest], **values: Any) -> Response:
+    rows = cards(visit, requests)
     values |= {"requests": rows, "per_page": _PAGE, "preview": Previews(visit.browser.blob)}
     return visit.page("inbox.html", status, **values)

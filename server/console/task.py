@@ -48,6 +48,8 @@ def show_task(
     plan = _plan(state)
     followed = near or action or _focus(found, line)
     statuses = {each.id: each.status for each in found.actions}
+    dead = history.dead_runners()
+    resumes_dead = lineage[0]["id"] in dead and not state.attached
     return visit.page(
         "task.html",
         lineage=lineage,
@@ -80,7 +82,8 @@ def show_task(
         watched=task,
         outputs=history.output(task) if not at and _has_turn(state, *below) else None,
         imported=(imported := history.is_imported(task)),
-        resumable=not imported and browser.could_go_on(task),
+        dead=task in dead,
+        resumable=not imported and (browser.could_go_on(task) or resumes_dead),
         preview=Previews(browser.blob),
     )
 

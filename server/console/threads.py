@@ -12,15 +12,23 @@ router = APIRouter()
 _PAGE = 25
 
 
-@router.get("/")
+@router.get("/threads")
 def threads(
-    visit: ThisVisit, q: Text = "", status: Text = "", project: Text = "", page: PageNumber = 1
+    visit: ThisVisit,
+    q: Text = "",
+    status: Text = "",
+    project: Text = "",
+    commands: bool = False,
+    page: PageNumber = 1,
 ) -> Response:
-    found = visit.browser.threads(status, project, q.strip(), _PAGE, (page - 1) * _PAGE)
+    """Those of `exec` are shown only with ``commands``, or to a search."""
+    text, offset = q.strip(), (page - 1) * _PAGE
+    found = visit.browser.threads(status, project, text, _PAGE, offset, commands or bool(text))
     return visit.page(
         "threads.html",
         threads=found,
-        wanted={"q": q, "status": status, "project": project},
+        wanted={"q": q, "status": status, "project": project, "commands": commands},
+        dead=visit.service.history.dead_runners(),
         statuses=get_args(Status),
         projects=visit.browser.projects(),
         page=page,

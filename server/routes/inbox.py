@@ -1,10 +1,15 @@
-"""Open requests, and answering them."""
+"""What needs the owner: open requests and the rest, and answering or dismissing it."""
+
+from typing import Annotated
+
+from fastapi import Query
 
 from toedac.domain.requests import Verdict
 from toedac.projections.report import Report
+from toedac.projections.status.overview import Dismissal, Overview
 from toedac.rows import OpenRequest, Page
 from toedac.server.auth import CallersService
-from toedac.server.routes.common import PAGE, WRITE, After, Body, Limit, Values, routes
+from toedac.server.routes.common import PAGE, WRITE, After, Body, Limit, TaskId, Values, routes
 
 router = routes("inbox")
 
@@ -43,3 +48,20 @@ def answer(service: CallersService, request: str, word: NewAnswer) -> Report:
         request, word.verdict, word.fix, word.budget, word.text, word.instead, word.set, word.always
     )
     return service.tasks.go_on(answered, background=True) if word.go else answered
+
+
+@router.get("/status")
+def status(
+    service: CallersService,
+    since: Annotated[
+        str | None, Query(description="Bounds `finished`: a time, or a duration ago; 1d if absent.")
+    ] = None,
+) -> Overview:
+    """What needs the owner, what is running and what has finished."""
+    return service.status.overview(since)
+
+
+@router.post("/tasks/{task}/dismiss", dependencies=WRITE)
+def dismiss_task(service: CallersService, task: TaskId) -> Dismissal:
+    """Take it out of `needs_you`, until something new happens to it."""
+    return service.status.dismiss([task])[0]

@@ -82,11 +82,11 @@ def test_every_point_of_a_family_has_a_page_and_bad_addresses_are_explained(proj
 
         found = said(client.get("/?q=ship+THE"))
         assert "Do the job" in found and "Ship the part" in found and "Something" not in found
-        assert "Do the job" not in said(client.get("/?status=completed"))
+        assert "Do the job" not in said(client.get("/threads?status=completed"))
         for path, status, cause in [
-            ("/?project=other&status=failed&q=%00", 200, "No task matches"),
-            ("/?page=2", 200, "The list ends before page 2"),
-            ("/?page=0", 422, "greater than or equal to 1"),
+            ("/threads?project=other&status=failed&q=%00", 200, "No task matches"),
+            ("/threads?page=2", 200, "The list ends before page 2"),
+            ("/threads?page=0", 422, "greater than or equal to 1"),
             ("/tasks/nope%00", 404, "there is no task"),
             (f"{task}?at=9999", 400, f"its versions are 1 to {report['version']}"),
             (f"{task}?at=soon", 400, "a version or a time"),
@@ -113,6 +113,24 @@ def test_an_outside_agents_steps_are_drawn_as_its_word(project):
         page = said(signed_in(served).get(f"/tasks/{task}?action=tidy"))
     assert "as the agent reported them 2 pending" in page and "Needs write" in page
     assert "Let it go on" not in page
+
+
+@pytest.mark.slow
+def test_the_first_page_and_the_api_show_what_needs_the_owner_who_alone_dismisses_it(project):
+    asks = project.run(ASKS, code=3)
+    project.toedac("run", project.task("kill -9 $PPID", goal="Be cut off"), code=-9)
+    dead = project.latest()["id"]
+    with serving(project) as served:
+        owner, approver = signed_in(served), served.api("approver")
+        first = owner.get("/")
+        assert f"toedac resume {dead[:8]}" in said(first)
+        assert f'action="/inbox/{asks["requests"][0]["id"]}"' in first.text
+        assert "Be cut off runner dead" in said(owner.get("/threads"))
+        assert "runner dead Let it go on" in said(owner.get(f"/tasks/{dead}"))
+        assert approver.get("/status").json() == project.json("status")
+        assert approver.post(f"/tasks/{dead}/dismiss").status_code == 403
+        assert served.api("owner").post(f"/tasks/{dead}/dismiss").json()["kind"] == "dead_runner"
+        assert "Nothing needs you" in said(owner.post(f"/dismiss/{asks['id']}"))
 
 
 def test_threads_come_in_pages(project, log):

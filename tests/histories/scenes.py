@@ -134,7 +134,7 @@ def children(place):
 
 @scene
 def interruptions(place):
-    """A crash that takes a service along, a pause, a cancel with its undo, and a dead end."""
+    """A crash that takes a service along, a pause, a cancel with its undo, and a dismissal."""
     serving = "echo $$ > pid; exec sleep 600"
     service = {"run": serving, "service": True, "expect": [{"file": "pid", "within": "10s"}]}
     crash = {"run": "test -e crashed || { touch crashed; kill -9 $(cat pid) $PPID; }"}
@@ -143,7 +143,8 @@ def interruptions(place):
     report = place.json("resume", code=3)
     place.toedac("cancel", report["id"])
     place.run(f"toedac pause $TOEDAC_TASK > /dev/null; {WAITS}", code=130)
-    place.run("echo 'permission denied'; false", recovery={"escalate": "fail"}, code=1)
+    failed = place.run("echo 'permission denied'; false", recovery={"escalate": "fail"}, code=1)
+    place.toedac("dismiss", failed["id"])
     place.run("true", review=["plan"], code=3)
 
 

@@ -2,6 +2,7 @@
 // live updates and local times.
 
 const POLL_MS = 1000;
+const STALE_MS = 10_000;
 const $ = (selector) => document.querySelector(selector);
 
 function localiseTimes(root) {
@@ -114,7 +115,10 @@ async function work() {
 // A half-written answer outlasts a look at a point at which its request is not shown.
 const drafts = new Map();
 
+let drawn = Date.now();
+
 function adopt(page, live) {
+  drawn = Date.now();
   const point = $("#slider")?.getAttribute("value");
   localiseTimes(page);
   document.title = page.title;
@@ -219,7 +223,9 @@ async function poll() {
       const usable = response.ok && !response.redirected;
       $("#offline").hidden = usable;
       const grown = usable && (await response.text()) !== position;
-      if (grown && !loading && !dragging) await show(location.href, true);
+      // A runner or a worker can die without an event.
+      const aged = usable && Date.now() - drawn > STALE_MS && $("[data-ages], .badge.running");
+      if ((grown || aged) && !loading && !dragging) await show(location.href, true);
       else if (usable && $("#output")) await refreshOutput($("#output"));
     } catch {
       $("#offline").hidden = false;

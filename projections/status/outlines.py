@@ -1,0 +1,112 @@
+"""For each task, the few facts from which `status` tells how it stands without replaying it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import AwareDatetime, Field
+
+from toedac.domain import events as ev
+from toedac.domain.base import Model
+from toedac.domain.changes import ChangedFiles
+from toedac.domain.work import Process
+from toedac.projections.status.queries import SQL
+from toedac.storage.database import Cursor
+from toedac.storage.follower import Logged
+
+# After one of these in a family, what was dismissed there is shown again.
+_NEWS = (
+    *(ev.SessionStarted, ev.Suspended, ev.Stopping, ev.Ended, ev.Submitted, ev.Amended),
+    *(ev.RequestOpened, ev.RequestAnswered, ev.UndoFinished, ev.AgentActed, ev.AgentHandled),
+)
+_FACTS = (ev.TaskCreated, ev.FailureRecorded, ev.TargetChecked, ev.FilesReverted, ev.Dismissed)
+
+
+class Outline(Model):
+    runner: Process | None = None
+    """Of the session that has not ended."""
+    wakes: AwareDatetime | None = None
+    awaits: str | None = None
+    """The latest word that no session has acted on: "answered", "amended" or "stopping"."""
+    error: str | None = None
+    """The headline of the latest failure."""
+    verdict: str | None = None
+    """Why it failed, for people."""
+    unmet: dict[str, str] = Field(default_factory=dict)
+    """What the latest target check found of the criteria that it did not prove."""
+    protected: tuple[str, ...] = ()
+    doubtful: tuple[str, ...] = ()
+    unproven: int = 0
+    """How many sessions running have ended for want of evidence."""
+    failed_undos: tuple[str, ...] = ()
+    changes: ChangedFiles | None = None
+    dismissed: str | None = None
+    """The kind of need that the owner has waved away."""
+
+
+def project_outlines(cursor: Cursor, batch: Sequence[Logged]) -> None:
+    records = [record for _, record in batch if isinstance(record.data, (*_NEWS, *_FACTS))]
+    if not records:
+        return
+    parents = {r.stream: r.data.parent for r in records if isinstance(r.data, ev.TaskCreated)}
+    named = {*(record.stream for record in records), *filter(None, parents.values())}
+    rows = cursor.execute(SQL["outlines"], [list(named)]).fetchall()
+    roots, ended = ({row["task"]: row[key] for row in rows} for key in ("root", "ended"))
+    outlines = {row["task"]: Outline.model_validate(row["facts"]) for row in rows}
+    for record in records:
+        task, event = record.stream, record.data
+        if isinstance(event, ev.TaskCreated):
+            roots[task], outlines[task] = roots.get(event.parent, task), Outline()
+        if isinstance(event, ev.Ended):
+            ended[task] = record.at
+        outlines[task] = outlines[task].model_copy(update=_after(outlines[task], event))
+        if isinstance(event, _NEWS) and outlines[root := roots[task]].dismissed:
+            outlines[root] = outlines[root].model_copy(update={"dismissed": None})
+    cursor.executemany(
+        SQL["keep_outline"],
+        [
+            (task, roots[task], ended.get(task), outline.model_dump_json(exclude_defaults=True))
+            for task, outline in outlines.items()
+        ],
+    )
+
+
+def _after(outline: Outline, event: ev.Event) -> dict[str, Any]:
+    match event:
+        case ev.SessionStarted():
+            return {"runner": event.runner, "wakes": None}
+        case ev.Suspended() | ev.Ended():
+            return _at_rest(outline, event)
+        case ev.RequestAnswered():
+            return {"awaits": "answered"}
+        case ev.Amended():
+            return {"awaits": "amended", "unproven": 0}
+        case ev.Stopping():
+            return {"awaits": "stopping", "verdict": event.detail}
+        case ev.FailureRecorded():
+            return {"error": event.failure.headline}
+        case ev.TargetChecked():
+            return {
+                "unmet": {
+                    name: r.detail or "" for name, r in event.results.items() if not r.proven
+                },
+                "protected": event.protected_changes,
+                "doubtful": event.doubtful_changes,
+            }
+        case ev.UndoFinished() if event.exit_code != 0:
+            return {"failed_undos": (*outline.failed_undos, event.action)}
+        case ev.FilesReverted() if changes := outline.changes:
+            reverted = tuple(sorted({*changes.reverted, *event.paths}))
+            return {"changes": changes.model_copy(update={"reverted": reverted})}
+        case ev.Dismissed():
+            return {"dismissed": event.need}
+    return {}
+
+
+def _at_rest(outline: Outline, event: ev.Suspended | ev.Ended) -> dict[str, Any]:
+    return {
+        "runner": None,
+        "awaits": None,
+        "wakes": event.until if isinstance(event, ev.Suspended) else None,
+        "unproven": outline.unproven + 1 if event.status == "insufficient_evidence" else 0,
+        "changes": event.files.changes if event.files else outline.changes,
+    }
