@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from toedac.domain.text import clean
-from toedac.execution.worktrees import root_of, shared_by_worktree
+from toedac.execution.worktrees import shared_by_worktree
+from toedac.experience.checkouts import root_of
 
 
 def project_name(folder: Path) -> str:

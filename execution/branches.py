@@ -15,7 +15,7 @@ from toedac.execution.git import NoAnswer, git
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Vault
 from toedac.execution.workspace import CACHES, is_own
-from toedac.execution.worktrees import root_of
+from toedac.experience.checkouts import root_of
 
 _SECONDS = 1800
 _LARGEST_READ = 2**24

@@ -14,6 +14,7 @@ from pathspec import PathSpec
 
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.patterns import compiled
+from toedac.experience.checkouts import root_of
 
 
 class Ignores(Protocol):
@@ -25,21 +26,22 @@ class Ignores(Protocol):
 def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list[str]) -> Ignores:
     """The rules within a folder. ``outer`` are those around it, and None for the workspace."""
     folder = workspace / prefix
-    places = (folder,) if outer else (real := Path(os.path.realpath(folder)), *real.parents)
-    root = next((place for place in places if os.path.lexists(place / ".git")), None)
+    place = folder if outer else Path(os.path.realpath(folder))
+    # Within the workspace, only a repository of the folder's own brings new rules.
+    root = root_of(place) if not outer or os.path.lexists(place / ".git") else None
     if root is None:
         return (outer or _Files(workspace)).entering(prefix)
     try:
         repository = _Repository(workspace, prefix, root)
         # A scratch folder that a repository ignores as a whole is no part of it.
-        if root == places[0] or repository.has_files or not repository.ignored_among(["."]):
+        if root == place or repository.has_files or not repository.ignored_among(["."]):
             return repository
     except NoAnswer as error:
         if isinstance(outer, _Repository) and outer.lists_under(prefix):
             return outer  # That .git is no repository.
         doubts.append(f"git cannot say what {root} ignores, so its ignore files were read: {error}")
     inherited = outer.rules if isinstance(outer, _Files) else ()
-    return _Files(workspace, (*inherited, *_rules_above(places[0], prefix, root))).entering(prefix)
+    return _Files(workspace, (*inherited, *_rules_above(place, prefix, root))).entering(prefix)
 
 
 class _Repository:

@@ -4,10 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-
-def root_of(folder: Path) -> Path | None:
-    """Of the nearest checkout that holds the folder."""
-    return next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)  # noqa: PTH110
+from toedac.experience.checkouts import root_of
 
 
 def own_worktrees(home: Path) -> Path:

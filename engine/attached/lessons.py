@@ -12,7 +12,7 @@ from toedac.domain.events import FailureRecorded, FixLearnt
 from toedac.domain.failures import Remedy
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
-from toedac.execution.worktrees import root_of
+from toedac.experience.checkouts import root_of
 from toedac.experience.exchange.mining import MOST_CHANGES, may_fix
 from toedac.projections.views import Row, Views
 

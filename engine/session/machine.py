@@ -20,7 +20,7 @@ from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
-from toedac.execution.worktrees import root_of
+from toedac.experience.checkouts import root_of
 
 
 @dataclass

@@ -11,6 +11,7 @@ from typing import Any
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.guard.tools import tool_for
 from toedac.execution.guard.tree import Tree
+from toedac.experience.checkouts import root_of
 from toedac.experience.manifests import files
 from toedac.experience.remedies.reading import text_of
 from toedac.storage.blobs import digest
@@ -61,9 +62,8 @@ def essence(path: Path, tree: Tree, scripts: Collection[str]) -> str | None:
 
 def exclusions(folder: Path) -> str:
     """A hash of the rules in git's own list of files to ignore, which no manifest holds."""
-    root = next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), None)
     with suppress(NoAnswer):
-        if root:
+        if root := root_of(folder):
             place = git(root, folder, folder, "rev-parse", "--git-path", "info/exclude")
             text = text_of(folder / os.fsdecode(place).removesuffix("\n"))
             rules = re.findall(r"(?m)^[^#\s].*", text)

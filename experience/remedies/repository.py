@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from toedac.experience.checkouts import root_of
 from toedac.experience.remedies.reading import bytes_of, text_of
 
 _MOST_INDEX_BYTES = 64 * 2**20
@@ -20,11 +21,10 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        for top in (folder, *folder.parents):
-            if os.path.lexists(top / ".git"):
-                link = text_of(top / ".git").removeprefix("gitdir:").strip()
-                return cls(top, top / (link or ".git"))
-        return None
+        if (top := root_of(folder)) is None:
+            return None
+        link = text_of(top / ".git").removeprefix("gitdir:").strip()
+        return cls(top, top / (link or ".git"))
 
     @cached_property
     def common(self) -> Path:
