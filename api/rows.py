@@ -43,20 +43,6 @@ class TaskSummary(_Row):
     """Whether its session has lost its runner, whatever `status` says."""
 
 
-class ThreadSummary(_Row):
-    """One line of work."""
-
-    id: str
-    title: str
-    project: str
-    status: Status
-    """That of its latest task."""
-    tasks: list[str]
-    """Without their children, the oldest first."""
-    unfinished: str | None
-    updated: AwareDatetime
-
-
 class OpenRequest(_Row):
     """A question that waits for an answer."""
 

@@ -8,7 +8,7 @@ from toedac.cli.story import Story
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, shorten
 from toedac.projections.lines import Line, Selection
-from toedac.rows import ThreadSummary
+from toedac.projections.threads import ThreadSummary
 from toedac.service.history import HistoryService
 
 Parts = Iterable[tuple[str, Iterator[list[Line]]]]

@@ -41,7 +41,7 @@ class ThreadCriterion(Model):
     """What it runs or reads."""
 
 
-class ThreadReport(Model):
+class ThreadSummary(Model):
     """One line of work."""
 
     id: str
@@ -58,6 +58,11 @@ class ThreadReport(Model):
     """The latest of them that has not ended."""
     updated: AwareDatetime
     """The time of their last event."""
+
+
+class ThreadReport(ThreadSummary):
+    """A thread, with its tasks and what they have proven."""
+
     workspace: str
     """The folder in which it goes on."""
     history: tuple[ThreadTask, ...]

@@ -20,7 +20,8 @@ from toedac.projections.lines import Line, Selection, TimelineEntry, in_full
 from toedac.projections.live import AgentOutput
 from toedac.projections.points import read_point, resolve
 from toedac.projections.report import Report
-from toedac.rows import EvidenceItem, OpenRequest, Page, TaskSummary, ThreadSummary
+from toedac.projections.threads import ThreadSummary
+from toedac.rows import EvidenceItem, OpenRequest, Page, TaskSummary
 from toedac.service.base import Part, Point
 
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from toedac.projections.lines import Selection, TimelineEntry
 from toedac.projections.live import AgentOutput
 from toedac.projections.points import moment
 from toedac.projections.report import Report
-from toedac.projections.threads import ThreadReport
-from toedac.rows import EvidenceItem, Page, TaskSummary, ThreadSummary
+from toedac.projections.threads import ThreadReport, ThreadSummary
+from toedac.rows import EvidenceItem, Page, TaskSummary
 from toedac.server.auth import CallersService
 from toedac.server.media import MEDIA_TYPES, inert
 from toedac.server.routes.common import PAGE, After, Limit, TaskId, routes
