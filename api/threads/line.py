@@ -27,12 +27,13 @@ class LineOfWork:
 
 
 def line_of_work(log: Log, roots: list[str], named: str | None = None) -> LineOfWork:
-    """It goes on in the folder of the task that is ``named``, or of the latest that is no fork."""
+    """It goes on where the ``named`` task's work is now, or that of the latest that is no fork."""
     imported = [task for task in roots if log.is_imported(task)]
     states = {task: log.load(task).state for task in roots if task not in imported}
     latest_first = list(states.values())[::-1]
     start = states.get(named or "") or next((s for s in latest_first if not s.origin), None)
-    folders = {state.workspace for state in ([start] if start else latest_first[:1])}
+    starts = [_successor(start, states)] if start else latest_first[:1]
+    folders = {state.workspace for state in starts}
     tasks, elsewhere = [], []
     for state in latest_first:
         if state.workspace not in folders:
@@ -43,6 +44,16 @@ def line_of_work(log: Log, roots: list[str], named: str | None = None) -> LineOf
         folders.update(states[task].workspace for task in before if task and task in states)
         folders.update(state.left)
     return LineOfWork(tasks[::-1], elsewhere[::-1], imported)
+
+
+def _successor(start: TaskState, states: dict[str, TaskState]) -> TaskState:
+    """Follow-ups may have taken the work elsewhere, with `--worktree` or `--workspace`."""
+    ordered = list(states)
+    for state in (states[task] for task in ordered[ordered.index(start.id) + 1 :]):
+        before = states.get(state.heritage.follows) if state.heritage else None
+        if before and not state.origin and before.workspace == start.workspace:
+            start = state
+    return start
 
 
 def is_reverted(state: TaskState) -> bool:
