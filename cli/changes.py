@@ -1,5 +1,7 @@
 """What a task has changed, for people."""
 
+from pathlib import Path
+
 from toedac.cli.output import say
 from toedac.domain.text import SHORT_ID, at_most, one_line
 from toedac.projections.report import Report
@@ -10,6 +12,10 @@ _NAMED = {"deleted": 20, "changed": 10, "added": 10, "reverted": 10}
 def print_changes(report: Report) -> None:
     _print_files(report)
     if not (worktree := report.worktree):
+        return
+    if not Path(worktree.folder).is_dir():
+        work = f"committed {worktree.commit[:12]}" if worktree.commit else "worked"
+        say(f"\nIt {work} on the branch {worktree.branch}. The worktree is gone.", "dim")
         return
     say(f"\n{worktree.summary}")
     if worktree.merge:

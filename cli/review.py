@@ -33,7 +33,7 @@ def print_patch(task: str, json: bool) -> None:
     for path, why in found.left_out.items():
         notice(f"not in the patch: {one_line(path)}: {why}")
     if not found.changes.kinds:
-        notice("the task has changed no file")
+        notice("the patch is empty, since no changed file is recorded")
 
 
 @commands.command()

@@ -91,6 +91,8 @@ def _what_it_lacks(creation: CreateTask, checkout: Path) -> Iterator[str]:
     read = {creation.source, *(child.source for child in creation.library.values())}
     if names := [path for path in uncommitted if pack_path(str(checkout / path)) not in read]:
         yield f"your uncommitted changes are not in the worktree: {_some(names)}"
+        if creation.heritage:
+            yield "earlier work of this thread that you have not committed is missing there too"
     if ignored:
         yield f"the worktree lacks what git ignores, unless the task makes it: {_some(ignored)}"
     if (checkout / ".gitmodules").exists():

@@ -101,7 +101,10 @@ class ReviewService(ControlService):
             if is_for_workers(task) and not is_waiting(log, task):
                 raise Refused(f"a worker may start it at any moment; {pause} holds it back")
         if not has_workspace(state):
-            raise BadInput(f"the workspace of task {short} is gone: {state.workspace}")
+            raise BadInput(
+                f"the workspace of task {short} is gone: {state.workspace}; wherever its work is "
+                f"now, `toedac diff {short} | git apply -R` takes it back"
+            )
 
 
 def _place(file: ChangedFile) -> Path:

@@ -93,7 +93,7 @@ def test_a_worktree_leaves_the_checkout_alone_and_commits_on_completion(project,
     assert "not in the worktree: shared.txt" in told.stderr and "The work is in" in told.stdout
     part.answer(part.show(part.latest()["id"]), "--approve")
     done = part.json("resume")
-    branch = done["worktree"]["branch"]
+    first, branch = done["id"], done["worktree"]["branch"]
     assert checkout() == before and done["project"] == "work"
     shown = git(project.folder, "show", branch)
     evidence = done["criteria"][0]["evidence"][0][:12]
@@ -111,6 +111,13 @@ def test_a_worktree_leaves_the_checkout_alone_and_commits_on_completion(project,
         subprocess.run(done["worktree"][command], shell=True, cwd=project.folder, check=True)
     assert part.exists("copy.txt") and part.exists("True") and part.exists("False")
     assert not Path(done["workspace"]).exists()
+    assert "git merge" not in part.toedac("show", done["id"]).stdout
+
+    # The thread moves to the checkout, and its first task's id still names all of it.
+    back = part.task("touch back", criteria=[{"id": "back", "file": "back"}], name="next.json")
+    part.json("continue", done["id"], back, "--workspace", ".")
+    broken = part.json("continue", first, part.task("rm back", name="next.json"), code=None)
+    assert broken["missing_evidence"] == ["back"]
 
 
 def test_the_patch_and_a_revert_over_http_and_in_the_console(project):
