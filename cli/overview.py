@@ -43,7 +43,8 @@ def print_overview(overview: Overview, since: str | None, everything: bool) -> N
 def _print_need(need: Need, others: int, columns: int) -> None:
     colour = "red" if need.kind in _GRAVE else "yellow"
     _print_heading(need, in_words(need.kind).ljust(columns), colour)
-    _print_below(need.why + f"; {count(others, 'more task')} likewise" * bool(others))
+    why = need.why.removeprefix(f"{need.kind}: ")
+    _print_below(why + f"; {count(others, 'more task')} likewise" * bool(others))
     _print_below(_files(need), "dim")
     say(_INDENT + need.next, "cyan")
 

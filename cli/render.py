@@ -139,7 +139,9 @@ def _print_next_steps(report: Report) -> None:
         print_request(request.model_dump() | {"offer": request.offer})
     short = report.id[:SHORT_ID]
     if report.runner_dead:
-        say(f"\n`toedac status` has the command that takes task {short} on from here.", "dim")
+        taken = "A worker" if report.queue else f"`toedac resume {short}`"
+        way_on = "" if report.command else f"{taken} takes it over; "
+        say(f"\n{way_on}`toedac cancel {short}` ends it.", "dim")
     elif report.reason == "awaiting_agent":
         say(
             f"\nAn outside agent can now drive task {short}; `toedac resume {short}` checks it.",

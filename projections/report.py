@@ -164,6 +164,8 @@ class Report(Model):
     """The files that it has added, changed and deleted; null if they were not recorded."""
     actions: tuple[ActionReport, ...]
     """The plan."""
+    command: bool
+    """Whether it is a command of `exec`."""
     outside: bool
     """Whether an outside agent drives it."""
     queue: str | None
@@ -231,6 +233,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         doubtful_changes=state.last_check.doubtful_changes if state.last_check else (),
         changes=None if state.attached else state.trail.reported,
         actions=actions,
+        command=state.attached is not None,
         outside=state.spec.outside,
         queue=state.queue,
         failures=tuple(

@@ -7,13 +7,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from toedac.domain.changes import ChangedFiles
-from toedac.domain.checkpoint import listed
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.text import SHORT_ID, at_most, count, shorten
 from toedac.domain.trace import AWAITING_AGENT
 from toedac.projections.narrate.phrases import in_words
 from toedac.projections.status.families import Family, Member
-from toedac.projections.status.outlines import Outline
+from toedac.projections.status.outlines import paths_of
 from toedac.projections.status.overview import NeedKind
 
 _NAMED, _LONGEST = 3, 1000
@@ -53,7 +52,11 @@ def matter(family: Family, around: Circumstances) -> Matter | None:
     if root.attached:
         return _of_command(root, around)
     found, undo = _dead_runner(family, around) or _request(family), _failed_undo(family)
-    found = found or ((undo or _failure(root)) if root.ended else _resting(family, around)) or undo
+    found = (
+        found
+        or ((undo or _failure(root) or _doubt(root)) if root.ended else _resting(family, around))
+        or undo
+    )
     if found and undo and found is not undo:
         found = found._replace(why=f"{found.why}; also, {undo.why}")
     runs_here = found and not (root.queue or found.next == _on("dismiss", root))
@@ -132,6 +135,13 @@ def _failure(task: Member) -> Matter | None:
     return Matter("failed", ending(task), _on("dismiss", task)) if task.unmended else None
 
 
+def _doubt(task: Member) -> Matter | None:
+    if not (deleted := task.facts.deleted_checks):
+        return None
+    why = f"it completed, but deleted {_named(deleted)}, on which a check may rest"
+    return Matter("doubtful", f"{why}; see `{_on('diff', task)}`", _on("dismiss", task))
+
+
 def _resting(family: Family, around: Circumstances) -> Matter | None:
     root = family.root
     if any(member.facts.runner for member in family.members) or root.reason == AWAITING_AGENT:
@@ -166,11 +176,12 @@ def _unserved(queue: str, around: Circumstances, lead: str = "") -> Matter | Non
 def _unproven(task: Member, around: Circumstances) -> Matter:
     facts = task.facts
     if facts.protected:
-        why = f"protected files changed: {_named(facts.protected)}"
+        why = f"unproven: protected files changed: {_named(facts.protected)}"
     else:
         unmet = [f"{name} ({shorten(d, 120)})" if d else name for name, d in facts.unmet.items()]
-        why = f"{'no more progress; ' * (task.reason == 'plateau')}not met: {_named(unmet)}"
-    changes, paths = facts.changes or ChangedFiles(), _protected_paths(facts)
+        why = f"unproven: no evidence for {_named(unmet)}"
+        why += "; its rounds have stopped improving" * (task.reason == "plateau")
+    changes, paths = facts.changes or ChangedFiles(), paths_of(facts.protected, facts.changes)
     if paths and set(paths) <= set(changes.reverted):
         return _to_resume("unproven", f"{why}; you have put them back, so check again", task)
     if paths and around.is_here(task.workspace):
@@ -186,14 +197,6 @@ def _unproven(task: Member, around: Circumstances) -> Matter:
     return Matter("unproven", why, _on("dismiss", task))
 
 
-def _protected_paths(facts: Outline) -> list[str]:
-    """Those of the task's own changes. A target check names files as `listed` does."""
-    kinds = facts.changes.kinds if facts.changes and facts.protected else {}
-    changed = {path: kind for kind, paths in kinds.items() if kind != "reverted" for path in paths}
-    told = zip(changed, listed(changed), strict=True)
-    return [path for path, name in told if name in facts.protected]
-
-
 def _named(items: tuple[str, ...] | list[str]) -> str:
     return ", ".join(at_most(_NAMED, items))
 
@@ -202,7 +205,7 @@ def ending(task: Member) -> str:
     facts = task.facts
     if task.status == "completed":
         doubt = f", but a check may rest on {_named(facts.doubtful)}" if facts.doubtful else ""
-        return f"completed{doubt}"
+        return "completed" + (f" on the branch {facts.branch}" if facts.branch else "") + doubt
     if task.status == "cancelled":
         return "was cancelled"
     # A command's verdict says only why it was not healed.

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field
 from toedac.domain import events as ev
 from toedac.domain.base import Model
 from toedac.domain.changes import ChangedFiles
+from toedac.domain.checkpoint import listed
 from toedac.domain.work import Process
 from toedac.projections.status.queries import SQL
 from toedac.storage.database import Cursor
@@ -35,10 +36,14 @@ class Outline(Model):
     """What the latest target check found of the criteria that it did not prove."""
     protected: tuple[str, ...] = ()
     doubtful: tuple[str, ...] = ()
+    deleted_checks: tuple[str, ...] = ()
+    """The doubtful files that a completed task has deleted, until they are put back."""
     unproven: int = 0
     """How many sessions running have ended for want of evidence."""
     failed_undos: tuple[str, ...] = ()
     changes: ChangedFiles | None = None
+    branch: str | None = None
+    """Its own, if it works in a worktree."""
     dismissed: str | None = None
     """The kind of need that the owner has waved away."""
 
@@ -72,6 +77,8 @@ def project_outlines(cursor: Cursor, batch: Sequence[Logged]) -> None:
 
 def _after(outline: Outline, event: ev.Event) -> dict[str, Any]:
     match event:
+        case ev.TaskCreated() if event.worktree:
+            return {"branch": event.worktree.branch}
         case ev.SessionStarted():
             return {"runner": event.runner, "wakes": None}
         case ev.Suspended() | ev.Ended():
@@ -96,17 +103,31 @@ def _after(outline: Outline, event: ev.Event) -> dict[str, Any]:
             return {"failed_undos": (*outline.failed_undos, event.action)}
         case ev.FilesReverted() if changes := outline.changes:
             reverted = tuple(sorted({*changes.reverted, *event.paths}))
-            return {"changes": changes.model_copy(update={"reverted": reverted})}
+            return {
+                "changes": changes.model_copy(update={"reverted": reverted}),
+                "deleted_checks": tuple(p for p in outline.deleted_checks if p not in reverted),
+            }
         case ev.Dismissed():
             return {"dismissed": event.need}
     return {}
 
 
 def _at_rest(outline: Outline, event: ev.Suspended | ev.Ended) -> dict[str, Any]:
+    changes = event.files.changes if event.files else outline.changes
+    doubts = paths_of(outline.doubtful, changes) if event.status == "completed" else {}
     return {
         "runner": None,
         "awaits": None,
         "wakes": event.until if isinstance(event, ev.Suspended) else None,
         "unproven": outline.unproven + 1 if event.status == "insufficient_evidence" else 0,
-        "changes": event.files.changes if event.files else outline.changes,
+        "changes": changes,
+        "deleted_checks": tuple(path for path, kind in doubts.items() if kind == "deleted"),
     }
+
+
+def paths_of(named: Sequence[str], changes: ChangedFiles | None) -> dict[str, str]:
+    """Those of a task's changes that a target check has named, with what was done to each."""
+    kinds = changes.kinds if changes and named else {}
+    done = {path: kind for kind, paths in kinds.items() if kind != "reverted" for path in paths}
+    told = zip(done, listed(done), strict=True)
+    return {path: done[path] for path, name in told if name in named}

@@ -13,6 +13,7 @@ NeedKind = Literal[
     "failed_undo",
     "request",
     "unproven",
+    "doubtful",
     "answered",
     "failed",
     "no_worker",

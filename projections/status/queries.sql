@@ -43,6 +43,7 @@ WITH unmended AS (
 ), wanted (id) AS (
     SELECT task FROM toedac.outlines WHERE task = root AND (ended IS NULL OR ended >= %(since)s)
     UNION SELECT id FROM unmended
+    UNION SELECT root FROM toedac.outlines WHERE facts ? 'deleted_checks' AND task = root
     UNION SELECT unnest(ARRAY[task, root]) FROM notable
 )
 SELECT t.id, o.root, t.thread, t.project, t.workspace, t.goal, t.status, t.reason, t.phase,

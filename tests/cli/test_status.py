@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -104,6 +105,19 @@ def test_the_next_of_every_other_kind_moves_it_on(project):
     assert "checked 2 times" in follow(project, unproven.id).why
     assert [follow(project, task) for task in kinds] == [None] * len(kinds)
     assert {client.show(each.id).status for each in (answered, queued, paused)} == {"completed"}
+
+
+def test_a_task_that_completes_by_deleting_one_of_the_tests_needs_the_owner(project):
+    case = "import unittest\nclass Case(unittest.TestCase):\n    def test(self): assert {}\n"
+    project.write("test_cart.py", case.format(False))
+    project.write("test_home.py", case.format(True))
+    criteria = [{"id": "tests", "run": f"{sys.executable} -B -m unittest"}]
+    done = run(project, criteria=criteria, agent={"command": "rm test_cart.py"})
+    [need] = project.client().status(since="0s").needs_you
+    assert (need.status, need.next) == ("completed", f"toedac dismiss {done.id[:8]}")
+    assert "deleted test_cart.py" in need.why
+    project.client().revert(done.id)
+    assert needs(project) == {}
 
 
 def test_a_dismissal_lasts_until_there_is_news_and_nothing_ages_out(project):
