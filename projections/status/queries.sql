@@ -32,27 +32,26 @@ WITH unmended AS (
             AND NOT EXISTS (SELECT FROM toedac.imported i WHERE i.task = later.id)
       ) END
 ), asking AS (
-    SELECT task, jsonb_agg(to_jsonb(r) ORDER BY position) AS requests
-    FROM (
-        SELECT id, position, task, kind, reason, question, offer, said
-        FROM toedac.requests WHERE closed IS NULL
-    ) r GROUP BY task
-), notable AS (
-    SELECT task, root FROM toedac.outlines WHERE facts ?| '{runner,failed_undos}'
-    UNION SELECT task, root FROM toedac.outlines JOIN asking USING (task)
-), wanted (id) AS (
-    SELECT task FROM toedac.outlines WHERE task = root AND (ended IS NULL OR ended >= %(since)s)
-    UNION SELECT id FROM unmended
-    UNION SELECT root FROM toedac.outlines WHERE facts ? 'deleted_checks' AND task = root
-    UNION SELECT unnest(ARRAY[task, root]) FROM notable
+    SELECT id, position, task, root, kind, reason, question, offer, said
+    FROM toedac.requests JOIN toedac.outlines USING (task) WHERE closed IS NULL
+), reasons (id, unmended, request) AS (
+    -- Grouped and not joined: the planner expects few of each, and would loop over them.
+    SELECT id, true, NULL::jsonb FROM unmended
+    UNION ALL SELECT task, false, to_jsonb(asking) FROM asking
+    UNION ALL SELECT root, false, NULL FROM asking
+    UNION ALL SELECT unnest(ARRAY[task, root]), false, NULL FROM toedac.outlines
+    WHERE facts ?| '{runner,failed_undos}'
+    UNION ALL SELECT task, false, NULL FROM toedac.outlines
+    WHERE task = root AND (ended IS NULL OR ended >= %(since)s OR facts ? 'deleted_checks')
+), wanted AS (
+    SELECT id, bool_or(unmended) AS unmended,
+           coalesce(jsonb_agg(request) FILTER (WHERE request IS NOT NULL), '[]') AS requests
+    FROM reasons GROUP BY id
 )
 SELECT t.id, o.root, t.thread, t.project, t.workspace, t.goal, t.status, t.reason, t.phase,
-       t.version, t.updated, t.attached, o.ended, o.facts, q.queue,
-       coalesce(asking.requests, '[]') AS requests, unmended.id IS NOT NULL AS unmended
+       t.version, t.updated, t.attached, o.ended, o.facts, wanted.requests, wanted.unmended,
+       (SELECT queue FROM toedac.queued WHERE task = t.id)
 FROM wanted JOIN toedac.tasks t USING (id) JOIN toedac.outlines o ON o.task = t.id
-LEFT JOIN toedac.queued q ON q.task = t.id
-LEFT JOIN asking ON asking.task = t.id
-LEFT JOIN unmended ON unmended.id = t.id
 WHERE NOT EXISTS (SELECT FROM toedac.imported i WHERE i.task = t.id)
 ORDER BY t.position;
 

@@ -7,7 +7,6 @@ CREATE TABLE toedac.outlines (
 );
 CREATE INDEX ON toedac.outlines (ended);
 CREATE INDEX ON toedac.outlines (root) WHERE facts ?| '{runner,failed_undos}';
-CREATE INDEX ON toedac.outlines (task) WHERE facts ? 'deleted_checks';
 CREATE INDEX ON toedac.tasks (thread);
 ALTER TABLE toedac.requests ADD said text;
 

@@ -154,7 +154,7 @@ def test_the_keyboard_alone_replays_and_answers(browser, project):
 def test_live_updates_leave_the_point_the_focus_and_typed_text(browser, project):
     gates = [f"until test -e {name}; do sleep 0.05; done" for name in ("one", "two")]
     with console(browser, project) as page:
-        expect(page.get_by_text("No tasks yet")).to_be_visible()
+        expect(page.get_by_text("Nothing needs you")).to_be_visible()
         runner = project.start("run", project.task(*gates, PUBLISH))
         page.get_by_role("link", name="Do the job").click()
         expect(page.get_by_label("a: running")).to_be_visible()

@@ -22,6 +22,7 @@ WRITES = {
     "/driven/{task}/claim": (DRIVERS, {}),
     "/tasks/{task}/pause": ({"owner"}, None),
     "/tasks/{task}/resume": ({"owner"}, None),
+    "/tasks/{task}/dismiss": ({"owner"}, None),
     "/requests/{request}/answer": ({"approver", "owner"}, {"verdict": "approve"}),
     "/permissions/{permission}/revoke": ({"owner"}, None),
     "/tasks/{task}/cancel": ({"owner"}, None),
