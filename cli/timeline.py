@@ -43,7 +43,7 @@ def timeline(
     ] = None,
     session: Annotated[int | None, typer.Option(min=1, help="Only this session.")] = None,
     failures: Annotated[bool, typer.Option("--failures", help="Only what went wrong.")] = False,
-    text: Annotated[str | None, typer.Option(help="Only lines with this text.")] = None,
+    text: Annotated[str | None, typer.Option(help="Only lines with these words.")] = None,
     children: Annotated[
         bool | None,
         typer.Option(

@@ -43,6 +43,8 @@ class Example(Model):
     error: str
     outcome: Outcome
     similarity: float
+    failure_version: int | None = None
+    """The event that recorded the failure."""
 
 
 class Match(Model):

@@ -15,6 +15,7 @@ from toedac.domain.text import clean, shorten
 from toedac.domain.variables import concealed
 from toedac.domain.work import Actor
 from toedac.projections.queries import SQL
+from toedac.projections.searching import patterns
 from toedac.storage.log import Log
 
 TASK_EVENTS = {
@@ -86,7 +87,7 @@ class Selection(Model):
     failures: bool = False
     """Only what went wrong."""
     text: str | None = None
-    """With this in its subject or summary, in any case."""
+    """With these words in its subject or summary, in any case and order; "a phrase" as it is."""
 
     def parameters(self) -> dict[str, Any]:
         for phase in self.phases:
@@ -98,7 +99,7 @@ class Selection(Model):
             "phases": list(self.phases) or None,
             "types": [name for given in self.types for name in _types(given)] or None,
             "action": clean(self.action) if self.action else None,
-            "text": clean(self.text) if self.text else None,
+            "text": patterns(self.text or ""),
         }
 
 

@@ -5,10 +5,10 @@ DELETE FROM toedac.queued; DELETE FROM toedac.outlines;
 -- name: add_task
 INSERT INTO toedac.tasks (
     id, position, thread, parent, project, workspace, goal, status, phase, version, created,
-    updated, attached
+    updated, attached, folded
 ) VALUES (
     %(id)s, %(position)s, %(thread)s, %(parent)s, %(project)s, %(workspace)s, %(goal)s,
-    'pending', 'target', 1, %(at)s, %(at)s, %(attached)s
+    'pending', 'target', 1, %(at)s, %(at)s, %(attached)s, %(folded)s
 );
 
 -- name: standings
@@ -112,7 +112,7 @@ SELECT line.*, cardinality(path) AS depth, path FROM family, LATERAL (
       AND (%(phases)s::text[] IS NULL OR phase = ANY(%(phases)s))
       AND (%(types)s::text[] IS NULL OR type = ANY(%(types)s))
       AND (failed OR NOT %(failures)s)
-      AND (%(text)s::text IS NULL OR strpos(lower(subject || ' ' || summary), lower(%(text)s)) > 0)
+      AND folded LIKE ALL (%(text)s::text[])
       AND (%(action)s::text IS NULL OR starts_with(
           array_to_string(path || substr(step, strpos(step, ':') + 1), '/') || '/', %(action)s || '/'
       ))

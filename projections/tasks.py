@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from toedac.domain.events import Moved, TaskCreated, TaskTaken
 from toedac.domain.evolve import standing
 from toedac.projections.queries import SQL
+from toedac.projections.searching import folded
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
 
@@ -13,6 +14,7 @@ def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
     added = [
         event.model_dump(include={"thread", "parent", "project", "workspace", "attached"})
         | {"id": r.stream, "position": position, "at": r.at, "goal": event.spec.target.goal}
+        | {"folded": folded(event.spec.target.goal)}
         for position, r in batch
         if isinstance(event := r.data, TaskCreated)
     ]

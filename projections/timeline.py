@@ -6,6 +6,7 @@ from toedac.domain import events as ev
 from toedac.domain.phases import step_for
 from toedac.projections.narrate import narrate
 from toedac.projections.queries import SQL
+from toedac.projections.searching import folded
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
 
@@ -15,7 +16,9 @@ def project_timeline(cursor: Cursor, batch: Sequence[Logged]) -> None:
         for position, r in batch:
             child = r.data.child if isinstance(r.data, ev.AttemptStarted) else None
             place = (r.stream, r.version, position, r.at, r.type, r.phase, r.session)
-            copy.write_row((*place, *narrate(r), _step(r.data), child, _went_wrong(r.data)))
+            told = narrate(r)
+            found_by = _step(r.data), child, _went_wrong(r.data), folded(" ".join(told))
+            copy.write_row((*place, *told, *found_by))
 
 
 def _step(event: ev.Event) -> str | None:

@@ -1,9 +1,14 @@
 """Stored bytes as a response that no browser runs."""
 
+from urllib.parse import quote
+
 from fastapi import Response
+
+from toedac.projections.evidence import file_name
 
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 MEDIA_TYPES = ("text/plain", *_SIGNATURES.values(), "application/octet-stream")
+_EXTENSIONS = dict(zip(MEDIA_TYPES, (".txt", ".png", ".jpg", ".bin"), strict=True))
 
 
 def picture_type(content: bytes) -> str | None:
@@ -17,6 +22,14 @@ def inert(content: bytes) -> Response:
     if kind is None:
         headers["Content-Disposition"] = "attachment"
     return Response(content, 200, headers, kind or "application/octet-stream")
+
+
+def piece_of_evidence(task: str, label: str, content: bytes, download: bool = False) -> Response:
+    response = inert(content)
+    name = quote(file_name(task, label, _EXTENSIONS[str(response.media_type)]), safe="")
+    how = "attachment" if download else response.headers.get("Content-Disposition", "inline")
+    response.headers["Content-Disposition"] = f"{how}; filename*=UTF-8''{name}"
+    return response
 
 
 def _is_text(content: bytes) -> bool:

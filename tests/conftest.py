@@ -98,6 +98,17 @@ def log(database_url):
 @pytest.fixture
 def project(tmp_path, database_url):
     """A workspace with a database of its own, and no embedding model."""
+    yield from _project(tmp_path, database_url)
+
+
+@pytest.fixture(scope="module")
+def shared_project(tmp_path_factory, server_url, migrated):
+    """The same for all tests of a module."""
+    with new_database(server_url, migrated) as url:
+        yield from _project(tmp_path_factory.mktemp("shared"), url)
+
+
+def _project(tmp_path, database_url):
     project = Project(
         tmp_path / "work",
         TOEDAC_HOME=str(tmp_path / "home"),

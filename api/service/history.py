@@ -213,9 +213,9 @@ class HistoryService(Part):
         items = listing(self._app.log, self.find(task))[start:][: limit + 1]
         return _page([EvidenceItem(**item) for item in items], limit, lambda _: str(start + limit))
 
-    def piece(self, task: str, digest: str) -> tuple[EvidenceItem, bytes]:
+    def piece(self, task: str, digest: str, name: str | None = None) -> tuple[EvidenceItem, bytes]:
         """One piece of this task's evidence, as it was stored."""
-        item = find_blob(self._app.log, self.find(task), digest)
+        item = find_blob(self._app.log, self.find(task), digest, name)
         return EvidenceItem(**item), self._app.log.blobs.get(item["hash"])
 
     def inbox(self, after: str | None = None, limit: int = EVERYTHING) -> Page[OpenRequest]:

@@ -23,6 +23,7 @@ from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import CLOSE, SIMILAR
 
 _ELSEWHERE_SHARE = 0.4
+_AT_ALL = SIMILAR / 2
 _DISCREDITED, _JUST = 0.3, 1e-6
 
 
@@ -73,7 +74,20 @@ def rank(situation: Situation) -> list[Ranked]:
         elif way not in found:
             found[way] = _placed(candidate, similar[way], in_class[way], situation)
     every = [_vouched_for(each, situation) for each in found.values()]
-    return sorted(every, key=lambda each: (each.tier, -_standing(each, every, situation)))
+    return sorted(
+        every,
+        key=lambda each: (_is_a_last_resort(each), each.tier, -_standing(each, every, situation)),
+    )
+
+
+def _is_a_last_resort(ranked: Ranked) -> bool:
+    """What has only failed goes after whatever has worked on a failure that is at all alike."""
+    if ranked.tier <= Tier.CLOSE or ranked.tier == Tier.ELSEWHERE:
+        return ranked.tier == Tier.ELSEWHERE
+    if ranked.candidate.rule and ranked.tier == Tier.SIMILAR:  # Its tries are on any failure.
+        return False
+    worked = (memory for memory in ranked.tries if memory.cleared or memory.helped)
+    return bool(ranked.tries) and not any(memory.similarity >= _AT_ALL for memory in worked)
 
 
 def _vouched_for(ranked: Ranked, situation: Situation) -> Ranked:

@@ -81,6 +81,7 @@ class Memory:
     """Only an agent's work has one. Its `command` is then the check that proved it."""
     patch: str | None = None
     """The digest of that work's diff."""
+    failure_version: int | None = None
     at_home: tuple[str, ...] = ()
     """The full paths in its fix that lead into its workspace."""
 

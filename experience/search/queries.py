@@ -5,7 +5,8 @@ from toedac.storage.queries import load_queries
 SQL = load_queries("toedac.experience.search")
 _MEMORY = """id, task, version, position, at, project, source, trusted, target, command,
     cause AS headline, failure_class, fingerprint, particulars, strategy, fix_kind, fix, outcome,
-    helped, cleared, seconds, workspace, phase, remedy, rendered, redone, summary, patch"""
+    helped, cleared, seconds, workspace, phase, remedy, rendered, redone, summary, patch,
+    failure AS failure_version"""
 
 
 @lru_cache(256)

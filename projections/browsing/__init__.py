@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from toedac.domain import events as ev
 from toedac.domain.checks import Attachment
+from toedac.domain.failures import Precedent
 from toedac.domain.phases import name_of, step_for
 from toedac.domain.record import Record
 from toedac.domain.state import FINAL, TaskState
@@ -13,6 +14,7 @@ from toedac.projections.browsing.queries import SQL
 from toedac.projections.browsing.replay import Replays
 from toedac.projections.decision import DECISIONS, record_at
 from toedac.projections.family import descendants, is_waiting
+from toedac.projections.searching import patterns
 from toedac.projections.views import Row, Views
 
 
@@ -42,6 +44,14 @@ class Browser:
     def descendants(self, root: TaskState, as_then: bool) -> list[TaskState]:
         return list(descendants(self._log, root, as_then, self.state))
 
+    def failure_behind(self, precedent: Precedent) -> int | None:
+        """The event that recorded it. None if the task is not here, as after an import."""
+        for entry in self._log.entries(precedent.task, precedent.version - 1, precedent.version):
+            event = entry.record.data
+            chose = isinstance(event, ev.HandlingStarted) and event.handling
+            return chose.failure if chose else precedent.version
+        return None
+
     def could_go_on(self, task: str) -> bool:
         """Whether resuming the root of this task's family would have something to do."""
         root = self.lineage(task)[0]
@@ -57,6 +67,7 @@ class Browser:
         Each has the `total` that match, and `tasks`: trees of those tasks and their ancestors.
         """
         wanted = {"status": status, "project": project, "text": text, "commands": commands}
+        wanted["words"] = patterns(text)
         threads = self._read("threads", wanted | {"limit": limit, "offset": offset})
         below: dict[str, list[Row]] = defaultdict(list)
         # The latest first, so a task comes after its children.

@@ -4,7 +4,7 @@ SELECT thread AS id, (array_agg(project ORDER BY position))[1] AS project,
 FROM toedac.tasks WHERE attached IS NULL OR %(commands)s GROUP BY thread
 HAVING bool_or(
     %(status)s IN ('', status) AND %(project)s IN ('', project)
-    AND (strpos(lower(goal), lower(%(text)s)) > 0
+    AND (folded LIKE ALL (%(words)s::text[])
          OR starts_with(id, %(text)s) OR starts_with(thread, %(text)s))
 )
 ORDER BY max(position) DESC LIMIT %(limit)s OFFSET %(offset)s;
@@ -12,7 +12,7 @@ ORDER BY max(position) DESC LIMIT %(limit)s OFFSET %(offset)s;
 -- name: tasks
 SELECT id, thread, parent, goal, status, reason, phase, version, updated,
     %(status)s IN ('', status) AND %(project)s IN ('', project)
-    AND (strpos(lower(goal), lower(%(text)s)) > 0
+    AND (folded LIKE ALL (%(words)s::text[])
          OR starts_with(id, %(text)s) OR starts_with(thread, %(text)s)) AS matches
 FROM toedac.tasks WHERE thread = ANY(%(threads)s) ORDER BY position DESC;
 

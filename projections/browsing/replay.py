@@ -2,10 +2,10 @@
 
 import threading
 from collections import OrderedDict
-from typing import NamedTuple
 
 from toedac.domain.state import TaskState
 from toedac.projections.browsing.queries import SQL
+from toedac.projections.evidence import Cited, cite
 from toedac.storage.codec import Stream
 from toedac.storage.log import Log, advance
 
@@ -15,13 +15,6 @@ _FAR = 4000
 _MOST_TASKS, _MOST_EVENTS = 500, 300_000
 
 
-class Cited(NamedTuple):
-    """The first event that refers to a blob."""
-
-    version: int
-    name: str
-
-
 class Replay:
     """One task's history, with states kept along the stretches that have been visited."""
 
@@ -29,7 +22,7 @@ class Replay:
         self._log, self._task = log, task
         self._turn = threading.Lock()
         self._kept: dict[int, Stream] = {}
-        self._cited: dict[str, Cited] = {}
+        self._cited: list[Cited] = []
         self._read = 0
         self.reached = 0
 
@@ -46,14 +39,12 @@ class Replay:
                 self._kept[version], self.reached = stream, version
             return stream.state
 
-    def cited(self) -> dict[str, Cited]:
-        """By hash, the blobs that the task's events refer to."""
+    def cited(self) -> list[Cited]:
         with self._turn:
             for record in self._log.records(self._task, self._read):
-                for name, key in record.data.blobs():
-                    self._cited.setdefault(key, Cited(record.version, name))
+                cite(self._cited, [record])
                 self._read = record.version
-            return dict(self._cited)
+            return list(self._cited)
 
     def _start(self, version: int) -> Stream:
         """The nearest state at or before that version: one in memory, or a stored snapshot."""

@@ -15,7 +15,7 @@ from toedac.projections.report import Report
 from toedac.projections.threads import ThreadReport, ThreadSummary
 from toedac.rows import EvidenceItem, Page, TaskSummary
 from toedac.server.auth import CallersService
-from toedac.server.media import MEDIA_TYPES, inert
+from toedac.server.media import MEDIA_TYPES, piece_of_evidence
 from toedac.server.routes.common import PAGE, After, Limit, TaskId, routes
 
 router = routes("history")
@@ -30,7 +30,7 @@ def _selection(
     action: Annotated[str | None, Query(description="An action, probe or criterion.")] = None,
     session: Annotated[int | None, Query(ge=1, le=10**9)] = None,
     failures: Annotated[bool, Query(description="Only what went wrong.")] = False,
-    text: Annotated[str | None, Query(description="Words in the summary.")] = None,
+    text: Annotated[str | None, Query(description="Words in the summary, in any order.")] = None,
     since: Annotated[str | None, Query(description="A time, or a duration ago.")] = None,
     until: str | None = None,
 ) -> Selection:
@@ -149,6 +149,12 @@ def list_evidence(
 
 
 @router.get("/tasks/{task}/evidence/{hash}", response_class=Response, responses=_BYTES)
-def read_evidence(service: CallersService, task: TaskId, hash: str) -> Response:
+def read_evidence(
+    service: CallersService,
+    task: TaskId,
+    hash: str,
+    name: Annotated[str | None, Query(description="Which of those with the same bytes.")] = None,
+) -> Response:
     """One piece, byte for byte."""
-    return inert(service.history.piece(task, hash)[1])
+    item, content = service.history.piece(task, hash, name)
+    return piece_of_evidence(task, item.name, content)

@@ -1,53 +1,18 @@
 """The console in a real Chromium. No page may log an error or ask another host for anything."""
 
 import re
-import shutil
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import console, is_at, versions
+from playwright.sync_api import expect
 
 from harness import finish, needs_chromium
-from serving import serving
 
 pytestmark = [pytest.mark.slow, needs_chromium]
-expect.set_options(timeout=120_000)
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 LOCKED = 'test ! -e lock || { echo "error: the lock is held by another process" >&2; exit 1; }'
 MIGRATE = {"id": "migrate", "run": LOCKED, "fixes": [{"run": "true"}, {"run": "rm lock"}]}
 PUBLISH = {"id": "publish", "run": "touch published", "approval": True}
 MARKUP = "<img src=x onerror=alert(1)></pre></textarea>\"'><script>alert(2)</script>"
-
-
-# Not for the session: Playwright keeps an event loop running, which would stop other tests' own.
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-
-
-@contextmanager
-def console(browser, project, **options):
-    with serving(project) as served, browser.new_context(base_url=served.url, **options) as context:
-        page, complaints, asked = context.new_page(), [], []
-        page.set_default_timeout(120_000)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(served.link)
-        yield page
-        assert complaints == []
-        assert asked and [url for url in asked if not url.startswith(f"{served.url}/")] == []
-
-
-def versions(project, report, kind):
-    events = project.timeline(report["id"])
-    return [event["version"] for event in events if event["type"] == kind]
-
-
-def is_at(page, version):
-    expect(page.locator("#moment-title")).to_have_text(re.compile(rf"vent {version}$"))
-    expect(page.get_by_role("slider")).to_have_value(str(version))
 
 
 def test_from_a_chart_to_a_failure_through_history_to_an_approval(browser, project):
@@ -87,7 +52,7 @@ def test_from_a_chart_to_a_failure_through_history_to_an_approval(browser, proje
         expect(page.locator("#told")).to_contain_text("Chose rm lock because it had worked 1 of 1")
         page.locator(".chosen").get_by_role("link", name=first["id"][:8]).click()
         expect(page.get_by_role("heading", level=1)).to_have_text("Migrate the shop")
-        is_at(page, versions(project, first, "decide.chose")[1])
+        is_at(page, versions(project, first, "failure.recorded")[1])
 
         page.get_by_role("link", name="Inbox").click()
         expect(page.get_by_role("article")).to_contain_text("touch published")

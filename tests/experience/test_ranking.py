@@ -70,6 +70,7 @@ def written(*commands):
         ([tried("failed", False), hint("said", similarity=0.6)], "said failed"),
         ([tried("far", similarity=0.1), hint("said"), tried("failed", False)], "said failed far"),
         ([hint("b", similarity=0.6), hint("a", similarity=0.7), hint("c", True, 0.3)], "a b c"),
+        ([tried("failed", False), tried("weak", similarity=0.3)], "weak failed"),
         ([tried("latest"), tried("earlier")], "latest earlier"),
     ],
 )

@@ -1,0 +1,93 @@
+"""The console tells what happened, and keeps the reader's place. The tests share one server."""
+
+import pytest
+from browsing import console, is_at, versions, window
+from playwright.sync_api import expect
+
+from harness import needs_chromium
+from serving import serving
+
+pytestmark = [pytest.mark.slow, needs_chromium]
+
+
+def failing(error, until="never"):
+    return f'test -e {until} || {{ echo "error: {error}" >&2; exit 1; }}'
+
+
+@pytest.fixture(scope="module")
+def served(shared_project):
+    with serving(shared_project) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def tab(browser, served):
+    with window(browser, served, refusals=True) as page:
+        yield page
+
+
+@pytest.fixture
+def work(shared_project, request):
+    return shared_project.beside(request.node.name[5:25])
+
+
+@pytest.fixture(scope="module")
+def transfers(shared_project):
+    """Its output and both of its artifacts have the same bytes."""
+    run = "mkdir out; echo 1,2 | tee jan.csv out/feb.csv # Straße 100%"
+    export = {"id": "export", "run": run, "artifacts": ["jan.csv", "out/feb.csv"]}
+    return shared_project.run(export, goal="Überweisungen für März prüfen")
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def test_evidence_with_the_same_bytes_keeps_its_own_names(tab, served, transfers):
+    task, output = f"/tasks/{transfers['id']}", f"{transfers['id'][:8]}-export-attempt-1-output.txt"
+    for path, name, label, file in [
+        (task, "out/feb.csv", "artifact: out/feb.csv", "feb.csv"),
+        (f"{task}/evidence", "artifact: jan.csv", "artifact: jan.csv", "jan.csv"),
+        (f"{task}/evidence", "export, attempt 1: output", "export, attempt 1: output", output),
+    ]:
+        tab.goto(path)
+        link(tab, name).click()
+        expect(tab.get_by_role("heading", level=1)).to_have_text(label)
+        with tab.expect_download() as download:
+            link(tab, "Download").click()
+        assert download.value.suggested_filename == file
+    piece = tab.url.removeprefix(served.url).partition("?")[0]
+    named, unknown = (served.api().get(piece, params={"name": n}) for n in (label, "feb"))
+    assert named.headers["content-disposition"].endswith(output) and unknown.status_code == 404
+
+
+def test_search_finds_words_in_any_case_and_order(tab, served, transfers):
+    for text, found in [("märz überweisungen", 1), ("U\u0308BERW", 1), ('"märz für"', 0)]:
+        tab.goto("/threads")
+        tab.get_by_label("Goal or id").fill(text)
+        tab.get_by_role("button", name="Filter").click()
+        tab.wait_for_url("**/threads?*")
+        expect(link(tab, transfers["goal"])).to_have_count(found)
+    tab.goto(f"/tasks/{transfers['id']}?q=STRASSE+mkdir")
+    expect(tab.locator(".lines a")).to_have_count(1)
+    for text, found in [("prüfen ÜBER", 1), ("0%", 1), ("1%", 0), ("j_n", 0)]:
+        lines = served.api().get(f"/tasks/{transfers['id']}/timeline", params={"text": text})
+        assert len(lines.json()["items"]) == found, text
+
+
+def test_experience_puts_what_worked_first_and_leads_to_its_failure(browser, learner):
+    locked = failing("the database is locked by another process")
+    held = failing("could not get the lock on the database, another process holds it", "free")
+    learner.run({"run": locked, "fixes": [{"run": "sleep 0"}]}, goal="Migrate the shop", code=3)
+    cured = learner.run({"run": held, "fixes": [{"run": "touch free"}]}, goal="Migrate the store")
+    with console(browser, learner) as page:
+        page.goto("/experience")
+        page.get_by_label("Error message or log").fill("database locked")
+        page.get_by_role("button", name="Search").click()
+        page.get_by_role("button", name="Show weak matches").click()
+        expect(page.locator("main")).to_contain_text("searched by meaning")
+        expect(page.locator(".match .badge")).to_have_text(
+            ["worked 1 of 1 time", "worked 0 of 1 time"]
+        )
+        page.locator(".match a").first.click()
+        is_at(page, *versions(learner, cured, "failure.recorded"))
