@@ -12,6 +12,7 @@ _HOMES = {
     "outside.standing": ("Facts", "Outlook", "Standing"),
     "experience.curation": ("ExperienceRecord",),
     "experience.recall": ("Recall",),
+    "projections.comparison.model": ("Comparison",),
     "projections.lines": ("TimelineEntry",),
     "projections.patch": ("Patch",),
     "projections.live": ("AgentOutput",),
@@ -26,6 +27,7 @@ __all__ = [
     "AsyncClient",
     "BadInput",
     "Client",
+    "Comparison",
     "Dismissal",
     "ExperienceRecord",
     "Facts",
@@ -59,6 +61,7 @@ if TYPE_CHECKING:
     from toedac.experience.curation import ExperienceRecord
     from toedac.experience.recall import Recall
     from toedac.outside.standing import Facts, Outlook, Standing
+    from toedac.projections.comparison.model import Comparison
     from toedac.projections.lines import TimelineEntry
     from toedac.projections.live import AgentOutput
     from toedac.projections.patch import Patch

@@ -59,6 +59,7 @@ class AsyncClient:
     timeline = _awaited(Client.timeline)
     output = _awaited(Client.output)
     evidence = _awaited(Client.evidence)
+    compare = _awaited(Client.compare)
     diff = _awaited(Client.diff)
     revert = _awaited(Client.revert)
     recall = _awaited(Client.recall)

@@ -22,6 +22,7 @@ from toedac.experience.recall import Recall
 from toedac.experience.strategies import Grouping
 from toedac.outside import messages as outside
 from toedac.outside.standing import Facts, Outlook, Standing
+from toedac.projections.comparison.model import Comparison
 from toedac.projections.lines import TimelineEntry
 from toedac.projections.live import AgentOutput
 from toedac.projections.patch import Patch
@@ -254,6 +255,11 @@ class Client:
     def evidence(self, task: str, hash: str) -> bytes:
         """One piece of a task's evidence, as it was stored."""
         return self._service.history.piece(task, hash)[1]
+
+    @_hosted
+    def compare(self, task: str, other: str | None = None) -> Comparison:
+        """A task against another; by default the last completed with its goal and workspace."""
+        return self._service.comparing.compare(task, other)
 
     @_hosted
     def diff(self, task: str) -> Patch:

@@ -1,14 +1,14 @@
 """What changed between two points, for people."""
 
-import json
 from itertools import groupby
 from typing import Any
 
 from toedac.cli.output import local_time, print_table, say
 from toedac.domain.base import format_duration
-from toedac.domain.text import SHORT_ID, shorten
+from toedac.domain.text import SHORT_ID
 from toedac.projections.diff import Change, Difference
-from toedac.projections.files import Files
+from toedac.projections.excerpts import contrast
+from toedac.projections.files import FileChange, Files
 
 _SHOWN = 40
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -45,21 +45,20 @@ def _told(change: Change) -> str:
     if isinstance(before, dict) and isinstance(after, dict):
         keys = [key for key in before | after if before.get(key) != after.get(key)]
         return ", ".join(
-            f"{key} " * (key != "status") + f"{_value(before.get(key))} → {_value(after.get(key))}"
-            for key in keys
+            f"{key} " * (key != "status") + _both(before.get(key), after.get(key)) for key in keys
         )
     if change.part in ("task", "budget") or None not in (before, after):
-        return f"{_value(before)} → {_value(after)}"
+        return _both(before, after)
     came, went = _COMING_AND_GOING.get(change.part, ("added", "removed"))
     return f"{came}: {_value(after)}" if before is None else f"{went}: {_value(before)}"
 
 
+def _both(before: Any, after: Any) -> str:
+    return " → ".join(contrast(before, after, 160))
+
+
 def _value(value: Any) -> str:
-    if value is None:
-        return "none"
-    return shorten(
-        value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False), 160
-    )
+    return contrast(value, value, 160)[0]
 
 
 def _print_files(files: Files) -> None:
@@ -70,11 +69,16 @@ def _print_files(files: Files) -> None:
         say(f"\nBoth points have the checkpoint of event {files.before}, so no files are compared.")
         return
     say(f"\nFiles, from the checkpoint of event {files.before} to that of event {files.after}")
-    rows = [(c.change, c.path + (f" ({c.no_patch})" if c.no_patch else "")) for c in files.changes]
+    rows = [(c.change, c.path + remark_on(c)) for c in files.changes]
     print_table((), rows or [("none differ",)], "  ")
     for patch in filter(None, (change.patch for change in files.changes)):
         say()
         print_patch_lines(patch)
+
+
+def remark_on(file: FileChange) -> str:
+    remarks = (file.no_patch, file.permissions and f"permissions {file.permissions}")
+    return f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
 
 
 def print_patch_lines(patch: str) -> None:

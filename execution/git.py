@@ -64,3 +64,16 @@ def head_of(folder: Path, mask: Callable[[str], str]) -> tuple[str | None, str |
         return None, None
     branch = name.decode(errors="replace").partition("refs/heads/")[2]
     return commit.decode(), mask(branch) or None
+
+
+def commits_between(folder: Path, old: str, new: str) -> list[list[tuple[str, bytes]]]:
+    """Hashes and subjects, newest first: of those that only ``old`` has, and only ``new``."""
+    if not (root := root_of(folder)):
+        raise NoAnswer("the folder is in no repository")
+    words = ("log", "-z", "--no-show-signature", "--left-right", "--format=%m%H %s")
+    told = git(root, root, root, *words, "--encoding=UTF-8", f"{old}...{new}", "--").split(b"\0")
+    commits = [line.partition(b" ") for line in told]
+    return [
+        [(name[1:].decode(), subject) for name, _, subject in commits if name.startswith(side)]
+        for side in (b"<", b">")
+    ]

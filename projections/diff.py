@@ -1,6 +1,6 @@
 """What changed in a task between two points of its history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, get_args
 
 from pydantic import AwareDatetime
@@ -67,12 +67,16 @@ def compare(log: Log, task: str, before: int, after: int, files: bool = False) -
     )
 
 
+def unequal(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+    """Each name whose value differs, with both values."""
+    pairs = ((name, old.get(name), new.get(name)) for name in {**old, **new})
+    return ((name, before, after) for name, before, after in pairs if before != after)
+
+
 def _changes(old: dict[Part, Any], new: dict[Part, Any]) -> Iterator[Change]:
     for part in get_args(Part):
-        for name in old[part] | new[part]:
-            before, after = old[part].get(name), new[part].get(name)
-            if before != after:
-                yield Change(part=part, name=name, before=_plain(before), after=_plain(after))
+        for name, before, after in unequal(old[part], new[part]):
+            yield Change(part=part, name=name, before=_plain(before), after=_plain(after))
 
 
 def _plain(value: Any) -> Any:

@@ -7,10 +7,12 @@ from difflib import unified_diff
 from typing import Literal
 
 from toedac.domain.base import Model
-from toedac.domain.checkpoint import changes
+from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.events import Event
 from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in
+from toedac.projections.changes import alike, file_in
 from toedac.projections.decision import record_at
+from toedac.storage.blobs import Blobs
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
 from toedac.storage.queries import SQL
@@ -33,6 +35,8 @@ class FileChange(Model):
     """A unified diff, if both contents are stored and are text."""
     no_patch: Literal["not stored", "binary", "too large"] | None = None
     """Why there is none."""
+    permissions: str | None = None
+    """As in "755 → 644", if they differ."""
 
 
 class Files(Model):
@@ -47,24 +51,41 @@ class Files(Model):
 
 
 def compare_files(log: Log, task: str, before: int, after: int) -> Files:
-    (first, old), (second, new) = _manifest(log, task, before), _manifest(log, task, after)
-    paths = changes(old, new)
-    sizes = log.blobs.sizes({m[path] for m in (old, new) for path in paths if path in m})
+    (first, old), (second, new) = _checkpoint(log, task, before), _checkpoint(log, task, after)
+    return Files(before=first, after=second, changes=tuple(file_changes(log.blobs, old, new)))
+
+
+def unlike(old: Checkpoint, new: Checkpoint) -> list[str]:
+    """The paths with another content or other permissions."""
+    paths = sorted(old.files.keys() | new.files.keys())
+    return [path for path in paths if not alike(file_in(old, path), file_in(new, path))]
+
+
+def file_changes(
+    blobs: Blobs, old: Checkpoint, new: Checkpoint, paths: Sequence[str] | None = None
+) -> list[FileChange]:
+    paths = unlike(old, new) if paths is None else paths
+    sizes = blobs.sizes({c.files[path] for c in (old, new) for path in paths if path in c.files})
     found, room = [], _MOST_TEXT
-    for path, how in paths.items():
-        keys = old.get(path), new.get(path)
+    for path in paths:
+        keys = old.files.get(path), new.files.get(path)
         told: dict[str, str | None]
-        if any(key and key not in sizes for key in keys):
+        if keys[0] == keys[1]:
+            told = {}
+        elif any(key and key not in sizes for key in keys):
             told = {"no_patch": "not stored"}
         elif (size := sum(sizes[key] for key in keys if key)) > min(_LARGEST_TEXT, room):
             told = {"no_patch": "too large"}
         else:
             room -= size
-            patch = file_patch(path, *(log.blobs.get(key) if key else None for key in keys))
+            patch = file_patch(path, *(blobs.get(key) if key else None for key in keys))
             told = {"no_patch": "binary"} if patch is None else {"patch": patch}
+        modes = [f"{f.mode:o}" for c in (old, new) if (f := file_in(c, path)) and f.mode]
+        told["permissions"] = " → ".join(modes) if len(set(modes)) == 2 else None
+        how = "added" if keys[0] is None else "deleted" if keys[1] is None else "changed"
         known = {"path": path, "change": how, "before": keys[0], "after": keys[1]}
         found.append(FileChange.model_validate(known | told))
-    return Files(before=first, after=second, changes=tuple(found))
+    return found
 
 
 def nearest_checkpoint(
@@ -79,9 +100,10 @@ def nearest_checkpoint(
     return None
 
 
-def _manifest(log: Log, task: str, version: int) -> tuple[int | None, dict[str, str]]:
-    found = nearest_checkpoint(log, task, version)
-    return (found[0], read_checkpoint(log.blobs.get, found[1]).files) if found else (None, {})
+def _checkpoint(log: Log, task: str, version: int) -> tuple[int | None, Checkpoint]:
+    if found := nearest_checkpoint(log, task, version):
+        return found[0], read_checkpoint(log.blobs.get, found[1])
+    return None, Checkpoint(files={})
 
 
 def file_patch(path: str, old: bytes | None, new: bytes | None) -> str | None:

@@ -1,7 +1,8 @@
 """Points of a task's history, as people write them: an event's version, or a time."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
 from toedac.domain.base import parse_duration
@@ -11,6 +12,9 @@ from toedac.domain.text import shorten
 if TYPE_CHECKING:
     from toedac.storage.log import Log
 
+READERS_ZONE = ContextVar[tzinfo | None]("READERS_ZONE", default=None)
+"""What "local" means while a browser is served. Otherwise it is this machine's zone."""
+
 
 def moment(option: str, text: str, also: str = "") -> datetime:
     """An ISO time, local unless it has a zone; a time of today; or a duration ago, such as 7d."""
@@ -19,13 +23,21 @@ def moment(option: str, text: str, also: str = "") -> datetime:
         if re.fullmatch(r"[\d.]+ ?[smhd].*", text):
             seconds = parse_duration(text.removesuffix("ago"))
             return datetime.now(UTC) - timedelta(seconds=float(str(seconds)))
-        today = f"{datetime.now().astimezone():%F} " if re.match(r"\d\d:\d\d", text) else ""
-        return datetime.fromisoformat(today + text).astimezone(UTC)
+        today = f"{_now():%F} " if re.match(r"\d\d:\d\d", text) else ""
+        return _placed(datetime.fromisoformat(today + text))
     except (ValueError, OverflowError):
         raise BadInput(
             f"{option} takes {also}a time, such as 2026-03-01T14:30:00, 14:30 or 2h, "
             f'not "{shorten(text, 60)}"'
         ) from None
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).astimezone(READERS_ZONE.get())
+
+
+def _placed(typed: datetime) -> datetime:
+    return typed.replace(tzinfo=typed.tzinfo or READERS_ZONE.get()).astimezone(UTC)
 
 
 def read_point(log: "Log", task: str, point: str | int, option: str = "POINT") -> int | datetime:

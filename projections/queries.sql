@@ -190,3 +190,19 @@ WHERE task = news.id AND news.position > queued.position;
 
 -- name: dequeue
 DELETE FROM toedac.queued WHERE task = ANY(%s);
+
+-- name: completed_like
+SELECT other.id FROM toedac.tasks own JOIN toedac.tasks other USING (goal)
+WHERE own.id = %(task)s AND other.id <> own.id AND other.status = 'completed'
+  AND (other.workspace = ANY(%(folders)s) OR strpos(other.workspace, %(part)s) > 0)
+  AND other.parent IS DISTINCT FROM own.id AND own.parent IS DISTINCT FROM other.id
+ORDER BY EXISTS (SELECT FROM toedac.imported WHERE task = other.id)
+           = EXISTS (SELECT FROM toedac.imported WHERE task = own.id) DESC,
+         other.created <= own.created DESC, other.created DESC;
+
+-- name: runs_between
+SELECT run.id FROM toedac.tasks one JOIN toedac.tasks run USING (goal, workspace), toedac.tasks two
+WHERE one.id = %s AND two.id = %s
+  AND run.created > least(one.created, two.created)
+  AND run.created < greatest(one.created, two.created)
+ORDER BY run.created DESC LIMIT %s;

@@ -216,7 +216,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         parent=state.parent,
         origin=state.origin,
         project=state.project,
-        workspace=unpack_path(state.workspace).encode(errors="replace").decode(),
+        workspace=shown_folder(state),
         worktree=worktree_report(state),
         commit=state.commit,
         branch=state.branch,
@@ -267,6 +267,10 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
             **dict(state.spent),
         ),
     )
+
+
+def shown_folder(state: TaskState) -> str:
+    return unpack_path(state.workspace).encode(errors="replace").decode()
 
 
 def _criterion(state: TaskState, criterion: Criterion) -> CriterionReport:

@@ -1,7 +1,7 @@
 """Comparing and merging the lines of files, whatever their encoding."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -60,8 +60,8 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def _replacements(old: list[bytes], new: list[bytes]) -> list[Replacement]:
-    head = _in_common(old, new)
-    tail = _in_common(old[head:][::-1], new[head:][::-1])
+    head = in_common(old, new)
+    tail = in_common(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if len(old) * len(new) > _MOST_PAIRS:
         return [Replacement(head, head + len(old), new)]
@@ -72,7 +72,8 @@ def _replacements(old: list[bytes], new: list[bytes]) -> list[Replacement]:
     ]
 
 
-def _in_common(old: list[bytes], new: list[bytes]) -> int:
+def in_common(old: Sequence[object], new: Sequence[object]) -> int:
+    """The length of the start that they share."""
     pairs = enumerate(zip(old, new, strict=False))
     return next((place for place, (a, b) in pairs if a != b), min(len(old), len(new)))
 

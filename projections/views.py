@@ -83,6 +83,15 @@ class Views:
         wanted = [state.workspace, state.spec.target.goal, state.id]
         return self._database.rows(SQL["runs_of"], wanted)
 
+    def completed_like(self, task: str, folders: list[str], part: str) -> list[str]:
+        """With its goal, in those folders or any with that part; first the latest before it."""
+        wanted = {"task": task, "folders": folders, "part": part}
+        return [row["id"] for row in self._read("completed_like", wanted)]
+
+    def runs_between(self, task: str, other: str, limit: int) -> list[str]:
+        """The latest with the task's goal and workspace between the two, oldest first."""
+        return [row["id"] for row in reversed(self._read("runs_between", [task, other, limit]))]
+
     def passed_between(self, moment: datetime, task: str, limit: int) -> list[Row]:
         """The commands of the task's project that `exec` began in that time, and that passed."""
         return self._read("passed_between", [moment, task, limit])

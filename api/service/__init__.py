@@ -17,6 +17,7 @@ from toedac.storage.database import is_database_fault
 if TYPE_CHECKING:
     from toedac.service.archive import ArchiveService
     from toedac.service.commands import CommandService
+    from toedac.service.comparing import ComparisonService
     from toedac.service.conversations import ConversationService
     from toedac.service.experience import ExperienceService
     from toedac.service.history import HistoryService
@@ -89,6 +90,12 @@ class Service(Part):
         from toedac.service.review import ReviewService
 
         return ReviewService(self._app, self.caller, self.audience)
+
+    @property
+    def comparing(self) -> "ComparisonService":
+        from toedac.service.comparing import ComparisonService
+
+        return ComparisonService(self._app, self.caller, self.audience)
 
     @property
     def archive(self) -> "ArchiveService":

@@ -1,8 +1,9 @@
 """The web console: pages that are drawn on the server from the projections."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 
 from toedac.server.console import (
+    comparison,
     evidence,
     experience,
     follow_ups,
@@ -16,15 +17,17 @@ from toedac.server.console import (
     threads,
 )
 from toedac.server.console.frame import error_page
+from toedac.server.console.zone import in_browsers_zone
 
 __all__ = ["error_page", "router"]
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter(include_in_schema=False, dependencies=[Depends(in_browsers_zone)])
 for _pages in (
     frame,
     status,
     threads,
     review,
+    comparison,
     task,
     follow_ups,
     evidence,

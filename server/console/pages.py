@@ -15,6 +15,7 @@ from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, clean, count, shorten
 from toedac.domain.variables import concealed
 from toedac.projections.browsing import Browser
+from toedac.projections.excerpts import contrast, patch_excerpt
 from toedac.projections.narrate.phrases import (
     OUTCOMES,
     in_words,
@@ -55,6 +56,7 @@ _templates.filters.update(
     percent=wording.percent,
     number=wording.number,
     size=wording.size,
+    patch_excerpt=patch_excerpt,
 )
 
 
@@ -65,6 +67,7 @@ def link(path: str, **query: object) -> str:
 
 _templates.globals.update(
     link=link,
+    contrast=contrast,
     tried=what_was_tried,
     verdicts=verdicts,
     takes_always=takes_always,

@@ -1,6 +1,7 @@
 """The HTTP API. Each route is a thin door to the caller's desk."""
 
 from toedac.server.routes import (
+    comparing,
     driving,
     events,
     experience,
@@ -14,5 +15,16 @@ from toedac.server.routes import (
 
 ROUTERS = [
     group.router
-    for group in (history, events, tasks, threads, review, inbox, permissions, experience, driving)
+    for group in (
+        history,
+        comparing,
+        events,
+        tasks,
+        threads,
+        review,
+        inbox,
+        permissions,
+        experience,
+        driving,
+    )
 ]

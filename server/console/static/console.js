@@ -234,6 +234,10 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
+// The server reads typed times in the zone in which they are shown.
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.cookie = `toedac_zone=${zone}|${-new Date().getTimezoneOffset()}; path=/; samesite=lax`;
+
 document.documentElement.classList.add("scripted");
 localiseTimes(document);
 reveal();

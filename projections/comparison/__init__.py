@@ -1,0 +1,1 @@
+"""Why one run went otherwise than another."""
