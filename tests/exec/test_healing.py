@@ -25,7 +25,7 @@ def piped(project, *words):
     source, sink = os.pipe()
     os.write(sink, b"one\n")
     os.close(sink)
-    with open(source) as given, TemporaryFile() as said:
+    with os.fdopen(source) as given, TemporaryFile() as said:
         arguments = ["exec", "--allow", "mkdir *", "--", *words]
         code = warm.Forked(arguments, project.folder, project.env, [given, said, said]).poll(120)
         return code, os.pread(said.fileno(), 9999, 0).decode()
