@@ -5,7 +5,8 @@ from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from toedac.client import Client, F, File
+from toedac.client import Client, F
+from toedac.client_parts.base import File
 
 P = ParamSpec("P")
 T = TypeVar("T")

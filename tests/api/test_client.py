@@ -226,7 +226,7 @@ def test_the_surface_is_the_documented_one_and_is_imported_lazily():
     listed = page.partition("## What is public")[2]
     assert set(re.findall(r"`([A-Z]\w+)`", listed)) == set(toedac.__all__)
     assert all(inspect.isclass(getattr(toedac, name)) for name in toedac.__all__)
-    methods = {name for name in vars(toedac.Client) if not name.startswith("_")}
+    methods = {name for name in dir(toedac.Client) if not name.startswith("_")}
     assert methods == {name for name in vars(toedac.AsyncClient) if not name.startswith("_")}
     assert methods == set(re.findall(r"`(\w+)\(", "".join(re.findall(r"^\| `.*?\|", page, re.M))))
     program = (

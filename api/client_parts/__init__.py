@@ -1,0 +1,1 @@
+"""Groups of the methods of `Client`, and what they share."""

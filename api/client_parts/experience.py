@@ -1,0 +1,56 @@
+"""The client's methods for what failed before, and what helped."""
+
+from datetime import datetime
+from pathlib import Path
+
+from toedac.client_parts.base import ClientBase, File, hosted
+from toedac.domain.failures import Strategy
+from toedac.experience.curation import ExperienceRecord
+from toedac.experience.recall import Recall
+from toedac.experience.strategies import Grouping
+from toedac.rows import StrategyRate
+
+
+class ExperienceMethods(ClientBase):
+    @hosted
+    def recall(
+        self,
+        *,
+        error: str = "",
+        target: str = "",
+        failure_class: str | None = None,
+        limit: int = 5,
+        min_score: float | None = None,
+        command: str = "",
+        workspace: File = ".",
+    ) -> Recall:
+        """What was tried on failures like this one, and the remedies for it in that folder."""
+        wanted = (failure_class, limit, min_score, command, Path(workspace))
+        return self._service.experience.recall(target, error, *wanted)
+
+    @hosted
+    def report_handling(
+        self,
+        *,
+        target: str,
+        error: str,
+        fix: str = "",
+        recovered: bool = True,
+        strategy: Strategy | None = None,
+        project: str = "",
+    ) -> ExperienceRecord:
+        """Keep what you tried on a failure. It is a hint until the owner trusts it."""
+        tried = {"target": target, "error": error, "fix": fix, "strategy": strategy}
+        return self._service.experience.report(**tried, recovered=recovered, project=project)[0]
+
+    @hosted
+    def strategies(
+        self,
+        *,
+        by: Grouping | None = None,
+        failure_class: str | None = None,
+        project: str | None = None,
+        since: datetime | str | None = None,
+    ) -> list[StrategyRate]:
+        """Which recoveries work, from verified and finished handlings."""
+        return self._service.experience.strategies(by, failure_class, project, since)
