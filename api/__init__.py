@@ -19,7 +19,7 @@ _HOMES = {
     "projections.report": ("ForkReport", "Report"),
     "projections.status.overview": ("Dismissal", "Overview"),
     "projections.threads": ("ThreadReport",),
-    "rows": ("OpenRequest", "Permission", "StrategyRate", "TaskSummary"),
+    "rows": ("OpenRequest", "Permission", "RunningService", "StrategyRate", "TaskSummary"),
 }
 __all__ = [
     "Advice",
@@ -42,6 +42,7 @@ __all__ = [
     "Refused",
     "Report",
     "Reverted",
+    "RunningService",
     "Standing",
     "StrategyRate",
     "TaskSummary",
@@ -68,7 +69,7 @@ if TYPE_CHECKING:
     from toedac.projections.report import ForkReport, Report
     from toedac.projections.status.overview import Dismissal, Overview
     from toedac.projections.threads import ThreadReport
-    from toedac.rows import OpenRequest, Permission, StrategyRate, TaskSummary
+    from toedac.rows import OpenRequest, Permission, RunningService, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.
 
     def __getattr__(name: str) -> object:

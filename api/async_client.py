@@ -51,6 +51,8 @@ class AsyncClient:
     cancel = _awaited(Client.cancel)
     status = _awaited(Client.status)
     dismiss = _awaited(Client.dismiss)
+    services = _awaited(Client.services)
+    stop_services = _awaited(Client.stop_services)
     inbox = _awaited(Client.inbox)
     answer = _awaited(Client.answer)
     permissions = _awaited(Client.permissions)

@@ -20,7 +20,7 @@ from toedac.projections.patch import Patch
 from toedac.projections.report import ForkReport, Report
 from toedac.projections.status.overview import Dismissal, Overview
 from toedac.projections.threads import ThreadReport
-from toedac.rows import OpenRequest, Permission, TaskSummary
+from toedac.rows import OpenRequest, Permission, RunningService, TaskSummary
 from toedac.service.base import Point
 from toedac.taskfile.load import Loaded, names_a_file
 from toedac.taskfile.options import Options, Values
@@ -160,6 +160,16 @@ class Client(ExperienceMethods, OutsideMethods):
     def dismiss(self, *tasks: str) -> list[Dismissal]:
         """Take tasks out of what needs you, until something new happens to them."""
         return self._service.status.dismiss(tasks)
+
+    @hosted
+    def services(self) -> list[RunningService]:
+        """What tasks have left running, the oldest first."""
+        return self._service.services.running()
+
+    @hosted
+    def stop_services(self, *ids: str) -> list[RunningService]:
+        """End those of these services, tasks or threads; by default, all on this machine."""
+        return self._service.services.stop(ids)
 
     @hosted
     def inbox(self) -> list[OpenRequest]:

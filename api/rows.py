@@ -132,3 +132,29 @@ class StrategyRate(_Row):
     """By fix: the error that it was most often tried on."""
     errors: int | None = None
     """By fix: how many different errors it was tried on."""
+
+
+class RunningService(_Row):
+    """A service that a task has left running, or what one of its commands put in the background."""
+
+    id: str
+    task: str
+    thread: str
+    goal: str
+    action: str
+    command: str
+    """The action's, or its fix's or its undo's."""
+    declared: bool
+    """Whether the action has `service: true`."""
+    pid: int
+    """Its oldest process."""
+    program: str | None
+    """That process's name."""
+    host: str
+    here: bool
+    """If not, it is on another machine, where it may have ended, and only there can be stopped."""
+    in_use: bool
+    """Whether its task or an ancestor is at work, so that it cannot be stopped."""
+    since: AwareDatetime
+    log: str | None
+    """The hash of what it had printed when its attempt ended. Later output is not kept."""

@@ -24,6 +24,7 @@ from toedac.cli import (
     permissions,
     review,
     serve,
+    services,
     status,
     strategies,
     tasks,
@@ -46,6 +47,7 @@ JOBS = {
         "pause",
         "cancel",
         "amend",
+        "services",
     ),
     "See what needs you": ("status", "dismiss", "inbox", "answer", "permissions"),
     "Review its work": ("diff", "revert"),
@@ -95,6 +97,7 @@ for group in (
     curation,
     strategies,
     serve,
+    services,
     agents,
     upkeep,
 ):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,8 @@ from toedac.cli.output import as_json, is_terminal, say
 from toedac.cli.permissions import print_given
 from toedac.cli.progress import ProgressPrinter, reserve_stdout
 from toedac.cli.render import print_outcome
-from toedac.domain.errors import BadInput
+from toedac.cli.services import tell_of_leftovers
+from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import SHORT_ID
 from toedac.projections.report import Report, RequestReport
 from toedac.projections.verdicts import takes_always, verdicts
@@ -50,7 +51,9 @@ def tell(service: Service, work: Work, json: bool, quiet: bool = True) -> Report
         print(as_json(report), file=reserved, flush=True)
     else:
         print_outcome(report)
-        sys.stdout.flush()
+    with suppress(Unavailable):  # The task's own outcome stands.
+        tell_of_leftovers(report.id, service.services.left_by(report.id), json)
+    sys.stdout.flush()
     return report
 
 

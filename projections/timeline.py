@@ -17,11 +17,11 @@ def project_timeline(cursor: Cursor, batch: Sequence[Logged]) -> None:
             child = r.data.child if isinstance(r.data, ev.AttemptStarted) else None
             place = (r.stream, r.version, position, r.at, r.type, r.phase, r.session)
             told = narrate(r)
-            found_by = _step(r.data), child, _went_wrong(r.data), folded(" ".join(told))
+            found_by = step_of(r.data), child, _went_wrong(r.data), folded(" ".join(told))
             copy.write_row((*place, *told, *found_by))
 
 
-def _step(event: ev.Event) -> str | None:
+def step_of(event: ev.Event) -> str | None:
     match event:
         case ev.AttemptStarted() | ev.AttemptFinished() | ev.ActionChecked():
             return step_for("action", event.key.action)

@@ -13,6 +13,7 @@ from toedac.domain.events import Event
 from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
+from toedac.domain.work import Process
 from toedac.storage.application import BATCH, TaskApplication, Unsaved, append_parameters
 from toedac.storage.blobs import Blobs, digest
 from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, Stream, seal
@@ -98,6 +99,11 @@ class Log:
         for row in self.database.rows(SQL["naming_processes"], [list(tasks), patterns]):
             [entry] = self.entries(row["task"], row["version"] - 1, row["version"])
             yield entry.record
+
+    def service_processes(self) -> list[tuple[str, Process]]:
+        """Each that was ever seen to come up, with its task."""
+        rows = self.database.rows(SQL["service_processes"])
+        return [(row["task"], Process.model_validate(row["process"])) for row in rows]
 
     def load(self, task: str, version: int | None = None) -> Stream:
         """The task after that version, or after its last event."""

@@ -23,6 +23,19 @@ WHERE originator_version = 1 AND topic = 'task.created' AND notification_id < (
 SELECT originator_id AS task, originator_version AS version FROM toedac.events
 WHERE originator_id = ANY(%s) AND state LIKE ANY(%b::bytea[]);
 
+-- name: service_processes
+SELECT up.originator_id AS task, started.data -> 'process' AS process
+FROM toedac.events up, LATERAL (
+    SELECT data FROM toedac.events, LATERAL (
+        SELECT convert_from(state, 'UTF8')::jsonb -> 'data'
+    ) parsed (data)
+    WHERE originator_id = up.originator_id AND originator_version < up.originator_version
+      AND topic = 'act.started' AND data ? 'process'
+      AND data -> 'key' = convert_from(up.state, 'UTF8')::jsonb -> 'data' -> 'key'
+    ORDER BY originator_version DESC LIMIT 1
+) started
+WHERE up.topic = 'act.finished' AND position('"own":true'::bytea IN up.state) > 0;
+
 -- name: stored_stream
 SELECT originator_version AS version, topic, state, hash FROM toedac.events
 WHERE originator_id = %s AND originator_version > %s ORDER BY 1 LIMIT 5000;

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from toedac.service.conversations import ConversationService
     from toedac.service.experience import ExperienceService
     from toedac.service.history import HistoryService
+    from toedac.service.leftovers import LeftoverService
     from toedac.service.outside import OutsideService
     from toedac.service.permissions import PermissionService
     from toedac.service.review import ReviewService
@@ -102,6 +103,12 @@ class Service(Part):
         from toedac.service.archive import ArchiveService
 
         return ArchiveService(self._app, self.caller, self.audience)
+
+    @property
+    def services(self) -> "LeftoverService":
+        from toedac.service.leftovers import LeftoverService
+
+        return LeftoverService(self._app, self.caller, self.audience)
 
     @property
     def upkeep(self) -> "UpkeepService":

@@ -142,6 +142,13 @@ def report_service_down(state: TaskState, intent: cmd.ReportServiceDown, at: dat
     yield ev.ServiceDown(action=intent.action, edited=intent.edited)
 
 
+@rule(
+    cmd.RecordServiceStop, roles=("owner",), in_session=False, while_stopping=True, when_final=True
+)
+def record_service_stop(state: TaskState, intent: cmd.RecordServiceStop, at: datetime) -> Events:
+    yield ev.ServiceStopped(step=intent.step, process=intent.process)
+
+
 @rule(cmd.CheckTarget)
 def check_target(state: TaskState, intent: cmd.CheckTarget, at: datetime) -> Events:
     criteria = [criterion.id for criterion in state.spec.target.criteria]

@@ -102,6 +102,15 @@ class ServiceDown(Event, name="act.service_down", version=2):
     """The files that have changed under it, if it is still up."""
 
 
+class ServiceStopped(Event, name="act.service_stopped"):
+    """The owner ended a service, or what a command had left in the background."""
+
+    step: str
+    """The step that started it, as kind:id."""
+    process: Process
+    """That command's process."""
+
+
 class ActionChecked(Event, name="check.action", phase="check", version=2):
     """Did the action do what it asserted?"""
 

@@ -157,6 +157,12 @@ def _(state: TaskState, record: Record[ev.ServiceDown]) -> Changes:
     return changes | {"resets": state.resets + 1}
 
 
+@on(ev.ServiceStopped)
+def _(state: TaskState, record: Record[ev.ServiceStopped]) -> Changes:
+    """A later session finds for itself that the service is down, and starts it again."""
+    return {}
+
+
 @on(ev.Surveyed)
 def _(state: TaskState, record: Record[ev.Surveyed]) -> Changes:
     ailments = state.ailments

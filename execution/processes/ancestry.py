@@ -1,6 +1,7 @@
 """Which tasks' commands this process descends from."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,6 +29,10 @@ def task_mark(task: str) -> str:
     return _TASK + task
 
 
+def tasks_among(marks: Iterable[str]) -> set[str]:
+    return {mark.removeprefix(_TASK) for mark in marks if mark.startswith(_TASK)}
+
+
 def ancestry() -> Ancestry:
     # A `call` changes this process's environment, and the system does not show that.
     marks, sessions = os.environ.get(MARKS, "").split(), set[int]()
@@ -41,4 +46,4 @@ def ancestry() -> Ancestry:
             sessions.add(session)
             unvisited += [process.ppid(), session]
             marks += process.environ().get(MARKS, "").split()
-    return Ancestry({m.removeprefix(_TASK) for m in marks if m.startswith(_TASK)}, sessions)
+    return Ancestry(tasks_among(marks), sessions)

@@ -57,21 +57,39 @@ def family(mark: str, leader: Process | None = None) -> list[psutil.Process]:
 
     A process group would miss those that call setsid; a mark, those that clear their environment.
     """
-    session = leader.pid if leader and is_alive(leader) else None
+    session: dict[int, psutil.Process] = {}
     found: dict[int, psutil.Process] = {}
     children: dict[int, list[psutil.Process]] = {}
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             children.setdefault(process.ppid(), []).append(process)
-            if os.getsid(pid) == session or mark in process.environ().get(MARKS, "").split():
+            if leader and os.getsid(pid) == leader.pid:
+                session[pid] = process
+            if mark in _marks(process):
                 found[pid] = process
+    # Once the leader has gone, its id may be another's: a marked member shows that it is not.
+    if leader and (is_alive(leader) or session.keys() & found.keys()):
+        found |= session
     unvisited = list(found)
     while unvisited:
         for child in children.pop(unvisited.pop(), ()):
             found[child.pid] = child
             unvisited.append(child.pid)
     return [process for pid, process in found.items() if pid != os.getpid() and _running(process)]
+
+
+def live_marks() -> set[str]:
+    """All that any process here carries, as far as this user can see."""
+    marks: set[str] = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            marks.update(_marks(psutil.Process(pid)))
+    return marks
+
+
+def _marks(process: psutil.Process) -> list[str]:
+    return process.environ().get(MARKS, "").split()
 
 
 def end_family(mark: str, leader: Process | None = None) -> None:
@@ -88,13 +106,13 @@ def end_processes(find: Callable[[], Iterable[psutil.Process]]) -> None:
             return
         patient = time.monotonic() - began < _GRACE_SECONDS
         # Parents go first: a shell whose child dies before it would go on to its next command.
-        for process in sorted(fresh if patient else known, key=_age):
+        for process in sorted(fresh if patient else known, key=age):
             with suppress(psutil.Error):
                 process.send_signal(signal.SIGTERM if patient else signal.SIGKILL)
         time.sleep(0.02)
 
 
-def _age(process: psutil.Process) -> tuple[float, int]:
+def age(process: psutil.Process) -> tuple[float, int]:
     with suppress(psutil.Error):
         return process.create_time(), process.pid
     return 0.0, process.pid

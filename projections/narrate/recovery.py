@@ -67,6 +67,11 @@ def _(event: ev.ServiceDown) -> Line:
     return event.action, edited if event.edited else "the service is no longer up"
 
 
+@tells(ev.ServiceStopped)
+def _(event: ev.ServiceStopped) -> Line:
+    return name_of(event.step), "the owner stopped what it had left running"
+
+
 @tells(ev.AgentCured)
 def _(event: ev.AgentCured) -> Line:
     files = f", in {shorten(', '.join(event.files), 120)}" if event.files else ""

@@ -11,6 +11,7 @@ from toedac.server.console import (
     inbox,
     permissions,
     review,
+    services,
     status,
     strategies,
     task,
@@ -33,6 +34,7 @@ for _pages in (
     evidence,
     inbox,
     permissions,
+    services,
     experience,
     strategies,
 ):

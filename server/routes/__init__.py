@@ -9,6 +9,7 @@ from toedac.server.routes import (
     inbox,
     permissions,
     review,
+    services,
     tasks,
     threads,
 )
@@ -22,6 +23,7 @@ ROUTERS = [
         tasks,
         threads,
         review,
+        services,
         inbox,
         permissions,
         experience,

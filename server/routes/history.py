@@ -115,9 +115,9 @@ def timeline(
 
 
 @router.get("/tasks/{task}/output")
-def agent_output(service: CallersService, task: TaskId) -> list[AgentOutput]:
+def agent_output(service: CallersService, task: TaskId) -> Page[AgentOutput]:
     """The latest lines of each agent that is at work for it or its descendants."""
-    return service.history.output(task)
+    return Page(items=service.history.output(task), next=None)
 
 
 @router.get("/tasks/{task}/diff")

@@ -141,6 +141,7 @@ def interruptions(place):
     task = place.task(service, crash | {"undo": "rm crashed"}, {"run": "true", "approval": True})
     place.toedac("run", task, code=-9)
     report = place.json("resume", code=3)
+    place.toedac("services", "stop", report["id"])
     place.toedac("cancel", report["id"])
     place.run(f"toedac pause $TOEDAC_TASK > /dev/null; {WAITS}", code=130)
     failed = place.run("echo 'permission denied'; false", recovery={"escalate": "fail"}, code=1)

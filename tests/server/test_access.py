@@ -25,6 +25,7 @@ WRITES = {
     "/tasks/{task}/dismiss": ({"owner"}, None),
     "/requests/{request}/answer": ({"approver", "owner"}, {"verdict": "approve"}),
     "/permissions/{permission}/revoke": ({"owner"}, None),
+    "/services/stop": ({"owner"}, {"ids": []}),
     "/tasks/{task}/cancel": ({"owner"}, None),
     "/tasks": ({"owner"}, {}),
 }
