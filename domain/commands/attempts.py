@@ -101,3 +101,8 @@ class CheckTarget(Intent):
     cures: tuple[AgentCured, ...] = ()
     doubtful_changes: tuple[str, ...] = ()
     no_work: bool = False
+
+
+class RecordServiceStop(Intent):
+    step: str
+    process: Process
