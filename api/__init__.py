@@ -11,6 +11,8 @@ _HOMES = {
     "engine.outside.advice": ("Advice",),
     "outside.standing": ("Facts", "Outlook", "Standing"),
     "experience.curation": ("ExperienceRecord",),
+    "experience.measures.differences": ("RateComparison",),
+    "experience.measures.uncured": ("UncuredFailure",),
     "experience.recall": ("Recall",),
     "projections.comparison.model": ("Comparison",),
     "projections.lines": ("TimelineEntry",),
@@ -38,6 +40,7 @@ __all__ = [
     "Overview",
     "Patch",
     "Permission",
+    "RateComparison",
     "Recall",
     "Refused",
     "Report",
@@ -50,6 +53,7 @@ __all__ = [
     "TimelineEntry",
     "ToedacError",
     "Unavailable",
+    "UncuredFailure",
 ]
 
 TYPE_CHECKING = False
@@ -60,6 +64,8 @@ if TYPE_CHECKING:
     from toedac.domain.errors import BadInput, NotFound, Refused, ToedacError, Unavailable
     from toedac.engine.outside.advice import Advice
     from toedac.experience.curation import ExperienceRecord
+    from toedac.experience.measures.differences import RateComparison
+    from toedac.experience.measures.uncured import UncuredFailure
     from toedac.experience.recall import Recall
     from toedac.outside.standing import Facts, Outlook, Standing
     from toedac.projections.comparison.model import Comparison

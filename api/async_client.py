@@ -68,6 +68,8 @@ class AsyncClient:
     recall = _awaited(Client.recall)
     report_handling = _awaited(Client.report_handling)
     strategies = _awaited(Client.strategies)
+    compare_strategies = _awaited(Client.compare_strategies)
+    uncured = _awaited(Client.uncured)
     open = _awaited(Client.open)
     standing = _awaited(Client.standing)
     observe = _awaited(Client.observe)

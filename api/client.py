@@ -52,10 +52,11 @@ class Client(ExperienceMethods, OutsideMethods):
         budget: Values | None = None,
         thread: str | None = None,
         worktree: bool = False,
+        label: str | None = None,
     ) -> Report:
         """Start a task from a file or a dict, and drive it until it ends or rests."""
         return self._service.tasks.run(
-            self._load(task, workspace, inputs, budget, worktree), thread
+            self._load(task, workspace, inputs, budget, worktree, label), thread
         )
 
     @hosted
@@ -68,10 +69,11 @@ class Client(ExperienceMethods, OutsideMethods):
         budget: Values | None = None,
         thread: str | None = None,
         worktree: bool = False,
+        label: str | None = None,
     ) -> Report:
         """Store a task and run nothing, to have its id before `resume` drives it."""
         return self._service.tasks.create(
-            self._load(task, workspace, inputs, budget, worktree), thread
+            self._load(task, workspace, inputs, budget, worktree, label), thread
         )
 
     @hosted
@@ -86,13 +88,14 @@ class Client(ExperienceMethods, OutsideMethods):
         inputs: Values | None = None,
         budget: Values | None = None,
         worktree: bool = False,
+        label: str | None = None,
     ) -> Report:
         """Run a thread's next task: a goal, a file or a dict. Earlier results must still hold."""
         if isinstance(checks, str) or isinstance(drop, str):
             raise BadInput("checks and drop take lists")
         is_file = isinstance(goal, os.PathLike) or (isinstance(goal, str) and names_a_file(goal))
         written: Any = Path(str(goal)) if is_file else goal
-        options = Options(inputs or {}, budget or {}, checks=checks, worktree=worktree)
+        options = Options(inputs or {}, budget or {}, checks=checks, worktree=worktree, label=label)
         service = self._service
         folder = Path(workspace) if workspace else None
         new = service.threads.follow_up(thread, written, options, folder, drop)
@@ -119,14 +122,15 @@ class Client(ExperienceMethods, OutsideMethods):
         budget: Values | None = None,
         thread: str | None = None,
         worktree: bool = False,
+        label: str | None = None,
     ) -> Report:
         """Leave a file, a dict, or a stored task that is named by its id, to workers."""
         tasks = self._service.tasks
         if not (stored := isinstance(task, str) and tasks.stored_as(task)):
             return tasks.submit(
-                self._load(task, workspace, inputs, budget, worktree), queue, thread
+                self._load(task, workspace, inputs, budget, worktree, label), queue, thread
             )
-        if workspace or inputs or budget or thread or worktree:
+        if workspace or inputs or budget or thread or worktree or label:
             raise BadInput("a stored task takes only queue; `amend` changes it")
         return tasks.leave_to_workers(stored, queue)
 
@@ -264,9 +268,10 @@ class Client(ExperienceMethods, OutsideMethods):
         inputs: Values | None,
         budget: Values | None,
         worktree: bool,
+        label: str | None,
     ) -> Loaded:
         written, options = (
             task if isinstance(task, Mapping) else Path(task),
-            Options(inputs or {}, budget or {}, worktree=worktree),
+            Options(inputs or {}, budget or {}, worktree=worktree, label=label),
         )
         return self._service.tasks.load(written, options, Path(workspace) if workspace else None)

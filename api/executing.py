@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from toedac.domain.attached import Presence
 from toedac.domain.errors import BadInput, Unavailable
+from toedac.domain.labels import label_name
 from toedac.execution.attached.command import AttachedCommand
 from toedac.execution.attached.signals import Signals
 from toedac.execution.waiting import Background, Interrupted
@@ -38,12 +39,14 @@ class Execution:
     """Set if a person is at the terminal."""
     for_json: bool = False
     """Then the command's output goes to standard error, and there is a report."""
+    label: str | None = None
     report: "Report | None" = None
 
     def run(self) -> int:
         """The exit code; below 0, the signal by which to `leave`."""
         if not all(text.strip() for text in (self.words[0], *self.checks, *self.allow)):
             raise BadInput("the command, a --check and an --allow cannot be empty")
+        self.label = label_name(self.label)
         signals, over = Signals(), threading.Event()
         command = AttachedCommand(self.words, signals, 2 if self.for_json else 1)
         command.start()
@@ -72,7 +75,7 @@ class Execution:
         commands = replace(service, audience=self.audience).commands
         presence: Presence = "terminal" if self.ask else "unattended"
         recording = stack.enter_context(
-            commands.recording(command, self.allow, self.checks, presence)
+            commands.recording(command, self.allow, self.checks, presence, self.label)
         )
         recording.attend(over.wait)
         return commands, recording

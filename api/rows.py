@@ -41,6 +41,7 @@ class TaskSummary(_Row):
     updated: AwareDatetime
     runner_dead: bool
     """Whether its session has lost its runner, whatever `status` says."""
+    label: str | None
 
 
 class OpenRequest(_Row):
@@ -105,7 +106,11 @@ class StrategyRate(_Row):
     failure_class: str
     strategy: Strategy
     fix: str | None = None
+    command: str | None = None
     project: str | None = None
+    label: str | None = None
+    """By label: empty for the work that has none."""
+    day: str | None = None
     week: str | None = None
     tried: int
     recovered: int
@@ -132,6 +137,10 @@ class StrategyRate(_Row):
     """By fix: the error that it was most often tried on."""
     errors: int | None = None
     """By fix: how many different errors it was tried on."""
+    classes: list[str] | None = None
+    """By command: all that it was tried on. `failure_class` is the most frequent."""
+    strategies: list[Strategy] | None = None
+    """By command: all that supplied it. `strategy` is the most frequent."""
 
 
 class RunningService(_Row):

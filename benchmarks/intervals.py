@@ -12,10 +12,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from toedac.engine.recovery.exploration import chances, draw
-from toedac.experience.rates import weighted, wilson
+from toedac.experience.rates import newcombe, weighted, wilson
 
 EXPLORE, CANDIDATES, EPISODES = (0.1, 0.3, 1.0), (2, 4), (400, 1600)
 RATES, GAPS, TRIES = (0.2, 0.5, 0.8), (0.0, 0.3), (30, 100, 300)
+SIDE_RATES, SIDE_TRIES = (0.05, 0.2, 0.5, 0.8, 0.95), (10, 30, 100)
 REPEATS, LEAST_SIZE, LEAST_INTERVALS = 100, 30, 50
 Draws = list[tuple[float, bool]]
 
@@ -103,8 +104,28 @@ def report_ranking(chance: Random) -> bool:
     return right["raw"] < len(runs) / 2 < right["weighted"]
 
 
+def difference_coverage(rates: Sequence[float], tries: Sequence[int], chance: Random) -> float:
+    def side(which: int) -> tuple[int, int]:
+        return sum(chance.random() < rates[which] for _ in range(tries[which])), tries[which]
+
+    intervals = (newcombe(side(0), side(1)) for _ in range(2000))
+    return fmean(low <= round(rates[1] - rates[0], 4) <= high for low, high in intervals)
+
+
+def report_differences(chance: Random) -> bool:
+    grid = product(product(SIDE_RATES, repeat=2), product(SIDE_TRIES, repeat=2))
+    cells = {cell: difference_coverage(*cell, chance) for cell in grid}
+    mean, worst = fmean(cells.values()), min(cells, key=cells.__getitem__)
+    alarms = [1 - share for ((old, new), _), share in cells.items() if old == new]
+    print("Coverage of the 95% interval on a difference; aim: 93-97%")
+    print(f"  {mean:.1%} over {len(cells)} cells")
+    print(f"  lowest: {cells[worst]:.1%} at rates {worst[0]} and tries {worst[1]}")
+    print(f"  established where there is none: {fmean(alarms):.1%}, at most {max(alarms):.1%}")
+    return 0.93 <= mean <= 0.97
+
+
 if __name__ == "__main__":
     seeded = Random(int(sys.argv[1]) if len(sys.argv) > 1 else 1)
-    met = [report_coverage(seeded), report_ranking(seeded)]
-    print("Both aims are met." if all(met) else "An aim is missed.")
+    met = [report_coverage(seeded), report_ranking(seeded), report_differences(seeded)]
+    print("All aims are met." if all(met) else "An aim is missed.")
     sys.exit(not all(met))

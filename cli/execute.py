@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from toedac.cli.options import Many
+from toedac.cli.options import Label, Many
 from toedac.cli.output import notice, paint, print_json, safe
 from toedac.domain.text import one_line
 
@@ -31,6 +31,7 @@ def execute(
     check: Annotated[
         Many, typer.Option(metavar="CMD", help="Must pass afterwards, or the exit code is 4.")
     ] = None,
+    label: Label = None,
     json: Annotated[
         bool,
         typer.Option("--json", help="Print the task as JSON; the output goes to standard error."),
@@ -45,7 +46,8 @@ def execute(
             continue
         os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
     ask = _ask if _is_attended() else None
-    execution = Execution(words, allow or (), check or (), notice, _Teller(bool(ask)), ask, json)
+    teller = _Teller(bool(ask))
+    execution = Execution(words, allow or (), check or (), notice, teller, ask, json, label)
     code = execution.run()
     if json:
         told = execution.report.model_dump(mode="json") if execution.report else {}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from toedac.cli.options import Budgets, Inputs, Many, Protected, Text, pairs
+from toedac.cli.options import Budgets, Inputs, Label, Many, Protected, Text, pairs
 from toedac.cli.output import notice
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, clean, shorten
@@ -40,6 +40,7 @@ class TaskFlags:
     worktree: Annotated[
         bool, Option("--worktree", help="Work on a new git branch, and commit there when done.")
     ] = False
+    label: Label = None
     thread: Annotated[
         Text,
         Option(
@@ -76,6 +77,7 @@ class TaskFlags:
             reasoner=None if model is None else ReasonerSpec(model=model, base_url=self.base_url),
             sandbox=self.sandbox,
             worktree=self.worktree,
+            label=self.label,
         )
 
 

@@ -26,17 +26,20 @@ def list_tasks(
     if json:
         print_json(tasks)
     elif tasks:
+        labelled = any(t["label"] for t in tasks)
         rows = [
             (
                 t["id"][:SHORT_ID],
                 t["status"] + " (runner dead)" * t["runner_dead"],
                 local_time(t["updated"])[:-3],
                 t["project"],
+                *[t["label"] or "-"] * labelled,
                 "↳ " * bool(t["parent"]) + t["goal"],
             )
             for t in tasks
         ]
-        print_table(("TASK", "STATUS", "UPDATED", "PROJECT", "GOAL"), rows, crop_last=True)
+        header = ("TASK", "STATUS", "UPDATED", "PROJECT", *["LABEL"] * labelled, "GOAL")
+        print_table(header, rows, crop_last=True)
     else:
         say("No tasks. `toedac run FILE` starts one.")
 

@@ -24,6 +24,9 @@ TaskOrThread = Annotated[
     str, typer.Argument(metavar="ID", help="A task's or a thread's id, or a unique prefix.")
 ]
 Class = Annotated[str | None, typer.Option("--class", metavar="CLASS", help="Only this class.")]
+Label = Annotated[
+    Text, typer.Option(metavar="NAME", help="Measure it under this name in `strategies`.")
+]
 Project = Annotated[str | None, typer.Option(help="Only this project.")]
 
 

@@ -27,6 +27,7 @@ def print_report(report: Report, imported: bool = False) -> None:
     say(_standing(report), "red" if report.runner_dead else colour_of(report.status))
     facts = {
         "task": f"{report.id} in project {report.project}",
+        "label": report.label,
         "forked": forked_from(report.origin) if report.origin else "",
         "imported": "from another installation, and not verified here" * imported,
         "workspace": report.workspace,

@@ -1,116 +1,138 @@
 """strategies."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+from typer import Option
 
-from toedac.cli.options import Class, Json, Project, connect
-from toedac.cli.output import notice, print_csv, print_json, print_table, say
+from toedac.cli.options import Class, Json, Project, Text, connect
+from toedac.cli.output import notice, print_csv, print_json, say
 from toedac.domain.errors import BadInput
-from toedac.domain.text import count, shorten
 
 if TYPE_CHECKING:
-    from toedac.experience.strategies import Row
+    from toedac.experience.measures.differences import RateComparison
+    from toedac.experience.measures.scope import Scope
+    from toedac.experience.measures.strategies import Grouping, Order
+    from toedac.service.measures import MeasureService
 
 commands = typer.Typer()
-_TOO_FEW = "too few cases"
+Format = Literal["json", "csv", "text"]
 
 
 @commands.command()
 def strategies(
     by: Annotated[
-        Literal["fix", "project", "week"] | None, typer.Option(help="Split each row further.")
+        Literal["fix", "command", "project", "label", "day", "week"] | None,
+        Option(help="Split each row further; command gives one row for each fix instead."),
     ] = None,
+    sort: Annotated[
+        Literal["name", "best"], Option(help="best goes by the interval's lower end.")
+    ] = "name",
     failure_class: Class = None,
     project: Project = None,
+    label: Annotated[Text, Option(metavar="NAME", help="Only tasks with this label.")] = None,
     since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="A time, or a duration ago such as 7d.")
+        Text, Option(metavar="TIME", help='A time, or a duration ago such as 4w or "3 days".')
     ] = None,
+    until: Annotated[Text, Option(metavar="TIME", help="Only what came before that.")] = None,
+    compare_at: Annotated[
+        Text, Option(metavar="TIME", help="Compare the rates before that with those after.")
+    ] = None,
+    compare: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Compare two labels; '' is the work that has none."),
+    ] = None,
+    uncured: Annotated[
+        bool, Option("--uncured", help="List the costliest failures that have no cure yet.")
+    ] = False,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also draw the rates, as .png or .svg.")
+        Path | None, Option(metavar="FILE", help="Also draw the rates, as .png or .svg.")
     ] = None,
-    csv: Annotated[bool, typer.Option("--csv", help="Print CSV alone on standard output.")] = False,
+    csv: Annotated[bool, Option("--csv", help="Print CSV alone on standard output.")] = False,
     json: Json = False,
 ) -> None:
-    """Measure which recoveries work, from verified and finished handlings."""
-    from toedac.experience.strategies import as_table
-
+    """Measure which recoveries work, and whether a change helped."""
     if csv and json:
         raise BadInput("give --csv or --json, not both")
+    if uncured + (compare_at is not None) + (compare is not None) > 1:
+        raise BadInput("give one of --compare-at, --compare and --uncured")
+    if uncured and (by or plot or sort != "name"):
+        raise BadInput("--uncured lists failures by their cost; it takes no --by, --sort or --plot")
     if plot and plot.suffix.lower() not in (".png", ".svg"):
         raise BadInput(f'--plot takes a file that ends in .png or .svg, not "{plot}"')
+    form: Format = "json" if json else "csv" if csv else "text"
     with connect() as service:
-        rates = service.experience.strategies(by, failure_class, project, since, "--since")
-    rows = [rate.model_dump(exclude_unset=True) for rate in rates]
+        measures = service.measures
+        scope = measures.scope(failure_class, project, label, since, until, dashes="--")
+        if uncured:
+            _uncured(measures, scope, form)
+        elif compare or compare_at is not None:
+            found = measures.compare(scope, compare_at, compare, by, sort, "--compare-at")
+            _comparison(found, by, plot, form)
+        else:
+            _rates(measures, scope, by, sort, plot, form)
+
+
+def _rates(
+    measures: "MeasureService",
+    scope: "Scope",
+    by: "Grouping | None",
+    sort: "Order",
+    plot: Path | None,
+    form: Format,
+) -> None:
+    from toedac.cli.measures import print_comparison, print_rates
+    from toedac.experience.measures.strategies import as_table
+
+    rows = [rate.model_dump(exclude_unset=True) for rate in measures.strategies(scope, by, sort)]
     if plot:
-        from toedac.cli.plot import save_plot
+        from toedac.cli.plot import rates_figure, save_plot
 
-        save_plot(rows, by, plot)
+        save_plot(lambda: rates_figure(rows, by), plot)
         notice(f"wrote {plot}")
-    if json:
+    if form == "json":
         print_json(rows)
-    elif csv:
+    elif form == "csv":
         print_csv(*as_table(rows, by))
-    elif rows:
-        _print_rates(rows, by)
-        if by == "week":
-            _print_interruptions(rows)
     else:
-        say("No finished handlings.")
+        print_rates(rows, by)
+        names = measures.labels(scope) if by == "label" else []
+        pair = names if len(names) == 2 else [name for name in names if name]
+        if len(pair) == 2:
+            say()
+            print_comparison(measures.compare(scope, labels=pair), None)
+        elif len(pair) > 2:
+            say("\n`toedac strategies --compare OLD NEW` tells how far two labels differ.", "dim")
 
 
-def _print_rates(rows: Sequence["Row"], by: str | None) -> None:
-    from toedac.domain.base import format_duration
+def _comparison(
+    comparison: "RateComparison", by: "Grouping | None", plot: Path | None, form: Format
+) -> None:
+    from toedac.cli.measures import print_comparison
+    from toedac.experience.measures.differences import as_table
 
-    def cells(row: "Row") -> dict[str, object]:
-        rate = _percent(row["rate"], row["interval"])
-        found = {
-            "CLASS": row["failure_class"],
-            "STRATEGY": row["strategy"],
-            "TRIED": row["tried"],
-            "CLEARED": row["cleared"],
-            "RECOVERED": row["recovered"],
-            "TARGET MET": row["target_met"],
-            "RATE (95% INTERVAL)": f"{rate} {_TOO_FEW}" if row["too_few"] else rate,
-        }
-        if explored:
-            unknown = _TOO_FEW if row["effective_size"] else "-"
-            interval = row["weighted_interval"]
-            found["WEIGHTED"] = _percent(row["weighted_rate"], interval) if interval else unknown
-        found["TO RECOVER"] = (
-            f"{format_duration(row['seconds_to_recover'])}, {row['attempts_to_recover']:.1f} tries"
-            if row["recovered"]
-            else "-"
-        )
-        if any(each["tokens_to_recover"] for each in rows):
-            tokens, usd = row["tokens_to_recover"], row["usd_to_recover"]
-            found["COST"] = f"{tokens:,.0f} tokens" + f", ${usd:.4f}" * bool(usd) if tokens else "-"
-        if by:
-            found[by.upper()] = row[by] or "-"
-        if by == "fix":
-            others = f" (and {count(row['errors'] - 1, 'other')})" * (row["errors"] > 1)
-            found["FOR"] = shorten(row["error"], 80) + others
-        return found
+    if plot:
+        from toedac.cli.plot import comparison_figure, save_plot
 
-    explored = any(row["effective_size"] for row in rows)
-    table = [cells(row) for row in rows]
-    print_table(list(table[0]), (list(line.values()) for line in table))
+        save_plot(lambda: comparison_figure(comparison), plot)
+        notice(f"wrote {plot}")
+    if form == "json":
+        print_json(comparison)
+    elif form == "csv":
+        print_csv(*as_table(comparison, by))
+    else:
+        print_comparison(comparison, by)
 
 
-def _print_interruptions(rows: Sequence["Row"]) -> None:
-    from toedac.experience.strategies import weeks
+def _uncured(measures: "MeasureService", scope: "Scope", form: Format) -> None:
+    from toedac.cli.measures import print_uncured
+    from toedac.experience.measures.uncured import as_table
 
-    say()
-    print_table(
-        ("WEEK", "EPISODES", "HUMAN INTERRUPTIONS", "PER EPISODE"),
-        (
-            (*week, f"{week.interruptions / week.episodes:.2f}" if week.episodes else "-")
-            for week in weeks(rows)
-        ),
-    )
-
-
-def _percent(rate: float, interval: Sequence[float]) -> str:
-    return f"{rate:.0%} ({interval[0]:.0%}-{interval[1]:.0%})"
+    failures = measures.uncured(scope)
+    if form == "json":
+        print_json([failure.model_dump(mode="json") for failure in failures])
+    elif form == "csv":
+        print_csv(*as_table(failures))
+    else:
+        print_uncured(failures)

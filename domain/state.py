@@ -51,6 +51,8 @@ class TaskState(Model):
     """The task that it works for."""
     project: str
     """Its project."""
+    label: str | None = None
+    """What it is measured under, as are its children and forks."""
     workspace: str
     """The folder in which its commands run."""
     worktree: Worktree | None = None

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from psycopg.types.json import Jsonb
 
 from toedac.domain import events as ev
-from toedac.domain.failures import ASKING, Failure
+from toedac.domain.failures import ASKING, OWNER, Failure
+from toedac.domain.phases import kind_of
 from toedac.experience.diagnosis import analyse
 from toedac.experience.diagnosis.fingerprint import headline, particulars
 from toedac.experience.queries import SQL
@@ -15,6 +16,13 @@ from toedac.experience.search.terms import goal_text
 from toedac.experience.templates import table as templates
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
+
+_TRIED_IN = {
+    "action": ev.AttemptFinished.name,
+    "criterion": ev.TargetChecked.name,
+    "probe": ev.Probed.name,
+}
+"""For each kind of step, the event that ends a try of it."""
 
 
 class ExperienceTables:
@@ -62,13 +70,14 @@ def _apply(cursor: Cursor, logged: Logged) -> str | None:
     if isinstance(event, ev.TaskCreated):
         goal = event.spec.target.goal
         origin = (event.thread, event.parent, event.project, record.actor.name)
-        where = (goal, _goal_key(goal), event.workspace)
+        where = (goal, _goal_key(goal), event.workspace, event.label, record.at)
         cursor.execute(SQL["add_task"], [task, position, *origin, *where])
     elif isinstance(event, ev.Suspended | ev.Ended):
         ending = {"task": task, "status": event.status, "seconds": event.seconds}
         cursor.execute(SQL["end_task"], ending | event.spent.model_dump())
     elif isinstance(event, ev.FailureRecorded) and not event.of_fix:
         row |= _failure(event.failure) | {"step": event.step}
+        row["tried_in"] = _TRIED_IN.get(kind_of(event.step))
         cursor.execute(SQL["add_failure"], row)
         cursor.execute(SQL["error_came_back"], row)
     elif isinstance(event, ev.HandlingStarted):
@@ -97,10 +106,13 @@ def _start_handling(cursor: Cursor, row: dict[str, object], event: ev.HandlingSt
     row |= handling.model_dump(include={"failure", "episode", "place", "policy"})
     row.update(id=record_id(row["task"], handling.number), rules=Jsonb(rules))
     cursor.execute(SQL["start_handling"], row | {"probability": handling.chosen.probability})
+    if handling.chosen.strategy in ASKING and handling.policy != OWNER:
+        cursor.execute(SQL["count_question"], row)
 
 
 def _finish_handling(cursor: Cursor, task: str, event: ev.HandlingFinished) -> str:
     added = record_id(task, event.number)
+    cursor.execute(SQL["count_seconds"], {"id": added, "seconds": event.seconds})
     cursor.execute(SQL["finish_handling"], event.model_dump() | _fix(event) | {"id": added})
     if event.outcome == "recovered" and event.strategy != "replan":
         by_itself = event.fix is not None or event.strategy not in ASKING

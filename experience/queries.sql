@@ -7,8 +7,9 @@ DELETE FROM toedac.experience_templates;
 DELETE FROM toedac.tracking WHERE starts_with(application_name, 'vectors:');
 
 -- name: add_task
-INSERT INTO toedac.experience_tasks (task, position, thread, parent, project, owner, target, target_key, workspace)
-VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s);
+INSERT INTO toedac.experience_tasks (
+    task, position, thread, parent, project, owner, target, target_key, workspace, label, at
+) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
 
 -- name: end_task
 WITH records AS (
@@ -21,10 +22,43 @@ SET status = %(status)s, seconds = %(seconds)s, tokens = %(tokens)s, usd = %(usd
 WHERE task = %(task)s AND NOT EXISTS (SELECT FROM toedac.imported WHERE task = %(task)s);
 
 -- name: add_failure
+-- A try that a handling called for is part of that handling's time and episode.
+WITH handling AS (
+    SELECT h.episode FROM toedac.experience_handlings h
+    JOIN toedac.experience_failures f ON (f.task, f.version) = (h.task, h.failure)
+    WHERE h.task = %(task)s AND f.step = %(step)s ORDER BY h.version DESC LIMIT 1
+), try AS (
+    -- Read here, so that the projection need not follow every attempt that passes. A check
+    -- records no time of its own, and has taken the time since the event before.
+    SELECT coalesce((e.data ->> 'seconds')::float8, (
+        SELECT extract(epoch FROM e.at - before.at) FROM toedac.v_events before
+        WHERE (before.stream, before.version) = (e.stream, e.version - 1)
+    )) AS seconds
+    FROM toedac.v_events e
+    WHERE e.stream = %(task)s AND e.version BETWEEN %(version)s - 200 AND %(version)s
+      AND e.type = %(tried_in)s AND NOT EXISTS (SELECT FROM handling)
+      AND coalesce('action:' || (e.data #>> '{key,action}'), %(step)s) = %(step)s
+    ORDER BY e.version DESC LIMIT 1
+)
 INSERT INTO toedac.experience_failures VALUES (
     %(task)s, %(version)s, %(step)s, %(phase)s, %(failure_class)s, %(fingerprint)s, %(headline)s,
-    %(error)s, %(command)s, %(particulars)s, %(recorded_fingerprint)s, %(cause)s
+    %(error)s, %(command)s, %(particulars)s, %(recorded_fingerprint)s, %(cause)s, %(at)s,
+    coalesce((SELECT episode FROM handling), %(version)s), coalesce((SELECT seconds FROM try), 0),
+    coalesce((
+        SELECT data ->> 'status' <> 'completed' FROM toedac.v_events
+        WHERE stream = %(task)s AND version BETWEEN %(version)s - 200 AND %(version)s
+          AND type = 'child.returned' AND 'action:' || (data ->> 'action') = %(step)s
+        ORDER BY version DESC LIMIT 1
+    ), false)
 );
+
+-- name: count_question
+UPDATE toedac.experience_failures SET questions = questions + 1
+WHERE (task, version) = (%(task)s, %(failure)s);
+
+-- name: count_seconds
+UPDATE toedac.experience_failures f SET seconds = f.seconds + %(seconds)s
+FROM toedac.experience_handlings h WHERE h.id = %(id)s AND (f.task, f.version) = (h.task, h.failure);
 
 -- name: start_handling
 INSERT INTO toedac.experience_handlings VALUES (
@@ -139,41 +173,6 @@ ORDER BY tasks DESC, first, kinds.fingerprint;
 SELECT failure_class FROM toedac.experience_failures
 UNION SELECT failure_class FROM toedac.experience_records;
 
--- name: strategies
--- An episode's running totals are taken before the filters, which may cut it in two.
-WITH handlings AS (
-    SELECT failure_class, strategy, fix, project, at, position, recovered, target_met, seconds,
-           cleared, cause, fingerprint, probability, place = 1 AND probability < 1 AS drawn_first,
-           count(*) OVER so_far AS tries_so_far, sum(seconds) OVER so_far AS seconds_so_far,
-           sum(tokens) OVER so_far AS tokens_so_far, sum(usd::numeric) OVER so_far AS usd_so_far
-    FROM toedac.experience
-    WHERE source = 'verified' AND policy <> ''
-    WINDOW so_far AS (PARTITION BY task, episode ORDER BY place)
-)
-SELECT failure_class, strategy,
-       CASE %(by)s::text
-           WHEN 'fix' THEN coalesce(fix, '')
-           WHEN 'project' THEN project
-           WHEN 'week' THEN to_char(at AT TIME ZONE 'UTC', 'IYYY-"W"IW')
-       END AS part,
-       count(*) AS tried, count(*) FILTER (WHERE recovered) AS recovered,
-       count(*) FILTER (WHERE target_met) AS target_met, count(*) FILTER (WHERE cleared) AS cleared,
-       mode() WITHIN GROUP (ORDER BY cause COLLATE "C") AS error, count(DISTINCT fingerprint) AS errors,
-       count(*) FILTER (WHERE tries_so_far = 1) AS episodes,
-       avg(seconds::numeric)::float8 AS seconds_per_try,
-       percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds_so_far)
-           FILTER (WHERE recovered) AS seconds_to_recover,
-       (avg(tries_so_far) FILTER (WHERE recovered))::float8 AS attempts_to_recover,
-       (avg(tokens_so_far) FILTER (WHERE recovered))::float8 AS tokens_to_recover,
-       (avg(usd_so_far) FILTER (WHERE recovered))::float8 AS usd_to_recover,
-       array_agg(probability ORDER BY position) FILTER (WHERE drawn_first) AS probabilities,
-       array_agg(recovered ORDER BY position) FILTER (WHERE drawn_first) AS successes
-FROM handlings
-WHERE (%(class)s::text IS NULL OR failure_class = %(class)s)
-  AND (%(project)s::text IS NULL OR project = %(project)s)
-  AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
-GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
-
 -- name: add_report
 INSERT INTO toedac.experience_records (
     id, task, position, version, at, actor, source, trusted, origin, project, failure, episode,
@@ -233,17 +232,3 @@ SELECT id, source, trusted, retracted, target, error, fix, instead, strategy, re
        failure_class, command, project, at, origin, cleared, cause, remedy, summary, template
 FROM toedac.experience_listing WHERE id >= %(prefix)s AND id < %(prefix)s || '~'
 ORDER BY id LIMIT 6;
-
--- name: handlings
-SELECT id, task, version, failure, at, project, target, step, failure_class, headline, strategy,
-       fix, fix_kind, outcome, recovered, target_met, seconds, count(*) OVER () AS total
-FROM toedac.experience
-WHERE source = 'verified' AND summary IS NULL
-  AND (%(failure_class)s::text IS NULL OR failure_class = %(failure_class)s)
-  AND (%(strategy)s::text IS NULL OR strategy = %(strategy)s)
-  AND (%(fix)s::text IS NULL OR coalesce(fix, '') = %(fix)s)
-  AND (%(project)s::text IS NULL OR project = %(project)s)
-  AND (%(week)s::text IS NULL OR to_char(at AT TIME ZONE 'UTC', 'IYYY-"W"IW') = %(week)s)
-  AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
-  AND (%(recovered)s::boolean IS NULL OR recovered = %(recovered)s)
-ORDER BY position DESC LIMIT %(limit)s OFFSET %(offset)s;

@@ -1,6 +1,7 @@
 """Estimating a rate of success, and how sure that estimate is."""
 
 from collections.abc import Sequence
+from math import hypot
 from typing import NamedTuple
 
 ENOUGH_CASES = 10
@@ -19,6 +20,14 @@ def wilson(successes: float, tries: float) -> tuple[float, float]:
     centre = (rate + z2 / (2 * tries)) / (1 + z2 / tries)
     half = _Z * (rate * (1 - rate) / tries + z2 / (4 * tries**2)) ** 0.5 / (1 + z2 / tries)
     return round(max(centre - half, 0.0), 4), round(min(centre + half, 1.0), 4)
+
+
+def newcombe(first: tuple[int, int], second: tuple[int, int]) -> tuple[float, float]:
+    """The 95% hybrid score interval on the second rate less the first: successes and tries each."""
+    old, new = first[0] / first[1], second[0] / second[1]
+    (old_low, old_high), (new_low, new_high) = wilson(*first), wilson(*second)
+    below, above = hypot(new - new_low, old_high - old), hypot(new_high - new, old - old_low)
+    return round(new - old - below, 4), round(new - old + above, 4)
 
 
 def weighted(draws: Sequence[tuple[float, bool]]) -> Weighted:

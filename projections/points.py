@@ -5,7 +5,6 @@ from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
-from toedac.domain.base import parse_duration
 from toedac.domain.errors import BadInput
 from toedac.domain.text import shorten
 
@@ -14,21 +13,36 @@ if TYPE_CHECKING:
 
 READERS_ZONE = ContextVar[tzinfo | None]("READERS_ZONE", default=None)
 """What "local" means while a browser is served. Otherwise it is this machine's zone."""
+_DAY = 86400
+_SECONDS = {
+    name: seconds
+    for names, seconds in (
+        ("ms", 0.001),
+        ("s sec secs second seconds", 1),
+        ("m min mins minute minutes", 60),
+        ("h hr hrs hour hours", 3600),
+        ("d day days", _DAY),
+        ("w wk wks week weeks", 7 * _DAY),
+        ("mo month months", 30 * _DAY),
+        ("y yr yrs year years", 365 * _DAY),
+    )
+    for name in names.split()
+}
+_SPAN = re.compile(r"(\d+(?:\.\d+)?|\.\d+|an?(?= )) ?([a-z]+),? ?(?:and (?=.))?")
+_CLOCK = re.compile(r"(?:(today|yesterday) ?)?(\d\d?:\d\d.*)?", re.IGNORECASE)
 
 
 def moment(option: str, text: str, also: str = "") -> datetime:
-    """An ISO time, local unless it has a zone; a time of today; or a duration ago, such as 7d."""
-    text = text.strip()
+    """An ISO time, local unless it has a zone; one of today or yesterday; or a duration ago."""
+    text = " ".join(text.split())
     try:
-        if re.fullmatch(r"[\d.]+ ?[smhd].*", text):
-            seconds = parse_duration(text.removesuffix("ago"))
-            return datetime.now(UTC) - timedelta(seconds=float(str(seconds)))
-        today = f"{_now():%F} " if re.match(r"\d\d:\d\d", text) else ""
-        return _placed(datetime.fromisoformat(today + text))
+        if (seconds := _seconds_ago(text)) is not None:
+            return datetime.now(UTC) - timedelta(seconds=seconds)
+        return _placed(datetime.fromisoformat(_dated(text)))
     except (ValueError, OverflowError):
         raise BadInput(
-            f"{option} takes {also}a time, such as 2026-03-01T14:30:00, 14:30 or 2h, "
-            f'not "{shorten(text, 60)}"'
+            f"{option} takes {also}a time, such as 2026-03-01T14:30:00, 14:30, yesterday, 2h or "
+            f'"3 weeks ago", not "{shorten(text, 60)}"'
         ) from None
 
 
@@ -38,6 +52,25 @@ def _now() -> datetime:
 
 def _placed(typed: datetime) -> datetime:
     return typed.replace(tzinfo=typed.tzinfo or READERS_ZONE.get()).astimezone(UTC)
+
+
+def _seconds_ago(text: str) -> float | None:
+    if text.lower() == "now":
+        return 0
+    words = text.lower().removesuffix("ago").strip()
+    spans = _SPAN.findall(words) if len(words) < 100 and not _SPAN.sub("", words) else []
+    # 3M may mean months or minutes.
+    if not spans or any(unit not in _SECONDS for _, unit in spans) or re.search(r"\d ?M\b", text):
+        return None
+    return sum((1 if n.isalpha() else float(n)) * _SECONDS[unit] for n, unit in spans)
+
+
+def _dated(text: str) -> str:
+    if not (text and (match := _CLOCK.fullmatch(text))):
+        return text
+    day = _now().date() - timedelta(days=(match[1] or "").lower() == "yesterday")
+    clock = match[2] or "00:00"
+    return f"{day} {'0' * (clock[1] == ':')}{clock}"
 
 
 def read_point(log: "Log", task: str, point: str | int, option: str = "POINT") -> int | datetime:

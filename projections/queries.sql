@@ -5,10 +5,10 @@ DELETE FROM toedac.queued; DELETE FROM toedac.outlines;
 -- name: add_task
 INSERT INTO toedac.tasks (
     id, position, thread, parent, project, workspace, goal, status, phase, version, created,
-    updated, attached, folded
+    updated, attached, folded, label
 ) VALUES (
     %(id)s, %(position)s, %(thread)s, %(parent)s, %(project)s, %(workspace)s, %(goal)s,
-    'pending', 'target', 1, %(at)s, %(at)s, %(attached)s, %(folded)s
+    'pending', 'target', 1, %(at)s, %(at)s, %(attached)s, %(folded)s, %(label)s
 );
 
 -- name: standings
@@ -25,7 +25,8 @@ UPDATE toedac.tasks SET workspace = %s WHERE id = %s;
 UPDATE toedac.tasks SET conversation = %s, private = %s WHERE id = %s;
 
 -- name: tasks
-SELECT id, thread, parent, project, workspace, goal, status, reason, phase, version, created, updated
+SELECT id, thread, parent, project, workspace, goal, status, reason, phase, version, created,
+       updated, label
 FROM toedac.tasks
 WHERE (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(project)s::text IS NULL OR project = %(project)s)

@@ -128,6 +128,8 @@ class Report(Model):
     """Where it was forked from."""
     project: str
     """Its project."""
+    label: str | None
+    """What it is measured under."""
     workspace: str
     """The folder in which its commands run."""
     worktree: WorktreeReport | None
@@ -216,6 +218,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         parent=state.parent,
         origin=state.origin,
         project=state.project,
+        label=state.label,
         workspace=shown_folder(state),
         worktree=worktree_report(state),
         commit=state.commit,

@@ -12,7 +12,7 @@ from toedac.storage.follower import Logged
 
 def project_tasks(cursor: Cursor, batch: Sequence[Logged]) -> None:
     added = [
-        event.model_dump(include={"thread", "parent", "project", "workspace", "attached"})
+        event.model_dump(include={"thread", "parent", "project", "workspace", "attached", "label"})
         | {"id": r.stream, "position": position, "at": r.at, "goal": event.spec.target.goal}
         | {"folded": folded(event.spec.target.goal)}
         for position, r in batch

@@ -64,6 +64,7 @@ def fork(
             task=new_id(),
             thread=original.thread,
             project=original.project,
+            label=original.label,
             workspace=pack_path(str(folder)),
             spec=spec,
             heritage=original.heritage,

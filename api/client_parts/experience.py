@@ -1,13 +1,16 @@
 """The client's methods for what failed before, and what helped."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 from toedac.client_parts.base import ClientBase, File, hosted
 from toedac.domain.failures import Strategy
 from toedac.experience.curation import ExperienceRecord
+from toedac.experience.measures.differences import RateComparison
+from toedac.experience.measures.strategies import Grouping, Order
+from toedac.experience.measures.uncured import UncuredFailure
 from toedac.experience.recall import Recall
-from toedac.experience.strategies import Grouping
 from toedac.rows import StrategyRate
 
 
@@ -48,9 +51,47 @@ class ExperienceMethods(ClientBase):
         self,
         *,
         by: Grouping | None = None,
+        sort: Order = "name",
         failure_class: str | None = None,
         project: str | None = None,
+        label: str | None = None,
         since: datetime | str | None = None,
+        until: datetime | str | None = None,
     ) -> list[StrategyRate]:
         """Which recoveries work, from verified and finished handlings."""
-        return self._service.experience.strategies(by, failure_class, project, since)
+        measures = self._service.measures
+        scope = measures.scope(failure_class, project, label, since, until)
+        return measures.strategies(scope, by, sort)
+
+    @hosted
+    def compare_strategies(
+        self,
+        *,
+        at: datetime | str | None = None,
+        labels: Sequence[str] | None = None,
+        by: Grouping | None = None,
+        sort: Order = "name",
+        failure_class: str | None = None,
+        project: str | None = None,
+        label: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> RateComparison:
+        """Did a change help? Before a time against after it, or one label against a second."""
+        measures = self._service.measures
+        scope = measures.scope(failure_class, project, label, since, until)
+        return measures.compare(scope, at, labels, by, sort)
+
+    @hosted
+    def uncured(
+        self,
+        *,
+        failure_class: str | None = None,
+        project: str | None = None,
+        label: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> list[UncuredFailure]:
+        """The failures that have no cure yet, those that cost most time and questions first."""
+        measures = self._service.measures
+        return measures.uncured(measures.scope(failure_class, project, label, since, until))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from toedac.service.experience import ExperienceService
     from toedac.service.history import HistoryService
     from toedac.service.leftovers import LeftoverService
+    from toedac.service.measures import MeasureService
     from toedac.service.outside import OutsideService
     from toedac.service.permissions import PermissionService
     from toedac.service.review import ReviewService
@@ -85,6 +86,12 @@ class Service(Part):
         from toedac.service.experience import ExperienceService
 
         return ExperienceService(self._app, self.caller, self.audience)
+
+    @property
+    def measures(self) -> "MeasureService":
+        from toedac.service.measures import MeasureService
+
+        return MeasureService(self._app, self.caller, self.audience)
 
     @property
     def review(self) -> "ReviewService":

@@ -61,6 +61,7 @@ class CommandService(Part):
         allow: Sequence[str],
         checks: Sequence[str],
         presence: Presence,
+        label: str | None = None,
     ) -> Iterator[Recording]:
         """Stores the task as far as the command's start, and keeps its session meanwhile."""
         app, folder, vault = self._app, Path.cwd(), taskless_vault()
@@ -71,6 +72,7 @@ class CommandService(Part):
             workspace=pack_path(str(folder)),
             spec=mask_task(self._spec(command.words, allow, checks), vault),
             attached=presence,
+            label=label and vault.mask(label),
         )
         create_task(app.log, self.caller.acting("control"), creation)
         listener = self.audience and partial(self.audience, ())

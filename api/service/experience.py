@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from toedac.domain.errors import BadInput, Unavailable, require_one_of
+from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import clean
 from toedac.execution.secrets import taskless_vault
 from toedac.experience.curation import ExperienceRecord, Progress, Source, Stored
@@ -15,11 +14,8 @@ from toedac.experience.exchange.fields import BadRow, to_row
 from toedac.experience.generalising import RemedyRecord
 from toedac.experience.recall import Question, Recall
 from toedac.experience.reports import Row
-from toedac.experience.strategies import Grouping, Wanted, handlings, strategies
 from toedac.experience.templates.table import TemplateRecord, listing
-from toedac.projections.points import moment
 from toedac.projects import project_name
-from toedac.rows import StrategyRate
 from toedac.service.base import Part
 from toedac.storage.database import Database
 from toedac.storage.permissions import in_force
@@ -71,23 +67,6 @@ class ExperienceService(Part):
         return listing(
             self._tables(), source=source, retracted=retracted, limit=limit, prefix="", **wanted
         )
-
-    def strategies(
-        self,
-        by: Grouping | None = None,
-        failure_class: str | None = None,
-        project: str | None = None,
-        since: str | datetime | None = None,
-        option: str = "since",
-    ) -> list[StrategyRate]:
-        require_one_of(Grouping, by, "grouping")
-        start = None if since is None else moment(option, str(since))
-        wanted = self._known_class(failure_class)
-        rows = strategies(self._tables(), by, wanted, project and clean(project), start)
-        return [StrategyRate(**row) for row in rows]
-
-    def handlings(self, wanted: Wanted, limit: int, offset: int) -> list[dict[str, Any]]:
-        return handlings(self._tables(), wanted, limit, offset)
 
     def records(
         self,

@@ -10,6 +10,7 @@ from typing import Any
 from toedac.access import Right
 from toedac.domain import commands as cmd
 from toedac.domain.errors import BadInput, NotFound, Unavailable
+from toedac.domain.labels import label_name
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.spec import Target, TaskSpec
 from toedac.domain.text import pack_path, unpack_path
@@ -38,7 +39,8 @@ class TaskService(AnswerService):
         if workspace and not os.path.isdir(workspace):  # noqa: PTH112  Path.is_dir can raise.
             raise BadInput(f"the workspace {workspace} is not a folder")
         loaded = load_task(task, self._app.settings, options, workspace)
-        return loaded._replace(worktree=bool(options and options.worktree))
+        given = options or Options()
+        return loaded._replace(worktree=given.worktree, label=given.label)
 
     @property
     def has_default_reasoner(self) -> bool:
@@ -119,6 +121,7 @@ class TaskService(AnswerService):
     ) -> tuple[str, Vault]:
         """Only the vault knows the tokens that were masked in the task."""
         app, actor = self._app, self.caller.acting(right)
+        label = label_name(loaded.label)
         thread = app.log.find_thread(thread) if thread else new_id()
         runtime = app.runtime if queue is None else replace(app.runtime, host=None)
         require_registered(runtime, loaded.spec, loaded.library)
@@ -128,6 +131,7 @@ class TaskService(AnswerService):
             task=new_id(),
             thread=thread,
             project=loaded.spec.project or vault.mask(project_name(loaded.workspace)),
+            label=label and vault.mask(label),
             workspace=pack_path(str(loaded.workspace)),
             spec=loaded.spec,
             source=loaded.source,

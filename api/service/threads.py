@@ -73,7 +73,7 @@ class ThreadService(HistoryService):
         heritage = bequest(line, drop, warnings.append)
         task = Target(goal=clean(task)) if isinstance(task, str) else task
         loaded = load_task(task, self._app.settings, replace(options, heritage=heritage), folder)
-        loaded = loaded._replace(worktree=earlier or options.worktree)
+        loaded = loaded._replace(worktree=earlier or options.worktree, label=options.label)
         if loaded.spec.outside and heritage.services:
             names = ", ".join(heritage.services)
             warnings.append(f"for an outside agent, toedac does not restart {names}")

@@ -33,6 +33,7 @@ class Loaded(NamedTuple):
     heritage: Heritage | None = None
     worktree: Worktree | bool = False
     """Whether it is to work on a branch of its own, or the one on which it goes on."""
+    label: str | None = None
 
 
 def names_a_file(text: str) -> bool:

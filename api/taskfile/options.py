@@ -32,6 +32,7 @@ class Options:
     sandbox: bool = False
     heritage: Heritage | None = None
     worktree: bool = False
+    label: str | None = None
 
 
 def with_defaults(spec: TaskSpec, defaults: Settings) -> TaskSpec:

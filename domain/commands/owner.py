@@ -36,6 +36,7 @@ class CreateTask(Intent):
     origin: str | None = None
     worktree: Worktree | None = None
     attached: Presence | None = None
+    label: str | None = None
 
 
 class Fork(Intent):

@@ -72,6 +72,7 @@ def _create(command: cmd.Command) -> Record[Event]:
     event = TaskCreated(
         thread=intent.thread,
         project=intent.project,
+        label=intent.label,
         workspace=intent.workspace,
         worktree=intent.worktree,
         source=intent.source,

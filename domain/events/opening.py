@@ -68,6 +68,8 @@ class TaskCreated(Event, name="task.created", phase="target", version=2):
     """Its own branch, if it has one."""
     attached: Presence | None = None
     """Set for a command that `exec` runs: "terminal" if a person was at one."""
+    label: str | None = None
+    """Names the way of working that it is measured under."""
 
 
 class Amended(Event, name="task.amended", phase="target", version=2):

@@ -70,6 +70,7 @@ def _created(record: Record[ev.Event], event: ev.TaskCreated) -> TaskState:
         parent=event.parent,
         attached=event.attached,
         project=event.project,
+        label=event.label,
         workspace=event.workspace,
         worktree=event.worktree,
         source=event.source,

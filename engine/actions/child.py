@@ -125,6 +125,7 @@ def _create(context: Context, action: Action, intent: cmd.StartAttempt) -> str:
             task=child_id(state.id, intent.key),
             thread=state.thread,
             project=written.spec.project or state.project,
+            label=state.label,
             workspace=written.workspace,
             spec=child_spec(state, action.id, written.spec, inputs),
             source=written.source,

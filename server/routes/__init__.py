@@ -7,6 +7,7 @@ from toedac.server.routes import (
     experience,
     history,
     inbox,
+    measures,
     permissions,
     review,
     services,
@@ -27,6 +28,7 @@ ROUTERS = [
         inbox,
         permissions,
         experience,
+        measures,
         driving,
     )
 ]

@@ -1,18 +1,13 @@
-"""Recalling fixes, reporting one, and how the strategies do."""
+"""Recalling fixes, and reporting one."""
 
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import Depends, Query, Response
 from pydantic import Field
 
 from toedac.domain.errors import BadInput
 from toedac.domain.failures import Strategy
 from toedac.experience.curation import ExperienceRecord
 from toedac.experience.recall import Recall
-from toedac.experience.strategies import Grouping, as_table
-from toedac.projections.spreadsheet import as_csv
-from toedac.rows import StrategyRate
 from toedac.server.auth import CallersService
 from toedac.server.routes.common import WRITE, Body, routes
 
@@ -52,19 +47,6 @@ class NewHandling(Body):
     project: str = ""
 
 
-def _rates(
-    service: CallersService,
-    by: Grouping | None = None,
-    failure_class: str | None = None,
-    project: str | None = None,
-    since: Annotated[str | None, Query(description="A time, or a duration ago.")] = None,
-) -> list[StrategyRate]:
-    return service.experience.strategies(by, failure_class, project, since)
-
-
-Rates = Annotated[list[StrategyRate], Depends(_rates)]
-
-
 @router.post("/recall")
 def recall(service: CallersService, question: RecallQuery) -> Recall:
     """What was tried on failures like this one. It changes nothing."""
@@ -79,19 +61,3 @@ def recall(service: CallersService, question: RecallQuery) -> Recall:
 def report_handling(service: CallersService, tried: NewHandling) -> ExperienceRecord:
     """Report a fix. It is a hint until the owner trusts it."""
     return service.experience.report(**dict(tried))[0]
-
-
-@router.get("/strategies")
-def strategies(rates: Rates) -> list[StrategyRate]:
-    """Which recoveries work."""
-    return rates
-
-
-@router.get(
-    "/strategies.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
-)
-def strategies_as_csv(rates: Rates, by: Grouping | None = None) -> Response:
-    """The same, for a spreadsheet."""
-    content = as_csv(*as_table([dict(rate) for rate in rates], by))
-    headers = {"Content-Disposition": "attachment; filename=strategies.csv"}
-    return Response(content, 200, headers, "text/csv")

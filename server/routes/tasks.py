@@ -32,6 +32,8 @@ class NewTask(Body):
     """Leave it to the workers of this queue, such as `default`."""
     worktree: bool = False
     """Work on a new git branch, and commit there when done."""
+    label: str | None = None
+    """Measure it under this name in `strategies`."""
 
 
 class Resumption(Body):
@@ -52,7 +54,7 @@ def start_task(service: CallersService, new: NewTask) -> Report:
     if not (file or workspace):
         raise BadInput("a task that is not a file needs a workspace")
     loaded = service.tasks.load(
-        task, Options(new.inputs, new.budget, worktree=new.worktree), workspace
+        task, Options(new.inputs, new.budget, worktree=new.worktree, label=new.label), workspace
     )
     if new.queue is not None:
         return service.tasks.submit(loaded, new.queue, new.thread)

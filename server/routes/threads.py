@@ -32,6 +32,8 @@ class FollowUp(Body):
     budget: Annotated[Values, Field(default_factory=dict)]
     queue: str | None = None
     """Leave it to the workers of this queue, such as `default`."""
+    label: str | None = None
+    """Measure it under this name in `strategies`."""
 
 
 @router.post("/threads/{thread}/continue", status_code=202, dependencies=WRITE)
@@ -42,7 +44,7 @@ def continue_thread(service: CallersService, thread: str, new: FollowUp) -> Repo
     given = [each for each in (new.goal, file, new.task) if each is not None]
     if len(given) != 1:
         raise BadInput("give one of goal, file and task")
-    options = Options(new.inputs, new.budget, checks=new.checks)
+    options = Options(new.inputs, new.budget, checks=new.checks, label=new.label)
     follow_up = service.threads.follow_up(thread, given[0], options, workspace, new.drop)
     if new.queue is not None:
         return follow_up.warning(service.tasks.submit(follow_up.task, new.queue, follow_up.thread))

@@ -171,6 +171,7 @@ def test_stored_text_stays_text_on_every_page_of_a_narrow_window(browser, projec
     task, failure = f"/tasks/{report['id']}", versions(project, report, "failure.recorded")[0]
     [log] = report["requests"][0]["evidence"]
     paths = ["/", "/strategies?by=fix", "/strategies?by=project", "/handlings", f"{task}/evidence"]
+    paths += ["/strategies?by=command", "/strategies/uncured"]
     paths += ["/threads", task, f"{task}?at={failure}&action=b", f"{task}?at={failure + 1}"]
     paths += [f"{task}/compare?from=1&to={failure}", f"{task}/evidence/{log}", "/inbox"]
     with console(browser, project, viewport={"width": 360, "height": 700}) as page:

@@ -93,5 +93,6 @@ def test_bad_options_are_named(project):
         (["--plot", "rates.txt"], ".png or .svg"),
         (["--plot", "nowhere/rates.png"], "nowhere/rates.png: No such file"),
         (["--csv", "--json"], "not both"),
+        (["--uncured", "--by", "fix"], "takes no --by"),
     ):
         assert message in project.toedac("strategies", *arguments, code=2).stderr

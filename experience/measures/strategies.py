@@ -3,14 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from toedac.experience.queries import SQL
+from toedac.experience.measures.queries import SQL
+from toedac.experience.measures.scope import Scope
 from toedac.experience.rates import ENOUGH_CASES, weighted, wilson
 from toedac.storage.database import Database
 
-Grouping = Literal["fix", "project", "week"]
+Grouping = Literal["fix", "command", "project", "label", "day", "week"]
+"""Each splits the rows of class and strategy, but `command`, which takes their place."""
+PERIODS = {"day": 1, "week": 7}
+"""The groupings by time, and their days."""
+Order = Literal["name", "best"]
 Row = dict[str, Any]
 _COSTS = {"seconds_per_try": 3, "seconds_to_recover": 3, "attempts_to_recover": 3}
 _COSTS |= {"tokens_to_recover": 1, "usd_to_recover": 6}
@@ -20,42 +25,51 @@ _COLUMNS = (
     *("weighted_rate", "weighted_interval_low", "weighted_interval_high", "effective_size"),
     *(*_COSTS, "episodes", "interruptions", "cleared", "cleared_rate"),
 )
+_FURTHER: dict[Grouping | None, tuple[str, ...]] = {
+    "fix": ("error", "errors"),
+    "command": ("error", "errors", "classes", "strategies"),
+}
 
 
-class Week(NamedTuple):
+class Period(NamedTuple):
+    """A day or an ISO week."""
+
     name: str
     episodes: int
     interruptions: int
 
+    @property
+    def start(self) -> date:
+        return date.fromisoformat(self.name)
+
 
 def strategies(
-    database: Database,
-    by: Grouping | None = None,
-    failure_class: str | None = None,
-    project: str | None = None,
-    since: datetime | None = None,
+    database: Database, scope: Scope, by: Grouping | None = None, order: Order = "name"
 ) -> list[Row]:
-    wanted = {"by": by, "class": failure_class, "project": project, "since": since}
-    return [_measured(row, by) for row in database.rows(SQL["strategies"], wanted)]
+    found = database.rows(SQL["strategies"], asdict(scope) | {"by": by})
+    rows = [_measured(row, by) for row in found]
+    if order == "best":  # By what the rate is at least, so that 1 of 1 does not beat 45 of 50.
+        rows.sort(key=lambda row: (-row["interval"][0], -row["interval"][1]))
+    return rows
 
 
-def weeks(rows: Sequence[Row]) -> list[Week]:
-    """Totals of rows that are split by week, oldest first."""
+def periods(rows: Sequence[Row], by: str) -> list[Period]:
+    """Totals of rows that are split by day or by week, oldest first."""
     episodes, interruptions = Counter[str](), Counter[str]()
     for row in rows:
-        episodes[row["week"]] += row["episodes"]
-        interruptions[row["week"]] += row["interruptions"]
-    return [Week(name, episodes[name], interruptions[name]) for name in sorted(episodes)]
+        episodes[row[by]] += row["episodes"]
+        interruptions[row[by]] += row["interruptions"]
+    return [Period(name, episodes[name], interruptions[name]) for name in sorted(episodes)]
 
 
 def as_table(rows: Sequence[Row], by: Grouping | None) -> tuple[list[str], list[list[object]]]:
-    columns = ["failure_class", "strategy", *([by] if by else []), *_COLUMNS]
-    columns += ["error", "errors"] * (by == "fix")
+    columns = ["failure_class", "strategy", *([by] if by else []), *_COLUMNS, *_FURTHER.get(by, ())]
     return columns, [[flat[name] for name in columns] for flat in map(_flat, rows)]
 
 
 def _flat(row: Row) -> Row:
-    flat = dict(row)
+    flat: Row = dict(row)
+    flat |= {name: " ".join(row.get(name) or ()) for name in ("classes", "strategies")}
     for name in ("interval", "target_interval", "weighted_interval"):
         flat[f"{name}_low"], flat[f"{name}_high"] = flat.pop(name) or (None, None)
     return flat
@@ -85,24 +99,22 @@ def _measured(row: Row, by: Grouping | None) -> Row:
             for name, digits in _COSTS.items()
         },
         "episodes": row["episodes"],
-        "interruptions": tried if row["strategy"] == "human-interrupt" else 0,
+        "interruptions": row["interruptions"],
         "cleared": row["cleared"],
         "cleared_rate": round(row["cleared"] / tried, 4),
-        **({"error": row["error"], "errors": row["errors"]} if by == "fix" else {}),
+        **{name: row[name] for name in _FURTHER.get(by, ())},
     }
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Wanted(Scope):
     """Which of the handlings behind a figure."""
 
-    failure_class: str | None = None
     strategy: str | None = None
     fix: str | None = None
     """Empty for those that ran no command."""
-    project: str | None = None
+    day: str | None = None
     week: str | None = None
-    since: datetime | None = None
     recovered: bool | None = None
 
 

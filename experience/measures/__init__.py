@@ -1,0 +1,1 @@
+"""What the experience base says in numbers."""
