@@ -42,6 +42,8 @@ class TaskSummary(_Row):
     runner_dead: bool
     """Whether its session has lost its runner, whatever `status` says."""
     label: str | None
+    undo_failed: bool
+    """Whether an undo command failed, so that an action's effects may remain."""
 
 
 class OpenRequest(_Row):

@@ -32,6 +32,8 @@ def print_difference(difference: Difference) -> None:
             say(f"  and {len(changes) - _SHOWN:,} more; --json lists them all", "dim")
     if difference.files:
         _print_files(difference.files)
+        if difference.files.caveat:
+            say(difference.files.caveat, "yellow")
 
 
 def _name(change: Change) -> str:

@@ -30,7 +30,9 @@ def list_tasks(
         rows = [
             (
                 t["id"][:SHORT_ID],
-                t["status"] + " (runner dead)" * t["runner_dead"],
+                t["status"]
+                + " (runner dead)" * t["runner_dead"]
+                + " (undo failed)" * t["undo_failed"],
                 local_time(t["updated"])[:-3],
                 t["project"],
                 *[t["label"] or "-"] * labelled,

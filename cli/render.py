@@ -10,9 +10,10 @@ from toedac.cli.follow_ups import labelled, print_way_on
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
-from toedac.domain.text import SHORT_ID, count, shorten
+from toedac.domain.text import SHORT_ID, at_most, count, shorten
 from toedac.domain.variables import concealed
 from toedac.projections.narrate.archive import forked_from
+from toedac.projections.narrate.concerns import concerns
 from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
 from toedac.projections.report import ActionReport, Report
@@ -20,11 +21,13 @@ from toedac.projections.verdicts import takes_always, verdicts
 
 _OFFERS_SHOWN = 3
 _ACTIONS_SHOWN = 40
+_CONCERNS_SHOWN = 10
 
 
 def print_report(report: Report, imported: bool = False) -> None:
     say(shorten(report.goal, 1000), "bold")
     say(_standing(report), "red" if report.runner_dead else colour_of(report.status))
+    _print_concerns(report)
     facts = {
         "task": f"{report.id} in project {report.project}",
         "label": report.label,
@@ -72,12 +75,18 @@ def print_outcome(report: Report) -> None:
     """What follows a session's story."""
     say()
     say(f"Task {report.id[:SHORT_ID]}: {_standing(report)}", colour_of(report.status))
+    _print_concerns(report)
     if any(criterion.detail for criterion in report.criteria):
         _print_criteria(report)
     if report.spent.tokens or report.spent.usd:
         say(f"  spent {_spending(report)}", "dim")
     print_changes(report)
     _print_next_steps(report)
+
+
+def _print_concerns(report: Report) -> None:
+    for line in at_most(_CONCERNS_SHOWN, [concern.text for concern in concerns(report)]):
+        say(f"  {line}", "red")
 
 
 def _spending(report: Report) -> str:
@@ -119,11 +128,11 @@ def _print_criteria(report: Report) -> None:
 def _print_actions(actions: tuple[ActionReport, ...]) -> None:
     shown = list(actions)
     if len(actions) > _ACTIONS_SHOWN:
-        shown = [a for a in actions if a.status not in ("succeeded", "pending")][:_ACTIONS_SHOWN]
-    rows = [(a.status, a.id, count(a.attempts, "attempt") * bool(a.attempts)) for a in shown]
+        shown = [a for a in actions if a.standing not in ("succeeded", "pending")][:_ACTIONS_SHOWN]
+    rows = [(a.standing, a.id, count(a.attempts, "attempt") * bool(a.attempts)) for a in shown]
     print_table((), rows, "  ")
     if len(shown) < len(actions):
-        done = sum(action.status == "succeeded" for action in actions)
+        done = sum(action.standing == "succeeded" for action in actions)
         say(f"  {done:,} of {len(actions):,} succeeded; --json lists them all")
 
 

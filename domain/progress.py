@@ -35,6 +35,15 @@ class TakenTurn(Model):
     """The headline of its failure."""
 
 
+class UndoResult(Model):
+    """How an action's undo command ended."""
+
+    version: int
+    """The event that recorded it."""
+    exit_code: int | None
+    """Absent if it timed out or could not start."""
+
+
 class Progress(Model):
     """How far one step has come."""
 
@@ -70,6 +79,8 @@ class Progress(Model):
     """The variables that its latest approval showed."""
     undone: bool = False
     """Whether its undo command has run, or is a forked task's to run."""
+    undo: UndoResult | None = None
+    """How that command ended, if it has run."""
     turn: TakenTurn | None = None
     """Its latest turn, if it is a coding agent's."""
 

@@ -38,6 +38,8 @@ Status = Literal[
     "cancelled",
 ]
 FINAL = ("completed", "failed", "cancelled")
+SECRET_MISSING = "secret_missing"
+"""Why a task that is stopping has paused before its undo commands."""
 
 
 class TaskState(Model):

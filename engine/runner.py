@@ -10,7 +10,7 @@ from pathlib import Path
 from toedac.domain.errors import BadInput, ToedacError
 from toedac.domain.events import Event
 from toedac.domain.record import Record
-from toedac.domain.state import TaskState
+from toedac.domain.state import SECRET_MISSING, TaskState
 from toedac.domain.text import unpack_path
 from toedac.domain.work import ENGINE, Process
 from toedac.engine.actions.registered import require_registered
@@ -60,6 +60,8 @@ class TaskRunner:
             host.attend(watch)
         if self.worker:
             self.worker(watch)
+        if state.reason == SECRET_MISSING and not pause:  # A session could only pause again.
+            vault.require_all()
         if not (state.stopping or state.rejection or pause):
             require_at_hand(state, vault)
             self._require_unamended(state)

@@ -93,7 +93,7 @@ def _parts(log: Log, state: TaskState) -> dict[Part, Any]:
         | {f"criterion:{criterion.id}": criterion for criterion in target.criteria},
         "plan": dict(state.graph.actions),
         "actions": {
-            a.id: {"status": a.status, "attempts": a.attempts, "round": a.round}
+            a.id: {"status": a.standing, "attempts": a.attempts, "round": a.round}
             for a in shown.actions
         },
         "criteria": {c.id: {"status": c.status, "detail": c.detail} for c in shown.criteria},

@@ -4,14 +4,17 @@ import json
 import re
 from collections.abc import Sequence
 from difflib import unified_diff
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from toedac.domain.base import Model
 from toedac.domain.checkpoint import Checkpoint
-from toedac.domain.events import Event
+from toedac.domain.events import Event, FilesReverted, UndoFinished
 from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in
-from toedac.projections.changes import alike, file_in
+from toedac.domain.state import TaskState
+from toedac.domain.text import at_most
+from toedac.projections.changes import alike, changed_files, file_in
 from toedac.projections.decision import record_at
+from toedac.projections.family import descendants
 from toedac.storage.blobs import Blobs
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
@@ -48,11 +51,35 @@ class Files(Model):
     """The same for the second."""
     changes: tuple[FileChange, ...]
     """By path."""
+    unrecorded: tuple[int, ...] = ()
+    """Undos and reverts that came after one of those checkpoints and before its point, and whose
+    effect on files is therefore not shown."""
+
+    @property
+    def caveat(self) -> str | None:
+        if not self.unrecorded:
+            return None
+        events = ", ".join(at_most(5, list(map(str, self.unrecorded))))
+        return (
+            f"Files were not recorded after the undo or revert at event {events}, "
+            "so a change that was taken back may seem to stand."
+        )
+
+
+class _FilesThen(NamedTuple):
+    version: int | None
+    checkpoint: Checkpoint
+    unrecorded: list[int]
 
 
 def compare_files(log: Log, task: str, before: int, after: int) -> Files:
-    (first, old), (second, new) = _checkpoint(log, task, before), _checkpoint(log, task, after)
-    return Files(before=first, after=second, changes=tuple(file_changes(log.blobs, old, new)))
+    old, new = _files_at(log, task, before), _files_at(log, task, after)
+    return Files(
+        before=old.version,
+        after=new.version,
+        changes=tuple(file_changes(log.blobs, old.checkpoint, new.checkpoint)),
+        unrecorded=tuple(sorted({*old.unrecorded, *new.unrecorded})),
+    )
 
 
 def unlike(old: Checkpoint, new: Checkpoint) -> list[str]:
@@ -100,10 +127,37 @@ def nearest_checkpoint(
     return None
 
 
-def _checkpoint(log: Log, task: str, version: int) -> tuple[int | None, Checkpoint]:
-    if found := nearest_checkpoint(log, task, version):
-        return found[0], read_checkpoint(log.blobs.get, found[1])
-    return None, Checkpoint(files={})
+def _files_at(log: Log, task: str, version: int) -> _FilesThen:
+    """The nearest checkpoint, with what the owner has reverted since."""
+    if not (found := nearest_checkpoint(log, task, version)):
+        return _FilesThen(None, Checkpoint(files={}), [])
+    taken, checkpoint = found[0], read_checkpoint(log.blobs.get, found[1])
+
+    def since(kind: type[Event]) -> list[int]:
+        wanted = {"task": task, "topics": [kind.name], "version": version}
+        rows = log.database.rows(SQL["nearest_of_topics"], wanted)
+        return [row["version"] for row in rows if taken < row["version"] <= version]
+
+    undos, reverts, known = since(UndoFinished), since(FilesReverted), True
+    if reverts:
+        checkpoint, known = _put_back(log, log.load(task, version).state, checkpoint)
+    return _FilesThen(max(reverts, default=taken), checkpoint, undos if known else undos + reverts)
+
+
+def _put_back(log: Log, state: TaskState, taken: Checkpoint) -> tuple[Checkpoint, bool]:
+    """Also whether that is all. What became of a file that others changed too is not recorded."""
+    changed = changed_files(log.blobs.get, state, descendants(log, state, as_then=True))
+    paths = set(state.trail.reverted)
+    reverted = [file for file in changed if file.path in paths and file.folder == state.workspace]
+    originals = {file.key: file.edits[0].before for file in reverted if len(file.edits) == 1}
+    parts = {
+        name: {key: value for key, value in getattr(taken, name).items() if key not in originals}
+        for name in ("files", "modes", "links", "left_out")
+    }
+    for key, original in originals.items():
+        if original:
+            parts["files"][key], parts["modes"][key] = original.hash, original.mode
+    return taken.model_copy(update=parts), len(originals) == len(reverted)
 
 
 def file_patch(path: str, old: bytes | None, new: bytes | None) -> str | None:

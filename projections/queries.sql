@@ -26,7 +26,10 @@ UPDATE toedac.tasks SET conversation = %s, private = %s WHERE id = %s;
 
 -- name: tasks
 SELECT id, thread, parent, project, workspace, goal, status, reason, phase, version, created,
-       updated, label
+    updated, label,
+    EXISTS (
+        SELECT FROM toedac.timeline WHERE task = tasks.id AND failed AND type = 'undo.finished'
+    ) AS undo_failed
 FROM toedac.tasks
 WHERE (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(project)s::text IS NULL OR project = %(project)s)
@@ -94,6 +97,22 @@ ORDER BY other.position LIMIT %s;
 
 -- name: add_lines
 COPY toedac.timeline FROM STDIN;
+
+-- name: child_failed
+-- A wait for a child tells of a failure if, below it, a try at recovering has begun and not ended.
+UPDATE toedac.timeline wait SET failed = EXISTS (
+    WITH RECURSIVE family (id) AS (
+        (SELECT child FROM toedac.timeline
+         WHERE task = wait.task AND step = wait.step AND version < wait.version AND child IS NOT NULL
+         ORDER BY version DESC LIMIT 1)
+        UNION ALL SELECT t.id FROM toedac.tasks t JOIN family ON t.parent = family.id
+    )
+    SELECT FROM toedac.timeline line JOIN family ON line.task = family.id
+    WHERE line.position < wait.position AND line.type IN ('decide.chose', 'handling.finished')
+    GROUP BY line.task, line.step
+    HAVING (array_agg(line.type ORDER BY line.version DESC))[1] = 'decide.chose'
+)
+WHERE task = %(task)s AND version = %(version)s;
 
 -- name: page
 WITH RECURSIVE family (id, path) AS (

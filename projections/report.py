@@ -20,6 +20,16 @@ from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import unpack_path
 from toedac.projections.decision import Decision
+from toedac.projections.standing import (
+    ActionStanding,
+    ChildFailure,
+    FailedUndo,
+    StopReport,
+    failed_undos,
+    failure_of_child,
+    standing_of,
+    stop_of,
+)
 from toedac.projections.worktree import WorktreeReport, worktree_report
 
 
@@ -46,7 +56,9 @@ class ActionReport(Model):
     id: str
     """Its name."""
     status: StepStatus
-    """Unknown if it was cut short."""
+    """How its own work went; unknown if it was cut short."""
+    standing: ActionStanding
+    """The same, unless it waits for an answer to its child, or its undo command has run."""
     attempts: int
     """Its starts, and the fix commands that failed."""
     round: int
@@ -77,6 +89,8 @@ class Descendant(Model):
     """Where it stands."""
     reason: str | None
     """Why it is not running."""
+    failure: ChildFailure | None = None
+    """Its latest failure, unless it has recovered."""
 
 
 class FailureReport(Model):
@@ -146,6 +160,10 @@ class Report(Model):
     """Why it is not running."""
     runner_dead: bool = False
     """Whether its session has lost its runner, whatever `status` says. False at a past point."""
+    stopping: StopReport | None = None
+    """Set once it is bound to fail or be cancelled."""
+    failed_undos: tuple[FailedUndo, ...] = ()
+    """Its descendants' included."""
     phase: Phase
     """Where in the loop it is."""
     version: int
@@ -208,7 +226,13 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
     actions = tuple(_action(state, name) for name in state.graph.actions)
     actions += tuple(
         ActionReport(
-            id=s.id, status=s.status, attempts=s.attempts, round=1, child=None, reported=True
+            id=s.id,
+            status=s.status,
+            standing=s.status,
+            attempts=s.attempts,
+            round=1,
+            child=None,
+            reported=True,
         )
         for s in state.trace.steps
     )
@@ -226,6 +250,8 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         goal=state.spec.target.goal,
         status=state.status,
         reason=state.reason,
+        stopping=stop_of(state),
+        failed_undos=failed_undos((state, *below)),
         phase=state.phase,
         version=state.version,
         at=state.at,
@@ -248,7 +274,12 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         children=state.children,
         descendants=tuple(
             Descendant(
-                id=d.id, parent=d.parent, goal=d.spec.target.goal, status=d.status, reason=d.reason
+                id=d.id,
+                parent=d.parent,
+                goal=d.spec.target.goal,
+                status=d.status,
+                reason=d.reason,
+                failure=failure_of_child(d),
             )
             for d in below
         ),
@@ -302,6 +333,7 @@ def _action(state: TaskState, name: str) -> ActionReport:
     return _shared_action(
         id=name,
         status=status,
+        standing=standing_of(progress, status),
         attempts=progress.attempts,
         round=progress.round,
         child=progress.child,

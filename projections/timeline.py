@@ -19,6 +19,9 @@ def project_timeline(cursor: Cursor, batch: Sequence[Logged]) -> None:
             told = narrate(r)
             found_by = step_of(r.data), child, _went_wrong(r.data), folded(" ".join(told))
             copy.write_row((*place, *told, *found_by))
+    waits = [(r.stream, r.version) for _, r in batch if isinstance(r.data, ev.ChildAwaited)]
+    if waits:
+        cursor.executemany(SQL["child_failed"], [{"task": t, "version": v} for t, v in waits])
 
 
 def step_of(event: ev.Event) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from toedac.domain import events as ev
 from toedac.domain.evolve.changes import Changes, effect_over, on, with_step
 from toedac.domain.phases import step_for
-from toedac.domain.progress import Session
+from toedac.domain.progress import Session, UndoResult
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
 
@@ -63,7 +63,8 @@ def _(state: TaskState, record: Record[ev.UndoStarted]) -> Changes:
 @on(ev.UndoFinished)
 def _(state: TaskState, record: Record[ev.UndoFinished]) -> Changes:
     step = step_for("action", record.data.action)
-    return with_step(state, step, undone=True) | effect_over(state, step)
+    undo = UndoResult(version=record.version, exit_code=record.data.exit_code)
+    return with_step(state, step, undone=True, undo=undo) | effect_over(state, step)
 
 
 @on(ev.Suspended)

@@ -4,6 +4,7 @@ from functools import partial
 
 from toedac.domain.commands import FinishStopping, FinishUndo, Pause, StartUndo
 from toedac.domain.phases import step_for
+from toedac.domain.state import SECRET_MISSING
 from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.service import stop_service
 from toedac.engine.recovery.fixes import run_beside
@@ -18,7 +19,7 @@ def wind_up(context: Context) -> None:
         if action.undo:
             context.watch.look()
             if context.machine.vault.missing:  # It would run without them, and could not mask them.
-                context.journal.commit(Pause("secret_missing"))
+                context.journal.commit(Pause(SECRET_MISSING))
                 context.machine.vault.require_all()
             step, intent = step_for("action", action.id), partial(StartUndo, action.id)
             ran, log, _ = run_beside(context, step, action.undo, intent)

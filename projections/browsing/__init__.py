@@ -10,18 +10,13 @@ from toedac.domain.phases import name_of, step_for
 from toedac.domain.record import Record
 from toedac.domain.state import FINAL, TaskState
 from toedac.domain.trace import AWAITING_AGENT
+from toedac.projections.browsing.marks import Mark, marks_among
 from toedac.projections.browsing.queries import SQL
 from toedac.projections.browsing.replay import Replays
 from toedac.projections.decision import DECISIONS, record_at
 from toedac.projections.family import descendants, is_waiting
 from toedac.projections.searching import patterns
 from toedac.projections.views import Row, Views
-
-
-class Mark(NamedTuple):
-    version: int
-    kind: str
-    """A failure, a decision or a request."""
 
 
 class Artifact(NamedTuple):
@@ -65,6 +60,7 @@ class Browser:
         """Those with a task that meets every condition that is not empty, the latest first.
 
         Each has the `total` that match, and `tasks`: trees of those tasks and their ancestors.
+        A task is `troubled` if it, or one below it, has failed or waits for someone.
         """
         wanted = {"status": status, "project": project, "text": text, "commands": commands}
         wanted["words"] = patterns(text)
@@ -74,6 +70,7 @@ class Browser:
         for task in self._read("tasks", wanted | {"threads": [row["id"] for row in threads]}):
             children = below.pop(task["id"], [])[::-1]
             if task["matches"] or children:
+                task["troubled"] = _is_troubled(task) or any(c["troubled"] for c in children)
                 below[task["parent"] or task["thread"]].append(task | {"children": children})
         return [thread | {"tasks": below[thread["id"]]} for thread in threads]
 
@@ -86,7 +83,7 @@ class Browser:
 
     def marks(self, task: str) -> list[Mark]:
         rows = self._read("marks", {"task": task, "decisions": list(DECISIONS)})
-        return [Mark(**row) for row in rows]
+        return marks_among(rows)
 
     def artifacts(self, state: TaskState, limit: int) -> list[Artifact]:
         """Of the last ``limit`` checks that could have stored any, the latest file of each name."""
@@ -116,3 +113,8 @@ class Browser:
     def _read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
         self._views.follower.catch_up()
         return self._log.database.rows(SQL[query], parameters)
+
+
+def _is_troubled(task: Row) -> bool:
+    stuck = ("failed", "needs_input", "insufficient_evidence", "paused")
+    return bool(task["undo_failed"] or task["status"] in stuck)

@@ -11,6 +11,9 @@ ORDER BY max(position) DESC LIMIT %(limit)s OFFSET %(offset)s;
 
 -- name: tasks
 SELECT id, thread, parent, goal, status, reason, phase, version, updated,
+    EXISTS (
+        SELECT FROM toedac.timeline WHERE task = tasks.id AND failed AND type = 'undo.finished'
+    ) AS undo_failed,
     %(status)s IN ('', status) AND %(project)s IN ('', project)
     AND (folded LIKE ALL (%(words)s::text[])
          OR starts_with(id, %(text)s) OR starts_with(thread, %(text)s)) AS matches
@@ -27,10 +30,7 @@ WITH RECURSIVE line AS (
 SELECT id, goal, status, reason, version, created FROM line ORDER BY position;
 
 -- name: marks
-SELECT version,
-       CASE WHEN failed THEN 'failure' WHEN type = 'request.opened' THEN 'request'
-            ELSE 'decision' END AS kind
-FROM toedac.timeline
+SELECT version, type, step FROM toedac.timeline
 WHERE task = %(task)s AND (failed OR type = 'request.opened' OR type = ANY(%(decisions)s))
 ORDER BY version;
 

@@ -11,7 +11,10 @@ WINDOW = 24
 WIDTH, HEIGHT = 146, 58
 _COLUMN, _GAP, _LANE, _MARGIN = WIDTH + 34, 14, 4, 16
 _CELLS = 100
-_MOST_TELLING = ("failed", "unknown", "running", "pending", "succeeded", "skipped")
+_MOST_TELLING = (
+    *("undo_failed", "failed", "unknown", "waiting", "running"),
+    *("pending", "undone", "succeeded", "skipped"),
+)
 
 Needs = Mapping[str, Sequence[str]]
 

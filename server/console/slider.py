@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toedac.projections.browsing import Mark
+from toedac.projections.browsing.marks import Mark
 
 _PLACES = 200
 

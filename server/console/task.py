@@ -12,6 +12,7 @@ from toedac.domain.phases import Phase, kind_of, name_of
 from toedac.domain.plan import Action, Graph
 from toedac.domain.state import TaskState
 from toedac.projections.lines import Line
+from toedac.projections.narrate.concerns import concerns
 from toedac.projections.report import Descendant, Report, report
 from toedac.server.console import graph, timeline
 from toedac.server.console.inbox import failed_command
@@ -47,7 +48,11 @@ def show_task(
     event = browser.event(task, version)
     plan = _plan(state)
     followed = near or action or _focus(found, line)
-    statuses = {each.id: each.status for each in found.actions}
+    statuses = {each.id: each.standing for each in found.actions}
+    present = found
+    if at:
+        latest = browser.state(task, lineage[-1]["version"])
+        present = report(latest, browser.descendants(latest, as_then=False))
     dead = history.dead_runners()
     resumes_dead = lineage[0]["id"] in dead and not state.attached
     return visit.page(
@@ -56,6 +61,7 @@ def show_task(
         pinned=bool(at),
         state=state,
         report=found,
+        concerns=list(concerns(present)),
         changes=visit.service.review.changes(state, below),
         phases=get_args(Phase),
         slider=Slider(version, max(version, lineage[-1]["version"]), browser.marks(task)),

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from toedac.domain.state import Status
+from toedac.projections.views import Row
 from toedac.server.console.pages import PageNumber, Text, ThisVisit
 
 router = APIRouter()
@@ -27,6 +28,7 @@ def threads(
     return visit.page(
         "threads.html",
         threads=found,
+        chosen=_chosen,
         wanted={"q": q, "status": status, "project": project, "commands": commands},
         dead=visit.service.history.dead_runners(),
         statuses=get_args(Status),
@@ -34,3 +36,9 @@ def threads(
         page=page,
         per_page=_PAGE,
     )
+
+
+def _chosen(tasks: list[Row], most: int | None) -> tuple[list[Row], list[Row]]:
+    """Those to show, in their order, and the rest. The troubled are the last to be left out."""
+    shown = {task["id"] for task in sorted(tasks, key=lambda task: not task["troubled"])[:most]}
+    return [t for t in tasks if t["id"] in shown], [t for t in tasks if t["id"] not in shown]

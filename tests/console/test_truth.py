@@ -1,5 +1,7 @@
 """The console tells what happened, and keeps the reader's place. The tests share one server."""
 
+import re
+
 import pytest
 from browsing import console, is_at, versions, window
 from playwright.sync_api import expect
@@ -91,3 +93,77 @@ def test_experience_puts_what_worked_first_and_leads_to_its_failure(browser, lea
         )
         page.locator(".match a").first.click()
         is_at(page, *versions(learner, cured, "failure.recorded"))
+
+
+def test_a_parent_shows_its_waiting_childs_failure(tab, work):
+    work.task(goal="Fine part", name="fine.json")
+    work.task(failing("no ink"), goal="Broken part", name="broken.json")
+    parent = work.run(*[{"task": "fine.json"}] * 5, {"task": "broken.json"}, goal="Print", code=3)
+    assert parent["actions"][-1]["standing"] == "waiting"
+    assert "no ink" in parent["descendants"][-1]["failure"]["headline"]
+    tab.goto("/threads")
+    expect(link(tab, "Broken part")).to_be_visible()
+    expect(link(tab, "and 1 more")).to_be_visible()
+    link(tab, "Print").click()
+    expect(tab.locator("#reason")).to_have_text("no recovery")
+    expect(tab.locator("#concerns")).to_contain_text("failed and waits: error: no ink")
+    expect(tab.get_by_label("f: waiting")).to_be_visible()
+    expect(tab.locator(".key.failure")).to_have_text("1 failure")
+    link(tab, "Previous failure").click()
+    tab.locator("#moment").get_by_role("link", name="Broken part").click()
+    expect(tab.locator("#told")).to_contain_text("failed: error: no ink")
+
+
+@pytest.fixture(scope="module")
+def wound_up(shared_project):
+    """It has failed. One undo has put a file back, and one has failed."""
+    work = shared_project.beside("wound-up")
+    work.write("conf", "old\n")
+    edit = {"id": "edit", "run": "echo new > conf", "undo": "echo old > conf"}
+    book = {"id": "book", "run": "touch booked", "undo": "exit 7"}
+    keys = {"goal": "Book the hall", "recovery": {"escalate": "fail"}}
+    return work.run(edit, book, failing("no seats"), code=1, **keys)
+
+
+def test_a_failure_counts_once_and_the_stop_is_a_decision(tab, shared_project, wound_up):
+    [failure] = versions(shared_project, wound_up, "failure.recorded")
+    tab.goto(f"/tasks/{wound_up['id']}?at={failure}")
+    expect(tab.locator(".key.failure")).to_have_text("2 failures")  # The action, and an undo.
+    expect(tab.locator("#concerns")).to_contain_text("Why it failed: c failed: error: no seats")
+    link(tab, "Next decision").click()
+    expect(tab.locator("#moment-title")).to_have_text(f"Decision at event {failure + 1}")
+    expect(tab.locator("#told")).to_contain_text("Failed because")
+
+
+def test_what_was_undone_or_reverted_does_not_stand(tab, shared_project, wound_up):
+    task, [failure] = wound_up["id"], versions(shared_project, wound_up, "failure.recorded")
+    undos = versions(shared_project, wound_up, "undo.finished")
+    assert [a["standing"] for a in wound_up["actions"]] == ["undone", "undo_failed", "failed"]
+    assert "The undo of book failed" in shared_project.toedac("show", task).stdout
+    tab.goto("/threads?q=hall")
+    expect(tab.locator("#threads .badge")).to_have_text(["failed", "undo failed"])
+    link(tab, "Book the hall").click()
+    expect(tab.locator("#concerns")).to_contain_text("The undo of book failed: it exited with 7")
+    link(tab, "See it").click()
+    is_at(tab, undos[0])
+
+    tab.goto(f"/tasks/{task}/compare?from={failure}&to={undos[1]}")
+    expect(tab.locator("main")).to_contain_text("not recorded after the undo")
+    shared_project.client().revert(task)
+    tab.goto(f"/tasks/{task}?at={failure}")
+    tab.locator("#moment").get_by_role("link", name="Compare").click()
+    expect(tab.get_by_role("row", name="edit")).to_contain_text(re.compile(r"succeeded\s+undone"))
+    expect(tab.locator("main")).to_contain_text(re.compile(r"deleted\s+booked.*-new\s\+old", re.S))
+    expect(tab.locator("main")).not_to_contain_text("not recorded")
+
+
+def test_a_cancel_that_waits_for_a_secret_says_so(tab, work):
+    book = {"run": failing("no card"), "undo": "true"}
+    report = work.run(book, secrets=["SHOP_KEY"], env={"SHOP_KEY": "abcdefgh1234"}, code=3)
+    work.toedac("cancel", report["id"], code=2)
+    waiting = work.show(report["id"])
+    tab.goto(f"/tasks/{report['id']}")
+    expect(tab.locator("#concerns")).to_contain_text(re.compile("be cancelled .* for a secret"))
+    tab.get_by_role("button", name="Let it go on").click()
+    expect(tab.get_by_role("alert")).to_contain_text("needs the secret SHOP_KEY")
+    assert work.show(report["id"]) == waiting and waiting["stopping"]["status"] == "cancelled"
