@@ -30,7 +30,7 @@ def recovery(place):
     )
     place.answer(report, "--fix", "touch notes.txt", "--text", "It may be empty.")
     place.resume(report)
-    place.json("run", place.task("true"), "--thread", first["thread"])
+    place.json("run", place.task("true"), "--thread", first["thread"], "--label", "new")
 
 
 @scene
