@@ -21,7 +21,7 @@ from serving import serving
 
 pytestmark = pytest.mark.slow
 EXAMPLES = int(os.environ.get("FUZZ", "5"))
-ORDER = ["history", "inbox", "experience", "driving", "tasks"]
+ORDER = ["history", "review", "services", "inbox", "experience", "driving", "tasks"]
 CHECKS = ["not_a_server_error", "status_code_conformance", "content_type_conformance"]
 CHECKS += ["response_schema_conformance"]
 
