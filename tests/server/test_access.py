@@ -7,12 +7,13 @@ from serving import serving
 ROLES = ("viewer", "agent", "approver", "owner")
 TRIED = {"target": "Build", "error": "no such file: out", "fix": "mkdir out"}
 MADE = [{"id": "made", "file": "made"}]
+OPENING = {"goal": "Make it", "criteria": MADE}
 DRIVERS = {"agent", "owner"}
 # In an order in which each succeeds for each role that has the right.
 WRITES = {
     "/recall": (set(ROLES), {"error": "boom"}),
     "/handlings": (DRIVERS, TRIED),
-    "/driven": (DRIVERS, {"goal": "Make it", "criteria": MADE}),
+    "/driven": (DRIVERS, OPENING),
     "/driven/{task}/observe": (DRIVERS, {"facts": ["It is empty"]}),
     "/driven/{task}/estimate": (DRIVERS, {}),
     "/driven/{task}/plan": (DRIVERS, {"steps": [{"id": "make"}]}),
@@ -27,6 +28,8 @@ WRITES = {
     "/permissions/{permission}/revoke": ({"owner"}, None),
     "/services/stop": ({"owner"}, {"ids": []}),
     "/tasks/{task}/cancel": ({"owner"}, None),
+    "/tasks/{task}/revert": ({"owner"}, None),
+    "/threads/{thread}/continue": ({"owner"}, {"task": {"target": OPENING}}),
     "/tasks": ({"owner"}, {}),
 }
 
@@ -55,12 +58,11 @@ def test_each_role_against_each_write_route(project, tmp_path):
         for role in ROLES:
             api = served.api(role, f"the-{role}")
             asking = project.run({"run": "true", "approval": True}, code=3)
-            driven, failure = served.api().post("/driven", json=WRITES["/driven"][1]).json(), 1
+            driven, failure = served.api().post("/driven", json=OPENING).json(), 1
             for route, (allowed, body) in WRITES.items():
                 task = (driven if route.startswith("/driven") else asking)["id"]
-                path = route.format(
-                    task=task, request=asking["requests"][0]["id"], permission=given
-                )
+                ids = {"request": asking["requests"][0]["id"], "thread": asking["thread"]}
+                path = route.format(task=task, permission=given, **ids)
                 more = {
                     "/tasks": {"file": str(project.folder / "task.json")},
                     "/driven/{task}/handled": {"failure": failure},
