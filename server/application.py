@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from toedac.server import auth, console, routes
 from toedac.server.errors import explain_errors
 from toedac.server.guard import Guard
+from toedac.server.resubmits import Resubmits
 from toedac.server.state import API, ServerState
 
 
@@ -21,6 +22,7 @@ def make_application(shared: ServerState, hosts: Collection[str] = ()) -> FastAP
         redoc_url=None,
     )
     server.state.shared = shared
+    server.add_middleware(Resubmits)
     server.add_middleware(Guard, hosts=hosts)
     explain_errors(server, console.error_page)
     for router in (*routes.ROUTERS, auth.router, console.router):

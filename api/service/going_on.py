@@ -5,8 +5,10 @@ from contextlib import suppress
 
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.state import TaskState
+from toedac.engine.runner import has_workspace
 from toedac.engine.session.ownership import Taken
 from toedac.engine.session.watch import Watch
+from toedac.execution.secrets import vault_of
 from toedac.projections.family import is_waiting
 from toedac.projections.report import Report
 from toedac.service.control import ControlService
@@ -22,10 +24,21 @@ class AnswerService(ControlService):
             report = self._in_background(root) if background else self.resume_or_follow(root)
         except BadInput as error:  # Over HTTP, a refusal means that nothing was stored.
             kind = Unavailable if background else BadInput
-            raise kind(f"the answer is stored, but {error}") from None
+            raise kind(f"the answer is stored, but {error}") from error
         return report.model_copy(
             update={"permission": answered.permission, "warning": answered.warning}
         )
+
+    def obstacle(self, task: str) -> str | None:
+        """What this process lacks to run that root, or to undo it. Workers bring their own."""
+        state = self._state(task)
+        if state.final or state.queue:
+            return None
+        if not has_workspace(state):
+            return f"its folder {state.workspace} is not on this machine"
+        if missing := vault_of(state.spec, state.library).missing:
+            return f"its secret {', '.join(missing)} is not set here"
+        return None
 
     def resume_or_follow(self, task: str) -> Report:
         """Drive it here, unless a live runner has it or a worker is about to: then wait."""

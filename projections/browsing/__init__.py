@@ -7,6 +7,7 @@ from toedac.domain import events as ev
 from toedac.domain.checks import Attachment
 from toedac.domain.failures import Precedent
 from toedac.domain.phases import name_of, step_for
+from toedac.domain.queueing import is_for_workers
 from toedac.domain.record import Record
 from toedac.domain.state import FINAL, TaskState
 from toedac.domain.trace import AWAITING_AGENT
@@ -52,7 +53,8 @@ class Browser:
         root = self.lineage(task)[0]
         if root["status"] in (*FINAL, "running", "sleeping") or root["reason"] == AWAITING_AGENT:
             return False
-        return not is_waiting(self._log, self.state(root["id"]))
+        state = self.state(root["id"])
+        return not (is_for_workers(state) or is_waiting(self._log, state))
 
     def threads(
         self, status: str, project: str, text: str, limit: int, offset: int, commands: bool = False

@@ -12,6 +12,7 @@ from toedac.domain.requests import Verdict
 from toedac.domain.state import TaskState
 from toedac.projections.verdicts import LESSONS
 from toedac.rows import OpenRequest
+from toedac.server.console.answered import after_answer, carry_on, stalled
 from toedac.server.console.pages import PageNumber, Text, ThisVisit, Visit, link
 from toedac.server.console.previews import Previews
 
@@ -32,26 +33,22 @@ class AnswerForm(BaseModel):
     text: Text = ""
     always: bool = False
     back: Text = ""
-    """The task on whose page it was filled in."""
+    """The task on whose page it was filled in, or "/" for the first page."""
 
 
 @router.get("")
 def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Response:
-    return _inbox(visit, answered, page)
-
-
-def _inbox(visit: Visit, answered: str, page: int = 1, **values: Any) -> Response:
-    history = visit.service.history
-    requests, task = history.inbox().items, answered and history.find(answered)
+    requests, overview = visit.service.history.inbox().items, visit.service.status.overview()
+    after = after_answer(visit, answered, overview)
+    others = [need for need in overview.needs_you if not after or need.task != after.task]
     return _page(
         visit,
         200,
         requests=requests[(page - 1) * _PAGE : page * _PAGE],
         total=len(requests),
         page=page,
-        answered=task and visit.browser.lineage(task)[0],
-        resumable=task and visit.browser.could_go_on(task),
-        **values,
+        answered=after,
+        stalled=stalled(visit, others, _PAGE),
     )
 
 
@@ -73,12 +70,9 @@ def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()])
             raise
         status = 403 if isinstance(error, Forbidden) else 400
         return _page(visit, status, requests=asked, total=1, page=1, typed=word, problem=str(error))
-    task = answered.id
-    if answered.warning:
-        return _inbox(visit, task, warning=answered.warning)
-    if word.back.isalnum():
-        return RedirectResponse(link(f"/tasks/{word.back}", answered=task), 303)
-    return RedirectResponse(link("/inbox", answered=task), 303)
+    carry_on(visit, answered)
+    back = f"/tasks/{word.back}" if word.back.isalnum() else "/" if word.back == "/" else "/inbox"
+    return RedirectResponse(link(back, answered=answered.id), 303)
 
 
 def failed_command(state: TaskState, step: str | None) -> str | None:

@@ -30,7 +30,8 @@ from toedac.server.console import wording
 from toedac.server.state import state_of
 from toedac.service import Service
 
-Text = Annotated[str, AfterValidator(clean)]
+Text = Annotated[str, AfterValidator(lambda text: clean(text.replace("\r\n", "\n")))]
+"""Browsers send every line break as CRLF, and a shell would take the CR for part of a word."""
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
 
 _templates = Environment(

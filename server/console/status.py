@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import RedirectResponse, Response
 
 from toedac.projections.status.sorting import abridged
+from toedac.server.console.answered import after_answer
 from toedac.server.console.inbox import cards
 from toedac.server.console.pages import Text, ThisVisit
 from toedac.server.console.previews import Previews
@@ -13,7 +14,7 @@ _SHOWN = 20
 
 
 @router.get("/")
-def status(visit: ThisVisit, since: Text = "", all: bool = False) -> Response:
+def status(visit: ThisVisit, since: Text = "", all: bool = False, answered: Text = "") -> Response:
     query = visit.request.query_params
     if {"q", "status", "project", "page"} & query.keys():  # An address of the threads, of old.
         return RedirectResponse(f"/threads?{query}", 307)
@@ -24,6 +25,7 @@ def status(visit: ThisVisit, since: Text = "", all: bool = False) -> Response:
     return visit.page(
         "status.html",
         overview=overview,
+        answered=after_answer(visit, answered, overview),
         brief=brief,
         most=most,
         since=since,

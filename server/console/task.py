@@ -15,6 +15,7 @@ from toedac.projections.lines import Line
 from toedac.projections.narrate.concerns import concerns
 from toedac.projections.report import Descendant, Report, report
 from toedac.server.console import graph, timeline
+from toedac.server.console.answered import after_answer
 from toedac.server.console.inbox import failed_command
 from toedac.server.console.pages import Text, ThisVisit, link
 from toedac.server.console.previews import Previews
@@ -33,6 +34,7 @@ def show_task(
     near: Text = "",
     show: timeline.Show = "all",
     q: Text = "",
+    answered: Text = "",
     lines: Annotated[int | None, Query(ge=1, le=10**15)] = None,
 ) -> Response:
     """``near`` moves the graph to an action, and ``lines`` the timeline to a version."""
@@ -85,6 +87,7 @@ def show_task(
         wanted={"action": action, "near": near, "show": show, "q": q, "lines": lines},
         requests=_requests(found, {each.id: each for each in (state, *below)}),
         still_open=browser.open_requests(task),
+        answered=after_answer(visit, answered),
         watched=task,
         outputs=history.output(task) if not at and _has_turn(state, *below) else None,
         imported=(imported := history.is_imported(task)),

@@ -6,7 +6,7 @@ import pytest
 from browsing import console, is_at, versions
 from playwright.sync_api import expect
 
-from harness import finish, needs_chromium
+from harness import eventually, finish, needs_chromium
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 LOCKED = 'test ! -e lock || { echo "error: the lock is held by another process" >&2; exit 1; }'
@@ -58,8 +58,7 @@ def test_from_a_chart_to_a_failure_through_history_to_an_approval(browser, proje
         expect(page.get_by_role("article")).to_contain_text("touch published")
         page.get_by_role("button", name="Approve").click()
         expect(page.get_by_text("Nothing waits for an answer")).to_be_visible()
-        assert not project.exists("published")
-        page.get_by_role("button", name="Let it go on").click()
+        page.get_by_role("link", name="Release the shop").click()
         expect(page.locator("#now")).to_have_text("completed")
         expect(page.locator("#criteria")).to_contain_text("1 of 1 met")
     assert project.exists("published")
@@ -109,7 +108,7 @@ def test_the_keyboard_alone_replays_and_answers(browser, project):
         expect(fix).to_have_count(0)
         press("l")
         expect(fix).to_have_value("touch notes")
-        fix.press("Enter")
+        fix.press("Control+Enter")
         expect(page.get_by_role("status")).to_contain_text("Answered")
     [answered] = project.events(report, "request.answered")
     assert answered["answer"]["fix"]["command"] == "touch notes"
@@ -219,4 +218,4 @@ def test_a_screenshot_is_shown_and_accepted_with_no_script(browser, project):
         page.get_by_role("slider").fill("4")
         page.get_by_role("button", name="Go to this point").click()
         is_at(page, 4)
-    assert project.resume(report)["status"] == "completed"
+    eventually(lambda: project.show(report["id"])["status"] == "completed")

@@ -42,11 +42,11 @@ def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(pro
         word = {"verdict": "fix", "fix": "touch notes", "text": "it moved"}
         refused = approver.post(failing, data=word)
         assert "Not answered: only the owner" in said(refused, 403)
-        assert 'value="touch notes"' in refused.text and 'value="it moved"' in refused.text
+        assert "touch notes</textarea>" in refused.text and "it moved</textarea>" in refused.text
         assert "Not answered" in said(owner.post(failing, data=word | {"verdict": "approve"}), 400)
         total = {"verdict": "budget", "limit": "attempts"}
         assert "Not answered" in said(owner.post(failing, data=total | {"total": "lots"}), 400)
-        assert "Let it go on" in said(owner.post(failing, data=total | {"total": "4"}))
+        assert "Answered" in said(owner.post(failing, data=total | {"total": "4"}))
 
         answered = approver.post(asking, data={"verdict": "skip"})
         assert "Only the owner may let it go on" in said(answered)

@@ -184,7 +184,7 @@ def test_every_door_that_may_answer_teaches_the_same(project, doors):
 
     stopped = project.run(criteria=[{"id": "never", "file": "never"}], code=4)
     task = stopped["id"]
-    assert 'id="teach-fix"' in doors.console(f"/tasks/{task}")
+    assert 'id="teach"' in doors.console(f"/tasks/{task}")
     for resume in (
         lambda: project.toedac("resume", task, "--fix", "true", code=4),
         lambda: doors.python.resume(task, fix="true"),

@@ -1,6 +1,8 @@
 // Every page works without this script. It adds moving through history in place, keys,
 // live updates and local times.
 
+import { hasDraft, isSending, restoreDrafts } from "./forms.js";
+
 const POLL_MS = 1000;
 const STALE_MS = 10_000;
 const $ = (selector) => document.querySelector(selector);
@@ -21,11 +23,11 @@ function localiseTimes(root) {
 const alike = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
 
 function inUse(node) {
-  if (!node.matches?.("[data-keep]")) return false;
+  if (node.querySelector("[data-keep]") && hasDraft(node)) return true;
+  if (!node.matches("[data-keep]")) return false;
   // Taking a card away would slide another request's buttons under the pointer.
   if ($("[data-keep]:hover")) return true;
-  const fields = [...node.querySelectorAll("input, textarea")];
-  return node.contains(document.activeElement) || fields.some((f) => f.value !== f.defaultValue);
+  return node.contains(document.activeElement) || hasDraft(node);
 }
 
 function morph(old, next, live) {
@@ -104,16 +106,13 @@ async function work() {
       if (!usable && !live) return location.assign(url);
       if (!usable) throw new Error(response.statusText);
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      if (!(live && wish)) adopt(page, live);
+      if (!(live && (wish || isSending()))) adopt(page, live);
     } catch {
       $("#offline").hidden = false;
     }
     $("main").removeAttribute("aria-busy");
   }
 }
-
-// A half-written answer outlasts a look at a point at which its request is not shown.
-const drafts = new Map();
 
 let drawn = Date.now();
 
@@ -123,9 +122,7 @@ function adopt(page, live) {
   localiseTimes(page);
   document.title = page.title;
   morph($("#page"), page.querySelector("#page"), live);
-  for (const field of document.querySelectorAll("[data-draft]")) {
-    if (!field.value && drafts.get(field.id)) field.value = drafts.get(field.id);
-  }
+  restoreDrafts();
   $("#offline").hidden = true;
   const slider = $("#slider");
   if (slider && !wish && !dragging) slider.value = slider.getAttribute("value");
@@ -150,7 +147,6 @@ function pointUrl(version) {
 let entered = false;
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("[data-draft]")) drafts.set(target.id, target.value);
   if (target.id !== "slider") return;
   $("#point").textContent = Number(target.value).toLocaleString("en");
   if (dragging) show(pointUrl(target.value));
@@ -185,10 +181,6 @@ document.addEventListener("keydown", async (event) => {
   const { target, key } = event;
   entered = event.repeat;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (key === "Enter" && target.dataset.submits) {
-    event.preventDefault();
-    return target.form.querySelector(`button[value="${target.dataset.submits}"]`).click();
-  }
   const slider = $("#slider");
   if (!slider || target.matches("input:not(#slider), textarea, select")) return;
   const arrows = target.closest("#slider, [tabindex='0']") ? {} : { ArrowLeft: -1, ArrowRight: 1 };
@@ -217,7 +209,7 @@ async function refreshOutput(card) {
 // Asking whether the log has grown holds no connection open, so any number of tabs can be live.
 async function poll() {
   const position = $("#page").dataset.position;
-  if (position && !document.hidden && !loading && !dragging) {
+  if (position && !document.hidden && !isSending() && !loading && !dragging) {
     try {
       const response = await fetch("/position");
       const usable = response.ok && !response.redirected;
