@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from toedac.domain.errors import ToedacError
-from toedac.domain.state import FINAL
+from toedac.domain.state import FINAL, TaskState
 from toedac.domain.text import SHORT_ID, clean, count
 from toedac.projections.narrate.phrases import in_words
 from toedac.projections.report import Report
-from toedac.projections.status.overview import Need, Overview
+from toedac.projections.status.overview import Glance, Need, Overview
 from toedac.server.console.pages import Visit
 from toedac.server.state import state_of
 
@@ -52,19 +52,11 @@ def after_answer(visit: Visit, task: str, overview: Overview | None = None) -> A
     root = visit.browser.lineage(visit.service.history.find(task))[0]
     glances = (*overview.needs_you, *overview.running, *overview.finished)
     glance = next((each for each in glances if each.task == root["id"]), None)
-    status = glance.status if glance else root["status"]
+    state = visit.browser.state(root["id"])
     if isinstance(glance, Need) and glance.kind != "failed":
         found = _of_need(visit, glance)
-    elif status in FINAL:
-        words = f"has ended: {glance.why if glance else status}"
-        if undone := sum(each.undone for each in visit.browser.state(root["id"]).steps.values()):
-            words += f"; {count(undone, 'action')} {'was' if undone == 1 else 'were'} undone"
-        tone = "good" if status == "completed" else "plain"
-        found = AfterAnswer(root["id"], root["goal"], tone, words)
-    elif glance:
-        found = AfterAnswer(root["id"], root["goal"], "good", f"goes on: {glance.why}")
     else:
-        found = AfterAnswer(root["id"], root["goal"], "plain", f"is {in_words(status)}")
+        found = AfterAnswer(state.id, root["goal"], *_course(state, glance))
     return found._replace(warning=_remarks(visit, root["id"])[1])
 
 
@@ -73,6 +65,20 @@ def stalled(visit: Visit, needs: list[Need], most: int) -> tuple[list[AfterAnswe
     needs = [need for need in needs if need.kind in ("answered", "no_worker")]
     found = [_of_need(visit, need) for need in needs[:most]]
     return [each for each in found if each.tone != "good"], len(needs[most:])
+
+
+def _course(state: TaskState, glance: Glance | None) -> tuple[str, str]:
+    """The tone and the words for a task that needs nobody."""
+    if glance is None:  # It is dismissed, or ended long ago.
+        return "plain", f"is {in_words(state.status)}"
+    if glance.status not in FINAL:
+        if state.rejection or state.stopping:
+            return "plain", f"is being wound up: {glance.why}"
+        return "good", f"goes on: {glance.why}"
+    words = f"{'was' if glance.status == 'cancelled' else 'has'} {glance.why}"
+    if undone := sum(each.undone for each in state.steps.values() if not state.origin):
+        words += f"; {count(undone, 'action')} {'was' if undone == 1 else 'were'} undone"
+    return "good" if glance.status == "completed" else "plain", words
 
 
 def _of_need(visit: Visit, need: Need) -> AfterAnswer:
@@ -87,22 +93,18 @@ def _of_need(visit: Visit, need: Need) -> AfterAnswer:
         return found
     if need.kind == "answered" and _is_left(visit, need.task):
         return found._replace(tone="good", words="goes on with its outside agent's next call")
-    command, owner = need.next, visit.service.caller.may("control")
+    command, owner = f"toedac resume {need.task[:SHORT_ID]}", visit.service.caller.may("control")
     if obstacle := visit.service.tasks.obstacle(need.task):
-        who, command = "Run" if owner else "The owner must run", _resume(need.task)
-        words = f"has not gone on: {obstacle}. {who} `{command}` where it is"
+        who = "Run" if owner else "The owner must run"
+        words = f"has not gone on: {obstacle}. {who} `{command}` where that is at hand"
         return found._replace(words=words)
     if not owner:
-        words = f"has not gone on. Only the owner may let it go on, here or with `{command}`"
+        words = f"has not gone on. Only the owner may let it go on, here or with `{need.next}`"
         return found._replace(words=words)
     if trouble := _remarks(visit, need.task)[0]:
-        words = f"could not be started here: {trouble}. Then run `{command}`"
+        words = f"could not be started here: {trouble}. Mend that, or run `{command}` elsewhere"
         return found._replace(words=words, resumable=True)
     return found._replace(words=f"has not gone on: {need.why}", resumable=True)
-
-
-def _resume(task: str) -> str:
-    return f"toedac resume {task[:SHORT_ID]}"
 
 
 def _is_left(visit: Visit, root: str) -> bool:

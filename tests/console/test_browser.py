@@ -154,7 +154,7 @@ def test_live_updates_leave_the_point_the_focus_and_typed_text(browser, project)
         page.get_by_role("button", name="Reject").click()
         page.once("dialog", lambda dialog: dialog.accept())
         page.get_by_role("button", name="Reject").click()
-        expect(page.get_by_role("status")).to_contain_text("Another job has ended: failed")
+        expect(page.get_by_role("status")).to_contain_text("Another job has failed")
 
 
 def test_stored_text_stays_text_on_every_page_of_a_narrow_window(browser, project):
