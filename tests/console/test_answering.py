@@ -114,10 +114,16 @@ def test_an_approvers_answer_is_stored_once_and_waits_in_sight_for_the_owner(tab
     approver = served.client(headers={"Origin": served.url}, follow_redirects=True)
     approver.get(served.link_for("approver"))
     path, word = f"/inbox/{report['requests'][0]['id']}", {"verdict": "approve"}
+    tab.goto("/")
+    tab.locator(f"#need-{report['id']} summary").click()
+    remark = card(tab, report).get_by_label("Remark")
+    remark.fill("not before\nnoon")
     with ThreadPoolExecutor() as pool:
         pages = list(pool.map(lambda _: approver.post(path, data=word), range(2)))
     assert all("Only the owner may let it go on" in page.text for page in pages)
     assert work.show(report["id"])["status"] == "pending"
+    expect(card(tab, report).get_by_text("closed while you were at it")).to_be_visible()
+    expect(remark).to_have_value("not before\nnoon")
     tab.goto("/inbox")
     expect(button(tab.locator(f"#stalled-{report['id']}"), "Let it go on")).to_be_visible()
 
