@@ -76,7 +76,7 @@ def _course(state: TaskState, glance: Glance | None) -> tuple[str, str]:
             return "plain", f"is being wound up: {glance.why}"
         return "good", f"goes on: {glance.why}"
     words = f"{'was' if glance.status == 'cancelled' else 'has'} {glance.why}"
-    if undone := sum(each.undone for each in state.steps.values() if not state.origin):
+    if undone := sum(each.undo.exit_code == 0 for each in state.steps.values() if each.undo):
         words += f"; {count(undone, 'action')} {'was' if undone == 1 else 'were'} undone"
     return "good" if glance.status == "completed" else "plain", words
 
