@@ -166,7 +166,8 @@ def test_the_server_and_the_console_give_list_and_revoke(owner):
         page.get(served.link)
         assert 'name="always"' in page.get("/inbox").text
         word = {"verdict": "fix", "fix": "echo '<b>' > diary", "always": "true"}
-        assert "will still ask" in page.post(f"/inbox/{by_page.requests[0].id}", data=word).text
+        answered = page.post(f"/inbox/{by_page.requests[0].id}", data=word, follow_redirects=True)
+        assert "will still ask" in answered.text
         assert "&lt;b&gt;" in page.get("/permissions").text
         assert page.post(f"/permissions/{given['permission']}/revoke").status_code == 303
         [left] = api.get("/permissions", params={"project": "shop"}).json()["items"]
