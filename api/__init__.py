@@ -14,6 +14,7 @@ _HOMES = {
     "experience.measures.differences": ("RateComparison",),
     "experience.measures.uncured": ("UncuredFailure",),
     "experience.recall": ("Recall",),
+    "experience.trials.report": ("Trial",),
     "projections.comparison.model": ("Comparison",),
     "projections.lines": ("TimelineEntry",),
     "projections.patch": ("Patch",),
@@ -52,6 +53,7 @@ __all__ = [
     "ThreadReport",
     "TimelineEntry",
     "ToedacError",
+    "Trial",
     "Unavailable",
     "UncuredFailure",
 ]
@@ -67,6 +69,7 @@ if TYPE_CHECKING:
     from toedac.experience.measures.differences import RateComparison
     from toedac.experience.measures.uncured import UncuredFailure
     from toedac.experience.recall import Recall
+    from toedac.experience.trials.report import Trial
     from toedac.outside.standing import Facts, Outlook, Standing
     from toedac.projections.comparison.model import Comparison
     from toedac.projections.lines import TimelineEntry

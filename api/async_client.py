@@ -70,6 +70,8 @@ class AsyncClient:
     strategies = _awaited(Client.strategies)
     compare_strategies = _awaited(Client.compare_strategies)
     uncured = _awaited(Client.uncured)
+    trial = _awaited(Client.trial)
+    trials = _awaited(Client.trials)
     open = _awaited(Client.open)
     standing = _awaited(Client.standing)
     observe = _awaited(Client.observe)

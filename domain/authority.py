@@ -97,7 +97,7 @@ def permit(
         return "run"
     # A fix that the file keeps for other failures is not tried on this one unasked.
     kept = (written.remedy for written in state.written_fixes(step))
-    reserved = candidate.origin in ("experience", "template", "remedy") and fix in kept
+    reserved = candidate.origin in ("experience", "template", "remedy", "trial") and fix in kept
     return "run" if permission == "allow" and close and not reserved else "offer"
 
 

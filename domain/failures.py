@@ -93,10 +93,19 @@ class Candidate(Model):
     fix: Remedy | None = None
     """The command, if the strategy has one."""
     origin: Literal[
-        "policy", "file", "experience", "template", "remedy", "hint", "reasoner", "agent", "owner"
+        "policy",
+        "file",
+        "experience",
+        "template",
+        "remedy",
+        "hint",
+        "reasoner",
+        "agent",
+        "owner",
+        "trial",
     ] = "policy"
     """Who proposed it; "hint" is an untrusted report, "agent" another turn of the coding agent,
-    "owner" a standing permission."""
+    "owner" a standing permission, "trial" a trial's result."""
     probability: float = 0.0
     """The chance that it was to be chosen."""
     promise: float = 0.5
@@ -123,6 +132,10 @@ class Candidate(Model):
     """What that remedy says to the owner, that template's text, or what a wait is for."""
     permission: str | None = None
     """The id of the owner's standing permission, if only that lets it run unattended."""
+    trial_tried: int = 0
+    """On how many past failures like this one trials have tried it. `tried` leaves those out."""
+    trial_recovered: int = 0
+    """On how many of them the step then passed."""
 
     @property
     def worth(self) -> float:

@@ -19,7 +19,7 @@ from toedac.experience.embedder import Embedder
 from toedac.experience.fixes.permitted import given_for
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.record import closeness
-from toedac.experience.fixes.sources import Situation
+from toedac.experience.fixes.sources import Rendered, Situation
 from toedac.experience.forecast import forecast
 from toedac.experience.generalising import Generalising, RemedyRecord, remedy_records
 from toedac.experience.projection import ExperienceTables
@@ -27,10 +27,11 @@ from toedac.experience.queries import SQL
 from toedac.experience.recall import Question, Recall, answer
 from toedac.experience.remedies.catalogue import Catalogue
 from toedac.experience.reports import Scrub
-from toedac.experience.search.memories import DEPTH, MOST, Query, Search
+from toedac.experience.search.memories import DEPTH, MOST, Memory, Query, Search
 from toedac.experience.search.similarity import CLOSE, SIMILAR
 from toedac.experience.search.terms import goal_text
 from toedac.experience.search.vectors import Vectors
+from toedac.experience.trials.results import TrialResult, results_on
 from toedac.storage.follower import Follower
 from toedac.storage.log import Log
 
@@ -108,6 +109,10 @@ class Experience:
             found = self._with_rules(self._with_permissions(found, permissions), remedies=True)
         return answer(found, asked, lookup, weights, self._blobs.get_or_note)
 
+    def remedies_for(self, failure: Failure, workspace: str) -> list[Rendered]:
+        found = self._rules.remedies(failure, workspace, failure.error)
+        return self._rules.without_retracted(found, failure)
+
     def remedies(self) -> list[RemedyRecord]:
         self.follower.catch_up()
         return remedy_records(self._database, self._rules.catalogue)
@@ -136,15 +141,19 @@ class Experience:
         self.follower.catch_up()
         self._has_records = self._has_records or self._any("any_other_handling", "")
         if not self._has_records:
-            return Situation(failure), "empty", {}
+            return Situation(failure, trials=self._trials(query, ())), "empty", {}
         similar, lookup, weights = self._search.memories(query, use_model)
         known, near = failure.failure_class != UNKNOWN, {memory.id for memory in similar}
         in_class = self._search.of_class(query, [True], 0) if known else []
-        return (
-            Situation(failure, similar, [m for m in in_class if m.id not in near]),
-            lookup,
-            weights,
-        )
+        others = [memory for memory in in_class if memory.id not in near]
+        trials = self._trials(query, similar)
+        return Situation(failure, similar, others, trials=trials), lookup, weights
+
+    def _trials(self, query: Query, similar: Sequence[Memory]) -> list[TrialResult]:
+        if not query.fingerprint:
+            return []
+        close = [m.id for m in similar if m.trusted and closeness(m) >= CLOSE]
+        return results_on(self._database, query.fingerprint, query.failure_class or "", close)
 
     def _with_rules(self, found: Situation, remedies: bool) -> Situation:
         failure, rendered = found.failure, []

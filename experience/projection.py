@@ -14,6 +14,7 @@ from toedac.experience.reports import record_id
 from toedac.experience.search.index import index
 from toedac.experience.search.terms import goal_text
 from toedac.experience.templates import table as templates
+from toedac.experience.trials import results
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
 
@@ -36,6 +37,7 @@ class ExperienceTables:
             ev.HandlingFinished,
             ev.AgentCured,
             ev.FixLearnt,
+            ev.FixTried,
             ev.Suspended,
             ev.Ended,
             ev.ExperienceReported,
@@ -88,6 +90,8 @@ def _apply(cursor: Cursor, logged: Logged) -> str | None:
         return _finish_handling(cursor, task, event)
     elif isinstance(event, ev.AgentCured | ev.FixLearnt):
         return _add_cure(cursor, row, event)
+    elif isinstance(event, ev.FixTried):
+        results.keep(cursor, event, position)
     elif isinstance(event, ev.ExperienceReported):
         row |= event.model_dump() | _diagnosed(event) | _fix(event)
         cursor.execute(SQL["add_report"], row | {"target_key": _goal_key(event.target)})

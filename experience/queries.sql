@@ -3,7 +3,7 @@ DELETE FROM toedac.experience_handlings; DELETE FROM toedac.experience_failures;
 DELETE FROM toedac.experience_tasks; DELETE FROM toedac.experience_records;
 DELETE FROM toedac.experience_retractions; DELETE FROM toedac.experience_texts;
 DELETE FROM toedac.experience_documents; DELETE FROM toedac.experience_terms;
-DELETE FROM toedac.experience_templates;
+DELETE FROM toedac.experience_templates; DELETE FROM toedac.experience_trials;
 DELETE FROM toedac.tracking WHERE starts_with(application_name, 'vectors:');
 
 -- name: add_task
@@ -232,3 +232,53 @@ SELECT id, source, trusted, retracted, target, error, fix, instead, strategy, re
        failure_class, command, project, at, origin, cleared, cause, remedy, summary, template
 FROM toedac.experience_listing WHERE id >= %(prefix)s AND id < %(prefix)s || '~'
 ORDER BY id LIMIT 6;
+
+-- name: handlings
+SELECT id, task, version, failure, at, project, target, step, failure_class, headline, strategy,
+       fix, fix_kind, outcome, recovered, target_met, seconds, count(*) OVER () AS total
+FROM toedac.experience
+WHERE source = 'verified' AND summary IS NULL
+  AND (%(failure_class)s::text IS NULL OR failure_class = %(failure_class)s)
+  AND (%(strategy)s::text IS NULL OR strategy = %(strategy)s)
+  AND (%(fix)s::text IS NULL OR coalesce(fix, '') = %(fix)s)
+  AND (%(project)s::text IS NULL OR project = %(project)s)
+  AND (%(week)s::text IS NULL OR to_char(at AT TIME ZONE 'UTC', 'IYYY-"W"IW') = %(week)s)
+  AND (%(since)s::timestamptz IS NULL OR at >= %(since)s)
+  AND (%(recovered)s::boolean IS NULL OR recovered = %(recovered)s)
+ORDER BY position DESC LIMIT %(limit)s OFFSET %(offset)s;
+
+-- name: add_trial_result
+INSERT INTO toedac.experience_trials VALUES (
+    %(task)s, %(version)s, %(fix_kind)s, %(fix)s, %(rule)s, %(given)s, %(recovered)s, %(seconds)s,
+    %(position)s
+) ON CONFLICT (task, version, fix_kind, md5(fix)) DO UPDATE
+SET rule = excluded.rule, given = excluded.given, recovered = excluded.recovered,
+    seconds = excluded.seconds, position = excluded.position;
+
+-- name: trial_results
+-- On this failure and on those of the given records; and those of rules, on any of its class.
+SELECT r.fix_kind, r.fix, r.rule, r.given, r.recovered, r.seconds, r.position, f.command,
+       f.cause AS headline, t.workspace, f.fingerprint = %(fingerprint)s AS same_fingerprint,
+       f.fingerprint = ANY(near.fingerprints) AS near
+FROM toedac.experience_trials r
+JOIN toedac.experience_failures f USING (task, version)
+JOIN toedac.experience_tasks t USING (task),
+LATERAL (SELECT %(fingerprint)s::text || ARRAY(
+    SELECT fingerprint FROM toedac.experience_records WHERE id = ANY(%(records)s)
+) AS fingerprints) near
+WHERE (f.fingerprint = ANY(near.fingerprints) OR (r.rule IS NOT NULL AND f.failure_class = %(class)s))
+  AND NOT EXISTS (
+      SELECT FROM toedac.experience_retractions x
+      WHERE x.fix = r.fix AND x.fingerprint IN (f.fingerprint, %(fingerprint)s)
+  )
+ORDER BY r.position DESC LIMIT 2000;
+
+-- name: failures_to_try
+-- The latest task first, and within it in order. An error is found by its text or its fingerprint.
+SELECT f.task, f.version FROM toedac.experience_failures f
+JOIN toedac.experience_tasks t USING (task)
+WHERE (%(class)s::text IS NULL OR f.failure_class = %(class)s)
+  AND (%(tasks)s::text[] IS NULL OR f.task = ANY(%(tasks)s))
+  AND (%(project)s::text IS NULL OR t.project = %(project)s)
+  AND (%(error)s::text IS NULL OR f.fingerprint = %(fingerprint)s OR f.error ~ %(error)s)
+ORDER BY t.position DESC, f.version;

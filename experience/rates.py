@@ -1,7 +1,7 @@
 """Estimating a rate of success, and how sure that estimate is."""
 
 from collections.abc import Sequence
-from math import hypot
+from math import comb, hypot
 from typing import NamedTuple
 
 ENOUGH_CASES = 10
@@ -41,3 +41,9 @@ def weighted(draws: Sequence[tuple[float, bool]]) -> Weighted:
         return Weighted(None, None, size)
     rate = sum(1 / probability for probability, success in draws if success) / total
     return Weighted(round(rate, 4), wilson(rate * size, size), size)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of a split at least this uneven, either way, between two that are equally good."""
+    tail = sum(comb(wins + losses, fewer) for fewer in range(min(wins, losses) + 1))
+    return min(2 * tail / 2 ** (wins + losses), 1.0)

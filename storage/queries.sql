@@ -161,3 +161,8 @@ WHERE originator_version = 1 AND topic = 'permission.given'
       SELECT FROM toedac.events WHERE originator_id = given.originator_id AND originator_version = 2
   )
 ORDER BY notification_id;
+
+-- name: streams_from
+SELECT originator_id AS stream FROM toedac.events
+WHERE originator_version = 1 AND originator_id >= %(prefix)s AND originator_id < %(prefix)s || '~'
+ORDER BY notification_id DESC LIMIT %(limit)s;

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from toedac.client_parts.base import ClientBase, File, hosted
 from toedac.domain.failures import Strategy
+from toedac.domain.trials import DEFAULT_LIMIT, TrialRequest
 from toedac.experience.curation import ExperienceRecord
 from toedac.experience.measures.differences import RateComparison
 from toedac.experience.measures.strategies import Grouping, Order
 from toedac.experience.measures.uncured import UncuredFailure
 from toedac.experience.recall import Recall
+from toedac.experience.trials.report import Trial
 from toedac.rows import StrategyRate
 
 
@@ -95,3 +97,38 @@ class ExperienceMethods(ClientBase):
         """The failures that have no cure yet, those that cost most time and questions first."""
         measures = self._service.measures
         return measures.uncured(measures.scope(failure_class, project, label, since, until))
+
+    @hosted
+    def trial(
+        self,
+        *,
+        failure_class: str | None = None,
+        error: str | None = None,
+        task: str | None = None,
+        project: str | None = None,
+        since: datetime | str | None = None,
+        fixes: Sequence[str] = (),
+        limit: int = DEFAULT_LIMIT,
+        sandbox: bool = True,
+        network: bool = False,
+        time: float | str | None = None,
+        parallel: int = 1,
+    ) -> Trial:
+        """Make past failures happen again, and measure which fixes cure them."""
+        request = TrialRequest(
+            failure_class=failure_class,
+            error=error,
+            task=task,
+            project=project,
+            since=None if since is None else str(since),
+            fixes=(fixes,) if isinstance(fixes, str) else tuple(fixes),
+            limit=limit,
+            sandbox=sandbox,
+            network=network,
+        )
+        return self._service.trials.run(request, time, parallel)
+
+    @hosted
+    def trials(self, *, limit: int | None = 20) -> list[Trial]:
+        """The latest first."""
+        return self._service.trials.latest(limit)

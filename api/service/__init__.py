@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from toedac.service.status import StatusService
     from toedac.service.tasks import TaskService
     from toedac.service.threads import ThreadService
+    from toedac.service.trials import TrialService
     from toedac.service.upkeep import UpkeepService
 
 
@@ -92,6 +93,12 @@ class Service(Part):
         from toedac.service.measures import MeasureService
 
         return MeasureService(self._app, self.caller, self.audience)
+
+    @property
+    def trials(self) -> "TrialService":
+        from toedac.service.trials import TrialService
+
+        return TrialService(self._app, self.caller, self.audience)
 
     @property
     def review(self) -> "ReviewService":

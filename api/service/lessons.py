@@ -9,7 +9,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import clean
 from toedac.domain.validation import variable_problems
 from toedac.domain.variables import assignment, remedy_of, setting
-from toedac.execution.secrets import Unrevealable, vault_for, vault_of
+from toedac.execution.secrets import Unrevealable, Vault, vault_for, vault_of
 
 
 def lesson(
@@ -40,11 +40,16 @@ def masked(fix: Remedy, state: TaskState) -> Remedy:
         # Quoting could hide a secret from the mask. The domain refuses a value that holds one.
         return setting(assigned[0], vault.mask(assigned[1]))
     command = vault.mask(fix.command)
+    require_storable(command, vault_for(state))
+    return fix.model_copy(update={"command": command})
+
+
+def require_storable(command: str, vault: Vault) -> None:
+    """Raises if what was masked in it could not be filled in again."""
     try:
-        vault_for(state).reveal(command)
+        vault.reveal(command)
     except Unrevealable:
         raise BadInput(
             "the fix holds what looks like a token or password, which cannot be stored; "
             "put it in an environment variable and write '$NAME'"
         ) from None
-    return fix.model_copy(update={"command": command})

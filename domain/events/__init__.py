@@ -16,3 +16,4 @@ from toedac.domain.events.permissions import *  # noqa: F403
 from toedac.domain.events.recovery import *  # noqa: F403
 from toedac.domain.events.requests import *  # noqa: F403
 from toedac.domain.events.sessions import *  # noqa: F403
+from toedac.domain.events.trials import *  # noqa: F403

@@ -81,22 +81,29 @@ def _run_registered(
 
 def _run_apart(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
     """In a process of its own, since the runner's is outside the sandbox, or is the host's."""
-    shell = context.machine.shell(intent.key)
+    text = as_command(action, context.machine.shell(intent.key))
+    plain = action.model_copy(update={"run": text, "call": None})
+    return returned_by(run_command(context, plain, intent))
+
+
+def as_command(action: Action, shell: Shell) -> str:
     try:
         asked = {
             "name": action.command,
             "arguments": _arguments(action, shell),
             "outputs": action.outputs,
-            "path": [] if context.machine.sandbox else [str(Path(p).absolute()) for p in sys.path],
+            "path": [] if shell.sandbox else [str(Path(p).absolute()) for p in sys.path],
         }
-        request = shell.scratch(new_id(), json.dumps(asked).encode())
-        text = shlex.join(
-            ["exec", sys.executable, "-uP", os.path.realpath(function.__file__), str(request)]
-        )
     except Unrevealable as error:
-        text = refusal(str(error))
-    result = run_command(context, action.model_copy(update={"run": text, "call": None}), intent)
-    result = replace(result, bad_output=None)  # It answers in JSON.
+        return refusal(str(error))
+    request = shell.scratch(new_id(), json.dumps(asked).encode())
+    script = os.path.realpath(function.__file__)
+    return shlex.join(["exec", sys.executable, "-uP", script, str(request)])
+
+
+def returned_by(result: AttemptResult) -> AttemptResult:
+    """That command answers in JSON."""
+    result = replace(result, bad_output=None)
     with suppress(ValueError, AttributeError):
         written = json.loads(result.command.written) if result.command else {}
         return replace(result, values={name: str(value) for name, value in written.items()})

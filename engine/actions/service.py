@@ -23,7 +23,7 @@ from toedac.execution.shell import Shell
 
 DEFAULT_WITHIN = 10.0
 # With nothing else to tell that it is up, it must at least survive this long.
-_SETTLE_SECONDS = 1.5
+SETTLE_SECONDS = 1.5
 
 
 def run_service(context: Context, action: Action, intent: StartAttempt) -> AttemptResult:
@@ -81,7 +81,7 @@ class _Start:
         text = state.instead(self.intent.key.step) or self.action.command
         self._witness = Witness(shell, text, refuted, isolated)
         telling = refuted or (self.action.expect and self.action.outputs)
-        self._settle = 0 if telling else _SETTLE_SECONDS
+        self._settle = 0 if telling else SETTLE_SECONDS
 
     def wait(self, command: HeldCommand) -> None:
         action, watch = self.action, self.context.watch

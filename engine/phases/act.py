@@ -50,7 +50,7 @@ def act(context: Context, action: Action) -> None:
     command, failure = instead or action.command, result.failure
     if failed:
         failure = failure_of_attempt(context, result, printed, log, command, kind == "agent")
-    elif not failure and (problem := result.bad_output or _output_problem(action, result.values)):
+    elif not failure and (problem := result.bad_output or output_problem(action, result.values)):
         failure = failure_of(context, "act-fail", problem, command, [log], "invalid-output")
     names = () if failure else result.values if kind == "task" else action.outputs
     outputs = {name: context.machine.vault.mask(clean(result.values[name])) for name in names}
@@ -117,7 +117,7 @@ def failure_of_attempt(
     return failure.model_copy(update={"transient": True}) if result.transient else failure
 
 
-def _output_problem(action: Action, values: Mapping[str, str]) -> str | None:
+def output_problem(action: Action, values: Mapping[str, str]) -> str | None:
     ways = {"call": "return it in a dict", "task": "an action of the child must declare it"}
     for name in action.outputs:
         if name not in values:

@@ -19,7 +19,7 @@ from toedac.experience.fixes.sources import Situation
 from toedac.storage.permissions import in_force
 
 # Raise the number with any change to how candidates are found, ordered or chosen.
-POLICY = "nearest-recent/8"
+POLICY = "nearest-recent/9"
 KEPT = 8
 """How many of those that were not chosen a decision records."""
 _HINTS = 3

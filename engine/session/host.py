@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import Context, copy_context
 from typing import TYPE_CHECKING, Any
 
-from toedac.engine.session.watch import Watch
+from toedac.execution.waiting import Waiter
 
 if TYPE_CHECKING:
     import asyncio
@@ -22,10 +22,10 @@ class HostProgram:
         loop: "asyncio.AbstractEventLoop | None" = None,
     ) -> None:
         self.functions, self._loop, self._variables = dict(functions), loop, copy_context()
-        self._watch: Watch | None = None
+        self._watch: Waiter | None = None
         self._pausing = False
 
-    def attend(self, watch: Watch) -> None:
+    def attend(self, watch: Waiter) -> None:
         self._watch = watch
         if self._pausing:
             watch.signalled = True

@@ -15,6 +15,7 @@ from toedac.execution.checkpoints import Checkpointer
 from toedac.execution.criteria import shell_for
 from toedac.execution.processes.ancestry import task_mark
 from toedac.execution.processes.spool import Spool
+from toedac.execution.rebuilding.packages import distributions
 from toedac.execution.sandbox import Sandbox
 from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
@@ -81,7 +82,9 @@ class Machine:
         shell, limits = self.shell(), self.journal.state.spec.checkpoints or CheckpointLimits()
         walk = self.workspace.walk(pinned_files(self.journal.state, shell))
         taken = self.checkpointer.take(self.workspace, walk, shell, limits)
-        ignored = frozenset(map(self.workspace.key, walk.ignored if opening else ()))
+        paths = walk.ignored if opening or self.journal.state.attached else []
+        installed = distributions(self.workspace.folder, paths)  # For a trial to put back.
+        ignored = frozenset(map(self.workspace.key, (*paths, *installed)))
         return taken.model_copy(update={"ignored": ignored})
 
     def files(self) -> Manifest:

@@ -33,7 +33,7 @@ CREDENTIALS = (
     ".ssh",
 )
 
-Access = Literal["read", "write", "private", "hidden"]
+Access = Literal["read", "write", "private", "hidden", "copy"]
 # The deepest entry above a path says what the sandbox may do with it.
 Layout = dict[Path, Access]
 _BASE: dict[str, Access] = {
@@ -52,6 +52,7 @@ def mounts(
     hidden: Sequence[Path],
     exchange: Exchange,
     shown: Sequence[Path] = (),
+    stands_for: Path | None = None,
 ) -> list[str]:
     workspace = _real(workspace)
     if not workspace.is_dir():
@@ -66,6 +67,8 @@ def mounts(
     layout: Layout = dict(base)
     layout.update((path, "write") for path in (workspace, *granted))
     layout.update((path, "hidden") for path in masks)
+    if stands_for and _can_cover(original := _real(stands_for), layout):
+        layout[original] = "copy"
     for path in (*_needed(), *shown):
         if path not in layout and not _shown(layout, path):
             layout[path] = "read"
@@ -75,7 +78,15 @@ def mounts(
     # Root needs no capability to change the kernel's settings, even if mapped to another id.
     if os.geteuid() == 0 or os.access("/proc/sys/kernel/core_pattern", os.W_OK):
         layout[Path("/proc/sys")] = "read"
-    return _arguments(layout, exchange.blank)
+    return _arguments(layout, exchange.blank, workspace)
+
+
+def _can_cover(folder: Path, layout: Layout) -> bool:
+    """Not one that holds the user's programs, or anything else that is laid out."""
+    home, access = _real(Path(os.path.expanduser("~"))), _access(layout, folder)  # noqa: PTH111
+    kept = (home, *(path for path in layout if layout[path] != "hidden"))
+    there = access == "private" or (access == "read" and folder.is_dir())
+    return there and not any(path.is_relative_to(folder) for path in kept)
 
 
 def _granted(workspace: Path, writable: Sequence[str], secret: set[Path]) -> set[Path]:
@@ -153,13 +164,15 @@ def _shown(layout: Layout, path: Path) -> bool:
     return _access(layout, path) in ("read", "write")
 
 
-def _arguments(layout: Layout, blank: Path) -> list[str]:
+def _arguments(layout: Layout, blank: Path, workspace: Path) -> list[str]:
     arguments: list[str] = []
     last: list[str] = []
     for path, access in sorted(layout.items()):
         name = str(path)
         if access in ("read", "write"):
             arguments += ["--bind" if access == "write" else "--ro-bind", name, name]
+        elif access == "copy":
+            arguments += ["--bind", str(workspace), name]
         elif access == "private":
             arguments += [_OWN_KIND.get(name, "--tmpfs"), name]
         elif path.is_dir():

@@ -36,7 +36,9 @@ class Sandbox:
         secrets: Sequence[str],
         hidden_variables: Sequence[str] = (),
         shown: Sequence[Path] = (),
+        stands_for: Path | None = None,
     ) -> None:
+        """A workspace that is a copy is also found at the path of the folder it ``stands_for``."""
         program = _find_bubblewrap()
         self._secrets, self._hidden_variables = set(secrets), set(hidden_variables)
         self._lock = threading.Lock()
@@ -44,7 +46,7 @@ class Sandbox:
             self.exchange = Exchange()
             undo.callback(self.exchange.remove)
             network = ["--share-net"] if grant.network else []
-            layout = mounts(workspace, grant.writable, hidden, self.exchange, shown)
+            layout = mounts(workspace, grant.writable, hidden, self.exchange, shown, stands_for)
             self._control = _start([program, *_ISOLATION, *network, *layout], undo)
             self._undo = undo.pop_all()
 

@@ -19,6 +19,7 @@ from toedac.experience.fixes.record import (
     weigh,
 )
 from toedac.experience.fixes.sources import SOURCES, Rendered, Situation
+from toedac.experience.fixes.trialled import cures_among, results_of
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import CLOSE, SIMILAR
 
@@ -73,7 +74,8 @@ def rank(situation: Situation) -> list[Ranked]:
                 found[way] = placed
         elif way not in found:
             found[way] = _placed(candidate, similar[way], in_class[way], situation)
-    every = [_vouched_for(each, situation) for each in found.values()]
+    vouched = (_vouched_for(each, situation) for each in found.values())
+    every = list(filter(None, (_by_trials(each, situation) for each in vouched)))
     return sorted(
         every,
         key=lambda each: (_is_a_last_resort(each), each.tier, -_standing(each, every, situation)),
@@ -87,7 +89,8 @@ def _is_a_last_resort(ranked: Ranked) -> bool:
     if ranked.candidate.rule and ranked.tier == Tier.SIMILAR:  # Its tries are on any failure.
         return False
     worked = (memory for memory in ranked.tries if memory.cleared or memory.helped)
-    return bool(ranked.tries) and not any(memory.similarity >= _AT_ALL for memory in worked)
+    untold = ranked.tries and not ranked.candidate.trial_recovered
+    return bool(untold) and not any(memory.similarity >= _AT_ALL for memory in worked)
 
 
 def _vouched_for(ranked: Ranked, situation: Situation) -> Ranked:
@@ -101,12 +104,30 @@ def _vouched_for(ranked: Ranked, situation: Situation) -> Ranked:
     return ranked._replace(candidate=candidate, tier=Tier.CLOSE)
 
 
+def _by_trials(ranked: Ranked, situation: Situation) -> Ranked | None:
+    """A cure of this very failure in a trial is a precedent. None if there was nothing else."""
+    candidate, tier, tries, _ = ranked
+    results = results_of(candidate, situation)
+    cured = cures_among(results, situation)
+    if candidate.origin == "trial":
+        tier = Tier.UNPROVEN if cured else Tier.ELSEWHERE
+    if cured and candidate.origin in ("experience", "trial") and tier != Tier.ELSEWHERE:
+        # What passes a check may only have faked it, unless the owner has named it.
+        sure = situation.failure.phase != "check-fail" or any(each.given for each in cured)
+        tier = min(tier, Tier.CLOSE if sure else Tier.SIMILAR)
+    if results and tier <= Tier.SIMILAR:
+        return ranked._replace(candidate=weigh(candidate, tries, (), results), tier=tier)
+    return None if candidate.origin == "trial" else ranked
+
+
 def _standing(ranked: Ranked, every: Sequence[Ranked], situation: Situation) -> float:
     """Within a tier. Nothing goes before what is more particular to this failure and project."""
     candidate = ranked.candidate
     own = candidate.worth
     if ranked.tier > Tier.SIMILAR:
         return ranked.score
+    if candidate.trial_tried:  # An experiment goes before the rules of thumb below.
+        return own
     if candidate.origin == "remedy":  # They keep their own order, unless one keeps failing.
         own, behind = NEUTRAL if candidate.promise >= _DISCREDITED else own, {"file"}
     elif candidate.origin == "template":

@@ -6,6 +6,7 @@ from statistics import median
 from toedac.domain.failures import Candidate, Precedent
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import LOOK_ALIKE
+from toedac.experience.trials.results import TrialResult
 
 NEUTRAL, _PRIOR_WEIGHT = 0.5, 0.5
 _DECAY, _SHARPNESS, _SPREAD = 0.7, 8, 0.15
@@ -13,6 +14,7 @@ _PRECEDENTS, _TIMED = 3, 9
 _ENOUGH_IN_CLASS, _CLASS_DOUBT = 3, 10
 # For a fix that cleared its error: half of it at once, and the rest if the step then recovered.
 _PARTIAL_CREDIT = 0.6
+_MOST_TRIAL_WEIGHT = 20
 
 
 def closeness(memory: Memory) -> float:
@@ -58,8 +60,16 @@ def score(tries: Sequence[Memory]) -> float:
     return max(memory.similarity for memory in tries) * (0.8 + 0.2 * rate)
 
 
-def weigh(candidate: Candidate, tries: Sequence[Memory], in_class: Sequence[Memory]) -> Candidate:
-    """Tries on other failures of the class set where its promise starts; similar ones move it."""
+def weigh(
+    candidate: Candidate,
+    tries: Sequence[Memory],
+    in_class: Sequence[Memory],
+    trials: Sequence[TrialResult] = (),
+) -> Candidate:
+    """Tries on other failures of the class set where its promise starts; similar ones move it.
+
+    The cases of trials count alike, having no order in time. Only later real tries outdate them.
+    """
     in_class = in_class if len(in_class) >= _ENOUGH_IN_CLASS else []
     start = (sum(memory.helped for memory in in_class) + NEUTRAL * _CLASS_DOUBT) / (
         len(in_class) + _CLASS_DOUBT
@@ -71,8 +81,13 @@ def weigh(candidate: Candidate, tries: Sequence[Memory], in_class: Sequence[Memo
         weight += nearness * freshness
         # Only a later try on a like failure makes the earlier ones count for less.
         freshness *= _DECAY**nearness
-    near = counted(tries)
+    near, cured = counted(tries), sum(each.recovered for each in trials)
+    if trials:
+        since = sum(memory.position > trials[0].position for memory in near)
+        worth = min(len(trials), _MOST_TRIAL_WEIGHT) * _DECAY**since
+        credit, weight = credit + worth * cured / len(trials), weight + worth
     seconds = [memory.seconds for memory in tries[:_TIMED] if memory.seconds is not None]
+    seconds = seconds or [each.seconds for each in trials]
     return candidate.model_copy(
         update={
             "promise": round(credit / weight, 3),
@@ -84,6 +99,8 @@ def weigh(candidate: Candidate, tries: Sequence[Memory], in_class: Sequence[Memo
             "class_tried": len(in_class),
             "class_recovered": recoveries(in_class),
             "seconds": int(median(seconds or [0])),
+            "trial_tried": len(trials),
+            "trial_recovered": cured,
         }
     )
 

@@ -9,6 +9,7 @@ from toedac.domain.permissions import FixPermission
 from toedac.domain.plan import Fix, When
 from toedac.domain.progress import STALL, Try
 from toedac.experience.search.memories import Memory
+from toedac.experience.trials.results import TrialResult
 
 RETRY = Candidate(strategy="agent-simple-retry")
 
@@ -60,6 +61,8 @@ class Situation:
     """The project's."""
     vouched: Sequence[FixPermission] = ()
     """Those of them that were given for this very failure."""
+    trials: Sequence[TrialResult] = ()
+    """The latest first."""
 
 
 def _reasoner(situation: Situation) -> Iterator[Candidate]:
@@ -104,6 +107,14 @@ def _permissions(situation: Situation) -> Iterator[Candidate]:
             yield Candidate(strategy="agent-auto-retry", fix=each.fix, origin="owner")
 
 
+def _trials(situation: Situation) -> Iterator[Candidate]:
+    """As with permissions, what a remedy or a template gave must come from it again."""
+    cured = (each for each in situation.trials if each.recovered and each.same_fingerprint)
+    for fix in dict.fromkeys(each.fix for each in cured if not each.rule):
+        if fix and (situation.replaceable or fix.kind != "instead"):
+            yield Candidate(strategy="agent-auto-retry", fix=fix, origin="trial")
+
+
 def _retry(situation: Situation) -> Iterator[Candidate]:
     """Until the same failure has outlasted two retries since a person last had a say."""
     retries = 0
@@ -138,6 +149,6 @@ def _records_without_fix(situation: Situation) -> Iterator[Candidate]:
 
 # Candidates that rank alike keep this order.
 SOURCES: tuple[Callable[[Situation], Iterator[Candidate]], ...] = (
-    *(_reasoner, _first_retry, _task_file, _records, _rules, _permissions, _retry, _agent),
-    *(_agents_work, _records_without_fix),
+    *(_reasoner, _first_retry, _task_file, _records, _rules, _permissions, _trials),
+    *(_retry, _agent, _agents_work, _records_without_fix),
 )

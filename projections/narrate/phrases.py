@@ -47,6 +47,15 @@ def by_permission(candidate: Candidate) -> str:
 
 def track_record(candidate: Candidate) -> str:
     """How a candidate did before, or nothing if it is new."""
+    return "; ".join(filter(None, (_in_tasks(candidate), in_trials(candidate))))
+
+
+def in_trials(candidate: Candidate) -> str:
+    cases = count(candidate.trial_tried, "case")
+    return f"cured {candidate.trial_recovered} of {cases} in trials" * bool(candidate.trial_tried)
+
+
+def _in_tasks(candidate: Candidate) -> str:
     if not candidate.tried:
         tries = count(candidate.class_tried, "time")
         elsewhere = f"worked {candidate.class_recovered} of {tries} on other failures of this class"

@@ -30,6 +30,7 @@ ORIGINS = {
     "reasoner": "proposed by the reasoner",
     "agent": "the coding agent",
     "owner": "the owner's fix for this failure",
+    "trial": "found by a trial",
 }
 _GIVEN_UP = {
     "probe": "Went on without the optional probe {}",
@@ -76,7 +77,7 @@ def why_chosen(handling: Handling, request: Request | None) -> str:
         chance = f"with a chance of {chosen.probability:.0%}"
         return f"Drew {_name(chosen)} at random, {chance}, to explore{favourite}."
     standing = _standing(chosen, handling.others)
-    if chosen.tried and not (chosen.recovered or chosen.cleared):
+    if chosen.tried and not (chosen.recovered or chosen.cleared or chosen.trial_recovered):
         failed = count(chosen.tried, "try", "tries")
         return f"Chose {_name(chosen)} despite {failed} without recovery, because {standing}."
     return f"Chose {_name(chosen)} because {_merit(chosen)}, and {standing}."
@@ -110,6 +111,8 @@ def _merit(chosen: Candidate) -> str:
         return f"{rest}, it was {by_permission(chosen)}"
     if chosen.why:
         return f"{ORIGINS[chosen.origin].removeprefix('from ')} gave it ({merit(chosen)})"
+    if chosen.trial_tried:
+        return f"it had {track_record(chosen)}"
     if chosen.tried:
         return f"it had {worked(chosen.tried, chosen.recovered, chosen.cleared)} on like failures"
     if chosen.class_recovered:

@@ -16,6 +16,7 @@ from toedac.server.console import (
     strategies,
     task,
     threads,
+    trials,
 )
 from toedac.server.console.frame import error_page
 from toedac.server.console.zone import in_browsers_zone
@@ -37,5 +38,6 @@ for _pages in (
     services,
     experience,
     strategies,
+    trials,
 ):
     router.include_router(_pages.router)

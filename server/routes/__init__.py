@@ -13,6 +13,7 @@ from toedac.server.routes import (
     services,
     tasks,
     threads,
+    trials,
 )
 
 ROUTERS = [
@@ -29,6 +30,7 @@ ROUTERS = [
         permissions,
         experience,
         measures,
+        trials,
         driving,
     )
 ]

@@ -1,0 +1,1 @@
+"""Trials: choosing past failures, making them happen again, and trying fixes on them."""

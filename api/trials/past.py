@@ -1,0 +1,157 @@
+"""A past failure as the log has it, and whether a trial may run it again."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from toedac.domain import events as ev
+from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.checks import Check
+from toedac.domain.errors import ToedacError
+from toedac.domain.failures import Failure
+from toedac.domain.phases import kind_of, name_of, step_for
+from toedac.domain.plan import Action
+from toedac.domain.state import TaskState
+from toedac.engine.actions.registered import is_registered
+from toedac.execution.checks import subject
+from toedac.execution.secrets import Vault, vault_for
+from toedac.storage.holdings import read_checkpoint
+from toedac.storage.log import Log
+
+
+@dataclass(frozen=True)
+class PastFailure:
+    log: Log
+    state: TaskState
+    """Its task just then."""
+    step: str
+    failure: Failure
+
+    @classmethod
+    def at(cls, log: Log, task: str, version: int) -> "PastFailure":
+        [entry] = log.entries(task, version - 1, version)
+        event = entry.record.data
+        assert isinstance(event, ev.FailureRecorded)
+        return cls(log, log.load(task, version).state, event.step, event.failure)
+
+    @property
+    def episode(self) -> tuple[str, int]:
+        episode = self.state.episodes.get(self.step)
+        return self.state.id, episode.first if episode else self.state.version
+
+    @cached_property
+    def vault(self) -> Vault:
+        return vault_for(self.state)
+
+    @cached_property
+    def files(self) -> Checkpoint:
+        return read_checkpoint(self.log.blobs.get, self.failure.workspace or "")
+
+    @cached_property
+    def first_files(self) -> Checkpoint:
+        """Those at its task's start, or else those of the failure."""
+        with suppress(ToedacError):
+            baseline = self.state.baseline
+            if (
+                baseline
+                and (found := read_checkpoint(self.log.blobs.get, baseline.workspace)).stored
+            ):
+                return found
+        return self.files
+
+    @property
+    def ignored(self) -> frozenset[str]:
+        """What checkpoints leave out, as far as it is known to have been there."""
+        return self.files.ignored | self.first_files.ignored
+
+    @cached_property
+    def work(self) -> Action | Check | None:
+        """What failed, unless that was a reasoner or a phase."""
+        state, name = self.state, name_of(self.step)
+        criteria = {criterion.id: criterion for criterion in state.spec.target.criteria}
+        if kind_of(self.step) == "action":
+            return state.graph.actions.get(name)
+        checks = {"probe": state.probes.get(name), "criterion": criteria.get(name)}
+        return checks.get(kind_of(self.step))
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        work = self.work
+        if isinstance(work, Action):
+            return (work.command, *(check.run for check in work.expect if check.run))
+        return (subject(work),) if work else ()
+
+    @cached_property
+    def earlier(self) -> list[Action]:
+        """The actions and fixes that had passed, in order, less those that may not run again."""
+        state, done = self.state, dict[str, Action]()
+        started: dict[str, str] = {}
+        for entry in self.log.entries(state.id, until=state.version):
+            event = entry.record.data
+            if isinstance(event, ev.AttemptStarted) and event.instead:
+                started[event.key.action] = event.command
+            elif isinstance(event, ev.AttemptFinished):
+                action = state.graph.actions.get(event.key.action)
+                instead = started.pop(event.key.action, None)
+                if event.ok and action and event.key.step != self.step and not self._bar(action):
+                    own = {"run": instead, "call": None} if instead else {}
+                    done[event.key.step] = action.model_copy(update=own)
+            elif isinstance(event, ev.FixStarted):
+                started[event.step] = event.command
+            elif isinstance(event, ev.FixFinished) and event.exit_code == 0:
+                command = started.pop(event.step, "")
+                if command and not self.objection(command):
+                    done[command] = Action(id="fix", run=command)
+        return list(done.values())
+
+    @property
+    def services(self) -> list[Action]:
+        """Those that were up."""
+        progress = (self.state.progress(step_for("action", a.id)) for a in self.earlier)
+        return [a for a, now in zip(self.earlier, progress, strict=True) if a.service and now.done]
+
+    def objection(self, command: str, approved: bool = False) -> str | None:
+        """Why the task would not have run that fix, whatever else permitted it."""
+        if command.strip() in self._guarded:
+            return "it is the command of an action marked `once` or `approval`"
+        grants = (self.state.spec.grant, *self.state.ceilings)
+        named = {grant.objection(command) for grant in grants}
+        lists = ("deny",) if approved else ("deny", "ask")
+        return next((f"the grant has it under `{name}`" for name in lists if name in named), None)
+
+    def obstacle(self) -> str | None:
+        """Why no trial runs it."""
+        if self.log.is_imported(self.state.id):
+            return "its task was imported"
+        if self.work is None:
+            return "it is no action, probe or criterion"
+        if why := self._bar(self.work) if isinstance(self.work, Action) else self._bar_on_check():
+            return why
+        if self.vault.missing:
+            return f"it needs the secret {', '.join(self.vault.missing)}, which is not set"
+        try:
+            return (
+                None if self.failure.workspace and self.files.stored else "its files were not kept"
+            )
+        except ToedacError:
+            return "its files were purged"
+
+    @cached_property
+    def _guarded(self) -> set[str]:
+        actions = self.state.graph.actions.values()
+        return {a.command.strip() for a in actions if a.once or a.approval}
+
+    def _bar(self, action: Action) -> str | None:
+        if action.once or action.approval:
+            return f"it is marked `{'once' if action.once else 'approval'}`"
+        if self.state.plan and action.id in self.state.plan.ungranted:
+            return "it needed an approval"
+        if action.kind in ("agent", "task"):
+            return "it is a coding agent's turn" if action.agent else "it is a child task"
+        return "it is a function of another program" if is_registered(action) else None
+
+    def _bar_on_check(self) -> str | None:
+        if any(getattr(self.work, key, None) for key in ("judge", "human", "diff")):
+            return "it is a `judge`, `human` or `diff` criterion"
+        guarded = self._guarded.intersection(command.strip() for command in self.commands)
+        return "it is the command of an action marked `once` or `approval`" if guarded else None

@@ -1,0 +1,1 @@
+"""What trials have measured, and what that says about a failure."""
