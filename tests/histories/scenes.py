@@ -232,6 +232,16 @@ def commands(place):
 
 
 @scene
+def trials(place):
+    """A trial finds the fix for a failure, and the next task is given it."""
+    failing = {"grant": {"allow": ["touch *"]}, "escalate": "fail"}
+    report = place.run("cat prices.txt", code=1, **failing)
+    fixes = ("--fix", "touch prices.txt", "--fix", "true")
+    place.toedac("trial", "--task", report["id"], *fixes, "--no-sandbox")
+    place.run("cat prices.txt", **failing)
+
+
+@scene
 def workers(place):
     """One task that a worker completes, and one that is still queued."""
     place.toedac("submit", place.task("true"))
