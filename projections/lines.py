@@ -21,7 +21,7 @@ from toedac.storage.log import Log
 TASK_EVENTS = {
     name: event
     for name, event in EVENTS.items()
-    if not name.startswith(("thread.", "experience.", "archive.", "permission."))
+    if not name.startswith(("thread.", "experience.", "archive.", "permission.", "trial."))
 }
 
 

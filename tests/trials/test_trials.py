@@ -102,7 +102,9 @@ def test_guarded_actions_and_imported_tasks_never_run(lab, project, other_databa
 def test_the_sandbox_keeps_originals_whole_and_what_it_blocks_is_not_counted(lab, project):
     project.write("prime.sh", f"touch {project.folder}/primed")
     lab.fail(PRIMED.replace("primed |", f"{project.folder}/primed |"))
-    wall = "touch /usr/toedac-trial-probe primed"
+    programs = project.beside("bin").folder  # What is on the PATH can be read.
+    project.env["PATH"] += f":{programs}"
+    wall = f"touch {programs}/probe primed"
     rates = lab.rates(fixes=["sh prime.sh", f"touch {project.folder}/primed", wall])
     assert sorted(rates.values()) == [(0, 0), (1, 1), (1, 1)]
     assert (lab.found["fixes"][-1]["blocked"], project.exists("primed")) == (1, False)
