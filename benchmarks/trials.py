@@ -16,7 +16,7 @@ from homes import scratch_app, scratch_server
 from toedac import Client
 
 RATES = {"git restore . && make -s": 0.9, "make -s": 0.55, "git restore .": 0.2}
-MAKEFILE = "pricing.py: pricing.in\n\tcp pricing.in pricing.py\n"
+MAKEFILE = "pricing.py:\n\tcp pricing.in pricing.py\n"
 # Each fails with "No module named 'pricing'": how often, what is committed, what is then deleted.
 CAUSES = (
     (4, "pricing.py", "pricing.py"),
@@ -31,6 +31,8 @@ class Rankings(NamedTuple):
     """By fix, how often it recovered and was tried."""
     trial: dict[str, tuple[int, int]]
     ahead: bool
+    enough: bool
+    """Whether `strategies` has enough cases of every fix, by its own word."""
 
 
 def provoke(folder: Path, committed: str, deleted: str | None) -> None:
@@ -60,9 +62,10 @@ def measure(client: Client, place: Path, seed: int) -> Rankings:
     trial = client.trial(failure_class="missing-dependency", parallel=2)
     assert (trial.cases, trial.reproduced) == (20, 20), trial
     return Rankings(
-        {row.fix: (row.recovered, row.tried) for row in rows if row.fix in RATES},
+        {row.command: (row.recovered, row.tried) for row in rows if row.command in RATES},
         {row.fix: (row.recovered, row.tried) for row in trial.fixes if row.fix in RATES},
         bool(trial.lead and trial.lead.ahead and trial.lead.fix == next(iter(RATES))),
+        {row.command for row in rows if not row.too_few} >= RATES.keys(),
     )
 
 
@@ -87,6 +90,7 @@ def main(histories: int) -> None:
                 print(f"seed {seed}, {name}: {', '.join(told)}; right: {is_right(counts)}")
     print(f"Of {histories} histories, ranked rightly:")
     print("  by strategies:", sum(is_right(each.history) for each in found))
+    print("  and with enough cases:", sum(is_right(e.history) and e.enough for e in found))
     print("  by the trial:", sum(is_right(each.trial) for each in found))
     print("  with the leader shown to be ahead:", sum(each.ahead for each in found))
 

@@ -11,7 +11,7 @@ from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, count, one_line, shorten
 from toedac.domain.trials import TrialPlan
 from toedac.experience.trials import wording
-from toedac.experience.trials.report import PLAIN_RETRY, CaseResult, Findings, Trial, TrialFix
+from toedac.experience.trials.report import PLAIN_RETRY, CaseResult, Trial, TrialFix, TrialState
 
 
 def announce(plan: TrialPlan, tell: Callable[[str], None]) -> None:
@@ -33,7 +33,7 @@ def announce(plan: TrialPlan, tell: Callable[[str], None]) -> None:
             tell(f"  {number:>3} x {one_line(command)}")
 
 
-def tell_progress(findings: Findings, event: ev.Event | None) -> None:
+def tell_progress(findings: TrialState, event: ev.Event | None) -> None:
     """A line for each case and each try, on standard error."""
     cases = findings.plan.cases
     if event is None:

@@ -14,7 +14,7 @@ from toedac.execution.rebuilding.scratch import scratch_folder
 from toedac.execution.sandbox import require_sandbox
 from toedac.execution.secrets import taskless_vault
 from toedac.execution.waiting import Interrupted, Waiter
-from toedac.experience.trials.report import Findings, Trial
+from toedac.experience.trials.report import Trial, TrialState
 from toedac.projections.points import moment
 from toedac.service.base import Part
 from toedac.service.lessons import lesson, require_storable
@@ -22,9 +22,9 @@ from toedac.storage.ids import new_id, one_match, searchable
 from toedac.storage.trials import TrialStream, trial_ids
 from toedac.trials.choosing import Chooser
 from toedac.trials.past import PastFailure
-from toedac.trials.running import CaseRunner, Deadline
+from toedac.trials.running import CaseRunner, TimeBudget
 
-Watcher = Callable[[Findings, ev.Event | None], None]
+Watcher = Callable[[TrialState, ev.Event | None], None]
 """Hears of a trial before anything runs, with no event, and then of each event."""
 MOST_PARALLEL = 64
 _RESUMED_WITHIN, _LOOKED_AT = timedelta(days=1), 20
@@ -41,7 +41,7 @@ class TrialService(Part):
 
     def show(self, trial: str) -> Trial:
         stream = self._stream(trial)
-        return Findings(stream.records).report(stream.id)
+        return TrialState(stream.records).report(stream.id)
 
     def plan(self, request: TrialRequest) -> TrialPlan:
         """Nothing is run or stored."""
@@ -72,19 +72,19 @@ class TrialService(Part):
                 _require_sandbox(plan)
                 stream = TrialStream(self._app.log, new_id())
                 stream.append(ev.TrialStarted(plan=plan), actor)
-            elif Findings(stream.records).ending == "finished":
+            elif TrialState(stream.records).ending == "finished":
                 return self.show(stream.id)
             else:
-                _require_sandbox(Findings(stream.records).plan)
+                _require_sandbox(TrialState(stream.records).plan)
                 self._app.notice(f"going on with trial {stream.id[:SHORT_ID]}")
-            ending = self._run(stream, scratch, Deadline(seconds), parallel, watcher)
+            ending = self._run(stream, scratch, TimeBudget(seconds), parallel, watcher)
         stream.append(ev.TrialStopped(ending=ending), actor)
-        return Findings(stream.records).report(stream.id)
+        return TrialState(stream.records).report(stream.id)
 
     def _run(
-        self, stream: TrialStream, scratch: Path, watch: Deadline, parallel: int, watcher: Watcher
+        self, stream: TrialStream, scratch: Path, watch: TimeBudget, parallel: int, watcher: Watcher
     ) -> TrialEnding:
-        findings, app, actor = Findings(stream.records), self._app, self.caller.acting("control")
+        findings, app, actor = TrialState(stream.records), self._app, self.caller.acting("control")
         app.prepare()
         if app.runtime.host:
             app.runtime.host.attend(watch)
@@ -153,7 +153,7 @@ class TrialService(Part):
     def _unfinished(self, request: TrialRequest) -> TrialStream | None:
         for trial in trial_ids(self._app.log, limit=_LOOKED_AT):
             stream = TrialStream(self._app.log, trial)
-            if (findings := Findings(stream.records)).plan.request == request:
+            if (findings := TrialState(stream.records)).plan.request == request:
                 recent = stream.records[-1].at > datetime.now(UTC) - _RESUMED_WITHIN
                 return stream if recent and findings.ending != "finished" else None
         return None

@@ -101,7 +101,7 @@ class PastFailure:
             elif isinstance(event, ev.FixFinished) and event.exit_code == 0:
                 command = started.pop(event.step, "")
                 if command and not self.objection(command):
-                    done[command] = Action(id="fix", run=command)
+                    done[f"{event.step} {command}"] = as_action(command, event.step)
         return list(done.values())
 
     @property
@@ -155,3 +155,8 @@ class PastFailure:
             return "it is a `judge`, `human` or `diff` criterion"
         guarded = self._guarded.intersection(command.strip() for command in self.commands)
         return "it is the command of an action marked `once` or `approval`" if guarded else None
+
+
+def as_action(fix: str, step: str) -> Action:
+    """An action's fix has that action's id, and so its variables."""
+    return Action(id=name_of(step) if kind_of(step) == "action" else step, run=fix)

@@ -18,7 +18,7 @@ from toedac.execution.git import NoAnswer
 from toedac.execution.processes.identity import end_family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.rebuilding import packages, repository
-from toedac.execution.rebuilding.moving import Move
+from toedac.execution.rebuilding.moving import Relocation
 from toedac.execution.rebuilding.scratch import copy, remove
 from toedac.execution.sandbox import Sandbox
 from toedac.execution.shell import Shell
@@ -44,7 +44,7 @@ class Replica:
         commit, checkout = past.state.commit, root_of(self._original)
         self._objects = repository.objects_of(checkout, commit) if commit and checkout else None
         old = checkout if checkout and self._objects else self._original
-        self.move = Move(old, top / "now" / (old.name or "root"))
+        self.move = Relocation(old, top / "now" / (old.name or "root"))
         self.folder = self.move.new / self._original.relative_to(old)
         self.has_packages = False
         self.lacks: dict[str, None] = {}

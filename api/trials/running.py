@@ -22,7 +22,7 @@ from toedac.trials.replica import Replica
 from toedac.trials.steps import Miss, Rehearsal
 
 
-class Deadline(Waiter):
+class TimeBudget(Waiter):
     def __init__(self, seconds: float | None) -> None:
         self._end = time.monotonic() + (seconds or float("inf"))
 
@@ -112,7 +112,7 @@ class CaseRunner:
         self._replica.renew()
         with self._rehearsal() as rehearsal:
             began = time.monotonic()
-            failed = fix and rehearsal.fix(fix, work)
+            failed = fix and rehearsal.fix(fix, self.past.step, work)
             miss = failed or rehearsal.step(work, fix)
             seconds = round(time.monotonic() - began, 4)
         outcome: TryOutcome = "recovered"

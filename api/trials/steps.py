@@ -19,9 +19,10 @@ from toedac.engine.session.machine import task_variables
 from toedac.execution.checks import evaluate, subject
 from toedac.execution.criteria import shell_for
 from toedac.execution.processes.command import HeldCommand
-from toedac.execution.rebuilding.moving import Move
+from toedac.execution.rebuilding.moving import Relocation
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt
+from toedac.trials.past import as_action
 
 W = TypeVar("W", Action, Check)
 _LONGEST = 3600.0
@@ -37,17 +38,17 @@ class Miss(NamedTuple):
 @dataclass
 class Rehearsal:
     state: TaskState
-    move: Move
+    move: Relocation
     shell: Shell
 
-    def fix(self, fix: Remedy, work: Action | Check) -> Miss | None:
+    def fix(self, fix: Remedy, step: str, work: Action | Check) -> Miss | None:
         """One that stands in for the step is left to `step`."""
         if fix.kind == "set" and (assigned := assignment(fix.command)):
             self.shell = self.shell.adding({assigned[0]: self.move.there(assigned[1])})
         if fix.kind != "run":
             return None
         timeout = max(work.timeout or 0, DEFAULT_TIMEOUT)
-        return self.step(Action(id="fix", run=fix.command, timeout=timeout))
+        return self.step(as_action(fix.command, step).model_copy(update={"timeout": timeout}))
 
     def step(self, work: Action | Check, fix: Remedy | None = None) -> Miss | None:
         if fix and fix.kind == "instead":

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Move(NamedTuple):
+class Relocation(NamedTuple):
     old: Path
     new: Path
 

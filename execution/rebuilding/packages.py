@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from toedac.execution.rebuilding.moving import Move
+from toedac.execution.rebuilding.moving import Relocation
 
 VIRTUAL_ENVIRONMENTS = (".venv", "venv")
 _FOLDERS = (*VIRTUAL_ENVIRONMENTS, "node_modules")
@@ -40,7 +40,7 @@ def distributions(workspace: Path, ignored: Iterable[str]) -> Iterator[str]:
 
 
 def copy_as_of(
-    source: Path, target: Path, moment: datetime, move: Move, then: Iterable[Path]
+    source: Path, target: Path, moment: datetime, move: Relocation, then: Iterable[Path]
 ) -> bool:
     """False, with nothing copied, if the folder has been made since.
 
@@ -64,7 +64,7 @@ def copy_as_of(
             Path(folder).rmdir()
     for file in (file for pattern in _NAMING_THEIR_PLACE for file in target.glob(pattern)):
         if not file.is_symlink() and file.is_file() and file.stat().st_size < _LARGEST_SCRIPT:
-            _readdress(file, Move(source.resolve(), target), move)
+            _readdress(file, Relocation(source.resolve(), target), move)
     return target.exists()
 
 
@@ -79,7 +79,7 @@ def _came_after(path: Path, moment: datetime) -> bool:
     return (info.st_ctime if info.st_nlink > 1 else info.st_mtime) > moment.timestamp()
 
 
-def _readdress(file: Path, *moves: Move) -> None:
+def _readdress(file: Path, *moves: Relocation) -> None:
     """Or the copy's `pip` would install into the original."""
     text = moved = os.fsdecode(file.read_bytes())
     for move in moves:

@@ -101,7 +101,7 @@ class Trial(Model):
         return next((each.fix for each in self.fixes if each.recovered), None)
 
 
-class Findings:
+class TrialState:
     """What a trial has done so far."""
 
     def __init__(self, records: Sequence[Record[ev.Event]]) -> None:

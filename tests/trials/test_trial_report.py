@@ -10,7 +10,7 @@ from toedac.domain.record import make_record
 from toedac.domain.trials import PlannedFix, TrialCase, TrialPlan, TrialRequest
 from toedac.domain.work import ENGINE
 from toedac.experience.rates import sign_test
-from toedac.experience.trials.report import Findings
+from toedac.experience.trials.report import TrialState
 from toedac.experience.trials.wording import SIGNS, conclusion, letter
 
 OUTCOMES = {sign: outcome for outcome, (sign, _) in SIGNS.items()}
@@ -32,7 +32,7 @@ def report(*cases):
         events.append(ev.CaseRun(**at, verdict="reproduced"))
         events += (ev.FixTried(**at, tried=f, outcome=OUTCOMES[case[f]], seconds=1) for f in case)
     now = datetime.now(UTC)
-    return Findings([make_record(e, "s", 1, now, "c", ENGINE) for e in events]).report("id")
+    return TrialState([make_record(e, "s", 1, now, "c", ENGINE) for e in events]).report("id")
 
 
 def pictured(**rows):

@@ -149,7 +149,7 @@ def test_the_repository_is_at_the_recorded_commit(lab, project):
     later = f"echo new > shared.txt && {GIT} commit -qam Two"
     subprocess.run(later, shell=True, cwd=project.folder, check=True)
     before = tree(project.folder)
-    fix = f"git restore . && {GIT} commit -q --allow-empty -m Three && git reset -q v1"
+    fix = f"test $TOEDAC_ACTION = a && git restore . && {GIT} commit -q --allow-empty -m Three && git reset -q v1"
     assert lab.rates(fixes=[fix]) == {fix: (1, 1)}
     assert tree(project.folder) == before
 
