@@ -144,12 +144,12 @@ def test_the_repository_is_at_the_recorded_commit(lab, project):
         f"git init -qb trunk && git add . && {GIT} commit -qm One && git tag v1 && rm app/primed"
     )
     subprocess.run(start, shell=True, cwd=project.folder, check=True)
-    seen = 'test "$(git describe --tags) $(git branch --show-current) $(cat ../shared.txt)"'
-    lab.fail(f"{seen} = 'v1 trunk old'; {PRIMED}", at=inner)
+    seen = "$(git tag --points-at HEAD) $(git branch --show-current) $(cat ../shared.txt)"
+    lab.fail(f"test \"{seen}\" = 'v1 trunk old'; {PRIMED}", at=inner)
     later = f"echo new > shared.txt && {GIT} commit -qam Two"
     subprocess.run(later, shell=True, cwd=project.folder, check=True)
     before = tree(project.folder)
-    fix = f"test $TOEDAC_ACTION = a && git restore . && {GIT} commit -q --allow-empty -m Three && git reset -q v1"
+    fix = f"test $TOEDAC_ACTION = a && git restore . && {GIT} tag -am Again v2 HEAD^{{tree}}"
     assert lab.rates(fixes=[fix]) == {fix: (1, 1)}
     assert tree(project.folder) == before
 
