@@ -1,7 +1,8 @@
 """Who is calling: a program with a Bearer token, or a browser with a cookie."""
 
+import re
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import RedirectResponse, Response
@@ -13,7 +14,7 @@ from toedac.server.state import state_of
 from toedac.service import Service
 from toedac.tokens import SIGN_IN_LASTS
 
-LOGIN = "/login"
+LOGIN, SIGN_IN = "/login", "/signin"
 router = APIRouter(include_in_schema=False)
 _bearer = HTTPBearer(auto_error=False, description="A token from `toedac token add`.")
 
@@ -53,12 +54,12 @@ def _require_own_page(request: Request) -> None:
         raise Forbidden("a write with the console's cookie must come from the console's own pages")
 
 
-@router.get("/signin")
+@router.get(SIGN_IN)
 def sign_in_by_link(request: Request, token: str = "", next: str = "/") -> Response:
     cookie = state_of(request).tokens.sign_in(token.strip())
     if cookie is None:
-        return RedirectResponse(f"{LOGIN}?failed=1", 303)
-    response = RedirectResponse(_local(next), 303)
+        return to_login(local(next), failed=1)
+    response = RedirectResponse(local(next), 303)
     response.set_cookie(
         _cookie_name(request),
         cookie,
@@ -70,7 +71,7 @@ def sign_in_by_link(request: Request, token: str = "", next: str = "/") -> Respo
     return response
 
 
-@router.post("/signin")
+@router.post(SIGN_IN)
 def sign_in_by_form(
     request: Request, token: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
@@ -93,6 +94,19 @@ def _cookie_name(request: Request) -> str:
     return f"toedac_{urlsplit('//' + request.headers['host']).port or 80}"
 
 
-def _local(path: str) -> str:
+def to_login(back: str, **query: object) -> Response:
+    """``back`` is where signing in leads."""
+    wanted = urlencode(query | ({} if back == "/" else {"next": back}))
+    return RedirectResponse(f"{LOGIN}?{wanted}".rstrip("?"), 303)
+
+
+def came_from(request: Request) -> str | None:
+    """The address of the page of this server that led to the request."""
+    origin = re.escape(request.headers.get("host", ""))
+    found = re.fullmatch(f"https?://{origin}(/.*)", request.headers.get("referer", ""))
+    return local(found[1]) if found else None
+
+
+def local(path: str) -> str:
     ours = path.startswith("/") and not path.startswith("//") and "\\" not in path
     return path if ours and path.isprintable() else "/"

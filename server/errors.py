@@ -1,21 +1,20 @@
 """Errors as responses: JSON for programs, and a page for browsers."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
-from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse, Response
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from toedac.domain import errors
 from toedac.domain.text import clean, shorten
-from toedac.server.auth import LOGIN, Unauthenticated
+from toedac.server.auth import Unauthenticated, came_from, to_login
 from toedac.server.state import is_api
 
-ErrorPage = Callable[[Request, int, str], Response]
+ErrorPage = Callable[[Request, int, str], Awaitable[Response]]
 EXPLAINED = (errors.ToedacError, HTTPException, RequestValidationError)
 _KINDS: list[tuple[type[Exception], int]] = [
     (Unauthenticated, 401),
@@ -57,16 +56,15 @@ def problem(status: int, message: str) -> Response:
 
 
 def explain_errors(server: FastAPI, page: ErrorPage) -> None:
-    def respond(request: Request, error: Exception) -> Response:
+    async def respond(request: Request, error: Exception) -> Response:
         status, message = explained(request, error)
         if is_api(request):
             response = problem(status, message)
         elif status == 401:
             here = request.url.path + f"?{request.url.query}" * bool(request.url.query)
-            back = urlencode({"next": here}) if request.method == "GET" and here != "/" else ""
-            response = RedirectResponse(f"{LOGIN}?{back}".rstrip("?"), 303)
+            response = to_login(here if request.method == "GET" else came_from(request) or "/")
         else:
-            response = page(request, status, clean(message))
+            response = await page(request, status, clean(message))
         response.headers.update(getattr(error, "headers", None) or {})
         return response
 
@@ -80,7 +78,8 @@ def explained(request: Request, error: Exception) -> tuple[int, str]:
         # A list whose only item is wrong is also reported as too short.
         above = {e["loc"][:depth] for e in errors for depth in range(len(e["loc"]))}
         causes = [e for e in errors if e["type"] != "too_short" or e["loc"] not in above]
-        found = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in causes[:5]]
+        skipped = 0 if is_api(request) else 1  # People know a field by its name alone.
+        found = [f"{'.'.join(map(str, e['loc'][skipped:]))}: {e['msg']}" for e in causes[:5]]
         return 422, "; ".join(shorten(each, 300) for each in found)
     if isinstance(error, HTTPException):
         asked = f"{request.method} {shorten(request.url.path)}"

@@ -3,6 +3,7 @@
 from functools import partial
 
 from toedac.domain.commands import FinishStopping, FinishUndo, Pause, StartUndo
+from toedac.domain.errors import BadInput
 from toedac.domain.phases import step_for
 from toedac.domain.state import SECRET_MISSING
 from toedac.engine.actions.child import cancel_child
@@ -15,7 +16,7 @@ def wind_up(context: Context) -> None:
     context.watch.undoing = True
     for action in context.state.to_wind_up():
         stop_service(context, action)
-        cancel_child(context, action.id)
+        _cancel_child(context, action.id)
         if action.undo:
             context.watch.look()
             if context.machine.vault.missing:  # It would run without them, and could not mask them.
@@ -26,3 +27,14 @@ def wind_up(context: Context) -> None:
             context.issue(FinishUndo(action.id, ran.ending.code, log))
             context.journal.after_commit(ran.discard)
     context.issue(FinishStopping())
+
+
+def _cancel_child(context: Context, action: str) -> None:
+    """If the child's undo commands wait for a secret, so does its parent."""
+    try:
+        cancel_child(context, action)
+    except BadInput:
+        child = context.state.progress(step_for("action", action)).child
+        if child and context.runtime.log.load(child).state.reason == SECRET_MISSING:
+            context.journal.commit(Pause(SECRET_MISSING))
+        raise

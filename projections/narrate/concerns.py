@@ -19,10 +19,9 @@ def concerns(report: Report) -> Iterator[Concern]:
     stop = report.stopping
     if stop and report.status not in FINAL:
         ending = "be cancelled" if stop.status == "cancelled" else f"fail ({shorten(stop.detail)})"
-        reasons = {report.reason, *(child.reason for child in report.descendants)}
         wait = " Their undo commands wait for a secret: set it in the environment, and go on."
         told = f"It will {ending} once its started actions are undone."
-        yield Concern(told + wait * (SECRET_MISSING in reasons))
+        yield Concern(told + wait * (report.reason == SECRET_MISSING))
     elif stop and stop.status == "failed":
         yield Concern(f"Why it failed: {shorten(stop.detail)}")
     for undo in report.failed_undos:

@@ -18,7 +18,7 @@ from toedac.server.console import (
     threads,
     trials,
 )
-from toedac.server.console.frame import error_page
+from toedac.server.console.refusals import error_page
 from toedac.server.console.zone import in_browsers_zone
 
 __all__ = ["error_page", "router"]

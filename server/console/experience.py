@@ -1,15 +1,17 @@
 """Searching experience."""
 
+import secrets
+import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query
-from fastapi.responses import Response
+from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 
-from toedac.server.console.pages import Text, ThisVisit
+from toedac.server.console.pages import Text, ThisVisit, link
 
 router = APIRouter(prefix="/experience")
-_MATCHES = 20
+_MATCHES, _SEARCHES_KEPT = 20, 50
 
 
 class SearchForm(BaseModel):
@@ -17,20 +19,40 @@ class SearchForm(BaseModel):
     target: Text = ""
     failure_class: Text = ""
     weak: bool = False
+    search: Text = ""
+    """In place of the rest, the key of a search that was posted."""
+
+
+_posted: dict[tuple[str, str], SearchForm] = {}
+_turn = threading.Lock()
 
 
 @router.get("")
 def search(visit: ThisVisit, asked: Annotated[SearchForm, Query()]) -> Response:
+    posted = _posted.get((visit.service.caller.name, asked.search))
+    forgotten, asked = bool(asked.search) and posted is None, posted or asked
     found, least = None, 0 if asked.weak else None
     if asked.error.strip() or asked.target.strip() or asked.failure_class:
         found = visit.service.experience.recall(
             asked.target, asked.error, asked.failure_class, _MATCHES, least
         )
     classes = visit.service.experience.classes
-    return visit.page("experience.html", asked=asked, found=found, classes=classes)
+    return visit.page(
+        "experience.html", asked=asked, found=found, classes=classes, forgotten=forgotten
+    )
 
 
 @router.post("")
 def search_a_log(visit: ThisVisit, asked: Annotated[SearchForm, Form()]) -> Response:
-    """A pasted log may be too long for an address, and may hold secrets."""
-    return search(visit, asked)
+    """A pasted log may be too long for an address, and may hold secrets.
+
+    So it is kept in memory, and its results get an address to which the browser can come back.
+    """
+    experience, key = visit.service.experience, secrets.token_urlsafe(12)
+    if asked.failure_class not in ("", *experience.classes):
+        experience.recall(failure_class=asked.failure_class)  # Refuses one that is unknown.
+    with _turn:
+        _posted[visit.service.caller.name, key] = asked
+        if len(_posted) > _SEARCHES_KEPT:
+            del _posted[next(iter(_posted))]
+    return RedirectResponse(link("/experience", search=key), 303)

@@ -1,9 +1,8 @@
 """What surrounds the pages: signing in, errors, static files, and news of the log's growth."""
 
-from http import HTTPStatus
 from pathlib import Path
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 
 from toedac.server.auth import LOGIN
@@ -30,8 +29,3 @@ def login(next: str = "/", failed: str = "") -> Response:
 @router.get("/position")
 def position(visit: ThisVisit) -> Response:
     return PlainTextResponse(str(visit.position))
-
-
-def error_page(request: Request, status: int, message: str) -> Response:
-    """It reads nothing, since the database may be what failed."""
-    return render("error.html", status, title=HTTPStatus(status).phrase, message=message)

@@ -106,9 +106,11 @@ def output(visit: ThisVisit, task: Text) -> Response:
 
 @router.get("/compare")
 def compare(
-    visit: ThisVisit, task: Text, before: Annotated[Text, Query(alias="from")], to: Text
+    visit: ThisVisit, task: Text, before: Annotated[Text, Query(alias="from")] = "1", to: Text = ""
 ) -> Response:
-    difference = visit.service.history.diff(task, before, to, files=True)
+    history = visit.service.history
+    end = to or visit.browser.lineage(history.find(task))[-1]["version"]
+    difference = history.diff(task, before, end, files=True)
     lineage = visit.browser.lineage(difference.task)
     return visit.page("compare.html", lineage=lineage, difference=difference)
 

@@ -64,16 +64,16 @@ def test_evidence_with_the_same_bytes_keeps_its_own_names(tab, served, transfers
 
 
 def test_search_finds_words_in_any_case_and_order(tab, served, transfers):
-    for text, found in [("märz überweisungen", 1), ("U\u0308BERW", 1), ('"märz für"', 0)]:
-        tab.goto("/threads")
-        tab.get_by_label("Goal or id").fill(text)
-        tab.get_by_role("button", name="Filter").click()
-        tab.wait_for_url("**/threads?*")
-        expect(link(tab, transfers["goal"])).to_have_count(found)
+    tab.goto("/threads?q=märz+überweisungen")
+    expect(link(tab, transfers["goal"])).to_be_visible()
     tab.goto(f"/tasks/{transfers['id']}?q=STRASSE+mkdir")
     expect(tab.locator(".lines a")).to_have_count(1)
-    for text, found in [("prüfen ÜBER", 1), ("0%", 1), ("1%", 0), ("j_n", 0)]:
-        lines = served.api().get(f"/tasks/{transfers['id']}/timeline", params={"text": text})
+    api, counts = (
+        served.api(),
+        {"prüfen U\u0308BER": 1, '"märz für"': 0, "0%": 1, "1%": 0, "j_n": 0},
+    )
+    for text, found in counts.items():
+        lines = api.get(f"/tasks/{transfers['id']}/timeline", params={"text": text})
         assert len(lines.json()["items"]) == found, text
 
 
@@ -93,6 +93,10 @@ def test_experience_puts_what_worked_first_and_leads_to_its_failure(browser, lea
         )
         page.locator(".match a").first.click()
         is_at(page, *versions(learner, cured, "failure.recorded"))
+        page.go_back()
+        expect(page.locator(".match")).to_have_count(2)
+        expect(page.get_by_label("Error message or log")).to_have_value("database locked")
+        assert "locked" not in page.url
 
 
 def test_a_parent_shows_its_waiting_childs_failure(tab, work):
@@ -158,8 +162,8 @@ def test_what_was_undone_or_reverted_does_not_stand(tab, shared_project, wound_u
 
 
 def test_a_cancel_that_waits_for_a_secret_says_so(tab, work):
-    book = {"run": failing("no card"), "undo": "true"}
-    report = work.run(book, secrets=["SHOP_KEY"], env={"SHOP_KEY": "abcdefgh1234"}, code=3)
+    work.task({"run": failing("no card"), "undo": "true"}, secrets=["SHOP_KEY"], name="pay.json")
+    report = work.run({"task": "pay.json"}, env={"SHOP_KEY": "abcdefgh1234"}, code=3)
     work.toedac("cancel", report["id"], code=2)
     waiting = work.show(report["id"])
     tab.goto(f"/tasks/{report['id']}")
@@ -167,3 +171,69 @@ def test_a_cancel_that_waits_for_a_secret_says_so(tab, work):
     tab.get_by_role("button", name="Let it go on").click()
     expect(tab.get_by_role("alert")).to_contain_text("needs the secret SHOP_KEY")
     assert work.show(report["id"]) == waiting and waiting["stopping"]["status"] == "cancelled"
+
+
+def test_a_refused_form_comes_back_with_the_cause_and_what_was_typed(tab, work, transfers):
+    tab.goto(f"/tasks/{transfers['id']}/compare?from=2&to=5")
+    for typed in ('"><b>soon', "later"):
+        tab.get_by_label("To event").fill(typed)
+        tab.get_by_role("button", name="Compare").click()
+        expect(tab.locator("form [role=alert]")).to_contain_text(f'not "{typed}"')
+        expect(tab.get_by_label("To event")).to_have_value(typed)
+
+    unmet = work.run(criteria=[{"id": "there", "run": failing("no file")}], code=4)
+    tab.goto(f"/tasks/{unmet['id']}?show=failures")
+    tab.locator("#teach-fix").fill("  ")
+    tab.get_by_role("button", name="Fix").click()
+    expect(tab.locator("#teach [role=alert]")).to_have_text("a fix needs a command")
+    again = work.resume(unmet, code=4)
+    expect(tab.locator("#last")).to_have_text(str(again["version"]))
+    expect(tab.locator("#teach [role=alert]")).to_be_visible()
+    expect(tab.locator("#teach-fix")).to_have_value("  ")
+    assert tab.url.endswith(f"{unmet['id']}?show=failures")
+
+
+def test_breadcrumbs_an_outage_and_signing_in_keep_the_place(tab, served, transfers):
+    tab.goto("/threads?q=prüfen")
+    link(tab, transfers["goal"]).click()
+    tab.get_by_role("slider").fill("4")
+    is_at(tab, 4)
+    link(tab, "All evidence").click()
+    tab.wait_for_url("**/evidence")
+    link(tab, transfers["goal"]).click()
+    is_at(tab, 4)
+
+    tab.wait_for_load_state()
+    tab.context.set_offline(True)
+    link(tab, "Next event").click()
+    expect(tab.locator("#offline")).to_be_visible()
+    tab.context.set_offline(False)
+    is_at(tab, 5)
+    assert tab.url.endswith("?at=5")
+
+    tab.context.clear_cookies()
+    tab.reload()
+    for token in ("mistyped", served.token):
+        tab.get_by_label("Token").fill(token)
+        with tab.expect_navigation():
+            tab.get_by_role("button", name="Sign in").click()
+    is_at(tab, 5)
+    tab.get_by_label("Where this is").get_by_role("link", name="Threads").click()
+    expect(tab.get_by_label("Goal or id")).to_have_value("prüfen")
+
+
+def test_new_events_do_not_move_a_timeline_that_is_being_read(tab, work):
+    steps = [{"id": f"n{number}", "call": "os:getpid"} for number in range(30)]
+    asks = {"id": "ask", "run": "true", "approval": True}
+    report = work.run(*steps[:15], asks, *steps[15:], code=3)
+    tab.goto(f"/tasks/{report['id']}")
+    tab.locator(".lines").evaluate("pane => { pane.scrollTop = 100 }")
+    line = tab.locator(f"#line-{report['version'] - 35}")
+    place = "line => line.getBoundingClientRect().top - line.parentNode.getBoundingClientRect().top"
+    before = line.evaluate(place)
+    work.answer(report, "--approve")
+    last = work.resume(report)["version"]
+    expect(tab.locator("#last")).to_have_text(str(last))
+    assert line.count() and line.evaluate(place) == pytest.approx(before, abs=1)
+    link(tab, "Latest").click()
+    expect(tab.locator(f"#line-{last} a")).to_have_attribute("data-followed", "")

@@ -2,6 +2,7 @@
 // live updates and local times.
 
 import { hasDraft, isSending, restoreDrafts } from "./forms.js";
+import { noteAddress, placeIn, returnTo } from "./place.js";
 
 const POLL_MS = 1000;
 const STALE_MS = 10_000;
@@ -46,7 +47,8 @@ function morph(old, next, live) {
   const ids = new Set(wanted.map((node) => node.id));
   const kept = new Set();
   for (const node of [...old.children].filter((node) => node.id && !ids.has(node.id))) {
-    if (live && inUse(node)) {
+    if (live && node.id === "refused") kept.add(node);
+    else if (live && inUse(node)) {
       node.classList.add("closed");
       kept.add(node);
     } else node.remove();
@@ -68,10 +70,37 @@ function morph(old, next, live) {
   }
 }
 
+// A reader who has scrolled away from the end of the timeline is not moved by new events.
+let scrolledAway = false;
+let scrolledTo = null;
+const timeline = () => $("#timeline .lines");
+
+const isRead = (pane) =>
+  pane.matches(":hover, :focus-within") || (scrolledAway && pane === timeline());
+
+function noteScroll({ target: pane }) {
+  if (pane !== timeline() || pane.scrollTop === scrolledTo) return;
+  scrolledAway = pane.scrollHeight - pane.scrollTop - pane.clientHeight > 8 || !!$("#later");
+  scrolledTo = null;
+}
+document.addEventListener("scroll", noteScroll, true);
+
+const readersPlace = () => (timeline() && isRead(timeline()) ? placeIn(timeline()) : null);
+
+// The server draws the lines round the latest event, unless it is told where the reader is.
+function liveUrl() {
+  const url = new URL(location.href);
+  const place = readersPlace();
+  if (place && !url.searchParams.has("at") && !url.searchParams.has("lines")) {
+    url.searchParams.set("lines", place.id.replace("line-", ""));
+  }
+  return url.href;
+}
+
 function reveal(live = false) {
   for (const pane of document.querySelectorAll("[data-follows]")) {
     const item = pane.querySelector("[data-followed]");
-    if (!item || (live && pane.matches(":hover, :focus-within"))) continue;
+    if (!item || (live && isRead(pane))) continue;
     const outer = pane.getBoundingClientRect();
     const inner = item.getBoundingClientRect();
     if (inner.top < outer.top || inner.bottom > outer.bottom) {
@@ -81,6 +110,8 @@ function reveal(live = false) {
       pane.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
     }
   }
+  if (!live) scrolledAway = false;
+  if (!scrolledAway) scrolledTo = timeline()?.scrollTop;
 }
 
 // Loading. One request is under way at a time, and only the latest wish is waiting.
@@ -88,6 +119,8 @@ function reveal(live = false) {
 let wish = null;
 let loading = null;
 let dragging = false;
+// Whether the address has moved on and the page could not follow it.
+let behind = false;
 
 function show(url, live = false) {
   wish = { url, live };
@@ -106,8 +139,10 @@ async function work() {
       if (!usable && !live) return location.assign(url);
       if (!usable) throw new Error(response.statusText);
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      if (!(live && (wish || isSending()))) adopt(page, live);
+      // The reader may have begun to scroll meanwhile. The next poll then asks again.
+      if (!(live && (wish || isSending() || url !== liveUrl()))) adopt(page, live);
     } catch {
+      behind ||= !live;
       $("#offline").hidden = false;
     }
     $("main").removeAttribute("aria-busy");
@@ -121,8 +156,11 @@ function adopt(page, live) {
   const point = $("#slider")?.getAttribute("value");
   localiseTimes(page);
   document.title = page.title;
+  const place = live && readersPlace();
   morph($("#page"), page.querySelector("#page"), live);
   restoreDrafts();
+  if (place) scrolledTo = returnTo(timeline(), place);
+  behind = false;
   $("#offline").hidden = true;
   const slider = $("#slider");
   if (slider && !wish && !dragging) slider.value = slider.getAttribute("value");
@@ -132,6 +170,7 @@ function adopt(page, live) {
 
 function visit(url, replace = false) {
   if (url !== location.href) history[replace ? "replaceState" : "pushState"](null, "", url);
+  noteAddress();
   return show(url);
 }
 
@@ -175,7 +214,10 @@ document.addEventListener("click", (event) => {
   visit(url.href);
 });
 
-window.addEventListener("popstate", () => $("#slider") && show(location.href));
+window.addEventListener("popstate", () => {
+  noteAddress();
+  if ($("#slider")) show(location.href);
+});
 
 document.addEventListener("keydown", async (event) => {
   const { target, key } = event;
@@ -217,7 +259,8 @@ async function poll() {
       const grown = usable && (await response.text()) !== position;
       // A runner or a worker can die without an event.
       const aged = usable && Date.now() - drawn > STALE_MS && $("[data-ages], .badge.running");
-      if ((grown || aged) && !loading && !dragging) await show(location.href, true);
+      if (usable && behind) await show(location.href);
+      else if ((grown || aged) && !loading && !dragging) await show(liveUrl(), true);
       else if (usable && $("#output")) await refreshOutput($("#output"));
     } catch {
       $("#offline").hidden = false;
@@ -230,6 +273,20 @@ async function poll() {
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 document.cookie = `toedac_zone=${zone}|${-new Date().getTimezoneOffset()}; path=/; samesite=lax`;
 
+// A form that was refused. Its page gets its own address back, and its text counts as typed, which
+// a live update leaves alone.
+function takeUpRefusal(note) {
+  history.replaceState(null, "", note.dataset.address);
+  for (const field of note.closest("form")?.querySelectorAll("input, textarea, option") ?? []) {
+    if (field.matches("[type='hidden'], [type='range']")) continue;
+    const held = field.matches("option") ? "selected" : field.checked ? "checked" : "value";
+    field[held] = field[held];
+  }
+  note.closest("details")?.setAttribute("open", "");
+}
+
+if ($("#refused")) takeUpRefusal($("#refused"));
+noteAddress();
 document.documentElement.classList.add("scripted");
 localiseTimes(document);
 reveal();
