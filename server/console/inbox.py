@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form
 from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 
-from toedac.domain.errors import BadInput, Forbidden
+from toedac.domain.errors import BadInput
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.requests import Verdict
 from toedac.domain.state import TaskState
@@ -41,10 +41,11 @@ def inbox(visit: ThisVisit, answered: Text = "", page: PageNumber = 1) -> Respon
     requests, overview = visit.service.history.inbox().items, visit.service.status.overview()
     after = after_answer(visit, answered, overview)
     others = [need for need in overview.needs_you if not after or need.task != after.task]
-    return _page(
-        visit,
-        200,
-        requests=requests[(page - 1) * _PAGE : page * _PAGE],
+    return visit.page(
+        "inbox.html",
+        requests=cards(visit, requests[(page - 1) * _PAGE : page * _PAGE]),
+        preview=Previews(visit.browser.blob),
+        per_page=_PAGE,
         total=len(requests),
         page=page,
         answered=after,
@@ -57,19 +58,12 @@ def answer(visit: ThisVisit, request: Text, word: Annotated[AnswerForm, Form()])
     typed = (word.total, word.text, word.fix, word.instead, word.set)
     total, text, fix, instead, variable = (given.strip() or None for given in typed)
     verdict: Any = "fix" if word.verdict in LESSONS else word.verdict
-    try:
-        budget = {word.limit: total} if total else None
-        if verdict == "fix" and (fix or instead or variable) and not getattr(word, word.verdict):
-            raise BadInput("that button goes with the field beside it, which is empty")
-        answered = visit.service.tasks.answer(
-            request, verdict, fix, budget, text, instead, variable, word.always
-        )
-    except BadInput as error:
-        asked = [each for each in visit.service.history.inbox().items if each.id == request]
-        if not asked:
-            raise
-        status = 403 if isinstance(error, Forbidden) else 400
-        return _page(visit, status, requests=asked, total=1, page=1, typed=word, problem=str(error))
+    budget = {word.limit: total} if total else None
+    if verdict == "fix" and (fix or instead or variable) and not getattr(word, word.verdict):
+        raise BadInput("that button goes with the field beside it, which is empty")
+    answered = visit.service.tasks.answer(
+        request, verdict, fix, budget, text, instead, variable, word.always
+    )
     carry_on(visit, answered)
     back = f"/tasks/{word.back}" if word.back.isalnum() else "/" if word.back == "/" else "/inbox"
     return RedirectResponse(link(back, answered=answered.id), 303)
@@ -89,9 +83,3 @@ def cards(visit: Visit, requests: list[OpenRequest]) -> list[dict[str, Any]]:
         dict(each, command=failed_command(visit.browser.state(each.task), each.step))
         for each in requests
     ]
-
-
-def _page(visit: Visit, status: int, requests: list[OpenRequest], **values: Any) -> Response:
-    rows = cards(visit, requests)
-    values |= {"requests": rows, "per_page": _PAGE, "preview": Previews(visit.browser.blob)}
-    return visit.page("inbox.html", status, **values)

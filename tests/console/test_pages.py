@@ -40,12 +40,15 @@ def test_a_request_offers_what_the_command_offers_and_keeps_a_refused_answer(pro
         assert "may not answer" in said(viewer.post(asking, data={"verdict": "approve"}), 403)
 
         word = {"verdict": "fix", "fix": "touch notes", "text": "it moved"}
+        for client in (owner, approver):
+            client.headers["Referer"] = f"{served.url}/inbox"
         refused = approver.post(failing, data=word)
-        assert "Not answered: only the owner" in said(refused, 403)
+        assert "only the owner may name a fix" in said(refused, 403)
         assert "touch notes</textarea>" in refused.text and "it moved</textarea>" in refused.text
-        assert "Not answered" in said(owner.post(failing, data=word | {"verdict": "approve"}), 400)
+        assert "goes with" in said(owner.post(failing, data=word | {"verdict": "approve"}), 400)
         total = {"verdict": "budget", "limit": "attempts"}
-        assert "Not answered" in said(owner.post(failing, data=total | {"total": "lots"}), 400)
+        refused = owner.post(failing, data=total | {"total": "lots"})
+        assert 'a whole number, not "lots"' in said(refused, 400)
         assert "Answered" in said(owner.post(failing, data=total | {"total": "4"}))
 
         answered = approver.post(asking, data={"verdict": "skip"})

@@ -183,13 +183,13 @@ def test_a_refused_form_comes_back_with_the_cause_and_what_was_typed(tab, work, 
 
     unmet = work.run(criteria=[{"id": "there", "run": failing("no file")}], code=4)
     tab.goto(f"/tasks/{unmet['id']}?show=failures")
-    tab.locator("#teach-fix").fill("  ")
+    tab.locator("#teach textarea").fill("  ")
     tab.get_by_role("button", name="Fix").click()
     expect(tab.locator("#teach [role=alert]")).to_have_text("a fix needs a command")
     again = work.resume(unmet, code=4)
     expect(tab.locator("#last")).to_have_text(str(again["version"]))
     expect(tab.locator("#teach [role=alert]")).to_be_visible()
-    expect(tab.locator("#teach-fix")).to_have_value("  ")
+    expect(tab.locator("#teach textarea")).to_have_value("  ")
     assert tab.url.endswith(f"{unmet['id']}?show=failures")
 
 
@@ -227,7 +227,7 @@ def test_new_events_do_not_move_a_timeline_that_is_being_read(tab, work):
     asks = {"id": "ask", "run": "true", "approval": True}
     report = work.run(*steps[:15], asks, *steps[15:], code=3)
     tab.goto(f"/tasks/{report['id']}")
-    tab.locator(".lines").evaluate("pane => { pane.scrollTop = 100 }")
+    tab.locator("#timeline .lines").evaluate("pane => { pane.scrollTop = 100 }")
     line = tab.locator(f"#line-{report['version'] - 35}")
     place = "line => line.getBoundingClientRect().top - line.parentNode.getBoundingClientRect().top"
     before = line.evaluate(place)
