@@ -234,7 +234,7 @@ def commands(place):
 @scene
 def trials(place):
     """A trial finds the fix for a failure, and the next task is given it."""
-    failing = {"grant": {"allow": ["touch *"]}, "escalate": "fail"}
+    failing = {"grant": {"allow": ["touch *"]}, "recovery": {"escalate": "fail"}}
     report = place.run("cat prices.txt", code=1, **failing)
     fixes = ("--fix", "touch prices.txt", "--fix", "true")
     place.toedac("trial", "--task", report["id"], *fixes, "--no-sandbox")
