@@ -21,7 +21,7 @@ from toedac.execution.waiting import Background, Interrupted
 if TYPE_CHECKING:
     from toedac.engine.runner import Audience
     from toedac.projections.report import Report
-    from toedac.service.commands import Ask, CommandService, Recording
+    from toedac.service.commands import Attendant, CommandService, Recording
 
 UNMET = 4
 _PATIENCE = 30.0
@@ -35,8 +35,7 @@ class Execution:
     checks: Sequence[str]
     warn: Callable[[str], None]
     audience: "Audience"
-    ask: "Ask | None"
-    """Set if a person is at the terminal."""
+    person: "Attendant | None"
     for_json: bool = False
     """Then the command's output goes to standard error, and there is a report."""
     label: str | None = None
@@ -71,9 +70,10 @@ class Execution:
     ) -> tuple["CommandService", "Recording"]:
         from toedac.service import opened
 
-        service = stack.enter_context(opened(patience=0, connect_seconds=_CONNECT_SECONDS))
+        opening = opened(notice=self.warn, patience=0, connect_seconds=_CONNECT_SECONDS)
+        service = stack.enter_context(opening)
         commands = replace(service, audience=self.audience).commands
-        presence: Presence = "terminal" if self.ask else "unattended"
+        presence: Presence = "terminal" if self.person else "unattended"
         recording = stack.enter_context(
             commands.recording(command, self.allow, self.checks, presence, self.label)
         )
@@ -91,7 +91,7 @@ class Execution:
         if opening.error:
             raise opening.error
         commands, recording = opening.result
-        commands.conclude(recording, self.ask)
+        commands.conclude(recording, self.person)
         self.report = commands.report(recording) if self.for_json else None
         return recording.journal.state.status == "completed" or not self.checks
 

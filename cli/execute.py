@@ -1,23 +1,26 @@
 """exec, which speaks on standard error alone, and only about failures."""
 
 import os
-import shlex
+import stat
 import sys
 import termios
 import tty
 from contextlib import suppress
+from io import StringIO
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from toedac.cli.options import Label, Many
 from toedac.cli.output import notice, paint, print_json, safe
+from toedac.cli.permissions import confirmation
 from toedac.domain.text import one_line
 
 if TYPE_CHECKING:
     from toedac.domain.events import Event
     from toedac.domain.failures import Candidate
     from toedac.domain.record import Record
+    from toedac.rows import Permission
 
 commands = typer.Typer()
 
@@ -40,14 +43,10 @@ def execute(
     """Run any command as it is, and heal it if it fails."""
     from toedac.executing import Execution, leave
 
-    for standard in range(3):  # If one is closed, the next file to be opened would become it.
-        with suppress(OSError):
-            os.fstat(standard)
-            continue
-        os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
-    ask = _ask if _is_attended() else None
-    teller = _Teller(bool(ask))
-    execution = Execution(words, allow or (), check or (), notice, teller, ask, json, label)
+    _fill_closed_streams()
+    person = None if (keyboard := _keyboard()) is None else _AtTerminal(keyboard)
+    teller = _Teller(bool(person))
+    execution = Execution(words, allow or (), check or (), notice, teller, person, json, label)
     code = execution.run()
     if json:
         told = execution.report.model_dump(mode="json") if execution.report else {}
@@ -56,11 +55,25 @@ def execute(
     leave(code)
 
 
-def _is_attended() -> bool:
-    """CI services often give a job a terminal, with nobody at it."""
+def _fill_closed_streams() -> None:
+    """Or the next file to be opened would become one. The command finds 0 and 1 still closed."""
+    for standard in range(3):
+        try:
+            os.fstat(standard)
+        except OSError:
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), standard == 2)
+    # Without a sys.stderr, `print` would write to standard output.
+    sys.stdout, sys.stderr = sys.stdout or StringIO(), sys.stderr or StringIO()
+
+
+def _keyboard() -> int | None:
+    """If somebody is at it. CI services often give a job a terminal, with nobody there."""
+    if os.environ.get("CI") or not os.isatty(2):
+        return None
     with suppress(OSError):
-        return os.isatty(2) and os.tcgetpgrp(0) == os.getpgrp() and not os.environ.get("CI")
-    return False
+        keys = os.open("/dev/tty", os.O_RDONLY) if stat.S_ISREG(os.fstat(0).st_mode) else 0
+        return keys if os.tcgetpgrp(keys) == os.getpgrp() else None
+    return None
 
 
 def _say(text: str, style: str | None = None) -> None:
@@ -75,20 +88,29 @@ def _described(candidate: "Candidate") -> str:
     return f"{candidate.fix}: {merit(candidate) or ORIGINS[candidate.origin]}"
 
 
-def _ask(candidate: "Candidate") -> Literal["once", "always"] | None:
-    before = termios.tcgetattr(0)
-    tty.setcbreak(0)  # This drops what was typed ahead, which was meant for something else.
-    try:
-        _say(f"known fix: {_described(candidate)}", "yellow")
-        question = "toedac: run it and try again? y yes, a always in this project, n no: "
-        print(question, end="", file=sys.stderr, flush=True)
-        key = os.read(0, 16).decode(errors="replace").strip().lower()
-        print(key if key in ("y", "a") else "n", end="", file=sys.stderr)
-    finally:
-        with suppress(OSError, termios.error):
-            termios.tcsetattr(0, termios.TCSAFLUSH, before)
-            print(file=sys.stderr)
-    return "once" if key == "y" else "always" if key == "a" else None
+class _AtTerminal:
+    def __init__(self, keyboard: int) -> None:
+        self._keyboard = keyboard
+
+    def ask(self, fix: "Candidate", may_permit: bool) -> Literal["once", "always"] | None:
+        before = termios.tcgetattr(self._keyboard)
+        tty.setcbreak(self._keyboard)  # This drops what was typed ahead, for something else.
+        try:
+            _say(f"known fix: {_described(fix)}", "yellow")
+            keys = "y yes, " + "a always in this project, " * may_permit + "n no"
+            print(f"toedac: run it and try again? {keys}: ", end="", file=sys.stderr, flush=True)
+            key = os.read(self._keyboard, 16).decode(errors="replace").strip().lower()
+            key = key if key == "y" or (key == "a" and may_permit) else "n"
+            print(key, end="", file=sys.stderr)
+        finally:
+            with suppress(OSError, termios.error):
+                termios.tcsetattr(self._keyboard, termios.TCSAFLUSH, before)
+                print(file=sys.stderr)
+        return "once" if key == "y" else "always" if key == "a" else None
+
+    def confirm(self, given: "Permission") -> None:
+        for line in confirmation(given):
+            _say(line)
 
 
 class _Teller:
@@ -107,18 +129,10 @@ class _Teller:
         elif isinstance(event, ev.HandlingStarted) and event.handling.chosen.fix:
             _say(f"running {_described(event.handling.chosen)}", "yellow")
         elif isinstance(event, ev.Stopping) and event.impasse and event.impasse.untried:
-            self._name_fix(event.impasse.untried[0], event.reason, event.detail)
+            if not (event.reason == "approval" and self._attended):  # Else it was offered.
+                _say(f"known fix: {_described(event.impasse.untried[0])}", "yellow")
+                _say(f"not run, since {event.detail}")
         elif isinstance(event, ev.Ended) and event.status == "completed" and self._failed:
             _say("passed after the fix", "green")
         elif isinstance(event, ev.FixLearnt) and self._attended:
             _say(narrate(record)[1], "green")
-
-    def _name_fix(self, known: "Candidate", reason: str, why: str) -> None:
-        from toedac.domain.shell import simple_commands
-
-        if reason == "approval" and self._attended:  # It was offered.
-            return
-        _say(f"known fix: {_described(known)}", "yellow")
-        parts = simple_commands(known.fix.command) if known.fix and reason == "approval" else None
-        options = " ".join(f"--allow {shlex.quote(part)}" for part in parts or ())
-        _say(f"not run, since {why}" + f"; to do so, add {options}" * bool(options))

@@ -65,10 +65,17 @@ def revoke(
 
 def print_given(service: "Service", answered: "Report") -> None:
     """What an answer has permitted, if anything."""
-    for each in service.permissions.in_force(answered.project) if answered.permission else ():
-        if each.id == answered.permission:
-            say(f"Permitted from now on: {_what(each)} in {one_line(each.project)}.")
-            say(f"`toedac permissions revoke {each.id[:SHORT_ID]}` takes that back.", "dim")
+    if given := service.permissions.given_by(answered):
+        what, undoing = confirmation(given)
+        say(what)
+        say(undoing, "dim")
+
+
+def confirmation(given: "Permission") -> tuple[str, str]:
+    return (
+        f"Permitted from now on: {_what(given)} in {one_line(given.project)}.",
+        f"`toedac permissions revoke {given.id[:SHORT_ID]}` takes that back.",
+    )
 
 
 def _what(permission: "Permission") -> str:

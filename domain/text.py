@@ -12,6 +12,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Control characters, and those that reorder the text around them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]")
+_TO_LINE_START = re.compile(r"\x1b\[[01]?G")  # As a spinner does, in place of a carriage return.
 _GB2312_LINE = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+")
 
 
@@ -47,7 +48,8 @@ def readable(raw: bytes) -> str:
         text = raw.decode()
     except UnicodeDecodeError:
         text = "\n".join(map(_decode_line, raw.split(b"\n")))
-    return clean(without_colours(text).replace("\r\n", "\n").replace("\r", "\n"))
+    text = without_colours(_TO_LINE_START.sub("\r", text))
+    return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def without_colours(text: str) -> str:

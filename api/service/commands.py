@@ -4,10 +4,10 @@ import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from toedac.domain import commands as cmd
 from toedac.domain.attached import COMMAND, Presence
@@ -31,10 +31,20 @@ from toedac.projects import project_name
 from toedac.service.base import Part
 from toedac.storage.ids import new_id
 
-Ask = Callable[[Candidate], Literal["once", "always"] | None]
+if TYPE_CHECKING:
+    from toedac.rows import Permission
+
 _NO_LIMIT = 10 * 365 * 86400.0
 _REFRESH_SECONDS = 1.0
 _BEHIND = 200
+
+
+class Attendant(Protocol):
+    """The person at the terminal."""
+
+    def ask(self, fix: Candidate, may_permit: bool) -> Literal["once", "always"] | None: ...
+
+    def confirm(self, given: "Permission") -> None: ...
 
 
 @dataclass(frozen=True)
@@ -81,14 +91,14 @@ class CommandService(Part):
             records.begin(journal, vault)
             yield Recording(journal, runner, vault, command)
 
-    def conclude(self, recording: Recording, ask: Ask | None) -> None:
+    def conclude(self, recording: Recording, person: Attendant | None) -> None:
         """Once the command has ended: all that follows, until the task has ended too."""
         journal, command, vault = recording.journal, recording.command, recording.vault
         try:
             if command.last.stopped or journal.state.stopping:
                 raise Interrupted
             if command.last.code or len(journal.state.spec.target.criteria) > 1:
-                self._heal(recording, ask)
+                self._heal(recording, person)
             else:
                 records.complete(journal, records.pass_attempt(journal, command.last, vault))
                 journal.commit()
@@ -120,11 +130,11 @@ class CommandService(Part):
             checkpoints=defaults.checkpoints,
         )
 
-    def _heal(self, recording: Recording, ask: Ask | None) -> None:
+    def _heal(self, recording: Recording, person: Attendant | None) -> None:
         from toedac.engine.attached.healing import Healing
         from toedac.engine.runner import TaskRunner
         from toedac.engine.session.watch import Watch
-        from toedac.service.tasks import TaskService
+        from toedac.service.insiders import any_starter
 
         command, watch = recording.command, Watch(recording.journal)
 
@@ -137,15 +147,26 @@ class CommandService(Part):
             return ended
 
         def offer(candidate: Candidate) -> Callable[[str], object] | None:
+            if person is None:
+                return None
+            may_permit = not any_starter(self._app.views)
             with command.signals.telling(_interrupt):
-                word = ask and ask(candidate)
-            tasks = TaskService(self._app, self.caller)
-            return word and partial(tasks.answer, verdict="approve", always=word == "always")
+                word = person.ask(candidate, may_permit)
+            return word and partial(self._approve, person, word == "always")
 
-        runner = TaskRunner(self._app.runtime, self.audience)
+        # What its checkpoints leave out is no news: they serve no `diff` or `revert`.
+        runner = TaskRunner(replace(self._app.runtime, notice=lambda _: None), self.audience)
         session = runner.session(recording.journal, watch, recording.vault, begun=recording.runner)
         with command.signals.telling(watch.interrupt), session as context:
             Healing(context, command, wait, offer).run()
+
+    def _approve(self, person: Attendant, always: bool, request: str) -> None:
+        from toedac.service.permissions import PermissionService
+        from toedac.service.tasks import TaskService
+
+        answered = TaskService(self._app, self.caller).answer(request, "approve", always=always)
+        if given := PermissionService(self._app, self.caller).given_by(answered):
+            person.confirm(given)
 
     def _learn(self, journal: Journal) -> None:
         """A run that fails brings the views up to date, so that one that passes need not."""

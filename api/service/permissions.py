@@ -15,6 +15,7 @@ from toedac.domain.text import SHORT_ID, clean, pack_path, unpack_path
 from toedac.execution.secrets import vault_of
 from toedac.experience.diagnosis import analyse
 from toedac.experience.templates.table import listing
+from toedac.projections.report import Report
 from toedac.projects import project_name
 from toedac.rows import Permission
 from toedac.service.base import Part
@@ -28,6 +29,11 @@ class PermissionService(Part):
         """Of one project or of all, the oldest first."""
         wanted = None if project is None else clean(project)
         return list(map(_row, permissions.unrevoked(self._app.log, wanted)))
+
+    def given_by(self, answered: Report) -> Permission | None:
+        """What that answer has permitted."""
+        given = self.in_force(answered.project) if answered.permission else ()
+        return next((each for each in given if each.id == answered.permission), None)
 
     def projects_at(self, folder: Path) -> set[str]:
         """The folder's own, and any other that the latest task there has named."""

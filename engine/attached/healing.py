@@ -3,21 +3,25 @@
 It is never run again without a fix, and nothing is waited for: its caller is waiting too.
 """
 
+import re
+import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
 from toedac.domain import commands as cmd
 from toedac.domain.attached import COMMAND
-from toedac.domain.authority import fix_permission
+from toedac.domain.authority import beyond_permission
 from toedac.domain.checks import CheckResult
 from toedac.domain.failures import Candidate
+from toedac.domain.shell import simple_commands
+from toedac.domain.state import TaskState
 from toedac.domain.text import count
 from toedac.engine.actions.result import AttemptResult
 from toedac.engine.attached import records
 from toedac.engine.attached.records import STEP
 from toedac.engine.phases.act import failure_of_attempt
-from toedac.engine.recovery.candidates import gather
+from toedac.engine.recovery.candidates import Candidates, candidates, gather
 from toedac.engine.recovery.escalation import escalate, impasse
 from toedac.engine.recovery.failures import failed_check
 from toedac.engine.recovery.fixes import run_fix
@@ -31,6 +35,8 @@ from toedac.execution.waiting import Interrupted
 
 Offer = Callable[[Candidate], Callable[[str], object] | None]
 """Asks the owner about a fix. For a yes, it returns what answers the request for it."""
+_NESTED = re.compile(rb"(?m)^(?:\x1b\[\d+m)?toedac: .*\n?")
+"""What an inner `exec` said, as in a Makefile. It would be taken for the error."""
 
 
 class Healing:
@@ -77,6 +83,7 @@ class Healing:
             self._passed = records.pass_attempt(context.journal, ended, context.machine.vault)
             return
         log, printed = context.machine.shell().keep_output(ended.output)
+        printed = _NESTED.sub(b"", printed)
         result, started = AttemptResult(Ending(ended.code)), context.state.open[STEP].started
         failure = failure_of_attempt(context, result, printed, log, started.command)
         context.issue(cmd.FinishAttempt(started.key, ended.seconds, ended.code, log, {}, failure))
@@ -116,8 +123,20 @@ class Healing:
             context.journal.commit(escalate(state, step, "approval", found))
             answer(next(iter(context.state.requests)))
             return context.journal.refresh()
-        elif offers and (fix := offers[0].fix) and fix_permission(state, fix.command) == "allow":
-            why = "only you can tell whether it fits"
         elif offers:
-            reason, why = "approval", "nothing permits it"
+            reason, why = "approval", _obstacle(state, step, found)
         context.issue(cmd.Fail(reason, why, impasse(state, step, found)))
+
+
+def _obstacle(state: TaskState, step: str, found: Candidates) -> str:
+    """Why the first offer does not run by itself. It names an --allow only if that would do."""
+    fix = found.offers[0].fix
+    assert fix
+    parts = simple_commands(fix.command) or ()
+    grant = state.spec.grant.model_copy(update={"allow": tuple(parts)})
+    wider = state.model_copy(update={"spec": state.spec.model_copy(update={"grant": grant})})
+    then = candidates(wider, step, state.episodes[step], found.situation, found.lookup)
+    if any(each.fix == fix for each in then.automatic):
+        options = " ".join(f"--allow {shlex.quote(part)}" for part in parts)
+        return f"nothing permits it; to do so, add {options}"
+    return beyond_permission(state, fix.command) or "only you can tell whether it fits"

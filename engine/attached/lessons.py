@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import takewhile
 from pathlib import Path
@@ -18,6 +18,8 @@ from toedac.projections.views import Row, Views
 
 _REMEMBERED, _ROUTINE = timedelta(days=1), timedelta(minutes=10)
 _MOST_RUNS = 100
+_Command = tuple[Path, str]
+"""With the folder in which it ran."""
 
 
 def lessons(views: Views, state: TaskState) -> Iterator[FixLearnt]:
@@ -32,7 +34,7 @@ def lessons(views: Views, state: TaskState) -> Iterator[FixLearnt]:
         if run["status"] != "failed" or run["updated"] < state.at - _REMEMBERED:
             continue
         steps = _between(views, state, run, runs[place + 1 : place + 2])
-        fix, tasks = Remedy(command=" && ".join(steps)), tuple(steps.values())
+        fix, tasks = Remedy(command=_script(steps, _folder(state))), tuple(steps.values())
         for step, episode in views.log.load(run["id"]).state.episodes.items() if steps else ():
             failure = episode.failure.model_copy(update={"evidence": (), "workspace": None})
             if failure.fingerprint not in again and (failure.fingerprint, fix) not in taught:
@@ -44,30 +46,45 @@ def _is_unsettled(run: Row) -> bool:
     return bool(run["status"] != "completed")
 
 
-def _between(views: Views, state: TaskState, failed: Row, before: list[Row]) -> dict[str, str]:
+def _between(views: Views, state: TaskState, failed: Row, before: list[Row]) -> dict[_Command, str]:
     """By command, its task. None if there are too many to tell which was the fix."""
     since = max([failed["created"] - _ROUTINE, *(run["updated"] for run in before)])
     if len(runs := views.passed_between(since, state.id, _MOST_RUNS)) == _MOST_RUNS:
         return {}
     passed = list(_commands(views, state, runs))
     # A Makefile's earlier line runs before the pass too, and is no cure.
-    routine = {text for text, run in passed if run["created"] < failed["created"]}
-    later = {text: run["id"] for text, run in passed if run["created"] > failed["updated"]}
-    steps = {text: task for text, task in later.items() if text not in routine}
+    routine = {command for command, run in passed if run["created"] < failed["created"]}
+    later = {command: run["id"] for command, run in passed if run["created"] > failed["updated"]}
+    steps = {command: task for command, task in later.items() if command not in routine}
     return steps if len(steps) <= MOST_CHANGES else {}
 
 
-def _commands(views: Views, state: TaskState, runs: list[Row]) -> Iterator[tuple[str, Row]]:
-    """Those of this project and machine that may change something, as run from the workspace."""
-    folder, own = Path(unpack_path(state.workspace)), state.action(COMMAND).command
+def _commands(views: Views, state: TaskState, runs: list[Row]) -> Iterator[tuple[_Command, Row]]:
+    """Those of this project and machine that may change something."""
+    folder, own = _folder(state), state.action(COMMAND).command
     root, host = root_of(folder) or folder, _host(views, state.id)
     for run in runs:
         place, text = Path(unpack_path(run["workspace"])), run["goal"]
         if not place.is_relative_to(root) or (place, text) == (folder, own):
             continue
         if may_fix(text, own) and "[masked:token" not in text and _host(views, run["id"]) == host:
-            way = shlex.quote(os.path.relpath(place, folder))
-            yield text if place == folder else f"(cd ./{way} && {text})", run
+            yield (place, text), run
+
+
+def _script(commands: Iterable[_Command], here: Path) -> str:
+    """It has no subshell, since no --allow could match that."""
+    parts = []
+    for place, text in commands:
+        if place != here:
+            way = os.path.relpath(place, here)
+            parts.append(f"cd {shlex.quote(way if way.split('/')[0] == '..' else f'./{way}')}")
+        parts.append(text)
+        here = place
+    return " && ".join(parts)
+
+
+def _folder(state: TaskState) -> Path:
+    return Path(unpack_path(state.workspace))
 
 
 def _host(views: Views, task: str) -> str | None:

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from toedac.execution.attached.inlet import Inlet
@@ -57,7 +58,7 @@ class AttachedCommand:
             with suppress(OSError):
                 os.write(2, f"toedac: cannot pass the output on: {fault.strerror}\n".encode())
             code = code or 1
-        told = self.signals.stop or fault or -code in STOPS
+        told = self.signals.stop or fault or -code in (*STOPS, signal.SIGPIPE)
         self.last = Exit(code, output, seconds, stopped=bool(code and told))
         self.signals.stop = None  # The command has had it, and has answered in its own way.
         return self.last
@@ -81,7 +82,7 @@ def _refusal(words: list[str], error: OSError) -> list[str]:
     """A process that fails as a shell would, so that it is diagnosed like any other."""
     program, missing = words[0], isinstance(error, FileNotFoundError)
     why = "command not found" if missing and "/" not in program else error.strerror
-    lines = [f"toedac: {program}: {why}"]
+    lines = [f"exec: {program}: {why}"]
     if missing and (" " in program or "=" in program):
         line = shlex.quote(" ".join(words))
         lines.append(f"toedac: no shell reads the command; for one, write: sh -c {line}")
@@ -94,4 +95,8 @@ def _environment() -> dict[str, str]:
     # Under the C locale, Python sets this for itself.
     if sys.flags.utf8_mode and not environment.keys() & {"PYTHONUTF8", "LC_ALL"}:
         environment.pop("LC_CTYPE", None)
+        with suppress(OSError):
+            for given in os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0"):
+                if given.startswith("LC_CTYPE="):
+                    environment["LC_CTYPE"] = given.partition("=")[2]
     return environment

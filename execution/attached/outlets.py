@@ -21,9 +21,11 @@ class Outlets:
     def __init__(self, stdout: int) -> None:
         self._head, self._tail, self._size = b"", bytearray(), 0
         self._keeping = threading.Lock()
-        targets = [stdout] if os.path.sameopenfile(stdout, 2) else [stdout, 2]
-        self._ways = [_Way(target, self._keep) for target in targets]
-        self.ends = self._ways[0].end, self._ways[-1].end
+        # If standard output was closed, it is closed for the command too.
+        out = _Way(stdout, self._keep) if os.get_inheritable(stdout) else None
+        err = out if out and os.path.sameopenfile(stdout, 2) else _Way(2, self._keep)
+        self._ways = list(dict.fromkeys(filter(None, (out, err))))
+        self.ends = out.end if out else None, err.end
 
     def open(self) -> None:
         """Once the command has its ends."""

@@ -51,6 +51,18 @@ def test_deny_beats_allow(project):
     assert not project.exists("out")
 
 
+def test_no_allow_is_advised_where_it_would_not_help(project):
+    project.beside("home").write("settings.yaml", "grant: {ask: ['mkdir *']}")
+    said = project.toedac("exec", "--", *WRITE, code=2).stderr
+    assert said.endswith("toedac: not run, since the grant has it under `ask`\n")
+
+
+def test_neither_a_spinner_nor_an_inner_exec_is_taken_for_the_error(project):
+    shown = r"⠙\033[1G\033[0Kit jammed\n\033[31mtoedac: command failed: it jammed\033[0m\n"
+    said = project.toedac("exec", "--", "sh", "-c", f"printf '{shown}'; exit 3", code=3).stderr
+    assert said == "toedac: command failed: it jammed [unknown]\n"
+
+
 def test_a_check_that_fails_gives_exit_code_4(project):
     project.toedac("exec", "--check", "test -e made", "--", "true", code=4)
     assert project.latest()["status"] == "failed"
@@ -62,15 +74,17 @@ def test_commands_between_a_failure_and_its_pass_become_its_fix(project):
     project.toedac("exec", "--", "ls")
     project.toedac("exec", "--", "cp", "none", "ready", code=1)
     project.beside("other").toedac("exec", "--", "touch", "unrelated")
-    project.toedac("exec", "--", "touch", "ready")
+    project.write("part/other")
+    (project.folder / ".git").mkdir()
+    assert not warm.run(["exec", "touch", "../ready"], project.folder / "part", project.env)[0]
     project.toedac("exec", "--", *READY)
     lessons = project.events(project.latest(), "fix.learnt")
-    assert [lesson["fix"]["command"] for lesson in lessons] == ["touch ready"]
+    assert [lesson["fix"]["command"] for lesson in lessons] == ["cd ./part && touch ../ready"]
 
     (project.folder / "ready").unlink()
     project.toedac("rebuild")
-    project.toedac("exec", "--allow", "touch *", "--", *READY)
-    assert project.choices(project.latest()) == ["touch ready"]
+    project.toedac("exec", "--allow", "touch *", "--allow", "cd *", "--", *READY)
+    assert project.choices(project.latest()) == ["cd ./part && touch ../ready"]
 
 
 def test_a_makefiles_earlier_line_is_not_taken_for_the_fix(project):

@@ -56,6 +56,17 @@ def test_a_reader_that_goes_away_ends_the_command(project):
     assert process.stdout.readline() == b"y\n"
     process.stdout.close()
     assert finish(process, -signal.SIGPIPE).stderr == ""
+    # As git ends when its pager is left.
+    assert project.toedac("exec", "sh", "-c", "kill -PIPE $$", code=-signal.SIGPIPE).stderr == ""
+
+
+@pytest.mark.slow
+def test_closed_streams_and_the_c_locale_reach_the_command(project):
+    inner = 'test -e /dev/fd/0 || echo "closed $LC_CTYPE"; exit 3'
+    script = 'LC_CTYPE=C "$0" exec sh -c "$1" <&- 2>&-'
+    command = ["sh", "-c", script, PROGRAMS / "toedac", inner]
+    ended = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True)
+    assert (ended.returncode, ended.stdout) == (3, b"closed C\n")
 
 
 def test_killing_toedac_kills_the_command(project):

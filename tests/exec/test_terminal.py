@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import PROGRAMS
+from harness import PROGRAMS, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -56,12 +56,27 @@ def test_colours_a_prompt_and_ctrl_c(project):
 
 
 def test_one_key_refuses_a_fix_and_another_permits_it_for_good(project):
+    project.write("given")
     write = "$toedac exec -- sh -c 'echo made > out/a'; echo code $?"
-    terminal = Terminal(project, f"{write}; {write}; rm -r out; {write}")
+    terminal = Terminal(project, f"<given {write}; {write}; rm -r out; {write}")
     terminal.at(b"n no: ", b"n")
     terminal.at(b"code 2")
     terminal.at(b"n no: ", b"a")
+    terminal.at(b"Permitted from now on: `mkdir -p out`")
+    terminal.at(b"toedac permissions revoke ")
     terminal.at(b"code 0")
     assert terminal.finish() == 0
     assert b"n no: " not in terminal.shown
     assert terminal.shown.endswith(b"code 0\r\n")
+
+
+def test_what_runs_through_exec_cannot_permit_a_fix(project):
+    inner = "read -r _; $toedac exec -- sh -c 'echo > out/a'; $toedac permissions revoke any; true"
+    project.write("inner.sh", inner)
+    terminal = Terminal(project, "$toedac exec -- sh inner.sh")
+    eventually(lambda: [task for task in project.tasks() if task["status"] == "running"])
+    os.write(terminal.keyboard, b"\n")
+    terminal.at(b"y yes, n no: ", b"a")
+    terminal.at(b"may not revoke a permission")
+    assert terminal.finish() == 0
+    assert not project.exists("out")
