@@ -235,10 +235,11 @@ def commands(place):
 def trials(place):
     """A trial finds the fix for a failure, and the next task is given it."""
     failing = {"grant": {"allow": ["touch *"]}, "recovery": {"escalate": "fail"}}
-    report = place.run("cat prices.txt", code=1, **failing)
-    fixes = ("--fix", "touch prices.txt", "--fix", "true")
+    pump = "test -e primed || { echo 'the pump is dry'; false; }"
+    report = place.run(pump, code=1, **failing)
+    fixes = ("--fix", "touch primed", "--fix", "true")
     place.toedac("trial", "--task", report["id"], *fixes, "--no-sandbox")
-    place.run("cat prices.txt", **failing)
+    place.run(pump, **failing)
 
 
 @scene
