@@ -77,6 +77,12 @@ def shorten(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def both_ends(text: str, limit: int) -> str:
+    """As `shorten`, for what an agent says: a summary comes first, a question or an excuse last."""
+    line, head = " ".join(text.split()), limit * 3 // 5
+    return line if len(line) <= limit else f"{line[:head]} … {line[head + 3 - limit :]}"
+
+
 def one_line(text: str) -> str:
     """All of it, with a mark for each line break, and for padding that would wrap like one."""
     joined = " ⏎ ".join(text.splitlines())

@@ -14,7 +14,7 @@ from toedac.domain.family import spent_limit, turn_share
 from toedac.domain.helpers import AgentSpec
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
-from toedac.domain.text import shorten
+from toedac.domain.text import both_ends, shorten
 from toedac.domain.turns import on_duty, seat
 from toedac.engine.actions.broadcast import broadcast
 from toedac.engine.actions.result import AttemptResult
@@ -125,14 +125,8 @@ def reported(context: Context, result: TurnResult) -> cmd.Turn:
     return cmd.Turn(
         usage=result.usage if measured else None,
         conversation="" if result.forgotten else name or None,
-        said=_both_ends(say(result.said)) or None,
+        said=both_ends(say(result.said), 1000) or None,
     )
-
-
-def _both_ends(said: str) -> str:
-    """A summary comes first, and a question or an excuse last."""
-    line = " ".join(said.split())
-    return line if len(line) <= 1000 else f"{line[:600]} … {line[-397:]}"
 
 
 def _text(output: Captured) -> str:

@@ -2,7 +2,7 @@
 
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
-from toedac.domain.text import SHORT_ID, count, shorten
+from toedac.domain.text import SHORT_ID, both_ends, count
 from toedac.domain.variables import concealed
 from toedac.projections.narrate.phrases import Line, cost, how_it_ended, in_words, outlook, tells
 
@@ -77,7 +77,7 @@ def _(event: ev.AttemptStarted) -> Line:
 @tells(ev.AttemptFinished)
 def _(event: ev.AttemptFinished) -> Line:
     how = "ran" if event.ok and event.exit_code is None else how_it_ended(event.exit_code)
-    said = f', saying "{shorten(event.said, 160)}"' if event.said else ""
+    said = f', saying "{both_ends(event.said, 160)}"' if event.said else ""
     outputs = "".join(f", {name}={value}" for name, value in concealed(event.outputs).items())
     return (
         event.key.action,

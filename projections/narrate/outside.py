@@ -1,7 +1,7 @@
 """Telling what an outside agent says."""
 
 from toedac.domain import events as ev
-from toedac.domain.text import count, shorten
+from toedac.domain.text import both_ends, count, shorten
 from toedac.projections.narrate.phrases import Line, tells, what_was_tried
 
 
@@ -54,7 +54,7 @@ def _(event: ev.AgentHandled) -> Line:
 
 @tells(ev.Claimed)
 def _(event: ev.Claimed) -> Line:
-    said = f', saying "{shorten(event.said, 160)}"' if event.said else ""
+    said = f', saying "{both_ends(event.said, 160)}"' if event.said else ""
     return "agent", f"claim {event.number}: done{said}"
 
 
