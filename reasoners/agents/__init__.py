@@ -39,5 +39,8 @@ def driver_for(spec: AgentSpec) -> Driver:
         return Acp(spec.acp, spec)
     name = spec.name or ""
     if name not in AGENTS:
-        raise BadInput(f'unknown agent "{name}"{suggest(name, AGENTS)}')
+        raise BadInput(
+            f'unknown agent "{name}"{suggest(name, AGENTS)}\n'
+            "For any other program, give --agent-command CMD, or `agent: {command: CMD}` in a file."
+        )
     return AGENTS[name](spec)

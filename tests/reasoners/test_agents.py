@@ -87,6 +87,7 @@ def read(agent, *events, before=None):
     ("agent", "message"),
     [
         ("codx", 'unknown agent "codx"; did you mean "codex"'),
+        ("./my-agent --fast", "give --agent-command CMD"),
         ({}, "exactly one of"),
         ({"command": " "}, "exactly one of"),
         ({"name": "codex", "acp": "x"}, "exactly one of"),
