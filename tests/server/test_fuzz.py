@@ -1,8 +1,8 @@
 """Requests that schemathesis draws from the OpenAPI document. FUZZ=200 draws more of them.
 
 Nothing that is drawn is ever run. Runners get only a task with no command, in the test's folder.
-Answers come before an agent can have asked for anything, and its checks lose the keys that open a
-connection.
+Answers come before an agent can have asked for anything, and neither go on nor permit a fix for
+good. An agent's checks lose the keys that open a connection.
 """
 
 import json
@@ -39,11 +39,20 @@ def harmless(body, file, complete):
     ours = {"file": str(file), "task": json.loads(file.read_text()), "workspace": str(file.parent)}
     if complete:
         body = body | ours | {"file" if body.get("task") else "task": None}
+        body.pop("goal", None)
     # What has another type is refused unread.
     body = body | {key: ours[key] for key in ours if isinstance(body.get(key), type(ours[key]))}
+    if isinstance(body.get("checks"), list):
+        body["checks"] = ["true" if isinstance(check, str) else check for check in body["checks"]]
     if isinstance(body.get("inputs"), dict):  # They become environment variables.
         body["inputs"] = {f"DRAWN_{name}": value for name, value in body["inputs"].items()}
     return body
+
+
+def inert(answer):
+    if not isinstance(answer, dict):
+        return b"{" if isinstance(answer, bytes) else answer
+    return {key: value for key, value in answer.items() if key not in ("go", "always")}
 
 
 def test_no_request_gets_a_server_error_or_an_undocumented_answer(project, tmp_path):
@@ -59,6 +68,7 @@ def test_no_request_gets_a_server_error_or_an_undocumented_answer(project, tmp_p
         "hash": project.json("evidence", done["id"])[0]["hash"],
     }
     tasks = {"history": done["id"], "driving": driven["id"], "tasks": asking["id"]}
+    tasks |= {"review": done["id"], "inbox": asking["id"]}
     stored = project.client().create(idle).id
     seen = Counter()
     with serving(project) as served, requests.Session() as session:
@@ -81,8 +91,12 @@ def test_no_request_gets_a_server_error_or_an_undocumented_answer(project, tmp_p
                     ids = known | {"task": tasks.get(tag)}
                     case.path_parameters |= {k: ids[k] for k in ids if k in case.path_parameters}
                 case.body = offline(case.body)
-                if name == "start_task":
+                if name in ("start_task", "continue_thread"):
                     case.body = harmless(case.body, idle, complete=chance < 3)
+                    if name == "continue_thread" and chance == 3:  # Not the driven task's.
+                        case.path_parameters["thread"] = "no-such-thread"
+                elif name == "answer":
+                    case.body = inert(case.body)
                 elif name == "resume_task":  # A drawn prefix could name a task with a drawn fix.
                     case.path_parameters["task"] = stored if chance < 3 else "no-such-task"
                 response = case.call(
