@@ -54,7 +54,7 @@ def _print_tasks(tasks: Sequence[Glance], most: int | None) -> None:
     columns = max((len(each.status) for each in shown), default=0)
     for each in shown:
         _print_heading(each, each.status.ljust(columns), colour_of(each.status))
-        _print_below(each.why if each.why != each.status else "")
+        _print_below(each.why.removeprefix(f"{each.status}: ") if each.why != each.status else "")
         _print_below(_files(each), "dim")
     _print_rest(len(tasks) - len(shown))
 

@@ -41,6 +41,7 @@ def _page(visit: Visit, task: str, done: Reverted | None) -> Response:
         lineage=lineage,
         found=found,
         done=done,
+        at_rest=at_rest,
         revertible=at_rest and not history.is_imported(found.task),
         out_of_reach=OUT_OF_REACH,
     )
