@@ -72,7 +72,7 @@ class Heritage(Model):
     follows: str
     """The task from which it goes on."""
     basis: TaskSpec
-    """The thread's variables, limits, agent and reasoner."""
+    """The thread's variables, limits, agent, reasoner and `notify`."""
     earlier: tuple[EarlierTask, ...] = ()
     """The thread's first task and its latest."""
     omitted: int = 0
@@ -89,6 +89,8 @@ class Heritage(Model):
     """Files that were guarded as checkers, and stay so while a check reaches them."""
     sources: tuple[str, ...] = ()
     """Task files from which masked tokens are read again."""
+    withheld: dict[str, str] = Field(default_factory=dict)
+    """The hashes of files that held a secret, which this task may not know. By path."""
     suspect: str | None = None
     """An earlier task that did not complete, and may have left protected files changed."""
     begun: str | None = None

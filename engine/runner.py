@@ -164,7 +164,8 @@ class TaskRunner:
                 theirs = parent.machine
                 shared = theirs.spool, theirs.environment, theirs.checkpointer
             else:
-                checkpointer = Checkpointer(runtime.log.blobs, runtime.notice)
+                withheld = state.heritage.withheld if state.heritage else None
+                checkpointer = Checkpointer(runtime.log.blobs, runtime.notice, withheld)
                 shared = stack.enter_context(closing(Spool())), dict(os.environ), checkpointer
             machine = Machine(
                 journal, watch, runner, runtime.home, workspace, sandbox, vault, *shared

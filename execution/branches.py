@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -73,8 +73,13 @@ def not_in_worktrees(checkout: Path) -> tuple[list[str], list[str]]:
     return [e[3:] for e in kept if e[0] != "!"], [e[3:] for e in kept if e[0] == "!"]
 
 
-def commit_work(worktree: Worktree, message: str, vault: Vault) -> Commit:
-    """On top of whatever an agent has committed. Doing it again adds nothing."""
+def commit_work(
+    worktree: Worktree, message: str, vault: Vault, withheld: Container[str] = ()
+) -> Commit:
+    """On top of whatever an agent has committed. Doing it again adds nothing.
+
+    The ``withheld`` files hold a secret, though the vault may not know it.
+    """
     folder, branch = Path(unpack_path(worktree.folder)), f"refs/heads/{worktree.branch}"
     ask = _within(worktree)
     try:
@@ -89,7 +94,7 @@ def commit_work(worktree: Worktree, message: str, vault: Vault) -> Commit:
             *((path, False) for path in new if path),
         ):
             before = partial(ask, "cat-file", "blob", f"HEAD:{path}") if tracked else None
-            if why := _unfit(folder, path, before, vault):
+            if why := "secret" if path in withheld else _unfit(folder, path, before, vault):
                 left_out[vault.mask(pack_path(path))] = why
             else:
                 paths.append(path)

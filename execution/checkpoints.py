@@ -27,8 +27,11 @@ _NAMED = 5
 class Checkpointer:
     """One serves a session and its children's, since they have the same secrets."""
 
-    def __init__(self, blobs: Blobs, notice: Callable[[str], None]) -> None:
-        self._blobs, self._notice = blobs, notice
+    def __init__(
+        self, blobs: Blobs, notice: Callable[[str], None], withheld: Mapping[str, str] | None = None
+    ) -> None:
+        """``withheld`` has the hashes of files in which an earlier task found a secret."""
+        self._blobs, self._notice, self._withheld = blobs, notice, withheld or {}
         self._secret_files = Patterns(SECRET_FILES)
         self._verdicts: dict[str, Omission | None] = {}
         self._told: set[str] = set()
@@ -81,7 +84,7 @@ class Checkpointer:
             return "secret"
         if file.link is not None:
             return "secret" if shell.vault.finds_secret(os.fsencode(file.link)) else None
-        if self._secret_files.match(file.path):
+        if self._secret_files.match(file.path) or self._withheld.get(key) == file.hash:
             return "secret"
         if file.size > limits.file_mb * 2**20:
             return "too large"

@@ -1,15 +1,18 @@
 """A thread as a whole: reading it, and preparing its next task."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.errors import BadInput, NotFound, Refused
+from toedac.domain.heritage import Heritage
 from toedac.domain.spec import Target
 from toedac.domain.text import SHORT_ID, at_most, clean, shorten
+from toedac.engine.session.notify import scripts_touched
 from toedac.engine.session.ownership import Taken, require_free
 from toedac.projections.family import descendants
 from toedac.projections.report import Report
@@ -71,6 +74,8 @@ class ThreadService(HistoryService):
             raise BadInput(f"the workspace {folder} is not a folder{hint}")
         warnings = list(self._unfinished(line))
         heritage = bequest(line, drop, warnings.append)
+        heritage = self._with_trusted_notify(heritage, folder, warnings.append)
+        heritage = heritage.model_copy(update={"withheld": self._withheld(line)})
         task = Target(goal=clean(task)) if isinstance(task, str) else task
         loaded = load_task(task, self._app.settings, replace(options, heritage=heritage), folder)
         loaded = loaded._replace(worktree=earlier or options.worktree, label=options.label)
@@ -96,17 +101,49 @@ class ThreadService(HistoryService):
             raise BadInput(f'"{name}" is ambiguous: it starts {found[0][0]}, {found[-1][1]}')
         return found[0]
 
+    def _with_trusted_notify(
+        self, heritage: Heritage, folder: Path, warn: Callable[[str], None]
+    ) -> Heritage:
+        """Its script would count as the owner's, though an earlier agent may have edited it."""
+        notify, since = heritage.basis.notify, self._app.log.created(heritage.follows)
+        if not (notify and notify.run) or notify == self._app.settings.notify:
+            return heritage
+        if not (touched := scripts_touched(notify.run, folder, since)):
+            return heritage
+        warn(
+            f"`notify` is not inherited, since {touched[0]} has changed since task "
+            f"{heritage.follows[:SHORT_ID]} began; read it, and give `notify` in a task file"
+        )
+        basis = heritage.basis.model_copy(update={"notify": None})
+        return heritage.model_copy(update={"basis": basis})
+
+    def _withheld(self, line: LineOfWork) -> dict[str, str]:
+        """A secret that was only in an earlier task's environment is known by its files alone."""
+        ends = [stretch.end for state in line.tasks for stretch in state.trail.stretches]
+        for _, content in self._app.log.blobs.each(ends[-1:]):
+            last = Checkpoint.model_validate_json(content)
+            return {key: last.files[key] for key, why in last.left_out.items() if why == "secret"}
+        return {}
+
     def _unfinished(self, line: LineOfWork) -> Iterator[str]:
         unfinished = [state for state in reversed(line.tasks) if not state.final]
-        for state in unfinished:
+        log = self._app.log
+        for state in (each for root in unfinished for each in (root, *descendants(log, root))):
+            short = state.id[:SHORT_ID]
+            stop = f"`toedac pause {short}` or `toedac cancel {short}`"
             try:
-                require_free(state, self._app.log.leases)
+                require_free(state, log.leases)
             except Taken:
-                short = state.id[:SHORT_ID]
                 raise Refused(
                     f"task {short} of this thread is still running in the same workspace; wait "
-                    f"for it, or `toedac pause {short}` or `toedac cancel {short}`"
+                    f"for it, or {stop}"
                 ) from None
+            if state.session:
+                raise Refused(
+                    f"the runner of task {short} of this thread is dead, but what it started may "
+                    f"still be at work in the same workspace; `toedac resume {short}` takes it "
+                    f"over, and {stop} stops it"
+                )
         yield from at_most(
             _NAMED,
             [

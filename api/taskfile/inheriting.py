@@ -21,6 +21,7 @@ def joined(
     if (heritage := options.heritage) is None:
         return with_options(with_defaults(spec, defaults), options), None
     spec = _with_helpers(spec, heritage.basis, options)
+    defaults = defaults.model_copy(update={"notify": heritage.basis.notify or defaults.notify})
     spec = _with_limits(with_options(with_defaults(spec, defaults), options), heritage.basis)
     if not (spec.plan or spec.agent or spec.reasoner or spec.target.criteria):
         raise BadInput(

@@ -91,6 +91,8 @@ def _basis(line: LineOfWork) -> TaskSpec:
             **sandbox.model_dump(include={"sandbox", "network", "writable"}),
         ),
         checkpoints=line.latest.spec.checkpoints,
+        # An outside agent's task had that of the settings, which ran in another folder.
+        notify=None if line.latest.trace.opened else line.latest.spec.notify,
     )
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from toedac.domain import commands as cmd
 from toedac.domain.changes import Closing
 from toedac.domain.checkpoint import Checkpoint
-from toedac.domain.text import pack_path
+from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.session.committing import commit_message
 from toedac.execution.branches import commit_work
 from toedac.execution.worktrees import prefix_of
@@ -54,7 +54,8 @@ def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
     if state.worktree and isinstance(ending, cmd.Complete):
         journal.commit()  # The message cites the evidence.
         # Before the ending, so that no crash can leave a completed task without its commit.
-        commit = commit_work(state.worktree, commit_message(state), machine.vault)
+        withheld = _still_withheld(context, checkpoint)
+        commit = commit_work(state.worktree, commit_message(state), machine.vault, withheld)
     closing = Closing(
         checkpoint=checkpoint,
         changes=names_of(files),
@@ -63,6 +64,17 @@ def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
         commit=commit,
     )
     return replace(ending, files=closing)
+
+
+def _still_withheld(context: "Context", checkpoint: str) -> set[str]:
+    """Files in which an earlier task of the thread found a secret, by their paths in git."""
+    heritage, machine = context.state.heritage, context.machine
+    if not (heritage and heritage.withheld):
+        return set()
+    now, prefix = machine.manifest_in(checkpoint), prefix_of(machine.workspace.folder)
+    return {
+        prefix + unpack_path(key) for key, then in heritage.withheld.items() if now.get(key) == then
+    }
 
 
 def _can_look(context: "Context") -> bool:

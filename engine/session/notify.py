@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from toedac.domain.commands import RecordNotice, RecordStopNotice
@@ -61,7 +62,7 @@ def _run(context: Context, shell: Shell, text: str, notice: Notice) -> str | Non
         return f"not run: {script} was changed after the task was opened"
     elif context.machine.sandbox and (script := _edited_script(context, text)):
         return f"not run: {script} was changed from inside the sandbox"
-    if not _touched_since_creation(context, shell.folder, text):
+    if not scripts_touched(text, shell.folder, context.runtime.log.created(context.state.id)):
         shell = replace(shell, mark="")  # It is the owner's, and may answer for them.
     variables = {
         "TOEDAC_REQUEST": notice["id"] if notice["on"] == "request" else "",
@@ -77,10 +78,10 @@ def _run(context: Context, shell: Shell, text: str, notice: Notice) -> str | Non
     )
 
 
-def _touched_since_creation(context: Context, folder: Path, command: str) -> bool:
+def scripts_touched(command: str, folder: Path, since: datetime) -> list[str]:
     """By the clock, since a script that git ignores is in no baseline."""
-    created = context.runtime.log.created(context.state.id).timestamp()
-    return any((folder / name).stat().st_ctime > created for name in scripts_in(command, folder))
+    scripts = scripts_in(command, folder)
+    return [name for name in scripts if (folder / name).stat().st_ctime > since.timestamp()]
 
 
 def _edited_script(context: Context, command: str) -> str | None:

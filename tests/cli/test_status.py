@@ -70,6 +70,7 @@ def test_four_agents_are_told_apart_and_each_next_moves_one_on(project):
         ("killed", "running")
     ]
     assert "runner is dead" in project.toedac("show", killed["task"]).stdout
+    assert "may still be at work" in project.toedac("continue", killed["task"], "g", code=2).stderr
 
     assert follow(project, killed["task"]) is None
     assert "put them back" in follow(project, deletes["task"]).why

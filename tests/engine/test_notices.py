@@ -54,6 +54,16 @@ def test_a_bare_on_takes_the_channel_of_the_settings_whose_default_is_requests(c
     assert told(project, "on", "status", "question") == [("stop", "needs_input", question)]
 
 
+def test_a_follow_up_tells_as_its_thread_did_unless_the_script_was_changed(client, project):
+    project.write("page.sh", "cat >> told")
+    first = run(client, project, "true", notify=BOTH | {"run": "sh page.sh"})
+    editing = project.folder / project.task("echo >> page.sh")
+    second = client.continue_thread(first.thread, editing)
+    third = client.continue_thread(first.thread, project.folder / project.task("true"))
+    assert told(project, "task") == [(first.id,), (second.id,)]
+    assert "`notify` is not inherited, since page.sh has changed" in third.warning
+
+
 def test_a_stop_is_posted_and_a_failure_to_is_recorded(client, project):
     target = {"goal": "Post", "criteria": [{"id": "ok", "run": "true"}]}
     with ScriptedEndpoint({}) as hook:

@@ -120,6 +120,18 @@ def test_a_worktree_leaves_the_checkout_alone_and_commits_on_completion(project,
     assert broken["missing_evidence"] == ["back"]
 
 
+def test_a_follow_up_neither_commits_nor_stores_a_secret_that_it_does_not_know(project):
+    project.write("a", "")
+    commit_all(project.folder)
+    leak = project.task("echo $API_TOKEN > leak")
+    done = project.json("run", leak, "--worktree", API_TOKEN="only-in-the-first-shell")
+    for work, committed in (("touch b", "b"), ("touch c", "c"), ("echo clean > leak", "leak")):
+        done = project.json("continue", done["id"], project.task(work))
+        shown = git(project.folder, "show", "--name-only", "--format=", done["worktree"]["branch"])
+        assert shown.split() == [committed]
+    assert "only-in" not in project.toedac("diff", done["id"]).stdout
+
+
 def test_the_patch_and_a_revert_over_http_and_in_the_console(project):
     task = project.run("echo '<b>' > one; touch two")["id"]
     patch = project.client().diff(task).content
