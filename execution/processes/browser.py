@@ -38,7 +38,7 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-features=AutofillServerCommunication,DnsOverHttps,HttpsUpgrades,MediaRouter,"
-    "OptimizationHints,Translate",
+    "OptimizationHints,Translate,PreconnectToSearch,AimEnabled",
     # Some of Chromium's own requests have no switch, so all go to a proxy that cannot be found.
     # The page gets a context with other settings.
     "--proxy-server=http://nowhere.invalid",
