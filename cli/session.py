@@ -13,7 +13,8 @@ from toedac.cli.render import print_outcome
 from toedac.cli.services import tell_of_leftovers
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import SHORT_ID
-from toedac.projections.report import Report, RequestReport
+from toedac.projections.report import Report
+from toedac.projections.report_parts import RequestReport
 from toedac.projections.verdicts import takes_always, verdicts
 from toedac.service import Service
 from toedac.service.tasks import TaskService
