@@ -68,12 +68,7 @@ class Guard:
             more = message.get("more_body", False)
             if len(body) > LARGEST_BODY:
                 return await _too_large()(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._app(scope, receive_again, send)
+        await self._app(scope, replaying(bytes(body), receive), send)
 
     def _refusal(self, headers: Headers) -> Response | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
@@ -84,6 +79,16 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return problem(403, f'pages of "{shorten(origin, 80)}" may not call this server')
         return _too_large() if int(headers.get("content-length", 0)) > LARGEST_BODY else None
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """For a request whose body has been read: it gives that, and then what else comes."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def receive_again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return receive_again
 
 
 def _too_large() -> Response:

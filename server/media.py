@@ -26,9 +26,12 @@ def inert(content: bytes) -> Response:
 
 def piece_of_evidence(task: str, label: str, content: bytes, download: bool = False) -> Response:
     response = inert(content)
-    name = quote(file_name(task, label, _EXTENSIONS[str(response.media_type)]), safe="")
+    return named(response, file_name(task, label, _EXTENSIONS[str(response.media_type)]), download)
+
+
+def named(response: Response, name: str, download: bool) -> Response:
     how = "attachment" if download else response.headers.get("Content-Disposition", "inline")
-    response.headers["Content-Disposition"] = f"{how}; filename*=UTF-8''{name}"
+    response.headers["Content-Disposition"] = f"{how}; filename*=UTF-8''{quote(name, safe='')}"
     return response
 
 

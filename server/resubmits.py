@@ -9,6 +9,7 @@ from hashlib import sha256
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from toedac.server.guard import replaying
 from toedac.server.state import is_api
 
 _LINGERS = 2.0
@@ -42,18 +43,14 @@ class Resubmits:
             await first.done.wait()
             if first.reply:
                 return await _send_all(first.reply, send)
-        unread: list[Message] = [{"type": "http.request", "body": body}]
         reply: list[Message] = []
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
 
         async def keep(message: Message) -> None:
             reply.append(message)
 
         self._recent[key] = submission = _Submission()
         try:
-            await self._app(scope, receive_again, keep)
+            await self._app(scope, replaying(body, receive), keep)
             submission.reply = reply
         finally:
             # A refusal has changed nothing, and its cause may be gone the next time.

@@ -19,9 +19,6 @@ class ServerState:
     """As this machine's user."""
     stopping: bool = False
     """Streams end once this is set."""
-    remarks: dict[str, tuple[int, str | None, str | None]] = field(default_factory=dict)
-    """What no event says of a root's latest answer in the console: its session's number then,
-    why it could not be started, and a warning."""
     _requests: WeakSet[Service] = field(default_factory=WeakSet)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

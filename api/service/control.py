@@ -11,6 +11,7 @@ from toedac.access import Right
 from toedac.domain import commands as cmd
 from toedac.domain.authority import fix_permission
 from toedac.domain.errors import BadInput, Forbidden, Refused, require_one_of
+from toedac.domain.events import RequestAnswered
 from toedac.domain.outside import HandBack
 from toedac.domain.permissions import FixPermission
 from toedac.domain.queueing import DEFAULT_QUEUE
@@ -116,17 +117,17 @@ class ControlService(Part):
             budget=changed_budget(state.budget, budget) if budget else None,
             text=text and clean(text),
         )
+        if state.final or request not in state.requests:
+            raise Refused(f"request {request} is closed: {self._why_closed(state, request)}")
         if not self.caller.may("control"):
             _require_within_grant(state, request, answer)
-        if state.final:
-            raise Refused(f"request {request} is closed: its task is {state.status}")
         if answer.budget and {answer.budget.tokens, answer.budget.usd} != {None}:
             unlimited = [k for k in ("tokens", "usd") if getattr(state.budget, k) is None]
             if any(getattr(answer.budget, key) is not None for key in unlimited):
                 vet(self._app.runtime, state.spec, state.library, answer.budget)
         answer = _masked(answer, state)
         permission = None
-        if always and request in state.requests:
+        if always:
             permissions = PermissionService(self._app, self.caller)
             permission = permissions.drafted(state, state.requests[request], answer)
         if (answer.text or answer.fix) and (missing := vault_of(state.spec, state.library).missing):
@@ -149,6 +150,13 @@ class ControlService(Part):
                 state = self._runner.drive(task)
         given = {"permission": permission and permission.id, "warning": warning}
         return self._report(state).model_copy(update=given)
+
+    def _why_closed(self, state: TaskState, request: str) -> str:
+        """Whoever comes second must learn of an answer that may be the opposite of theirs."""
+        for record in self._app.log.records(state.id):
+            if isinstance(record.data, RequestAnswered) and record.data.request == request:
+                return f'{record.actor.name} has already answered "{record.data.answer.verdict}"'
+        return f"its task is {state.status}" if state.final else "it needs no answer any more"
 
     def _give(self, journal: Journal, new: FixPermission) -> FixPermission:
         """It is stored with the answer or not at all. One that says the same stands for it."""

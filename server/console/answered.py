@@ -9,9 +9,10 @@ from toedac.projections.narrate.phrases import in_words
 from toedac.projections.report import Report
 from toedac.projections.status.overview import Glance, Need, Overview
 from toedac.server.console.pages import Visit
-from toedac.server.state import state_of
+from toedac.server.console.recent import Recent
 
-_REMEMBERED = 200
+_REMARKS = Recent[tuple[int, str | None, str | None]](200)
+"""Of a root's latest answer: its session's number then, why it was not started, and a warning."""
 _NEEDS_RUNNER = ("answered", "paused", "not_started", "dead_runner")
 
 
@@ -38,11 +39,7 @@ def carry_on(visit: Visit, answered: Report) -> None:
         except ToedacError as error:
             cause = str(error.__cause__ or error).removeprefix(f"task {root} was not started: ")
             trouble = clean(cause)
-    remarks = state_of(visit.request).remarks
-    remarks.pop(root, None)
-    remarks[root] = visit.browser.state(root).epoch, trouble, answered.warning
-    for old in list(remarks)[:-_REMEMBERED]:
-        remarks.pop(old, None)
+    _REMARKS.put(root, (visit.browser.state(root).epoch, trouble, answered.warning))
 
 
 def after_answer(visit: Visit, task: str, overview: Overview | None = None) -> AfterAnswer | None:
@@ -117,5 +114,5 @@ def _is_left(visit: Visit, root: str) -> bool:
 
 def _remarks(visit: Visit, root: str) -> tuple[str | None, str | None]:
     """Why it was not started, unless it has been since; and the answer's warning."""
-    epoch, trouble, warning = state_of(visit.request).remarks.get(root, (0, None, None))
+    epoch, trouble, warning = _REMARKS.get(root) or (0, None, None)
     return trouble if trouble and epoch == visit.browser.state(root).epoch else None, warning

@@ -1,7 +1,6 @@
 """Searching experience."""
 
 import secrets
-import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query
@@ -9,9 +8,10 @@ from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 
 from toedac.server.console.pages import Text, ThisVisit, link
+from toedac.server.console.recent import Recent
 
 router = APIRouter(prefix="/experience")
-_MATCHES, _SEARCHES_KEPT = 20, 50
+_MATCHES = 20
 
 
 class SearchForm(BaseModel):
@@ -23,13 +23,12 @@ class SearchForm(BaseModel):
     """In place of the rest, the key of a search that was posted."""
 
 
-_posted: dict[tuple[str, str], SearchForm] = {}
-_turn = threading.Lock()
+_POSTED = Recent[SearchForm](50)
 
 
 @router.get("")
 def search(visit: ThisVisit, asked: Annotated[SearchForm, Query()]) -> Response:
-    posted = _posted.get((visit.service.caller.name, asked.search))
+    posted = _POSTED.get((visit.service.caller.name, asked.search))
     forgotten, asked = bool(asked.search) and posted is None, posted or asked
     found, least = None, 0 if asked.weak else None
     if asked.error.strip() or asked.target.strip() or asked.failure_class:
@@ -51,8 +50,5 @@ def search_a_log(visit: ThisVisit, asked: Annotated[SearchForm, Form()]) -> Resp
     experience, key = visit.service.experience, secrets.token_urlsafe(12)
     if asked.failure_class not in ("", *experience.classes):
         experience.recall(failure_class=asked.failure_class)  # Refuses one that is unknown.
-    with _turn:
-        _posted[visit.service.caller.name, key] = asked
-        if len(_posted) > _SEARCHES_KEPT:
-            del _posted[next(iter(_posted))]
+    _POSTED.put((visit.service.caller.name, key), asked)
     return RedirectResponse(link("/experience", search=key), 303)

@@ -13,6 +13,7 @@ from starlette.types import Message
 from toedac.server.auth import SIGN_IN, came_from, local
 from toedac.server.console.pages import render
 from toedac.server.console.refilling import SOURCE, Submission, refilled
+from toedac.server.guard import replaying
 
 _OF_INPUT = (400, 403, 404, 409, 422)
 _AGAIN = "toedac.again"
@@ -53,16 +54,12 @@ async def _drawn(request: Request, address: str) -> str | None:
         "headers": [pair for pair in request.headers.raw if not pair[0].startswith(b"content-")],
         _AGAIN: True,
     }
-    unread: list[Message] = [{"type": "http.request"}]
     answer: list[Message] = []
-
-    async def receive() -> Message:
-        return unread.pop() if unread else await request.receive()
 
     async def send(message: Message) -> None:
         answer.append(message)
 
-    await request.app(scope, receive, send)
+    await request.app(scope, replaying(b"", request.receive), send)
     start, *parts = answer
     is_page = dict(start["headers"]).get(b"content-type", b"").startswith(b"text/html")
     if start["status"] != 200 or not is_page:

@@ -8,7 +8,7 @@ from fastapi.responses import Response
 from toedac.domain.changes import OUT_OF_REACH, Reverted
 from toedac.domain.text import SHORT_ID, unpack_path
 from toedac.server.console.pages import Text, ThisVisit, Visit
-from toedac.server.media import inert
+from toedac.server.media import inert, named
 
 router = APIRouter(prefix="/tasks/{task}")
 
@@ -27,9 +27,7 @@ def revert(visit: ThisVisit, task: Text, path: Annotated[Text, Form()] = "") -> 
 @router.get("/patch")
 def download(visit: ThisVisit, task: Text) -> Response:
     found = visit.service.review.patch(task)
-    response, name = inert(found.content), f"{found.task[:SHORT_ID]}.patch"
-    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
-    return response
+    return named(inert(found.content), f"{found.task[:SHORT_ID]}.patch", download=True)
 
 
 def _page(visit: Visit, task: str, done: Reverted | None) -> Response:

@@ -13,13 +13,15 @@ from toedac.domain.plan import Action, Graph
 from toedac.domain.state import TaskState
 from toedac.projections.lines import Line
 from toedac.projections.narrate.concerns import concerns
-from toedac.projections.report import Descendant, Report, report
-from toedac.server.console import graph, timeline
+from toedac.projections.report import Report, report
+from toedac.projections.report_parts import Descendant
+from toedac.server.console import follow_ups, graph, timeline
 from toedac.server.console.answered import after_answer
 from toedac.server.console.inbox import failed_command
 from toedac.server.console.pages import Text, ThisVisit, link
 from toedac.server.console.previews import Previews
 from toedac.server.console.slider import Slider
+from toedac.server.console.zone import through_its_second
 
 router = APIRouter(prefix="/tasks/{task}")
 _MAKINGS = 100
@@ -41,7 +43,7 @@ def show_task(
     history, browser = visit.service.history, visit.browser
     task = history.find(task)
     lineage = browser.lineage(task)
-    version = history.version(task, at, "at") if at else lineage[-1]["version"]
+    version = history.version(task, through_its_second(at), "at") if at else lineage[-1]["version"]
     state = browser.state(task, version)
     below = browser.descendants(state, as_then=bool(at))
     found = report(state, below)
@@ -88,6 +90,7 @@ def show_task(
         requests=_requests(found, {each.id: each for each in (state, *below)}),
         still_open=browser.open_requests(task),
         answered=after_answer(visit, answered),
+        warnings=follow_ups.WARNINGS.get(task) or (),
         watched=task,
         outputs=history.output(task) if not at and _has_turn(state, *below) else None,
         imported=(imported := history.is_imported(task)),
@@ -109,8 +112,8 @@ def compare(
     visit: ThisVisit, task: Text, before: Annotated[Text, Query(alias="from")] = "1", to: Text = ""
 ) -> Response:
     history = visit.service.history
-    end = to or visit.browser.lineage(history.find(task))[-1]["version"]
-    difference = history.diff(task, before, end, files=True)
+    end = through_its_second(to) or visit.browser.lineage(history.find(task))[-1]["version"]
+    difference = history.diff(task, through_its_second(before), end, files=True)
     lineage = visit.browser.lineage(difference.task)
     return visit.page("compare.html", lineage=lineage, difference=difference)
 

@@ -1,5 +1,6 @@
 """A typed time is read in the zone in which the pages show times."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import UTC, timedelta, timezone, tzinfo
@@ -17,6 +18,11 @@ async def in_browsers_zone(request: Request) -> AsyncIterator[None]:
         yield
     finally:
         READERS_ZONE.reset(token)
+
+
+def through_its_second(point: str) -> str:
+    """Pages show whole seconds. The time beside an event must not lead to an earlier one."""
+    return re.sub(r"(?<=\d:[0-5]\d:[0-5]\d)\s*\Z", ".999999", point, count=1)
 
 
 def zone_of(cookie: str) -> tzinfo:

@@ -86,12 +86,20 @@ document.addEventListener("submit", ({ target, submitter }) => {
 
 window.addEventListener("pageshow", () => (sent = -Infinity));
 
+// The form has gone, as that of a request which somebody else has answered.
+function quote(typed) {
+  if (typeof typed !== "string" || !typed.trim()) return;
+  const text = Object.assign(document.createElement("code"), { textContent: typed });
+  document.querySelector("#refused")?.append(document.createElement("br"), "You had typed: ", text);
+}
+
 // What was sent is kept if it was refused, or met a sign-in or no server at all.
 const [arrival] = performance.getEntriesByType("navigation");
 const refused = arrival?.responseStatus >= 400 || location.pathname === "/login";
 const taken = arrival?.type === "navigate" && document.referrer && !refused;
 for (const [id, draft] of drafts) {
   if (draft.sent && taken) drafts.delete(id);
+  else if (draft.sent && !document.getElementById(id)) quote(draft.value);
   draft.sent = false;
 }
 store();

@@ -29,15 +29,21 @@ function storedTrail() {
   }
 }
 
+function placeOf(url) {
+  url.searchParams.delete("answered");
+  return url.pathname + url.search;
+}
+
 const above = [...document.querySelectorAll(CRUMBS)].map((crumb) => crumb.pathname);
-const known = Object.entries(history.state?.trail ?? storedTrail() ?? {});
+// A new tab knows only the page that opened it.
+const opener = document.referrer.startsWith(`${location.origin}/`) && new URL(document.referrer);
+const opened = opener ? { [opener.pathname]: placeOf(opener) } : {};
+const known = Object.entries(history.state?.trail ?? storedTrail() ?? opened);
 const trail = Object.fromEntries(known.filter(([path]) => above.includes(path)));
 
 export function noteAddress() {
   if (location.pathname === "/login") return; // It leads back to the page before it.
-  const url = new URL(location.href);
-  url.searchParams.delete("answered");
-  trail[url.pathname] = url.pathname + url.search;
+  trail[location.pathname] = placeOf(new URL(location.href));
   history.replaceState({ trail }, "");
   try {
     sessionStorage.setItem(TRAIL, JSON.stringify(trail));
