@@ -1,7 +1,12 @@
+"""The tests of a module share a browser, a server and a history. Each has its own workspace."""
+
 import shutil
 
 import pytest
+from browsing import window
 from playwright.sync_api import sync_playwright
+
+from serving import serving
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
@@ -11,3 +16,22 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def served(shared_project):
+    with serving(shared_project) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def tab(browser, served):
+    """The owner's. It says yes to every question."""
+    with window(browser, served, refusals=True) as page:
+        page.on("dialog", lambda dialog: dialog.accept())
+        yield page
+
+
+@pytest.fixture
+def work(shared_project, request):
+    return shared_project.beside(request.node.name[5:25])

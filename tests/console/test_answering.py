@@ -4,42 +4,15 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from browsing import window
+from browsing import button, card
 from playwright.sync_api import expect
 
 from harness import eventually, needs_chromium
-from serving import serving
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 ASKS = {"id": "publish", "run": "touch published", "approval": True}
 UNDONE = {"id": "stage", "run": "touch staged", "undo": "rm staged"}
 TWO_LINES = "touch one\ntouch notes"
-
-
-@pytest.fixture(scope="module")
-def served(shared_project):
-    with serving(shared_project) as served:
-        yield served
-
-
-@pytest.fixture(scope="module")
-def tab(browser, served):
-    with window(browser, served, refusals=True) as page:
-        page.on("dialog", lambda dialog: dialog.accept())
-        yield page
-
-
-@pytest.fixture
-def work(shared_project, request):
-    return shared_project.beside(request.node.name[5:25])
-
-
-def card(page, report):
-    return page.locator(f"#request-{report['requests'][0]['id']}")
-
-
-def button(place, name):
-    return place.get_by_role("button", name=name, exact=True)
 
 
 def test_a_rejection_winds_the_task_up(tab, work):
@@ -124,6 +97,13 @@ def test_an_approvers_answer_is_stored_once_and_waits_in_sight_for_the_owner(tab
     assert work.show(report["id"])["status"] == "pending"
     expect(card(tab, report).get_by_text("closed while you were at it")).to_be_visible()
     expect(remark).to_have_value("not before\nnoon")
+    expect(remark).to_be_focused()
+
+    # As if the page had not heard of it yet.
+    card(tab, report).locator("[value=reject]").dispatch_event("click")
+    expect(tab.locator("#refused")).to_contain_text('approver has already answered "approve"')
+    expect(tab.locator("#refused")).to_contain_text("You had typed: not before noon")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Status")
     tab.goto("/inbox")
     expect(button(tab.locator(f"#stalled-{report['id']}"), "Let it go on")).to_be_visible()
 
@@ -137,3 +117,27 @@ def test_an_outside_agents_task_is_left_to_its_agent(tab, served, work):
     button(tab, "Approve").click()
     expect(tab.locator("#answered")).to_contain_text("its outside agent's next call")
     assert work.timeline(task)[-1]["type"] == "request.answered"
+
+
+def test_a_thread_is_continued_with_its_warnings_and_a_file_is_reverted(tab, work):
+    made = [{"id": "made", "run": "test -e log"}]
+    first = work.run(criteria=made, agent={"command": "echo more >> log"})
+    work.task(ASKS, name="next.json")
+    waiting = work.json("continue", first["id"], "next.json", code=3)
+    tab.goto(f"/tasks/{first['id']}/changes")
+    button(tab, "Revert log").click()
+    expect(tab.locator("#reverted")).to_contain_text("Reverted 1 file")
+    assert not work.exists("log")
+
+    tab.goto(f"/tasks/{first['id']}")
+    goal, check = tab.get_by_label("Next goal"), tab.get_by_label("A command that proves it")
+    goal.fill(" ")
+    check.fill("grep more log")
+    button(tab, "Continue").click()
+    expect(tab.locator("#continue [role=alert]")).to_have_text("the next task needs a goal")
+    expect(check).to_have_value("grep more log")
+    goal.fill("Write it again")
+    goal.press("Control+Enter")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Write it again")
+    expect(tab.locator("#warnings")).to_contain_text(f"{waiting['id'][:8]} of this thread is unfin")
+    expect(tab.locator("#criteria")).to_contain_text("grep more log")

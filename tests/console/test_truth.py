@@ -3,11 +3,10 @@
 import re
 
 import pytest
-from browsing import console, is_at, versions, window
+from browsing import console, is_at, link, versions
 from playwright.sync_api import expect
 
 from harness import needs_chromium
-from serving import serving
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 
@@ -17,32 +16,11 @@ def failing(error, until="never"):
 
 
 @pytest.fixture(scope="module")
-def served(shared_project):
-    with serving(shared_project) as served:
-        yield served
-
-
-@pytest.fixture(scope="module")
-def tab(browser, served):
-    with window(browser, served, refusals=True) as page:
-        yield page
-
-
-@pytest.fixture
-def work(shared_project, request):
-    return shared_project.beside(request.node.name[5:25])
-
-
-@pytest.fixture(scope="module")
 def transfers(shared_project):
     """Its output and both of its artifacts have the same bytes."""
     run = "mkdir out; echo 1,2 | tee jan.csv out/feb.csv # Straße 100%"
     export = {"id": "export", "run": run, "artifacts": ["jan.csv", "out/feb.csv"]}
     return shared_project.run(export, goal="Überweisungen für März prüfen")
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
 
 
 def test_evidence_with_the_same_bytes_keeps_its_own_names(tab, served, transfers):
@@ -97,6 +75,13 @@ def test_experience_puts_what_worked_first_and_leads_to_its_failure(browser, lea
         expect(page.locator(".match")).to_have_count(2)
         expect(page.get_by_label("Error message or log")).to_have_value("database locked")
         assert "locked" not in page.url
+        page.get_by_label("Error message or log").fill("no ink")
+        page.get_by_role("button", name="Search").click()
+        expect(page.locator(".match")).to_have_count(0)
+        page.go_back()
+        expect(page.locator(".match")).to_have_count(2)
+        page.wait_for_load_state()
+        expect(page.get_by_label("Error message or log")).to_have_value("database locked")
 
 
 def test_a_parent_shows_its_waiting_childs_failure(tab, work):
@@ -202,6 +187,13 @@ def test_breadcrumbs_an_outage_and_signing_in_keep_the_place(tab, served, transf
     tab.wait_for_url("**/evidence")
     link(tab, transfers["goal"]).click()
     is_at(tab, 4)
+
+    with tab.context.expect_page() as opened:
+        link(tab, "All evidence").click(button="middle")
+    opened.value.wait_for_url("**/evidence")
+    link(opened.value, transfers["goal"]).click()
+    is_at(opened.value, 4)
+    opened.value.close()
 
     tab.wait_for_load_state()
     tab.context.set_offline(True)

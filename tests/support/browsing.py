@@ -39,3 +39,15 @@ def versions(project, report, kind):
 def is_at(page, version):
     expect(page.locator("#moment-title")).to_have_text(re.compile(rf"vent {version}$"))
     expect(page.get_by_role("slider")).to_have_value(str(version))
+
+
+def link(place, name):
+    return place.get_by_role("link", name=name, exact=True)
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def card(page, report):
+    return page.locator(f"#request-{report['requests'][0]['id']}")
