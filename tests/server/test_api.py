@@ -132,7 +132,7 @@ def test_lists_come_in_pages_and_evidence_is_never_active(project):
             response = api.get(f"{task}/evidence/{key}")
             assert (response.content, response.headers["content-type"]) == (content, kind)
             assert "sandbox" in response.headers["content-security-policy"]
-        assert response.headers["content-disposition"] == "attachment"
+        assert response.headers["content-disposition"] == "attachment; filename*=UTF-8''data"
         project.toedac("evidence", made["id"], key, "--purge")
         assert "purged" in refused(api.get(f"{task}/evidence/{key}"), 404)
         assert [i["hash"] for i in all_pages(api, f"{task}/evidence", 2) if i["purged"]] == [key]
