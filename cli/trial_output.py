@@ -16,13 +16,14 @@ from toedac.experience.trials.report import PLAIN_RETRY, CaseResult, Trial, Tria
 
 def announce(plan: TrialPlan, tell: Callable[[str], None]) -> None:
     request, cases = plan.request, plan.cases
-    where = "in the sandbox" + " with the network" * request.network
+    online = sum(request.network or case.network for case in cases)
+    where = "in the sandbox" + f", {online} of them with the network" * bool(online)
     where = where if request.sandbox else "with your own rights, outside the sandbox"
     tell(f"Will run {count(len(cases), 'case')} in scratch copies, {where}.")
     parts: dict[str, Iterable[str]] = {
         "The failed steps": (command for case in cases for command in case.commands),
         "The fixes": (str(each.fix or PLAIN_RETRY) for case in cases for each in case.fixes),
-        "Where the files are not enough, what came before": (
+        "What came before, if it is a service or the files are not enough": (
             command for case in cases for command in dict.fromkeys(case.earlier)
         ),
     }
@@ -31,6 +32,12 @@ def announce(plan: TrialPlan, tell: Callable[[str], None]) -> None:
             tell(f"{title}:")
         for command, number in counted.items():
             tell(f"  {number:>3} x {one_line(command)}")
+
+
+def print_plan(plan: TrialPlan) -> None:
+    announce(plan, say)
+    for remark in wording.left_out(plan):
+        say(one_line(remark), "yellow")
 
 
 def tell_progress(findings: TrialState, event: ev.Event | None) -> None:
@@ -61,15 +68,19 @@ def print_trial(trial: Trial) -> None:
         say()
         header = ("", "RECOVERED", "RATE (95% INTERVAL)", "TIME", "FIX")
         print_table(header, ((letters[fix.fix], *_figures(fix), fix.fix) for fix in trial.fixes))
-        for fix in (fix for fix in trial.fixes if fix.error):
-            say(f"  {letters[fix.fix]} {wording.trouble(fix)}", "yellow")
+        for fix in trial.fixes:
+            if ran := wording.ran(fix):
+                say(f"  {letters[fix.fix]} {ran}", "dim")
+            if fix.error:
+                say(f"  {letters[fix.fix]} {wording.trouble(fix)}", "yellow")
     if trial.results:
         say()
         rows = (_picture(each, letters) for each in trial.results)
         print_table(("CASE", *letters.values(), "ERROR"), rows, crop_last=True)
         seen = {outcome for each in trial.results for outcome in each.outcomes.values()}
         legend = (" ".join(sign) for outcome, sign in wording.SIGNS.items() if outcome in seen)
-        say("   ".join(legend), "dim")
+        if seen:
+            say("   ".join(legend), "dim")
     say()
     say(wording.conclusion(trial))
     for remark in wording.remarks(trial):

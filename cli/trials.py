@@ -46,7 +46,7 @@ def trial(
     json: Json = False,
 ) -> None:
     """Make past failures happen again, and measure which fixes cure them."""
-    from toedac.cli.trial_output import announce, print_trial, tell_progress
+    from toedac.cli.trial_output import print_plan, print_trial, tell_progress
     from toedac.domain.trials import DEFAULT_LIMIT, TrialRequest
 
     request = TrialRequest(
@@ -65,7 +65,7 @@ def trial(
     with connect() as service:
         if dry_run:
             plan = service.trials.plan(request)
-            return print_json(plan) if json else announce(plan, say)
+            return print_json(plan) if json else print_plan(plan)
         found = service.trials.run(
             request if resume is None else resume, time, parallel, tell_progress
         )

@@ -78,6 +78,8 @@ class TrialCase(PastEpisode):
     """What came before it in its task, which runs again if the files alone are not enough."""
     fixes: tuple[PlannedFix, ...] = ()
     """What is tried on it."""
+    network: bool = False
+    """Whether its task's grant gave the sandbox the network."""
 
 
 class SkippedCase(PastEpisode):

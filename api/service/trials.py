@@ -97,8 +97,7 @@ class TrialService(Part):
             past = PastFailure.at(app.log, case.task, case.version)
             if why := past.obstacle():
                 raise BadInput(f"the case of task {case.task[:SHORT_ID]} cannot run now: {why}")
-            folder = scratch / new_id()[:SHORT_ID]
-            runner = CaseRunner(app.runtime, findings.plan.request, watch, record, past, folder)
+            runner = CaseRunner(app.runtime, findings.plan.request, watch, record, past, scratch)
             runner.run(findings.runs.get((case.task, case.version)), findings.untried(case))
 
         with watch.catching_signals(), ThreadPoolExecutor(parallel) as pool:

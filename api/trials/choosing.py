@@ -19,7 +19,7 @@ from toedac.experience.fixes.sources import Rendered, Situation
 from toedac.experience.queries import SQL
 from toedac.experience.templates.table import listing
 from toedac.projections.family import descendants
-from toedac.trials.past import PastFailure
+from toedac.trials.past import PastFailure, commands_of
 from toedac.trials.replica import Replica
 
 MOST_FIXES = 12
@@ -42,8 +42,10 @@ class Chooser:
                 skipped.append(SkippedCase.model_validate(where | {"why": why}))
                 continue
             fixes = tuple(self._given(past, given) if given else self._known(past))
-            work = {"commands": past.commands, "earlier": [each.command for each in past.earlier]}
-            cases.append(TrialCase.model_validate(where | work | {"fixes": fixes}))
+            earlier = [command for each in past.earlier for command in commands_of(each)]
+            work = {"commands": past.commands, "earlier": earlier, "fixes": fixes}
+            network = {"network": state.spec.grant.network}
+            cases.append(TrialCase.model_validate(where | work | network))
         return TrialPlan(
             request=self._request,
             cases=tuple(cases),
@@ -82,13 +84,16 @@ class Chooser:
     def _known(self, past: PastFailure) -> Iterator[PlannedFix]:
         situation, taken = self._situation(past), 0
         rules = {each.fix: each for each in reversed(situation.rendered)}
-        for candidate, tier, *_ in rank(situation):
+        ranked = rank(situation)
+        known = {each.candidate.fix for each in ranked if each.candidate.origin != "hint"}
+        for candidate, tier, *_ in ranked:
             fix = candidate.fix
             # A stand-in for another command would pass, and mean nothing.
             if not fix or tier > (Tier.SIMILAR if fix.kind == "instead" else Tier.UNPROVEN):
                 continue
             if candidate.origin == "hint":
-                self._withheld[str(fix)] = "it is only reported to work; name it with --fix"
+                if fix not in known:
+                    self._withheld[str(fix)] = "it is only reported to work; name it with --fix"
             elif why := self._objection(past, fix) or self._doubt(past, fix, rules.get(fix)):
                 self._withheld[str(fix)] = why
             elif taken == MOST_FIXES:
@@ -102,7 +107,7 @@ class Chooser:
         """Remedies read the files of that moment."""
         experience, state, failure = self._app.experience, past.state, past.failure
         remembered, _ = experience.remember(failure, state)
-        replica = Replica(past, self._scratch / "plan")
+        replica = Replica(past, self._scratch)
         try:
             replica.sketch()
             moved = {

@@ -1,5 +1,6 @@
 """A past failure as the log has it, and whether a trial may run it again."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +13,14 @@ from toedac.domain.failures import Failure
 from toedac.domain.phases import kind_of, name_of, step_for
 from toedac.domain.plan import Action
 from toedac.domain.state import TaskState
+from toedac.domain.worktree import Worktree
 from toedac.engine.actions.registered import is_registered
 from toedac.execution.checks import subject
 from toedac.execution.secrets import Vault, vault_for
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
+
+_GUARDED = "it is the command of an action marked `once` or `approval`"
 
 
 @dataclass(frozen=True)
@@ -74,12 +78,21 @@ class PastFailure:
         checks = {"probe": state.probes.get(name), "criterion": criteria.get(name)}
         return checks.get(kind_of(self.step))
 
+    @cached_property
+    def family(self) -> list[TaskState]:
+        """Its task and that one's ancestors, as they are today."""
+        found = [self.log.load(self.state.id).state]
+        while parent := found[-1].parent:
+            found.append(self.log.load(parent).state)
+        return found
+
+    @property
+    def worktree(self) -> Worktree | None:
+        return self.family[-1].worktree
+
     @property
     def commands(self) -> tuple[str, ...]:
-        work = self.work
-        if isinstance(work, Action):
-            return (work.command, *(check.run for check in work.expect if check.run))
-        return (subject(work),) if work else ()
+        return commands_of(self.work) if self.work else ()
 
     @cached_property
     def earlier(self) -> list[Action]:
@@ -113,7 +126,7 @@ class PastFailure:
     def objection(self, command: str, approved: bool = False) -> str | None:
         """Why the task would not have run that fix, whatever else permitted it."""
         if command.strip() in self._guarded:
-            return "it is the command of an action marked `once` or `approval`"
+            return _GUARDED
         grants = (self.state.spec.grant, *self.state.ceilings)
         named = {grant.objection(command) for grant in grants}
         lists = ("deny",) if approved else ("deny", "ask")
@@ -125,8 +138,10 @@ class PastFailure:
             return "its task was imported"
         if self.work is None:
             return "it is no action, probe or criterion"
-        if why := self._bar(self.work) if isinstance(self.work, Action) else self._bar_on_check():
+        if why := self._bar(self.work):
             return why
+        if why := next(filter(None, (_guard(*each) for each in self._parents_actions())), None):
+            return f"its task does a parent's action, and {why}"
         if self.vault.missing:
             return f"it needs the secret {', '.join(self.vault.missing)}, which is not set"
         try:
@@ -138,23 +153,44 @@ class PastFailure:
 
     @cached_property
     def _guarded(self) -> set[str]:
-        actions = self.state.graph.actions.values()
+        """A mark that was added since counts too."""
+        actions = (a for state in (self.state, *self.family) for a in state.graph.actions.values())
         return {a.command.strip() for a in actions if a.once or a.approval}
 
-    def _bar(self, action: Action) -> str | None:
-        if action.once or action.approval:
-            return f"it is marked `{'once' if action.once else 'approval'}`"
-        if self.state.plan and action.id in self.state.plan.ungranted:
-            return "it needed an approval"
-        if action.kind in ("agent", "task"):
-            return "it is a coding agent's turn" if action.agent else "it is a child task"
-        return "it is a function of another program" if is_registered(action) else None
+    def _parents_actions(self) -> Iterator[tuple[TaskState, Action]]:
+        """Each action of an ancestor of which this step is a part."""
+        for child, parent in zip(self.family, self.family[1:], strict=False):
+            for record in self.log.records(parent.id):
+                event = record.data
+                if isinstance(event, ev.AttemptStarted) and event.child == child.id:
+                    then = self.log.load(parent.id, record.version).state
+                    yield then, then.action(event.key.action)
+                    break
 
-    def _bar_on_check(self) -> str | None:
-        if any(getattr(self.work, key, None) for key in ("judge", "human", "diff")):
+    def _bar(self, work: Action | Check) -> str | None:
+        if isinstance(work, Action):
+            if why := _guard(self.state, work):
+                return why
+            if work.kind in ("agent", "task"):
+                return "it is a coding agent's turn" if work.agent else "it is a child task"
+            if is_registered(work):
+                return "it is a function of another program"
+        elif any(getattr(work, key, None) for key in ("judge", "human", "diff")):
             return "it is a `judge`, `human` or `diff` criterion"
-        guarded = self._guarded.intersection(command.strip() for command in self.commands)
-        return "it is the command of an action marked `once` or `approval`" if guarded else None
+        return _GUARDED if self._guarded & {each.strip() for each in commands_of(work)} else None
+
+
+def _guard(state: TaskState, action: Action) -> str | None:
+    if action.once or action.approval:
+        return f"it is marked `{'once' if action.once else 'approval'}`"
+    return "it needed an approval" if state.plan and action.id in state.plan.ungranted else None
+
+
+def commands_of(work: Action | Check) -> tuple[str, ...]:
+    """Its own, and those of its checks."""
+    if isinstance(work, Action):
+        return (work.command, *(check.run for check in work.expect if check.run))
+    return (subject(work),)
 
 
 def as_action(fix: str, step: str) -> Action:

@@ -1,6 +1,7 @@
 """A copy of a workspace as it was at a failure, and the shell in which commands run there."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -9,13 +10,13 @@ from pathlib import Path
 
 from toedac.archive.restore import restore
 from toedac.domain.checkpoint import Checkpoint, Omission
-from toedac.domain.text import at_most, unpack_path
+from toedac.domain.text import SHORT_ID, at_most, unpack_path
 from toedac.domain.trials import TrialRequest
 from toedac.engine.session.context import Runtime
 from toedac.engine.session.machine import task_variables
 from toedac.execution.checkpoints import omissions
 from toedac.execution.git import NoAnswer
-from toedac.execution.processes.identity import end_family
+from toedac.execution.processes.identity import MARKS, end_family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.rebuilding import packages, repository
 from toedac.execution.rebuilding.moving import Relocation
@@ -30,6 +31,7 @@ from toedac.storage.ids import new_id
 from toedac.trials.past import PastFailure
 
 _LARGEST_IGNORED, _NAMED = 8 * 2**20, 5
+_CACHES = re.compile(r"(?:^|/)(?:__pycache__|\.\w+_cache|\.git)$")
 # These programs stop if they cannot write their cache, and take minutes to give up on a network.
 _OWN_CACHES = {name: f"/tmp/{name}" for name in ("npm_config_cache", "UV_CACHE_DIR", "GOCACHE")}
 _NO_RETRIES = {"PIP_RETRIES": "1", "npm_config_fetch_retries": "0"}
@@ -38,17 +40,51 @@ _NO_RETRIES = {"PIP_RETRIES": "1", "npm_config_fetch_retries": "0"}
 class Replica:
     """Every try has the same path, since installed programs name their own."""
 
-    def __init__(self, past: PastFailure, top: Path) -> None:
-        self.past, self.top = past, top
+    def __init__(self, past: PastFailure, scratch: Path) -> None:
+        self.past, self.top, self._mark = past, scratch / new_id()[:SHORT_ID], scratch.name
         self._original = Path(unpack_path(past.state.workspace))
-        commit, checkout = past.state.commit, root_of(self._original)
+        root = self._checkout = root_of(self._original)
+        if past.worktree and self._original.is_relative_to(unpack_path(past.worktree.folder)):
+            # The worktree may have been thrown away.
+            root = Path(unpack_path(past.worktree.folder))
+            self._checkout = Path(unpack_path(past.worktree.checkout))
+        commit, checkout = past.state.commit, self._checkout
         self._objects = repository.objects_of(checkout, commit) if commit and checkout else None
-        old = checkout if checkout and self._objects else self._original
-        self.move = Relocation(old, top / "now" / (old.name or "root"))
+        old = root if root and self._objects else self._original
+        self.move = Relocation(old, self.top / "now" / (old.name or "root"))
         self.folder = self.move.new / self._original.relative_to(old)
-        self.has_packages = False
-        self.lacks: dict[str, None] = {}
-        """What is known to differ from the original, for people."""
+        self.has_packages = self.activated = False
+        self.notes: dict[str, None] = {}
+        """What went wrong in making it, for people."""
+        self._left_out: dict[str, Omission] = {}
+        self._ignored = sorted(map(unpack_path, past.ignored))
+        self._changed: list[str] = []
+
+    @property
+    def idle_venv(self) -> Path | None:
+        """The copy's virtual environment, if nothing shows whether it was active."""
+        venvs = (self.folder / name for name in packages.VIRTUAL_ENVIRONMENTS)
+        venv = next((each for each in venvs if (each / "bin/python").exists()), None)
+        if venv is None or str(venv / "bin") in map(self.move.there, os.get_exec_path()):
+            return None
+        return None if any(f"{venv.name}/bin/" in each for each in self.past.commands) else venv
+
+    def differences(self) -> Iterator[str]:
+        """How it is known to differ from the original, for people."""
+        yield from self.notes
+        if absent := {k: why for k, why in self._left_out.items() if self._lacks(k)}:
+            yield f"the checkpoint left out {omissions(absent)}"
+        lacking = [path for path in self._ignored if self._lacks(path)]
+        named = [
+            Path(path).stem if path.endswith(".dist-info") else path
+            for path in lacking
+            if not any(path.startswith(f"{folder}/") for folder in lacking)
+            if not _CACHES.search(path)
+        ]
+        if named:
+            yield f"the copy lacks {', '.join(at_most(_NAMED, named))}"
+        if self._changed:
+            yield f"the copy has today's {', '.join(at_most(_NAMED, self._changed))}"
 
     def sketch(self) -> None:
         """Enough to read: the failure's files, with links to today's packages."""
@@ -59,22 +95,18 @@ class Replica:
     def lay(self, checkpoint: Checkpoint, moment: datetime) -> None:
         """Those files, with the repository at its recorded commit and the packages of then."""
         remove(self.top)
-        left_out = self._restore(checkpoint)
-        if self._objects:
-            self._lay_repository(self._objects, left_out)
+        self._restore(checkpoint)
+        if self._objects and self._checkout:
+            self._lay_repository(self._checkout, self._objects)
         elif self.past.state.commit:
-            self.lacks["its commit is no longer in the repository"] = None
-        ignored = [unpack_path(key) for key in self.past.ignored]
-        then = [self._original / path for path in ignored]
+            self.notes["its commit is no longer in the repository"] = None
+        then = [self._original / path for path in self._ignored]
         copied = [
             packages.copy_as_of(self._original / each, self.folder / each, moment, self.move, then)
             for each in self._package_folders(checkpoint)
         ]
         self.has_packages = any(copied)
-        self._copy_ignored(ignored)
-        absent = {k: why for k, why in left_out.items() if not (self.folder / k).exists()}
-        if absent:
-            self.lacks[f"the checkpoint left out {omissions(absent)}"] = None
+        self._copy_ignored()
 
     def return_to_failure(self, home: Path) -> bool:
         """After earlier commands have run: the failure's files, beside what checkpoints leave out.
@@ -139,45 +171,48 @@ class Replica:
         environment = {name: self.move.there(value) for name, value in os.environ.items()}
         if request.sandbox and not self.past.state.spec.grant.sandbox:
             environment |= _OWN_CACHES | ({} if request.network else _NO_RETRIES)
-        for name in packages.VIRTUAL_ENVIRONMENTS:
-            if f"{self._original / name}/" in self.past.failure.error:  # So it was in use.
-                environment["PATH"] = f"{self.folder / name / 'bin'}:{environment.get('PATH', '')}"
-        return environment
+        if self.activated and (venv := self.idle_venv):
+            environment["PATH"] = f"{venv / 'bin'}:{environment.get('PATH', os.defpath)}"
+            environment["VIRTUAL_ENV"] = str(venv)
+        return environment | {MARKS: f"{environment.get(MARKS, '')} {self._mark}"}
 
-    def _restore(self, checkpoint: Checkpoint) -> dict[str, Omission]:
+    def _restore(self, checkpoint: Checkpoint) -> None:
         self.folder.mkdir(parents=True)
-        return restore(checkpoint, self.past.log.blobs, self.folder)
+        self._left_out = restore(checkpoint, self.past.log.blobs, self.folder)
 
-    def _copy_ignored(self, paths: list[str]) -> None:
+    def _lacks(self, path: str) -> bool:
+        kept = self.top / "kept" / self.folder.relative_to(self.top / "now")
+        return not os.path.lexists(kept / path)
+
+    def _copy_ignored(self) -> None:
         """Small files, such as generated ones, as they are today. Folders may be of any size."""
-        lacking = []
-        for path in sorted(path for path in paths if "/site-packages/" not in path):
+        self._changed = []
+        for path in self._ignored:
             source, target = self._original / path, self.folder / path
-            if os.path.lexists(target) or not _is_direct(target):
+            if os.path.lexists(target) or not _is_direct(target) or not source.is_file():
                 continue
-            if source.is_file() and source.stat().st_size <= _LARGEST_IGNORED:
+            if (info := source.stat()).st_size <= _LARGEST_IGNORED:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(source, target, follow_symlinks=False)
-            else:
-                lacking.append(path)
-        if lacking:
-            self.lacks[f"the copy lacks the ignored {', '.join(at_most(_NAMED, lacking))}"] = None
+                shutil.copy2(source, target)  # Not as a link, which could lead to the original.
+                self._changed += [path] * (info.st_mtime > self.past.state.at.timestamp())
 
     def _package_folders(self, checkpoint: Checkpoint) -> Iterator[Path]:
         found = packages.package_folders(self._original, map(unpack_path, checkpoint.folders))
         return (place for place in found if not os.path.lexists(self.folder / place))
 
-    def _lay_repository(self, objects: Path, left_out: dict[str, Omission]) -> None:
+    def _lay_repository(self, checkout: Path, objects: Path) -> None:
         """The commit gives what lies outside the workspace, and what was too large to keep."""
-        state, (old, new) = self.past.state, self.move
-        large = {self.folder / k for k, why in left_out.items() if why != "purged"}
+        state, new = self.past.state, self.move.new
+        large = {self.folder / k for k, why in self._left_out.items() if why != "purged"}
         try:
-            tracked = repository.lay_repository(new, old, objects, state.commit or "", state.branch)
+            tracked = repository.lay_repository(
+                new, checkout, objects, state.commit or "", state.branch
+            )
             places = ((path, new / path) for path in tracked)
             wanted = [p for p, at in places if at in large or not at.is_relative_to(self.folder)]
             repository.check_out(new, wanted)
         except NoAnswer as error:
-            self.lacks[f"git could not rebuild the repository: {error}"] = None
+            self.notes[f"git could not rebuild the repository: {error}"] = None
 
 
 def _is_direct(path: Path) -> bool:

@@ -39,46 +39,70 @@ class CaseRunner:
     watch: Waiter
     record: Callable[[ev.Event], None]
     past: PastFailure
-    folder: Path
+    scratch: Path
 
     def run(self, before: ev.CaseRun | None, fixes: Sequence[PlannedFix]) -> None:
         """``before`` is from an earlier runner, which has reproduced the case."""
         self.watch.look()
-        self._replica = Replica(self.past, self.folder)
+        self._replica = Replica(self.past, self.scratch)
         try:
             if before:
                 self._build(before.replayed)
+                self._replica.activated = before.activated
             elif not self._reproduce():
                 return
             for fix in fixes:
                 self.watch.look()
                 self.record(self._try(fix))
         finally:
-            remove(self.folder)
+            remove(self._replica.top)
 
     def _reproduce(self) -> bool:
+        try:
+            found = self._likeliest()
+        except (Unreadable, OSError) as error:
+            found = self._found("not_reproduced", f"no copy could be made: {error}")
+        self.record(found)
+        return found.verdict == "reproduced"
+
+    def _likeliest(self) -> ev.CaseRun:
+        """The first way in which it fails as before. Failing that, one in which it passes."""
+        runs = []
+        for run in self._runs_without_fix():
+            if run.verdict == "reproduced":
+                return run
+            runs.append(run)
+        return next((run for run in runs if run.verdict == "flaky"), runs[-1])
+
+    def _runs_without_fix(self) -> Iterator[ev.CaseRun]:
         """The files alone come first, unless the packages are known to be missing from them."""
         earlier = [action for action in self.past.earlier if not action.service]
-        replayed = False
-        try:
-            self._build(replay=False)
-            if not self._replica.has_packages and any(
-                installs_packages(a.command) for a in earlier
-            ):
-                replayed = True
-                self._build(replay=True)
-            verdict, detail = self._without_fix()
-            if verdict != "reproduced" and earlier and not replayed and self._build(replay=True):
-                again = self._without_fix()
-                if replayed := verdict == "not_reproduced" or again[0] == "reproduced":
-                    verdict, detail = again
-        except Unreadable as error:
-            verdict, detail = "not_reproduced", str(error)
-        detail = "; ".join(filter(None, (detail, *self._replica.lacks)))
-        where = {"task": self.past.state.id, "version": self.past.state.version}
-        found = {"verdict": verdict, "replayed": replayed, "detail": shorten(detail, 1000)}
-        self.record(ev.CaseRun.model_validate(where | found))
-        return verdict == "reproduced"
+        self._build(replay=False)
+        installs = any(installs_packages(action.command) for action in earlier)
+        unfurnished = installs and not self._replica.has_packages
+        if not unfurnished:
+            yield from self._active_and_not(replayed=False)
+        if earlier and (self._build(replay=True) or unfurnished):
+            yield from self._active_and_not(replayed=True)
+
+    def _active_and_not(self, replayed: bool) -> Iterator[ev.CaseRun]:
+        """The log does not say whether the workspace's virtual environment was active."""
+        if self._replica.idle_venv:
+            self._replica.activated = True
+            yield self._found(*self._without_fix(), replayed)
+            self._replica.activated = False
+            self._replica.renew()
+        yield self._found(*self._without_fix(), replayed)
+
+    def _found(self, verdict: Reproduction, told: str, replayed: bool = False) -> ev.CaseRun:
+        return ev.CaseRun(
+            task=self.past.state.id,
+            version=self.past.state.version,
+            verdict=verdict,
+            replayed=replayed,
+            activated=self._replica.activated,
+            detail=shorten("; ".join(filter(None, (told, *self._replica.differences()))), 1000),
+        )
 
     def _build(self, replay: bool) -> bool:
         """With ``replay``, from the task's start. Then False if that has added nothing."""
@@ -89,7 +113,7 @@ class CaseRunner:
                 for action in past.earlier:
                     if miss := rehearsal.step(action):
                         told = f"`{shorten(action.command, 60)}` failed in the copy"
-                        replica.lacks[f"{told}: {self._told(miss)}"] = None
+                        replica.notes[f"{told}: {self._told(miss)}"] = None
             added = replica.return_to_failure(self.runtime.home)
         else:
             replica.lay(past.files, past.state.at)
@@ -101,13 +125,13 @@ class CaseRunner:
         with self._rehearsal() as rehearsal:
             miss = rehearsal.step(self.past.work)
         if miss is None:
-            return "flaky", "it passed with no fix"
+            return "flaky", ""
         if self._is_as_before(miss) and not self._wall(miss):
             return "reproduced", ""
         return "not_reproduced", self._told(miss)
 
     def _try(self, planned: PlannedFix) -> ev.FixTried:
-        fix, work = planned.fix, self.past.work
+        fix, work, grant = planned.fix, self.past.work, self.past.state.spec.grant
         assert work
         self._replica.renew()
         with self._rehearsal() as rehearsal:
@@ -115,13 +139,14 @@ class CaseRunner:
             failed = fix and rehearsal.fix(fix, self.past.step, work)
             miss = failed or rehearsal.step(work, fix)
             seconds = round(time.monotonic() - began, 4)
+            wall = miss and self._wall(miss)
+            if failed and not wall and self.request.sandbox and not grant.sandbox:
+                wall = rehearsal.out_of_reach(failed)
         outcome: TryOutcome = "recovered"
-        if miss and self._wall(miss):
-            outcome = "blocked"
+        if wall or failed:
+            outcome = "blocked" if wall else "fix_failed"
         elif miss:
-            outcome = (
-                "fix_failed" if failed else "unchanged" if self._is_as_before(miss) else "changed"
-            )
+            outcome = "unchanged" if self._is_as_before(miss) else "changed"
         return ev.FixTried(
             task=self.past.state.id,
             version=self.past.state.version,
@@ -129,7 +154,7 @@ class CaseRunner:
             given=bool(self.request.fixes),
             outcome=outcome,
             seconds=seconds,
-            detail=self._told(miss) if miss else "",
+            detail=wall or (self._told(miss) if miss else ""),
         )
 
     @contextmanager
@@ -138,7 +163,7 @@ class CaseRunner:
             rehearsal = Rehearsal(self.past.state, self._replica.move, shell)
             for service in self.past.services if services else ():
                 if miss := rehearsal.step(service):
-                    self._replica.lacks[f"{service.id} did not start: {self._told(miss)}"] = None
+                    self._replica.notes[f"{service.id} did not start: {self._told(miss)}"] = None
             yield rehearsal
 
     def _is_as_before(self, miss: Miss) -> bool:

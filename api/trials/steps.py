@@ -1,7 +1,11 @@
 """Running a step in a replica, and judging it as the engine would. Nothing is recorded here."""
 
+import os
+import re
+import shlex
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from toedac.domain.checks import Check, Criterion
@@ -26,6 +30,11 @@ from toedac.trials.past import as_action
 
 W = TypeVar("W", Action, Check)
 _LONGEST = 3600.0
+_PATH = re.compile(r"(?<![\w.~$}])/[\w.@+-][\w./@+-]*(?<!\.)")
+_MOST_PATHS = 20
+_NEEDS_THE_MACHINE = re.compile(
+    r'"no new privileges" flag|Failed to connect to (?:system scope )?bus'
+)
 
 
 class Miss(NamedTuple):
@@ -61,6 +70,17 @@ class Rehearsal:
         else:
             miss = self._check(self._moved(work), self.shell)
         return miss and Miss(*map(self.move.back, miss))
+
+    def out_of_reach(self, miss: Miss) -> str | None:
+        """What a failed command wanted that this machine has and the sandbox hides, as in /tmp."""
+        if _NEEDS_THE_MACHINE.search(miss.error):
+            return "the sandbox has no sudo and no system services; see --no-sandbox"
+        named = dict.fromkeys(_PATH.findall(f"{miss.command}\n{miss.error}"))
+        outside = (path for path in named if not Path(path).is_relative_to(self.move.old))
+        for path in list(filter(os.path.exists, outside))[:_MOST_PATHS]:
+            if self.shell.run(f"test -e {shlex.quote(path)}", DEFAULT_TIMEOUT).ending.failed:
+                return f"the sandbox hides {path}; see --no-sandbox"
+        return None
 
     def _act(self, action: Action) -> Miss | None:
         planned = action.id in self.state.graph.actions

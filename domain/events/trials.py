@@ -22,8 +22,10 @@ class CaseRun(Event, name="trial.case"):
     """Whether it failed as before, passed, or failed otherwise."""
     replayed: bool = False
     """Whether the task's earlier commands were run to rebuild it."""
+    activated: bool = False
+    """Whether the workspace's virtual environment was put on the PATH."""
     detail: str = ""
-    """What happened if it was not reproduced, and what the copy is known to lack."""
+    """The error if it was not reproduced, and how the copy is known to differ."""
 
 
 class FixTried(Event, name="trial.tried"):

@@ -32,6 +32,8 @@ class TrialFix(Model):
     """How one fix did. A remedy or a template that gave several commands is one fix."""
 
     fix: str
+    commands: tuple[str, ...]
+    """What was run. For a remedy or a template, these are not its name."""
     tried: int
     recovered: int
     rate: float | None
@@ -64,6 +66,8 @@ class Lead(Model):
 
     fix: str
     rival: str
+    shared: int
+    """The cases on which both were measured."""
     wins: int
     losses: int
     p: float
@@ -147,7 +151,7 @@ class TrialState:
             flaky=verdicts["flaky"],
             not_reproduced=verdicts["not_reproduced"],
             fixes=tuple(fixes),
-            lead=max(_leads(fixes, rows), key=lambda each: (not each.ahead, each.p), default=None),
+            lead=max(_leads(fixes, rows), key=_doubt, default=None),
             results=tuple(self._result(case, rows) for case in plan.cases),
             skipped=plan.skipped,
             withheld=plan.withheld,
@@ -187,6 +191,7 @@ def _row(name: str, tries: Sequence[ev.FixTried]) -> TrialFix:
     errors = Counter(each.detail for each in tries if each.outcome == trouble)
     return TrialFix(
         fix=name,
+        commands=tuple(dict.fromkeys(str(each.tried.fix) for each in tries if each.tried.fix)),
         tried=len(counted),
         recovered=recovered,
         rate=round(recovered / len(counted), 4) if counted else None,
@@ -202,21 +207,32 @@ def _rank(row: TrialFix) -> tuple[bool, float, int, float]:
     return not row.tried, -(row.interval or (0, 0))[0], -row.cleared, row.seconds or 0
 
 
+def _doubt(lead: Lead) -> tuple[bool, bool, float]:
+    return not lead.ahead, lead.shared > 0, lead.p
+
+
 def _leads(fixes: Sequence[TrialFix], rows: dict[str, dict[Place, ev.FixTried]]) -> Iterator[Lead]:
     if not (fixes and fixes[0].recovered):
         return
     first = rows[fixes[0].fix]
     for rival in fixes[1:]:
+        theirs = rows[rival.fix]
+        apart = {place: each for place, each in theirs.items() if first.get(place) is not each}
+        if not (rival.tried and apart):  # It was never measured, or is the first by another name.
+            continue
         pairs = [
-            (first[place].outcome == "recovered", theirs.outcome == "recovered")
-            for place, theirs in rows[rival.fix].items()
-            if place in first and "blocked" not in (first[place].outcome, theirs.outcome)
-            if first[place] is not theirs
+            (first[place].outcome == "recovered", each.outcome == "recovered")
+            for place, each in apart.items()
+            if place in first and "blocked" not in (first[place].outcome, each.outcome)
         ]
         wins, losses = pairs.count((True, False)), pairs.count((False, True))
-        if pairs:
-            p = sign_test(wins, losses)
-            ahead = wins > losses and p < _SURE
-            yield Lead(
-                fix=fixes[0].fix, rival=rival.fix, wins=wins, losses=losses, p=p, ahead=ahead
-            )
+        p = sign_test(wins, losses)
+        yield Lead(
+            fix=fixes[0].fix,
+            rival=rival.fix,
+            shared=len(pairs),
+            wins=wins,
+            losses=losses,
+            p=p,
+            ahead=wins > losses and p < _SURE,
+        )

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from toedac.domain.phases import name_of
-from toedac.domain.text import SHORT_ID, count, one_line, shorten
-from toedac.domain.trials import TrialCase, TryOutcome
+from toedac.domain.text import SHORT_ID, at_most, count, one_line, shorten
+from toedac.domain.trials import TrialCase, TrialPlan, TryOutcome
 from toedac.experience.trials.report import CaseResult, Trial, TrialFix
 
 SIGNS: dict[TryOutcome, tuple[str, str]] = {
@@ -29,7 +29,15 @@ def name(case: TrialCase | CaseResult) -> str:
 def about(case: CaseResult) -> str:
     if case.verdict == "reproduced":
         return case.error + f" ({case.detail})" * bool(case.detail)
+    if case.verdict == "flaky":
+        return "flaky: it passed with no fix" + f"; {case.detail}" * bool(case.detail)
     return f"{(case.verdict or 'not run yet').replace('_', ' ')}: {case.detail or case.error}"
+
+
+def ran(fix: TrialFix) -> str:
+    """What stands behind the name of a remedy or a template."""
+    commands = [shorten(one_line(each), 120) for each in fix.commands if each != fix.fix]
+    return f"ran {', '.join(at_most(3, commands))}" if commands else ""
 
 
 def trouble(fix: TrialFix) -> str:
@@ -52,22 +60,35 @@ def conclusion(trial: Trial) -> str:
     if not trial.leader:
         return "No fix has cured a case."
     if not (lead := trial.lead):
-        return f"`{trial.leader}` had no rival on the same cases."
+        return f"`{trial.leader}` had no rival."
+    if not lead.shared:
+        return (
+            f"`{lead.fix}` is not shown to be ahead of `{lead.rival}`: they had no case in common."
+        )
     split = f"it alone cured {count(lead.wins, 'case')}, and the other alone {lead.losses}"
     figures = f"{split}; paired p {'< 0.001' if lead.p < 0.001 else f'= {lead.p:.3f}'}"
     if lead.ahead:
-        return f"`{lead.fix}` is ahead of every other. Against `{lead.rival}`, {figures}."
+        others = "every other" + " that was measured" * any(not fix.tried for fix in trial.fixes)
+        return f"`{lead.fix}` is ahead of {others}. Against `{lead.rival}`, {figures}."
     return f"`{lead.fix}` is not shown to be ahead of `{lead.rival}`: {figures}."
 
 
-def remarks(trial: Trial) -> Iterator[str]:
-    """What was left out or is left to do."""
+def left_out(trial: Trial | TrialPlan) -> Iterator[str]:
     for why, number in Counter(each.why for each in trial.skipped).items():
         yield f"{count(number, 'failure')} left out: {why}"
     for fix, why in trial.withheld.items():
         yield f"`{fix}` left out: {why}"
     if trial.more:
         yield "Older failures match too; see --limit."
+
+
+def remarks(trial: Trial) -> Iterator[str]:
+    """What is in doubt, was left out or is left to do."""
+    doubts = Counter(each.detail for each in trial.results if each.verdict == "flaky")
+    for detail, number in doubts.items():
+        if detail:
+            yield f"{count(number, 'flaky case')} may have passed only because {detail}"
+    yield from left_out(trial)
     if trial.status != "finished":
         how = {"out_of_time": "ran out of time", "interrupted": "was interrupted"}
         state = how.get(trial.status, "is running, or was killed")

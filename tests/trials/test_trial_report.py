@@ -61,6 +61,14 @@ def test_a_leader_is_ahead_only_if_it_beats_every_other():
     assert conclusion(pictured(none="..")) == "No fix has cured a case."
 
 
+def test_nothing_is_ahead_of_a_fix_that_it_never_met():
+    found = pictured(best="++++++++??", worse="........??", other="????????++")
+    assert conclusion(found).endswith("ahead of `other`: they had no case in common.")
+    assert "every other that was measured" in conclusion(
+        pictured(best="++++++", worse="......", never="??????")
+    )
+
+
 def test_a_blocked_try_counts_for_nothing():
     found = pictured(local="++++++.", remote="??????+", never="???????")
     assert {f.fix: (f.tried, f.blocked, f.rate) for f in found.fixes} == {
@@ -81,6 +89,7 @@ def test_a_remedy_that_gives_several_commands_is_one_fix():
         ("mkdir a", 1, 2),
         ("npm ci", 0, 2),
     ]
+    assert found.fixes[0].commands == ("mkdir a", "mkdir b")
 
 
 def test_letters_do_not_run_out():

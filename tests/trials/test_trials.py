@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from harness import eventually, finish, needs_sandbox
+from harness import PASSES, Project, eventually, finish, needs_sandbox
 
 pytestmark = [needs_sandbox, pytest.mark.slow]
 PRIMED = "test -e primed || { echo 'error: the pump is not primed' >&2; exit 1; }"
@@ -90,13 +90,17 @@ def test_guarded_actions_and_imported_tasks_never_run(lab, project, other_databa
     foreign = project.run(f"{mark}; false", code=3, env=elsewhere)
     project.toedac("export", foreign["id"], "../export", **elsewhere)
     project.toedac("import", "../export")
+    charge = {"id": "charge", "run": f"{mark}; exit 2"}
+    child = {"target": {"goal": "Do", "criteria": PASSES}, "plan": [charge]}
+    lab.fail({"task": child, "once": True})
     lab.fail({"run": mark, "once": True}, "mkdir -p .venv", f"test -e .venv && {PRIMED}")
     ran.unlink()
 
     assert lab.rates("--no-sandbox", fixes=[mark, "touch primed"]) == {"touch primed": (1, 1)}
     assert not ran.exists()
     reasons = sorted(each["why"].split()[-1] for each in lab.found["skipped"])
-    assert reasons == ["`approval`", "`once`", "imported"]
+    assert reasons == ["`approval`", *["`once`"] * 3, "imported"]
+    assert "left out: its task was imported" in project.toedac("trial", "--dry-run").stdout
 
 
 def test_the_sandbox_keeps_originals_whole_and_what_it_blocks_is_not_counted(lab, project):
@@ -105,8 +109,10 @@ def test_the_sandbox_keeps_originals_whole_and_what_it_blocks_is_not_counted(lab
     programs = project.beside("bin").folder  # What is on the PATH can be read.
     project.env["PATH"] += f":{programs}"
     wall = f"touch {programs}/probe primed"
-    rates = lab.rates(fixes=["sh prime.sh", f"touch {project.folder}/primed", wall])
-    assert sorted(rates.values()) == [(0, 0), (1, 1), (1, 1)]
+    spare = Project(project.env["TOEDAC_HOME"]).write("spare")
+    hidden = f"cp {spare} primed"
+    rates = lab.rates(fixes=["sh prime.sh", f"touch {project.folder}/primed", wall, hidden])
+    assert sorted(rates.values()) == [(0, 0), (0, 0), (1, 1), (1, 1)]
     assert (lab.found["fixes"][-1]["blocked"], project.exists("primed")) == (1, False)
 
 
@@ -134,6 +140,29 @@ def test_a_missing_dependency_is_reproduced_whatever_became_of_the_environment(l
     subprocess.run(["rm", "-r", project.folder], check=True)
     project.folder.mkdir()
     assert lab.rates("--class", "missing-dependency", fixes=["true"]) == {"true": (0, 1)}
+
+
+def test_a_virtual_environment_that_was_active_is_so_again(lab, project):
+    install = wheel(project.folder, "first")
+    venv = project.folder / ".venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    lab.fail("python -c 'import first'", env={"PATH": f"{venv}/bin:{project.env['PATH']}"})
+    assert lab.rates(fixes=[install]) == {install: (1, 1)}
+
+
+def test_a_worktree_may_be_gone_and_a_doubtful_pass_says_why(lab, project):
+    project.write(".gitignore", "local.cfg")
+    subprocess.run(f"git init -q; git add .; {GIT} commit -qm One", shell=True, cwd=project.folder)
+    project.write("local.cfg", "bad")
+    lab.fail("grep -q good local.cfg")
+    project.write("local.cfg", "good")
+    made = project.json(
+        "run", project.task(f"git cat-file -e HEAD; {PRIMED}"), "--worktree", code=3
+    )
+    subprocess.run(["rm", "-r", made["workspace"]], check=True)
+    assert lab.rates(fixes=["touch primed"]) == {"touch primed": (1, 1)}
+    told = project.toedac("trials", lab.found["id"]).stdout
+    assert "1 flaky case may have passed only because the copy has today's local.cfg" in told
 
 
 def test_the_repository_is_at_the_recorded_commit(lab, project):
@@ -179,7 +208,8 @@ def test_a_trial_that_is_cut_short_goes_on_where_it_was(lab, project):
         eventually((runs / "began").exists)
         process.send_signal(number)
         finish(process, code)
-        assert number == signal.SIGKILL or not project.processes("sleep 303")
+        eventually(lambda: not list(lab.scratch.glob("*trial*")))
+        assert not project.processes("sleep 303")
     [stopped] = project.json("trials")
     assert lab.trial("--resume", stopped["id"], "--time", "1ms")["status"] == "out_of_time"
     (runs / "go").touch()
