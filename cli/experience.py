@@ -87,7 +87,7 @@ def _query(line: str, where: str) -> list[str]:
 
 
 def _print_recall(found: "Recall") -> None:
-    from toedac.projections.narrate.phrases import wait_for_reset, worked
+    from toedac.projections.narrate.phrases import own_record, wait_for_reset
 
     if (diagnosis := found.diagnosis) and diagnosis.failure_class != "unknown":
         about = f" about {', '.join(diagnosis.subjects)}" if diagnosis.subjects else ""
@@ -99,7 +99,7 @@ def _print_recall(found: "Recall") -> None:
     for number, remedy in enumerate(found.remedies):
         gap = "\n" * bool(number or found.matches)
         say(f"{gap}remedy  {one_line(remedy.fix)}{' (instead)' * remedy.instead}", "green")
-        record = f"; {worked(remedy.tried, remedy.recovered, remedy.cleared)}" * bool(remedy.tried)
+        record = f"; {own_record(remedy)}".removesuffix("; ")
         say(f"      {remedy.why}{record} [{remedy.id}]")
     if found.withheld:
         left_out = count(found.withheld, "fix that names", "fixes that name")
@@ -109,18 +109,22 @@ def _print_recall(found: "Recall") -> None:
 
 
 def _print_match(match: "Match", gap: str) -> None:
-    from toedac.projections.narrate.phrases import what_was_tried, worked
+    from toedac.projections.narrate.phrases import own_record, what_was_tried
 
     plain = what_was_tried(match.strategy, None) if match.summary is None else "an agent's patch"
     fix = one_line(match.fix) + " (instead)" * match.instead or f"({plain})"
-    say(f"{gap}{match.score:.2f}  {fix}", "green" if match.cleared else "red")
-    record = worked(match.tried, match.recovered, match.cleared)
+    say(
+        f"{gap}{match.score:.2f}  {fix}",
+        "green" if match.cleared or match.trial_recovered else "red",
+    )
+    record = own_record(match)
     say(f"      {record}, {match.source}, {match.strategy} [{match.failure_class}]")
     last = match.examples[0]
     say(f"      on: {last.error}", "dim")
     say(f"      why: {match.why}", "dim")
-    seen = f", see: toedac show {last.task[:SHORT_ID]} --at {last.version}"
-    say(f"      record {last.id[:SHORT_ID]}{seen * (match.source == 'verified')}", "dim")
+    seen = f"see: toedac show {last.task[:SHORT_ID]} --at {last.version}"
+    where = (last.id and f"record {last.id[:SHORT_ID]}", seen * (match.source == "verified"))
+    say(f"      {', '.join(filter(None, where))}", "dim")
     if match.summary is not None:
         say(f"      it said: {shorten(match.summary, 300)}\n      proven by: {match.check}")
         lines = at_most(_PATCH_LINES, (match.patch or "").splitlines())

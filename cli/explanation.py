@@ -8,7 +8,7 @@ from toedac.domain.failures import ASKING, Candidate, Precedent
 from toedac.domain.forecast import Forecast
 from toedac.domain.text import SHORT_ID, count, shorten
 from toedac.projections.decision import Decision
-from toedac.projections.narrate.phrases import OUTCOMES, what_was_tried, worked
+from toedac.projections.narrate.phrases import OUTCOMES, own_record, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
 
 
@@ -38,8 +38,7 @@ def _candidate(candidate: Candidate) -> str:
     name = shorten(what_was_tried(candidate.strategy, candidate.fix), 120)
     if candidate.strategy in ASKING:
         return name
-    record = worked(candidate.tried, candidate.recovered, candidate.cleared)
-    record = record if candidate.tried else "untried"
+    record = own_record(candidate) or "untried"
     if candidate.class_tried:
         record += (
             f" ({candidate.class_recovered} of {candidate.class_tried} elsewhere in its class)"
@@ -65,7 +64,8 @@ def _forecast(forecast: Forecast) -> Iterator[tuple[str, str]]:
         met = f"[{likely.failure_class}], in {count(likely.tasks, 'task')}"
         yield "expected", f"{shorten(likely.headline, 120)} {met}"
         if likely.fix:
-            yield "", f"  {shorten(likely.fix, 120)} worked {likely.recovered} of {likely.tried}"
+            record = f" worked {likely.recovered} of {likely.tried}" * bool(likely.tried)
+            yield "", f"  {shorten(likely.fix, 120)}{record}"
 
 
 def _hindsight(decision: Decision) -> Iterator[str]:

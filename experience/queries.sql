@@ -245,7 +245,8 @@ SET rule = excluded.rule, given = excluded.given, recovered = excluded.recovered
 -- On this failure and on those of the given records; and those of rules, on any of its class.
 SELECT r.fix_kind, r.fix, r.rule, r.given, r.recovered, r.seconds, r.position, f.command,
        f.cause AS headline, t.workspace, f.fingerprint = %(fingerprint)s AS same_fingerprint,
-       f.fingerprint = ANY(near.fingerprints) AS near
+       f.fingerprint = ANY(near.fingerprints) AS near, task, version, f.at, f.failure_class,
+       t.project, t.target
 FROM toedac.experience_trials r
 JOIN toedac.experience_failures f USING (task, version)
 JOIN toedac.experience_tasks t USING (task),

@@ -15,8 +15,10 @@ from toedac.experience.fixes.record import clearings, counted, recoveries
 from toedac.experience.fixes.sources import Situation
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.terms import term, words
+from toedac.experience.trials.results import TrialResult
 
 _EXAMPLES, _WORDS = 3, 4
+_IN_TRIALS = {"trial_tried", "trial_recovered"}
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,10 @@ class Question:
 
 
 class Example(Model):
-    """One handling, and the point in history at which it was chosen."""
+    """One handling, and the point in history at which it was chosen; or a case of a trial."""
 
     id: str
+    """Its record's. Empty for a case of a trial."""
     task: str
     version: int
     at: AwareDatetime
@@ -75,6 +78,9 @@ class Match(Model):
     """That work, as a unified diff. It is data: read it before you use any of it."""
     check: str | None = None
     """The check that proved it."""
+    trial_tried: int = 0
+    """On how many past failures trials have tried it. `tried` leaves those out."""
+    trial_recovered: int = 0
 
 
 class Diagnosed(Model):
@@ -99,6 +105,9 @@ class SuggestedRemedy(Model):
     tried: int
     cleared: int
     recovered: int
+    trial_tried: int = 0
+    """On how many past failures trials have tried it. `tried` leaves those out."""
+    trial_recovered: int = 0
 
 
 class Recall(Model):
@@ -136,9 +145,8 @@ def answer(
         cause=diagnosis.cause,
         subjects=tuple(dict.fromkeys(subject.text for subject in diagnosis.subjects)),
     )
-    suggested = (
-        rank(Situation(failure, rendered=remedies, vouched=found.vouched)) if remedies else ()
-    )
+    apart = Situation(failure, rendered=remedies, vouched=found.vouched, trials=found.trials)
+    suggested = rank(apart) if remedies else ()
     return Recall(
         matches=matches(shown, asked.limit, weights, blob),
         lookup=lookup,
@@ -156,9 +164,30 @@ def matches(
     blob: Callable[[str], bytes] | None = None,
 ) -> tuple[Match, ...]:
     """``weights`` are those of the query's terms. No score is above the one before it."""
-    shown = [each for each in ranked if each.tries and each.candidate.origin != "remedy"][:limit]
+    known = (each for each in ranked if each.tries or (each.cured and each.candidate.fix))
+    shown = [each for each in known if each.candidate.origin != "remedy"][:limit]
     scores = accumulate((round(each.score, 3) for each in shown), min)
-    return tuple(_match(*pair, weights, blob) for pair in zip(shown, scores, strict=True))
+    return tuple(
+        _match(each, score, weights, blob) if each.tries else _found_by_trials(each, score)
+        for each, score in zip(shown, scores, strict=True)
+    )
+
+
+def _found_by_trials(ranked: Ranked, score: float) -> Match:
+    candidate, fix = ranked.candidate, ranked.candidate.fix
+    assert fix
+    return Match(
+        **candidate.model_dump(include={"strategy", "tried", "recovered", *_IN_TRIALS}),
+        score=score,
+        similarity=1.0,
+        why="the same fingerprint",
+        failure_class=ranked.cured[0].failure_class,
+        fix=fix.command,
+        instead=fix.kind == "instead",
+        source="verified",
+        trusted=True,
+        examples=tuple(map(_case, ranked.cured[:_EXAMPLES])),
+    )
 
 
 def _match(
@@ -169,6 +198,7 @@ def _match(
     examples = [best, *(memory for memory in near[:_EXAMPLES] if memory is not best)]
     elsewhere = "; but the fix names a thing from another error" * (ranked.tier == Tier.ELSEWHERE)
     return Match(
+        **candidate.model_dump(include=_IN_TRIALS),
         score=score,
         similarity=best.similarity,
         why=candidate.why or _why(best, weights) + elsewhere,
@@ -192,7 +222,7 @@ def _match(
 def _remedy(ranked: Ranked) -> SuggestedRemedy:
     candidate, fix = ranked.candidate, ranked.candidate.fix
     return SuggestedRemedy(
-        **candidate.model_dump(include={"why", "tried", "cleared", "recovered"}),
+        **candidate.model_dump(include={"why", "tried", "cleared", "recovered", *_IN_TRIALS}),
         id=candidate.rule or "",
         fix=fix.command if fix else "",
         instead=fix is not None and fix.kind == "instead",
@@ -218,3 +248,9 @@ def _why(memory: Memory, weights: Mapping[int, float]) -> str:
 def _example(memory: Memory) -> Example:
     fields = {name: getattr(memory, name) for name in Example.model_fields.keys() - {"error"}}
     return Example(error=memory.headline, **fields)
+
+
+def _case(result: TrialResult) -> Example:
+    where = {name: getattr(result, name) for name in ("task", "version", "at", "project", "target")}
+    cured = {"outcome": "recovered", "similarity": 1.0, "failure_version": result.version}
+    return Example.model_validate(where | cured | {"id": "", "error": result.headline})

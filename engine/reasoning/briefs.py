@@ -95,7 +95,8 @@ def _lessons(context: Context, failing: str | None) -> tuple[Lesson, ...]:
     state = context.state
     if episode := state.episodes.get(failing or ""):
         ranked = rank(remember(context, episode.failure)[0])
-        fixes = [each for each in ranked if each.candidate.fix and each.tier != Tier.ELSEWHERE]
+        tried = (each for each in ranked if each.tries and each.tier != Tier.ELSEWHERE)
+        fixes = [each for each in tried if each.candidate.fix]
         return tuple(
             Lesson(
                 error=m.examples[0].error,
@@ -111,7 +112,7 @@ def _lessons(context: Context, failing: str | None) -> tuple[Lesson, ...]:
     return tuple(
         Lesson(error=f.headline, fix=shorten(f.fix, 400), tried=f.tried, recovered=f.recovered)
         for f in likely
-        if f.fix
+        if f.fix and f.tried
     )
 
 

@@ -14,6 +14,7 @@ from toedac.experience.fixes.record import (
     NEUTRAL,
     closeness,
     proven,
+    scaled,
     score,
     values_cured,
     weigh,
@@ -22,6 +23,7 @@ from toedac.experience.fixes.sources import SOURCES, Rendered, Situation
 from toedac.experience.fixes.trialled import cures_among, results_of
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import CLOSE, SIMILAR
+from toedac.experience.trials.results import TrialResult
 
 _ELSEWHERE_SHARE = 0.4
 _AT_ALL = SIMILAR / 2
@@ -51,6 +53,8 @@ class Ranked(NamedTuple):
     tries: Sequence[Memory]
     """What its place rests on, the latest first."""
     score: float
+    cured: Sequence[TrialResult] = ()
+    """The cases of this very failure that it cured in trials."""
 
 
 def rank(situation: Situation) -> list[Ranked]:
@@ -95,7 +99,7 @@ def _is_a_last_resort(ranked: Ranked) -> bool:
 
 def _vouched_for(ranked: Ranked, situation: Situation) -> Ranked:
     """The owner has said that it is meant for this failure. Its record still gives its place."""
-    candidate, tier, tries, _ = ranked
+    candidate, tier, tries, *_ = ranked
     given = any(each.fix == candidate.fix for each in situation.vouched)
     if not given or tier <= Tier.CLOSE or candidate.origin == "hint":
         return ranked
@@ -106,7 +110,7 @@ def _vouched_for(ranked: Ranked, situation: Situation) -> Ranked:
 
 def _by_trials(ranked: Ranked, situation: Situation) -> Ranked | None:
     """A cure of this very failure in a trial is a precedent. None if there was nothing else."""
-    candidate, tier, tries, _ = ranked
+    candidate, tier, tries, *_ = ranked
     results = results_of(candidate, situation)
     cured = cures_among(results, situation)
     if candidate.origin == "trial":
@@ -116,7 +120,10 @@ def _by_trials(ranked: Ranked, situation: Situation) -> Ranked | None:
         sure = situation.failure.phase != "check-fail" or any(each.given for each in cured)
         tier = min(tier, Tier.CLOSE if sure else Tier.SIMILAR)
     if results and tier <= Tier.SIMILAR:
-        return ranked._replace(candidate=weigh(candidate, tries, (), results), tier=tier)
+        weighed = weigh(candidate, tries, (), results)
+        # With no real try, its record is that of the trials on this very failure.
+        own = ranked.score if tries or not cured else scaled(1.0, len(cured) / len(results))
+        return Ranked(weighed, tier, tries, own, cured)
     return None if candidate.origin == "trial" else ranked
 
 
@@ -136,7 +143,8 @@ def _standing(ranked: Ranked, every: Sequence[Ranked], situation: Situation) -> 
         behind = {"remedy"}
     else:
         return own
-    rivals = (r for r in every if r.tier == ranked.tier and r.candidate.origin in behind)
+    peers = (r for r in every if r.tier == ranked.tier and not r.candidate.trial_tried)
+    rivals = (r for r in peers if r.candidate.origin in behind)
     return min([own, *(_standing(rival, every, situation) - _JUST for rival in rivals)])
 
 

@@ -57,7 +57,11 @@ def score(tries: Sequence[Memory]) -> float:
         return 0.0
     credits = [(_DECAY**age, _credit(memory)) for age, memory in enumerate(counted(tries))]
     rate = sum(weight * credit for weight, credit in credits) / sum(w for w, _ in credits)
-    return max(memory.similarity for memory in tries) * (0.8 + 0.2 * rate)
+    return scaled(max(memory.similarity for memory in tries), rate)
+
+
+def scaled(similarity: float, rate: float) -> float:
+    return similarity * (0.8 + 0.2 * rate)
 
 
 def weigh(

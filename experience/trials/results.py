@@ -1,6 +1,7 @@
 """Trial results as the ranking reads them. They are kept apart from what happened in tasks."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from toedac.domain.events import FixTried
@@ -25,6 +26,12 @@ class TrialResult(NamedTuple):
     same_fingerprint: bool
     near: bool
     """Whether that failure was like this one. If not, only its rule is."""
+    task: str
+    version: int
+    at: datetime
+    failure_class: str
+    project: str
+    target: str
 
     @property
     def cleared(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from toedac.domain import events as ev
 from toedac.domain.base import format_duration
@@ -23,6 +23,16 @@ OUTCOMES = {
     "rejected": "was answered with no",
     "abandoned": "was dropped",
 }
+
+
+class Tallied(Protocol):
+    """A fix with its counts, in tasks and in trials."""
+
+    tried: int
+    recovered: int
+    cleared: int
+    trial_tried: int
+    trial_recovered: int
 
 
 def worked(tried: int, recovered: int, cleared: int) -> str:
@@ -50,9 +60,14 @@ def track_record(candidate: Candidate) -> str:
     return "; ".join(filter(None, (_in_tasks(candidate), in_trials(candidate))))
 
 
-def in_trials(candidate: Candidate) -> str:
-    cases = count(candidate.trial_tried, "case")
-    return f"cured {candidate.trial_recovered} of {cases} in trials" * bool(candidate.trial_tried)
+def own_record(fix: Tallied) -> str:
+    in_tasks = worked(fix.tried, fix.recovered, fix.cleared) * bool(fix.tried)
+    return "; ".join(filter(None, (in_tasks, in_trials(fix))))
+
+
+def in_trials(fix: Tallied) -> str:
+    cases = count(fix.trial_tried, "case")
+    return f"cured {fix.trial_recovered} of {cases} in trials" * bool(fix.trial_tried)
 
 
 def _in_tasks(candidate: Candidate) -> str:

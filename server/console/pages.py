@@ -18,7 +18,9 @@ from toedac.projections.browsing import Browser
 from toedac.projections.excerpts import contrast, patch_excerpt
 from toedac.projections.narrate.phrases import (
     OUTCOMES,
+    in_trials,
     in_words,
+    own_record,
     wait_for_reset,
     what_was_tried,
     worked,
@@ -75,6 +77,8 @@ _templates.globals.update(
     OUTCOMES=OUTCOMES,
     ORIGINS=ORIGINS,
     worked=worked,
+    in_trials=in_trials,
+    own_record=own_record,
     SEARCHES=SEARCHES,
 )
 

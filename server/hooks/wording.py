@@ -7,7 +7,7 @@ from pathlib import Path
 from toedac.domain.text import SHORT_ID, at_most, shorten
 from toedac.experience.recall import Match, Recall, SuggestedRemedy
 from toedac.outside.standing import Standing
-from toedac.projections.narrate.phrases import wait_for_reset, worked
+from toedac.projections.narrate.phrases import own_record, wait_for_reset
 
 _FIXES, _NAMED, _OUTPUT, _LONGEST = 3, 10, 1500, 7000
 
@@ -27,13 +27,13 @@ def past_fixes(found: Recall) -> str:
 
 def _match(match: Match) -> str:
     what = _quoted(match.fix, 600) if match.fix else "a plain retry"
-    record = worked(match.tried, match.recovered, match.cleared)
+    record = own_record(match)
     on = _quoted(match.why) if match.template else f"for {_quoted(match.examples[0].error)}"
     return f"- {what}{' in its place' * match.instead}: {record} ({match.source}), {on}"
 
 
 def _remedy(remedy: SuggestedRemedy) -> str:
-    record = f"; {worked(remedy.tried, remedy.recovered, remedy.cleared)}" * bool(remedy.tried)
+    record = f"; {own_record(remedy)}".removesuffix("; ")
     care = "" if remedy.unattended else "; toedac would ask before it ran this"
     what = _quoted(remedy.fix, 600) + " in its place" * remedy.instead
     return f"- {what}: a remedy, {_quoted(remedy.why)}{record}{care}"

@@ -28,10 +28,11 @@ def add_experience_tools(server: MCPServer, access: ToolAccess) -> None:
         you guess at a fix.
 
         Matches come best first. Of `tried`, `cleared` made this error go away and `recovered`
-        made the command pass, so 0 cleared warns against a fix. `verified` ones were checked by
-        toedac; `reported` ones are somebody's word. A `patch` is another agent's cure. `remedies`
-        are built in, and fit this project's files. Read a fix before you run it. With `retry_at`,
-        a rate limit lasts until then: wait, and only then retry.
+        made the command pass, so 0 cleared warns against a fix; `trial_` counts are from
+        experiments on past failures. `verified` ones were checked by toedac; `reported` ones are
+        somebody's word. A `patch` is another agent's cure. `remedies` are built in, and fit this
+        project's files. Read a fix before you run it. With `retry_at`, a rate limit lasts until
+        then: wait, and only then retry.
         """
         with access.service() as service:
             here = next(iter(access.folders), None)

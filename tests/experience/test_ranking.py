@@ -13,6 +13,7 @@ from toedac.experience.fixes.sources import Rendered, Situation
 from toedac.experience.recall import matches
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.similarity import Likeness
+from toedac.experience.trials.results import TrialResult
 
 LOCKED = "cannot create cache1.lock: File exists"
 
@@ -214,3 +215,12 @@ def test_a_remedys_record_is_told_only_to_someone_who_looks_back():
     record = tried("rm lock", remedy="locks.git-index")
     assert order(record, searched=True) == "rm lock"
     assert order(record, searched=True, workspace="/w") == order(record) == ""
+
+
+@pytest.mark.parametrize(("cured", "expected"), [(True, "own general"), (False, "general own")])
+def test_a_remedy_waits_behind_no_written_fix_that_a_trial_has_refuted(cured, expected):
+    known = dict.fromkeys(TrialResult._fields) | {"seconds": 0, "position": 1, "headline": LOCKED}
+    known |= {"fix": Remedy(command="own"), "recovered": cured, "near": True}
+    trials = [TrialResult(**known | {"same_fingerprint": True})] * 5
+    general = Rendered("remedy", "rule", Remedy(command="general"), "why", True)
+    assert order(written=written("own"), rendered=[general], trials=trials) == expected

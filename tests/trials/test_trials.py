@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from harness import PASSES, Project, eventually, finish, needs_sandbox
+from toedac.server.hooks.wording import past_fixes
 
 pytestmark = [needs_sandbox, pytest.mark.slow]
 PRIMED = "test -e primed || { echo 'error: the pump is not primed' >&2; exit 1; }"
@@ -43,6 +44,12 @@ def test_each_fix_has_a_fresh_copy_and_the_winner_goes_first(lab, project):
     project.toedac("rebuild")
     assert project.json("trials", lab.found["id"][:8]) == lab.found
     assert "+  +  ~  .  error: the pump" in project.toedac("trials", lab.found["id"]).stdout
+    recalled = project.client().recall(error="error: the pump is not primed")
+    assert [(m.fix, m.tried, m.trial_recovered) for m in recalled.matches][:2] == [
+        (strong, 0, 3),
+        (weak, 3, 2),
+    ]
+    assert '"touch primed": cured 3 of 3 cases in trials' in past_fixes(recalled)
     project.write("spare")
     report = project.run(step, grant={"allow": ["touch *"]})
     chosen = project.events(report, "decide.chose")[0]["handling"]["chosen"]
