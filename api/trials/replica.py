@@ -99,7 +99,8 @@ class Replica:
         if self._objects and self._checkout:
             self._lay_repository(self._checkout, self._objects)
         elif self.past.state.commit:
-            self.notes["its commit is no longer in the repository"] = None
+            there = self._original.exists()
+            self.notes["git no longer has its commit" if there else "its folder is gone"] = None
         then = [self._original / path for path in self._ignored]
         copied = [
             packages.copy_as_of(self._original / each, self.folder / each, moment, self.move, then)

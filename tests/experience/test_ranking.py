@@ -220,7 +220,7 @@ def test_a_remedys_record_is_told_only_to_someone_who_looks_back():
 @pytest.mark.parametrize(("cured", "expected"), [(True, "own general"), (False, "general own")])
 def test_a_remedy_waits_behind_no_written_fix_that_a_trial_has_refuted(cured, expected):
     known = dict.fromkeys(TrialResult._fields) | {"seconds": 0, "position": 1, "headline": LOCKED}
-    known |= {"fix": Remedy(command="own"), "recovered": cured, "near": True}
+    known |= {"fix": Remedy(command="own"), "recovered": cured, "near": True, "command": "a"}
     trials = [TrialResult(**known | {"same_fingerprint": True})] * 5
     general = Rendered("remedy", "rule", Remedy(command="general"), "why", True)
     assert order(written=written("own"), rendered=[general], trials=trials) == expected
