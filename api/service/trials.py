@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toedac.domain import events as ev
 from toedac.domain.base import parse_duration
-from toedac.domain.errors import BadInput, Unavailable
+from toedac.domain.errors import BadInput, Refused, Unavailable
 from toedac.domain.text import SHORT_ID, clean
 from toedac.domain.trials import TrialCase, TrialEnding, TrialPlan, TrialRequest
 from toedac.execution.rebuilding.scratch import scratch_folder
@@ -62,7 +62,9 @@ class TrialService(Part):
             raise BadInput(f"parallel must be from 1 to {MOST_PARALLEL}")
         seconds = None if time is None else _seconds(time)
         if isinstance(request, str):
-            stream: TrialStream | None = self._stream(request)
+            stream: TrialStream | None = (named := self._stream(request))
+            if why := self._obstacle(TrialState(named.records)):
+                raise Refused(f"trial {named.id[:SHORT_ID]} cannot go on: {why}")
         else:
             stream = self._unfinished(request := self._checked(request))
         with scratch_folder() as scratch:
@@ -95,8 +97,6 @@ class TrialService(Part):
 
         def run(case: TrialCase) -> None:
             past = PastFailure.at(app.log, case.task, case.version)
-            if why := past.obstacle():
-                raise BadInput(f"the case of task {case.task[:SHORT_ID]} cannot run now: {why}")
             runner = CaseRunner(app.runtime, findings.plan.request, watch, record, past, scratch)
             runner.run(findings.runs.get((case.task, case.version)), findings.untried(case))
 
@@ -154,7 +154,19 @@ class TrialService(Part):
             stream = TrialStream(self._app.log, trial)
             if (findings := TrialState(stream.records)).plan.request == request:
                 recent = stream.records[-1].at > datetime.now(UTC) - _RESUMED_WITHIN
-                return stream if recent and findings.ending != "finished" else None
+                goes_on = recent and findings.ending != "finished" and not self._obstacle(findings)
+                return stream if goes_on else None
+        return None
+
+    def _obstacle(self, findings: TrialState) -> str | None:
+        """What has come to stand in the way of the rest of a trial's plan."""
+        grant = self._app.settings.grant
+        for case in (case for case in findings.plan.cases if not findings.is_done(case)):
+            if why := PastFailure.at(self._app.log, case.task, case.version).obstacle():
+                return f"in task {case.task[:SHORT_ID]}, {why}"
+            for fix in filter(None, (each.fix for each in findings.untried(case))):
+                if grant.objection(fix.command) == "deny":
+                    return f"the settings now deny `{fix}`"
         return None
 
 

@@ -219,6 +219,9 @@ def test_a_trial_that_is_cut_short_goes_on_where_it_was(lab, project):
         assert not project.processes("sleep 303")
     [stopped] = project.json("trials")
     assert lab.trial("--resume", stopped["id"], "--time", "1ms")["status"] == "out_of_time"
+    settings = project.beside("home").write("settings.yaml", "grant: {deny: ['touch primed']}")
+    assert "now deny" in project.toedac("trial", "--resume", stopped["id"], code=2).stderr
+    settings.unlink()
     (runs / "go").touch()
     assert lab.rates(*asked) == {slow: (1, 1), quick: (0, 1)}
     assert (lab.found["id"], (runs / "quick").read_text()) == (stopped["id"], "ran\n")
