@@ -196,6 +196,7 @@ def test_breadcrumbs_an_outage_and_signing_in_keep_the_place(tab, served, transf
     opened.value.close()
 
     tab.wait_for_load_state()
+    tab.evaluate("Date.now = () => 0")  # Or the page would be drawn anew for its age alone.
     tab.context.set_offline(True)
     link(tab, "Next event").click()
     expect(tab.locator("#offline")).to_be_visible()
