@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -135,11 +135,12 @@ class Replica:
         copy(self.top / "kept", self.top / "now")
 
     @contextmanager
-    def shell(self, runtime: Runtime, request: TrialRequest, watch: Waiter) -> Iterator[Shell]:
+    def shell(
+        self, runtime: Runtime, request: TrialRequest, watch: Waiter, spool: Spool
+    ) -> Iterator[Shell]:
         """Whatever is started in it has ended afterwards."""
         state, mark, environment = self.past.state, new_id(), self._environment(request)
         with ExitStack() as stack:
-            spool = stack.enter_context(closing(Spool()))
             sandbox = self._sandbox(runtime, request) if request.sandbox else None
             stack.callback(sandbox.close) if sandbox else stack.callback(end_family, mark)
             yield Shell(

@@ -11,6 +11,7 @@ from toedac.domain.errors import Unreadable
 from toedac.domain.text import shorten
 from toedac.domain.trials import PlannedFix, Reproduction, TrialRequest, TryOutcome
 from toedac.engine.session.context import Runtime
+from toedac.execution.processes.spool import Spool
 from toedac.execution.rebuilding.packages import installs_packages
 from toedac.execution.rebuilding.scratch import remove
 from toedac.execution.waiting import Interrupted, Waiter
@@ -44,6 +45,7 @@ class CaseRunner:
     def run(self, before: ev.CaseRun | None, fixes: Sequence[PlannedFix]) -> None:
         """``before`` is from an earlier runner, which has reproduced the case."""
         self.watch.look()
+        self._spool = Spool()
         self._replica = Replica(self.past, self.scratch)
         try:
             if before:
@@ -55,6 +57,7 @@ class CaseRunner:
                 self.watch.look()
                 self.record(self._try(fix))
         finally:
+            self._spool.close()
             remove(self._replica.top)
 
     def _reproduce(self) -> bool:
@@ -159,7 +162,7 @@ class CaseRunner:
 
     @contextmanager
     def _rehearsal(self, services: bool = True) -> Iterator[Rehearsal]:
-        with self._replica.shell(self.runtime, self.request, self.watch) as shell:
+        with self._replica.shell(self.runtime, self.request, self.watch, self._spool) as shell:
             rehearsal = Rehearsal(self.past.state, self._replica.move, shell)
             for service in self.past.services if services else ():
                 if miss := rehearsal.step(service):

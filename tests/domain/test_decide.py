@@ -173,5 +173,5 @@ def test_state_survives_json():
 
 
 def test_every_task_event_can_be_told():
-    others = ("thread.", "experience.", "archive.", "permission.")
+    others = ("thread.", "experience.", "archive.", "permission.", "trial.")
     assert set(TELLERS) == {e for name, e in EVENTS.items() if not name.startswith(others)}

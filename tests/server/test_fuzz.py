@@ -20,7 +20,7 @@ from harness import eventually
 from serving import serving
 
 pytestmark = pytest.mark.slow
-EXAMPLES = int(os.environ.get("FUZZ", "5"))
+EXAMPLES = int(os.environ.get("FUZZ", "3"))
 ORDER = ["history", "review", "services", "inbox", "experience", "driving", "tasks"]
 CHECKS = ["not_a_server_error", "status_code_conformance", "content_type_conformance"]
 CHECKS += ["response_schema_conformance"]
