@@ -27,7 +27,7 @@ quick: install
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow and not real"
 
 test: lint
-	$(BIN)/pytest -n 6 --dist worksteal
+	$(BIN)/pytest -n 4 --dist worksteal
 
 chaos: install
 	CHAOS=long $(BIN)/pytest -q -s tests/workers/test_chaos.py
