@@ -1,9 +1,12 @@
 import gc
 import os
 import secrets
+import shutil
 import signal
 import sys
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import psutil
@@ -17,6 +20,7 @@ from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
 from toedac.storage.log import Log
 
+MEMORY = Path("/dev/shm")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("TOEDAC_")]:
@@ -44,14 +48,16 @@ def server_url(tmp_path_factory):
     if url := os.environ.get("TEST_DATABASE_URL"):
         yield url
         return
-    server = EmbeddedServer(tmp_path_factory.mktemp("server"))
     # No test cuts this server's power, and creating a thousand databases would mostly wait.
-    with psycopg.connect(server.url(), autocommit=True) as connection:
-        for setting in ("fsync", "full_page_writes", "autovacuum"):
-            connection.execute(f"ALTER SYSTEM SET {setting} = off")
-        connection.execute("SELECT pg_reload_conf()")
-    yield server.url()
-    server.stop()
+    roomy = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4 * 2**30
+    with TemporaryDirectory(dir=MEMORY if roomy else tmp_path_factory.getbasetemp()) as home:
+        server = EmbeddedServer(Path(home))
+        with psycopg.connect(server.url(), autocommit=True) as connection:
+            for setting in ("fsync", "full_page_writes", "autovacuum"):
+                connection.execute(f"ALTER SYSTEM SET {setting} = off")
+            connection.execute("SELECT pg_reload_conf()")
+        yield server.url()
+        server.stop()
 
 
 @contextmanager

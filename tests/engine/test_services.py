@@ -141,6 +141,7 @@ def test_a_copy_that_the_agent_started_gives_way_to_the_service(site):
     up = "until python -c 'import socket; socket.create_connection((\"127.0.0.1\", '$PORT'))'"
     old = "$(cat pid)"
     turn = f"cp mended.py page.py; kill {old}; sleep 0.3; python -S server.py >/dev/null & {up}"
+    turn += " 2>/dev/null"
     serve = PAGE | {"run": "echo $$ > pid; exec python -S server.py"}
     report = site.run(serve, criteria=[says("new")], agent={"command": f"{turn}; do :; done"})
     assert attempts(report) == [2, 1]
