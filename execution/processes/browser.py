@@ -38,7 +38,9 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-features=AutofillServerCommunication,DnsOverHttps,HttpsUpgrades,MediaRouter,"
-    "OptimizationHints,Translate,PreconnectToSearch,AimEnabled",
+    "OptimizationHints,Translate,PreconnectToSearch,AimEnabled,"
+    # An address bar that nobody sees would cost each window a second.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
     # Some of Chromium's own requests have no switch, so all go to a proxy that cannot be found.
     # The page gets a context with other settings.
     "--proxy-server=http://nowhere.invalid",
