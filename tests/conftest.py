@@ -14,6 +14,7 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+import certificates
 import warm
 from harness import Project, close_clients
 from toedac.storage.database import Database
@@ -30,6 +31,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Every worker collects every test, so that must be cheap.
 sys.dont_write_bytecode = False
 gc.set_threshold(50_000)
+certificates.read_once()
 warm.serve()
 
 

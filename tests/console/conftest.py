@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 
 from serving import serving
 
+# The shell draws the same pages, and opens a window in a third of the time.
+BROWSER = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 
@@ -15,7 +17,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,12 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+import httpx2
 import typer
 
+import certificates
 from toedac.domain.base import Model
+from toedac.domain.commands.base import Intent
 from toedac.domain.events import EVENTS
 from toedac.domain.record import record_type
 from toedac.execution.checkpoints import SECRET_FILES
@@ -44,6 +47,12 @@ def build(model):
         build(each)
 
 
+def make(intent):
+    for each in intent.__subclasses__():
+        each.__new__(each)
+        make(each)
+
+
 def build_parameters(command):
     for parameter in command.params:
         if hasattr(parameter, "get_runtime_param"):  # Older releases of typer build none.
@@ -59,6 +68,9 @@ for name in OTHERS:
 for event in EVENTS.values():
     record_type(event)
 build(Model)
+make(Intent)
+certificates.read_once()
+httpx2.Client().close()
 # These leave their regular expressions compiled.
 for rule in rulebook.rules():
     for pattern in rule.patterns:
