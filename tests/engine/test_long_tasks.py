@@ -36,12 +36,12 @@ def test_twice_the_steps_take_about_twice_the_storage(project):
 
     project.write("work.py", WORK)
     sizes = []
-    for steps in (10, 400, 800):
+    for steps in (10, 600, 1200):
         report = project.run(*({"id": f"n{n}", "call": "work:noise"} for n in range(steps)))
         sizes.append(stored())
     once, twice = sizes[1] - sizes[0], sizes[2] - sizes[1]
     assert 1.8 < twice / once < 2.2
-    assert 1024 < twice / 800 < 8000
+    assert 1024 < twice / 1200 < 8000
     assert project.show(report["id"]) == report
 
 
