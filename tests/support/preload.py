@@ -41,16 +41,10 @@ def load(name):
             load(f"{name}.{found.name}")
 
 
-def build(model):
-    for each in model.__subclasses__():
-        each.model_rebuild(raise_errors=False)
-        build(each)
-
-
-def make(intent):
-    for each in intent.__subclasses__():
-        each.__new__(each)
-        make(each)
+def subclasses(kind):
+    for each in kind.__subclasses__():
+        yield each
+        yield from subclasses(each)
 
 
 def build_parameters(command):
@@ -67,8 +61,10 @@ for name in OTHERS:
     importlib.import_module(name)
 for event in EVENTS.values():
     record_type(event)
-build(Model)
-make(Intent)
+for model in subclasses(Model):
+    model.model_rebuild(raise_errors=False)
+for intent in subclasses(Intent):
+    intent.__new__(intent)  # Its first use makes it a dataclass.
 certificates.read_once()
 httpx2.Client().close()
 # These leave their regular expressions compiled.
