@@ -11,6 +11,7 @@ from toedac.execution.patterns import Patterns
 from toedac.execution.shell import Shell
 from toedac.execution.workspace import FoundFile, Walk, Workspace
 from toedac.storage.blobs import Blobs, digest
+from toedac.storage.trees import as_tree
 
 SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
@@ -74,6 +75,15 @@ class Checkpointer:
             folders=walk.folders,
             left_out=dict(sorted(left_out.items())),
         )
+
+    def store_parts(self, checkpoint: Checkpoint) -> bytes:
+        """Returns the root, which is not stored."""
+        root, parts = as_tree(checkpoint)
+        if parts:
+            with self._blobs.writing() as write:
+                for key in parts.keys() - self._blobs.sizes(parts).keys():
+                    write(key, parts[key])
+        return root
 
     def _omission(
         self, key: str, file: FoundFile, shell: Shell, limits: CheckpointLimits

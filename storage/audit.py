@@ -10,7 +10,7 @@ from eventsourcing.persistence import StoredEvent
 from toedac.domain.errors import Unreadable
 from toedac.storage.blobs import digest
 from toedac.storage.codec import Entry, event_class
-from toedac.storage.holdings import Holdings
+from toedac.storage.holdings import PART, Holdings
 from toedac.storage.log import Log
 from toedac.storage.queries import SQL
 
@@ -51,9 +51,16 @@ def audit(log: Log, stream: str, blobs: bool = True) -> Audit:
 
 
 def _audit_blobs(log: Log, holdings: Holdings, found: Audit) -> None:
-    labels = holdings.labels
-    with suppress(Unreadable):  # That checkpoint is reported below.
-        files = holdings.files(log.blobs.get)
+    labels = dict(holdings.labels)
+
+    def get(key: str) -> bytes:
+        labels.setdefault(key, PART)
+        return log.blobs.get(key)
+
+    with suppress(Unreadable):  # That blob is reported below.
+        holdings.parts(get)
+    with suppress(Unreadable):
+        files = holdings.files(get)
         labels = {key: f"file: {path}" for key, (path, _) in files.items()} | labels
     unsound = log.blobs.unsound(set(labels))
     tombstones = log.blobs.tombstones(unsound)

@@ -142,7 +142,8 @@ class _Writer:
                 names[item.hash].add(f"{prefix}artifact/{item.hash[:12]}-{_portable(item.name)}")
         for key in holdings.labels:
             names.setdefault(key, {f"{prefix}evidence/{key}"})
-        for key in holdings.files(self._log.blobs.get).keys() - self._blobs:
+        get = self._log.blobs.get
+        for key in (holdings.parts(get) | holdings.files(get).keys()) - self._blobs:
             names.setdefault(key, {f"checkpoints/{key}"})
         self._blobs.update(names)
         for key, content in self._log.blobs.each(names):

@@ -13,7 +13,7 @@ from toedac.domain.work import Actor
 from toedac.execution.secrets import vault_for
 from toedac.storage.blobs import digest
 from toedac.storage.codec import Entry, seal
-from toedac.storage.holdings import Holdings
+from toedac.storage.holdings import FOR_FILES, PART, Holdings
 from toedac.storage.ids import new_id
 from toedac.storage.log import Conflict, Log, import_stream
 from toedac.storage.queries import SQL
@@ -46,10 +46,10 @@ def _holders(log: Log, task: str, key: str) -> dict[str, str]:
     mentioning = (row["id"] for row in log.database.rows(SQL["tasks_mentioning"], {"hash": key}))
     for name in dict.fromkeys((task, *mentioning)):
         holdings = Holdings.of(log.entries(name))
-        if key in holdings.needed:
+        if key in holdings.needed or key in holdings.parts(log.blobs.get):
             raise Refused(
-                f"blob {key[:12]} ({holdings.labels[key]}) cannot be purged; "
-                f"task {name} needs it {holdings.needed[key]}"
+                f"blob {key[:12]} ({holdings.labels.get(key, PART)}) cannot be purged; "
+                f"task {name} needs it {holdings.needed.get(key, FOR_FILES)}"
             )
         if key in holdings.labels:
             labels[name] = holdings.labels[key]

@@ -30,8 +30,9 @@ def read_export(folder: Folder) -> Contents:
     for task in index.tasks:
         streams[task], states[task] = _read_task(folder, task)
         holdings = Holdings.of(streams[task])
-        blobs.update(holdings.labels, holdings.files(folder.get))
-        needed.update(holdings.needed)
+        parts = holdings.parts(folder.get)
+        blobs.update(holdings.labels, parts, holdings.files(folder.get))
+        needed.update(holdings.needed, parts)
     for key in sorted((blobs - index.purged.keys() | needed) - folder.places.keys()):
         folder.refuse(f"blob {key[:12]} is missing")
     entries: list[Entry] = []

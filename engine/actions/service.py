@@ -45,7 +45,7 @@ def run_service(context: Context, action: Action, intent: StartAttempt) -> Attem
         return replace(result, ending=Ending(0, error=why))
     context.services_started.add(action.id)
     loaded = Checkpoint(files=loadable(context.machine.workspace, action.command))
-    return replace(result, up=ServiceUp(files=context.journal.keep(loaded.encode()), own=alive))
+    return replace(result, up=ServiceUp(files=context.machine.keep(loaded), own=alive))
 
 
 def _end_earlier_copy(context: Context, action: Action) -> None:

@@ -56,7 +56,7 @@ def _fix(context: Context) -> None:
         failure = failure_of(context, "target-fail", shell.say(why), "read references")
         context.issue(FailPhase(TARGET_STEP, failure))
         return
-    digest = context.journal.keep(checkpoint.encode())
+    digest = context.machine.keep(checkpoint)
     commit, branch = head_of(shell.folder, context.machine.vault.mask)
     context.issue(
         FixTarget(

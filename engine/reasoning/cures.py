@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.checks import CheckResult
 from toedac.domain.cures import cured
 from toedac.domain.events import AgentCured
@@ -29,8 +28,7 @@ def cures(
     for step, ailment in cured(context.state.ailments, results).items():
         for failure in ailment.failures:
             before, now = (
-                Checkpoint.model_validate_json(journal.blob(key or checkpoint))
-                for key in (failure.workspace, checkpoint)
+                context.machine.read(key or checkpoint) for key in (failure.workspace, checkpoint)
             )
             files, patch = work_between(
                 before, now, by_checks, context.machine.shell(), journal.blob

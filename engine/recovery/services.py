@@ -5,9 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 import psutil
-from pydantic import ValidationError
 
-from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.commands import ReportServiceDown
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
@@ -85,9 +83,7 @@ def stopped_by_plan(state: TaskState, action: Action, read: Callable[[str], str]
 def _edited(context: Context, action: Action, processes: list[psutil.Process]) -> list[str]:
     state, workspace = context.state, context.machine.workspace
     up = state.progress(step_for("action", action.id)).up
-    try:
-        then = Checkpoint.model_validate_json(context.journal.blob(up.files) if up else "").files
-    except ValidationError:  # It was purged, or an earlier release started the service.
+    if up is None:  # An earlier release started the service.
         return ["files that are no longer known"] if state.delegated else []
-    shell = context.machine.shell()
+    shell, then = context.machine.shell(), context.machine.read(up.files).files
     return edits(workspace, shell, action.command, then, processes, state.delegated)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from toedac.domain import commands as cmd
 from toedac.domain.changes import Closing
-from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.session.committing import commit_message
 from toedac.execution.branches import commit_work
@@ -25,7 +24,7 @@ def note_files_found(context: "Context") -> None:
     only_ends = context.watch.signalled or (state.stopping and not state.to_wind_up())
     if state.baseline and not (state.trail.start or only_ends) and _can_look(context):
         found = machine.checkpoint(opening=True)
-        context.journal.commit(cmd.NoteFiles(context.journal.keep(found.encode())))
+        context.journal.commit(cmd.NoteFiles(machine.keep(found)))
 
 
 def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
@@ -45,9 +44,8 @@ def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
 
     files = changes_up_to(checkpoint)
     if hidden := [file.key for file in files if _is_only_ignored(context, file)]:
-        taken = Checkpoint.model_validate_json(journal.blob(checkpoint))
-        marked = taken.model_copy(update={"ignored": frozenset(hidden)})
-        files = changes_up_to(checkpoint := journal.keep(marked.encode()))
+        marked = machine.read(checkpoint).model_copy(update={"ignored": frozenset(hidden)})
+        files = changes_up_to(checkpoint := machine.keep(marked))
     folder = machine.workspace.folder
     above = (each.machine.workspace.folder for each in context.lineage() if each is not context)
     commit = None

@@ -22,6 +22,7 @@ from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
 from toedac.experience.checkouts import root_of
+from toedac.storage.holdings import read_checkpoint
 
 
 @dataclass
@@ -91,13 +92,20 @@ class Machine:
         """The manifest that a checkpoint would have. Nothing is stored."""
         return self.workspace.manifest(pinned_files(self.journal.state, self.shell()))
 
+    def keep(self, checkpoint: Checkpoint) -> str:
+        """Its hash. Its parts are stored at once, and its root with the event that cites it."""
+        return self.journal.keep(self.checkpointer.store_parts(checkpoint))
+
+    def read(self, checkpoint: str) -> Checkpoint:
+        return read_checkpoint(self.journal.blob, checkpoint)
+
     def manifest_in(self, checkpoint: str) -> Manifest:
-        return Checkpoint.model_validate_json(self.journal.blob(checkpoint)).manifest
+        return self.read(checkpoint).manifest
 
     def manifest(self) -> tuple[Manifest, str]:
         """A checkpoint's manifest, and the hash under which the checkpoint is stored."""
         checkpoint = self.checkpoint()
-        return checkpoint.files, self.journal.keep(checkpoint.encode())
+        return checkpoint.files, self.keep(checkpoint)
 
 
 def checks_mark(runner: Process) -> str:

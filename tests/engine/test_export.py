@@ -7,6 +7,8 @@ import pytest
 
 from harness import Project, outcome
 from toedac import Client, Refused
+from toedac.archive.purge import purge
+from toedac.domain.work import Actor
 
 pytestmark = pytest.mark.slow
 FIXED = {"run": "cat settings.ini", "fixes": [{"run": "echo on > settings.ini"}]}
@@ -280,3 +282,19 @@ def test_what_replay_needs_cannot_be_purged_and_damage_is_not_taken_for_a_purge(
     assert "(file: a.txt) is missing" in project.json("verify", task["id"], code=1)["evidence"][0]
     assert "missing" in project.toedac("export", task["id"], tmp_path / "out", code=2).stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_large_checkpoint_travels_whole_and_its_parts_cannot_be_purged(project, log, elsewhere):
+    for number in range(300):
+        project.write(f"src/{number}.txt", str(number))
+    done = project.run("echo new > src/7.txt")
+    assert done["changes"]["changed"] == ["src/7.txt"]
+    folder = exported(project, done["id"])
+    part = next(p for p in (folder / "checkpoints").iterdir() if b'"src/7.txt"' in p.read_bytes())
+    with pytest.raises(Refused, match="a part of a manifest"):
+        purge(log, done["id"], part.name, Actor(role="owner", name="me"))
+    elsewhere.json("import", folder)
+    assert elsewhere.json("verify", done["id"]) == project.json("verify", done["id"])
+    into = project.folder.parent / "fork"
+    elsewhere.json("fork", done["id"], "--at", done["version"] - 1, "--into", into, "--trust")
+    assert len(list(into.glob("src/*"))) == 300 and (into / "src/7.txt").read_text() == "new\n"
