@@ -214,10 +214,13 @@ class TaskState(Model):
     def final(self) -> bool:
         return self.status in FINAL
 
+    @property
+    def clock_runs(self) -> bool:
+        return self.session is not None and self.status != "sleeping"
+
     def seconds_at(self, moment: datetime) -> float:
         """The running time, for a runner that is still at work at that moment."""
-        awake = self.session and self.status != "sleeping"
-        running = (moment - self.tick).total_seconds() if awake and self.tick else 0.0
+        running = (moment - self.tick).total_seconds() if self.clock_runs and self.tick else 0.0
         return round(self.seconds + max(running, 0.0), 6)
 
     def progress(self, step: str) -> Progress:

@@ -23,7 +23,7 @@ from toedac.storage.blobs import digest
 
 MAX_EVENT_BYTES = 16_384
 # Raise the number whenever TaskState or evolve changes: other snapshots are then ignored.
-SNAPSHOT_TOPIC = "task.snapshot.4"
+SNAPSHOT_TOPIC = "task.snapshot.5"
 
 
 class Stream(NamedTuple):

@@ -65,11 +65,11 @@ SELECT hash, octet_length(content) AS size FROM toedac.blobs WHERE hash = ANY(%s
 SELECT hash FROM toedac.blobs WHERE hash = ANY(%s) AND encode(sha256(content), 'hex') = hash;
 
 -- name: renew_lease
-INSERT INTO toedac.leases VALUES (%s, clock_timestamp() + make_interval(secs => %s))
-ON CONFLICT (runner) DO UPDATE SET expires = excluded.expires;
+INSERT INTO toedac.leases VALUES (%s, clock_timestamp() + make_interval(secs => %s), %s)
+ON CONFLICT (runner) DO UPDATE SET expires = excluded.expires, expires_awake = excluded.expires_awake;
 
 -- name: lease_left
-SELECT extract(epoch FROM expires - clock_timestamp())::float AS seconds
+SELECT extract(epoch FROM expires - clock_timestamp())::float AS seconds, expires_awake
 FROM toedac.leases WHERE runner = %s;
 
 -- name: drop_lease

@@ -128,12 +128,13 @@ class Worker:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _sweep_once(self) -> None:
-        if time.monotonic() - self._signed_on > self._lease / 4:
+        # By the wall clock, as the roster's entry expires: a laptop may have been shut.
+        if abs(time.time() - self._signed_on) > self._lease / 4:
             await _apart(
                 lambda: self._roster.sign_on(self._name, self._options.queues, self._lease)
             )
             await _apart(self._sweep.tidy)
-            self._signed_on = time.monotonic()
+            self._signed_on = time.time()
         for task, position, queue, at in await _apart(self._sweep.due):
             job = self._job.configure(queue=queue, schedule_at=at)
             await job.defer_async(task=task, position=position, unable=[])

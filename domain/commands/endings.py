@@ -15,6 +15,11 @@ class RecordStopNotice(Intent):
     error: str | None = None
 
 
+class CorrectClock(Intent):
+    seconds: float
+    """The running time, as the runner has measured it."""
+
+
 class Fail(Intent):
     reason: str
     detail: str

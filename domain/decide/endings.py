@@ -102,6 +102,12 @@ def wake(state: TaskState, intent: cmd.Wake, at: datetime) -> Events:
         yield ev.Woke()
 
 
+@rule(cmd.CorrectClock, while_stopping=True)
+def correct_clock(state: TaskState, intent: cmd.CorrectClock, at: datetime) -> Events:
+    by = round(state.seconds_at(at) - intent.seconds, 3)
+    yield ev.ClockJumped(by=by, seconds=intent.seconds)
+
+
 @rule(cmd.Cancel, roles=("owner", "parent"), in_session=False, while_stopping=True)
 def cancel(state: TaskState, intent: cmd.Cancel, at: datetime) -> Events:
     if state.stopping is None:

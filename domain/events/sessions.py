@@ -45,6 +45,15 @@ class Woke(Event, name="task.woke"):
     """The wait is over."""
 
 
+class ClockJumped(Event, name="clock.jumped"):
+    """The runner's machine slept, or its clock was set. That is no running time."""
+
+    by: float
+    """How many seconds further the events' times have moved than the running time."""
+    seconds: float
+    """The task's running time so far."""
+
+
 class Stopping(Event, name="task.stopping", version=2):
     """The task will fail or be cancelled, once its started actions are undone."""
 

@@ -49,6 +49,11 @@ def _(state: TaskState, record: Record[ev.Woke]) -> Changes:
     return {}
 
 
+@on(ev.ClockJumped)
+def _(state: TaskState, record: Record[ev.ClockJumped]) -> Changes:
+    return {"seconds": record.data.seconds}
+
+
 @on(ev.Stopping)
 def _(state: TaskState, record: Record[ev.Stopping]) -> Changes:
     return {"stopping": record.data, "answered": (), "held": False, "wakes": None}

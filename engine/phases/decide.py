@@ -1,5 +1,6 @@
 """Decide: adopt a plan; and after a failure, choose how to recover or find that nothing is left."""
 
+from datetime import UTC, datetime
 from functools import partial
 from random import Random
 
@@ -38,7 +39,8 @@ def decide(context: Context, step: str) -> None:
         proposal = reasoners_fix(context, step)
         sync_permissions(context)  # That may have taken minutes.
         found = candidates(context.state, step, episode, found.situation, found.lookup, proposal)
-    context.issue(choose(context.state, step, found, able, partial(_chance, context, step)))
+    chance = partial(_chance, context, step)
+    context.issue(choose(context.state, step, found, able, chance, datetime.now(UTC)))
 
 
 def _chance(context: Context, step: str) -> Random:

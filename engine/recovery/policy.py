@@ -1,6 +1,7 @@
 """What to do about a failure, given the candidates. It runs nothing and stores nothing."""
 
 from collections.abc import Callable, Collection
+from datetime import datetime
 from random import Random
 
 from toedac.domain import commands as cmd
@@ -28,11 +29,12 @@ def choose(
     found: Candidates,
     purposes: Collection[Purpose],
     chance: Callable[[], Random],
+    now: datetime | None = None,
 ) -> cmd.Intent:
     """``purposes`` are the reasoner's. ``chance`` is called only to explore."""
     episode, may_try = state.episodes[step], _may_try(state, step)
     proposed = any(candidate.origin == "reasoner" for candidate in found.offers)
-    if wait := wait_for(state, step, episode):
+    if wait := wait_for(state, step, episode, now):
         retry = RETRY.model_copy(update={"probability": 1.0, "why": wait.why})
         return cmd.Choose(step, POLICY, found.lookup, retry, until=wait.until)
     # Each try of a service that an agent has broken may take all of its `within`.

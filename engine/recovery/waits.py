@@ -26,24 +26,27 @@ class Delay(NamedTuple):
     """Absent if the failure named the time."""
 
 
-def wait_for(state: TaskState, step: str, episode: Episode) -> Delay | None:
-    failure = episode.failure
+def wait_for(
+    state: TaskState, step: str, episode: Episode, now: datetime | None = None
+) -> Delay | None:
+    """``now`` matters once the clock has been set back, since the events' times are then ahead."""
+    failure, now = episode.failure, min(state.at, now or state.at)
     slept = len(list(takewhile(lambda tried: tried.slept, reversed(episode.tries))))
     if slept >= MOST_SLEEPS or is_unmet(state, step) or would_repeat(state, step):
         return None
-    until = next_try(failure.retry_at, failure.outage, slept, state.at)
+    until = next_try(failure.retry_at, failure.outage, slept, now)
     other = relief(state, step) if failure.outage not in (None, "fault") else None
     if other and (agent := state.action(name_of(step)).agent):
         place, free = other
         name = shorten(str(agent.lineup[place]), 80)
         if free <= state.at:  # Agents whose limits pass at once must not hand over for ever.
             pause = _backoff(slept - _TRUSTED - len(agent.lineup))
-            return Delay(state.at + pause, f"{name} takes over")
+            return Delay(now + pause, f"{name} takes over")
         if failure.retry_at or not until:
             return Delay(free, f"wait for the limit of {name}, which resets first")
     if until is None or until == failure.retry_at:
         return Delay(until) if until else None
-    seconds = format_duration((until - state.at).total_seconds())
+    seconds = format_duration((until - now).total_seconds())
     return Delay(until, f"wait {seconds} for the provider, and try again")
 
 

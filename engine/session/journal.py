@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import count
 from typing import NamedTuple
 
-from toedac.domain.commands import Command, Intent
+from toedac.domain.commands import Command, CorrectClock, Intent
 from toedac.domain.decide import decide
 from toedac.domain.errors import Refused, Superseded, Unreadable
 from toedac.domain.events import Event
@@ -16,6 +16,7 @@ from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
 from toedac.domain.work import Actor
+from toedac.engine.session.stopwatch import Stopwatch
 from toedac.execution import faults
 from toedac.storage.blobs import digest
 from toedac.storage.codec import Stream
@@ -54,14 +55,34 @@ class Journal:
         self._kept, self._lock, self._depth = _Kept(), threading.RLock(), 0
         self._tidying: list[Callable[[], None]] = []
         self._ids = map(f"{new_id()[:12]}-{{}}".format, count(1))
+        self._stopwatch = Stopwatch()
+
+    @property
+    def seconds(self) -> float:
+        """The running time that a command issued now would find."""
+        state, now = self.state, datetime.now(UTC)
+        corrected = self._stopwatch.correction(state, now)
+        return state.seconds_at(max(now, state.at)) if corrected is None else corrected
 
     def issue(self, intent: Intent, others: Sequence[Record[Event]] = ()) -> None:
         with self._lock:
-            command = Command(next(self._ids), datetime.now(UTC), self._actor, intent, self.epoch)
+            now = datetime.now(UTC)
             try:
-                self._decide(command, others, self._kept.blobs)
+                if (seconds := self._stopwatch.correction(self.state, now)) is not None:
+                    self._decide(self._command(CorrectClock(seconds), now), (), {})
+                self._decide(self._command(intent, now), others, self._kept.blobs)
+                if self.epoch == self.state.epoch:
+                    self._stopwatch.follow(self.state)
             finally:
                 self._commit_if_shared()
+
+    def _command(self, intent: Intent, at: datetime) -> Command:
+        return Command(next(self._ids), at, self._actor, intent, self.epoch)
+
+    def begin(self, epoch: int) -> None:
+        """From now on, its commands are those of that session's runner."""
+        self.epoch = epoch
+        self._stopwatch.follow(self.state)
 
     @contextmanager
     def together(self) -> Iterator[None]:

@@ -72,4 +72,4 @@ def _start_session(journal: Journal, leases: Leases, runner: Process, by_worker:
     except Overtaken:
         require_free(journal.state, leases)
         raise
-    journal.epoch = epoch + 1
+    journal.begin(epoch + 1)

@@ -20,7 +20,7 @@ def sleep_until(context: Context, moment: datetime) -> None:
             asleep.append(each)
             each.journal.commit()
         while (left := (moment - datetime.now(UTC)).total_seconds()) > 0:
-            context.watch.sleep(min(left, 60))  # By the wall clock, since a laptop may be shut.
+            context.watch.sleep(min(left, 1))  # By the wall clock, since a laptop may be shut.
     finally:
         for each in asleep:
             each.journal.commit(cmd.Wake())

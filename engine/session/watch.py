@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import UTC, datetime
 
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Pause
@@ -46,8 +45,7 @@ class Watch(Waiter):
 
     @property
     def out_of_time(self) -> bool:
-        state = self._journal.state
-        return state.seconds_at(datetime.now(UTC)) >= state.budget.time
+        return self._journal.seconds >= self._journal.state.budget.time
 
     @property
     def must_pause(self) -> bool:

@@ -8,7 +8,8 @@ from toedac.storage.log import Log
 
 def seconds_held(runner: Process, leases: Leases) -> float:
     """What is left of its lease; 0 at once if it was on this machine, and is gone."""
-    return 0.0 if is_alive(runner) is False else leases.seconds_left(runner.mark)
+    alive = is_alive(runner)
+    return 0.0 if alive is False else leases.seconds_left(runner.mark, here=bool(alive))
 
 
 def has_died(log: Log, task: str, version: int, runner: Process) -> bool:

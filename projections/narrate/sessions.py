@@ -79,6 +79,14 @@ def _(event: ev.Slept) -> Line:
     return "task", f"sleeping until {event.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
+@tells(ev.ClockJumped)
+def _(event: ev.ClockJumped) -> Line:
+    span = format_duration(abs(event.by))
+    if event.by < 0:
+        return "task", f"the clock was set back, and had missed {span} of running time"
+    return "task", f"the machine slept or its clock jumped: {span} is not counted as running time"
+
+
 tells(ev.Submitted)(lambda event: ("task", f"submitted to the queue {event.queue}"))
 tells(ev.Stopping)(lambda event: ("task", f"stopping: {event.detail}"))
 tells(ev.UndoStarted)(lambda event: (event.action, f"undo: {event.command}"))

@@ -150,6 +150,22 @@ def interruptions(place):
 
 
 @scene
+def closed_lid(place):
+    """The runner's monotonic clock falls behind its wall clock, as it does in a laptop's sleep."""
+    place.write(
+        "lid.py",
+        """
+        import time
+        def close():
+            real, stopped = time.monotonic, time.monotonic()
+            time.monotonic = lambda: max(stopped, real() - 2)
+            time.sleep(2)
+        """,
+    )
+    place.run({"call": "lid:close"})
+
+
+@scene
 def fork(place):
     """The fork starts a `once` action that its source has yet to start."""
     asking = {"run": "true", "approval": True}
