@@ -22,14 +22,26 @@ def pause(task: TaskId, json: Json = False) -> None:
 
 
 @commands.command()
-def cancel(task: TaskId, json: Json = False) -> None:
-    """End a task and its unfinished children for good: stop their work, and run `undo`."""
+def cancel(
+    task: TaskId,
+    again: Annotated[
+        bool, typer.Option("--again", help="Run the undos that failed or were cut off once more.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """End a task and its unfinished children for good: stop their work, and run `undo`.
+
+    Of a task that has ended, it runs the undos that are still owed. The exit code is 1 if any has
+    not passed.
+    """
     from toedac.cli.session import tell
     from toedac.domain.state import FINAL
 
     with connect() as service:
-        if tell(service, lambda tasks: tasks.cancel(task), json).status not in FINAL:
-            notice("the cancel is recorded, and the task's runner is still winding it up")
+        report = tell(service, lambda tasks: tasks.cancel(task, again), json)
+    if report.status not in FINAL:
+        notice("the cancel is recorded, and the task's runner is still winding it up")
+    raise typer.Exit(1 if report.failed_undos else 0)
 
 
 @commands.command()

@@ -10,6 +10,7 @@ from toedac.cli.follow_ups import labelled, print_way_on
 from toedac.cli.output import colour_of, local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
+from toedac.domain.state import FINAL
 from toedac.domain.text import SHORT_ID, at_most, count, shorten
 from toedac.domain.variables import concealed
 from toedac.projections.narrate.archive import forked_from
@@ -116,6 +117,8 @@ def _standing(report: Report) -> str:
     why = f" ({report.reason})" if report.reason not in (None, report.status) else ""
     if report.status == "completed" and report.doubtful_changes:
         return f"completed{why}, but a check may rest on {', '.join(report.doubtful_changes)}"
+    if report.status in FINAL and report.failed_undos:
+        return f"{report.status}{why}, but not wholly undone"
     unproven = report.status == "insufficient_evidence" and report.missing_evidence
     return report.status + why + (f": {', '.join(report.missing_evidence)}" if unproven else "")
 
@@ -170,7 +173,17 @@ def _print_next_steps(report: Report) -> None:
         say(f"\nA worker of the queue {report.queue} goes on{after}.", "dim")
     elif report.status in ("paused", "pending") or report.requests:
         say(f"\n`toedac resume {short}` goes on{' after that' * bool(report.requests)}.", "dim")
+    elif report.status in FINAL:
+        _print_way_to_undo(report)
     print_way_on(report)
+
+
+def _print_way_to_undo(report: Report) -> None:
+    cancel, left = f"toedac cancel {report.id[:SHORT_ID]}", {u.left for u in report.failed_undos}
+    if "owed" in left:
+        say(f"\n`{cancel}` runs what is owed, once it can start.", "dim")
+    if left - {"owed"}:
+        say(f"\nLook at what the undo has done; `{cancel} --again` runs it once more.", "dim")
 
 
 def _print_untried(report: Report) -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 from toedac.domain.checks import Check
 from toedac.domain.failures import Candidate
 from toedac.domain.grant import Permission
-from toedac.domain.phases import kind_of, name_of
+from toedac.domain.phases import kind_of, name_of, step_for
 from toedac.domain.plan import Action
 from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
@@ -137,6 +137,12 @@ def runs_once(state: TaskState, action: Action) -> bool:
     child = state.library[action.task].spec
     specs = (child, *(written.spec for written in reachable(child, state.library).values()))
     return any(other.once for spec in specs for other in (*spec.plan, *spec.offer))
+
+
+def would_repeat_undo(state: TaskState, action: str) -> bool:
+    """The undo of a `once` action is `once` too."""
+    started = state.progress(step_for("action", action)).undo_started
+    return started and runs_once(state, state.action(action))
 
 
 def would_repeat(state: TaskState, step: str) -> bool:

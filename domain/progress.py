@@ -9,7 +9,7 @@ from toedac.domain.budget import Spend
 from toedac.domain.events import AttemptFinished, AttemptStarted
 from toedac.domain.failures import Candidate, Failure, Outcome, Remedy, Strategy
 from toedac.domain.helpers import Conversation
-from toedac.domain.work import AttemptKey, Process, ServiceUp
+from toedac.domain.work import AttemptKey, Process, ServiceUp, UndoLeft
 
 StepStatus = Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
 STALL = 3
@@ -41,7 +41,11 @@ class UndoResult(Model):
     version: int
     """The event that recorded it."""
     exit_code: int | None
-    """Absent if it timed out or could not start."""
+    """Absent if it timed out or was left."""
+    left: UndoLeft | None = None
+    """It is "owed" if it could not start, and "unknown" if it was cut off."""
+    cause: str | None = None
+    """Why it could not start."""
 
 
 class Progress(Model):
@@ -77,8 +81,10 @@ class Progress(Model):
     """The open request that it waits for."""
     shown: dict[str, str] | None = None
     """The variables that its latest approval showed."""
+    undo_started: bool = False
+    """Whether its undo command has been started."""
     undone: bool = False
-    """Whether its undo command has run, or is a forked task's to run."""
+    """Whether its undo command has run, or is left to the owner or to a forked task."""
     undo: UndoResult | None = None
     """How that command ended, if it has run."""
     turn: TakenTurn | None = None

@@ -18,6 +18,10 @@ class Actor(Model):
 ENGINE = Actor.model_construct(name="toedac", role="engine")
 
 
+UndoLeft = Literal["owed", "unknown"]
+"""An undo that could not start is owed. Of one that was cut off, the outcome is unknown."""
+
+
 class Process(Model):
     """An operating-system process, described well enough to find it after a crash."""
 

@@ -25,7 +25,7 @@ from toedac.engine.session.notify import tell_of_stop
 from toedac.engine.session.ownership import Taken, owning, require_free
 from toedac.engine.session.watch import Watch
 from toedac.execution.checkpoints import Checkpointer
-from toedac.execution.processes.identity import end_family
+from toedac.execution.processes.identity import describe, end_family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
 from toedac.execution.secrets import Vault, vault_for
@@ -33,6 +33,7 @@ from toedac.execution.waiting import Interrupted
 from toedac.execution.workspace import Workspace
 from toedac.projections.family import is_waiting
 from toedac.storage.disks import DiskFull
+from toedac.storage.ids import new_id
 
 Audience = Callable[[tuple[str, ...], Record[Event]], None]
 """Hears each event as it is stored, with the actions that lead down to its task."""
@@ -81,6 +82,19 @@ class TaskRunner:
         watch.signalled = True
         self._run(journal, watch, vault_for(journal.state), None, (), errand)
         return journal.state
+
+    def revisit(self, journal: Journal, errand: Callable[[Context], None]) -> bool:
+        """An errand in the workspace of a task that has ended. False if it was interrupted."""
+        state, watch = journal.state, Watch(journal)
+        vault, journal.epoch = vault_for(state), state.epoch
+        vault.require_all()
+        if host := self.runtime.host:
+            host.attend(watch)
+        me = describe(os.getpid(), new_id())
+        with watch.catching_signals(), self.session(journal, watch, vault, begun=me) as context:
+            if not watch.signalled:
+                errand(context)
+        return not watch.signalled
 
     def _require_unamended(self, state: TaskState) -> None:
         while state.parent:
@@ -177,6 +191,8 @@ class TaskRunner:
         self, state: TaskState, workspace: Workspace, parent: Context | None, stack: ExitStack
     ) -> Sandbox | None:
         spec = state.spec
+        if state.stopping and not has_workspace(state):
+            return None  # Its undo commands stay owed.
         # Shared where it may be, so that a parent can reach a service that its child started.
         inside = parent and workspace.folder.is_relative_to(parent.machine.workspace.folder)
         if parent and parent.machine.sandbox and inside:

@@ -49,6 +49,8 @@ class Ran(NamedTuple):
     discard: Callable[[], None]
     unread: list[Unread] | None
     """Of a check, the failures whose status nothing read. None if that cannot be told."""
+    obstacle: str | None = None
+    """Why it never began."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,13 @@ class Shell:
     ) -> HeldCommand:
         environment = unattended(self._inherited())
         environment[MARKS] = f"{self.environment.get(MARKS, '')} {self.mark}"
+        obstacle = None
         try:
             environment |= self.revealed_variables(command)
             command = self.vault.reveal(command)
         except Unrevealable as error:
-            command = refusal(str(error))
-        return HeldCommand(
+            command = refusal(obstacle := str(error))
+        held = HeldCommand(
             self.spool,
             command,
             self.folder,
@@ -117,6 +120,8 @@ class Shell:
             self.mode,
             check,
         )
+        held.obstacle = held.obstacle or obstacle
+        return held
 
     def scratch(self, name: str, content: bytes) -> Path:
         """A private file for commands to read. ``spool.discard(path.name)`` removes it early."""
@@ -159,9 +164,8 @@ class Shell:
                 command.end()
             ending = Ending(command.exit_code) if in_time else Ending(timeout=timeout)
             printed = command.output(), command.errors(), command.written_outputs(limit)
-            return Ran(
-                ending, *printed, command.process, command.discard, command.unread_failures()
-            )
+            unread = command.unread_failures()
+            return Ran(ending, *printed, command.process, command.discard, unread, command.obstacle)
 
     def run_script(self, name: str, seconds: float, /, **request: object) -> dict[str, Any] | None:
         """The answer of a script in ``processes``, run as a command. None if it took too long."""

@@ -28,7 +28,7 @@ UPDATE toedac.tasks SET conversation = %s, private = %s WHERE id = %s;
 SELECT id, thread, parent, project, workspace, goal, status, reason, phase, version, created,
     updated, label,
     EXISTS (
-        SELECT FROM toedac.timeline WHERE task = tasks.id AND failed AND type = 'undo.finished'
+        SELECT FROM toedac.outlines WHERE task = tasks.id AND facts ? 'failed_undos'
     ) AS undo_failed
 FROM toedac.tasks
 WHERE (%(status)s::text IS NULL OR status = %(status)s)

@@ -12,7 +12,7 @@ ActionStanding = Literal[StepStatus, "waiting", "undone", "undo_failed"]
 
 
 class FailedUndo(UndoResult):
-    """An undo command that failed, so that its action's effects may remain."""
+    """An undo command that failed, was cut off or is owed. Its action's effects may remain."""
 
     task: str
     """The task that ran it: this one, or a descendant."""

@@ -136,6 +136,7 @@ def _about_work(original: TaskState, behind: TaskState) -> Iterator[str]:
         name_of(step)
         for step, now in original.steps.items()
         if now.undone and now.done and original.stopping
+        if not (now.undo and now.undo.left == "owed")
     ]
     if undone:
         yield f"the original has run the undo of {_some(undone)}, which will not run again"

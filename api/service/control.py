@@ -30,6 +30,7 @@ from toedac.service.base import Part
 from toedac.service.insiders import refuse_insider
 from toedac.service.lessons import lesson, masked
 from toedac.service.permissions import PermissionService, limit_on
+from toedac.service.undoing import UndoService
 from toedac.storage.permissions import giving, in_force
 from toedac.taskfile.options import Values, changed_budget
 from toedac.workers.background import run_in_background
@@ -183,9 +184,21 @@ class ControlService(Part):
         resting += [] if journal.state.spec.outside else ["insufficient_evidence"]
         return self._see_through(journal, lambda state: state.status in resting, pause=True)
 
-    def cancel(self, task: str) -> Report:
+    def cancel(self, task: str, again: bool = False) -> Report:
+        """Of a task that has ended, this runs the undo commands that are owed.
+
+        ``again`` also runs those that failed or were cut off.
+        """
         journal = self._journal(task)
-        if journal.state.status != "cancelled":
+        state, undoing = journal.state, UndoService(self._app, self.caller, self.audience)
+        if again:
+            self._refuse_insider(state, "have an undo run again")
+            if not state.final:
+                raise Refused(f"task {state.id} has not ended, so no undo can be run again yet")
+        if state.final and (undos := undoing.left(state, again)):
+            undoing.run(undos, again)
+            return self._report(self._state(state.id))
+        if state.status != "cancelled":
             journal.commit(cmd.Cancel())
         return self._see_through(journal, lambda state: False)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from toedac.domain.changes import Closing
 from toedac.domain.commands.base import Intent
 from toedac.domain.failures import Impasse
-from toedac.domain.work import Process
+from toedac.domain.work import Process, UndoLeft
 
 
 class RecordStopNotice(Intent):
@@ -35,6 +35,19 @@ class FinishUndo(Intent):
     action: str
     exit_code: int | None
     log: str | None = None
+    left: UndoLeft | None = None
+    cause: str | None = None
+
+
+class StartLateUndo(StartUndo):
+    after: int
+    """The event that left it undone, as the owner saw things."""
+    again: bool
+    """Whether the owner wants it run though it has been started before."""
+
+
+class FinishLateUndo(FinishUndo):
+    pass
 
 
 class EndSession(Intent):

@@ -15,6 +15,7 @@ from toedac.domain.decide import (  # noqa: F401
     requests,
     rounds,
     teaching,
+    undoing,
 )
 from toedac.domain.decide.rules import RULES, require
 from toedac.domain.errors import Refused, Superseded

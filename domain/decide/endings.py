@@ -9,7 +9,6 @@ from toedac.domain.decide.queueing import paused
 from toedac.domain.decide.recovery import finish_handling
 from toedac.domain.decide.rules import Events, require, require_detached, rule
 from toedac.domain.errors import Refused
-from toedac.domain.phases import step_for
 from toedac.domain.queueing import is_for_workers
 from toedac.domain.state import TaskState
 
@@ -121,26 +120,6 @@ def fail(state: TaskState, intent: cmd.Fail, at: datetime) -> Events:
     yield ev.Stopping(
         status="failed", reason=intent.reason, detail=intent.detail, impasse=intent.impasse
     )
-
-
-@rule(cmd.StartUndo, while_stopping=True)
-def start_undo(state: TaskState, intent: cmd.StartUndo, at: datetime) -> Events:
-    progress = state.progress(step_for("action", intent.action))
-    require(state.stopping and not state.effects, "undo runs when a task has stopped working")
-    require(progress.first_start and not progress.undone, f"{intent.action} has nothing to undo")
-    command = state.action(intent.action).undo
-    if command is None:
-        raise Refused(f"{intent.action} has no undo command")
-    yield ev.UndoStarted(action=intent.action, command=command, process=intent.process)
-
-
-@rule(cmd.FinishUndo, while_stopping=True)
-def finish_undo(state: TaskState, intent: cmd.FinishUndo, at: datetime) -> Events:
-    step = step_for("action", intent.action)
-    progress = state.progress(step)
-    running = step in state.effects and (progress.status != "running" or progress.child)
-    require(state.stopping and running, f"no undo is running for {intent.action}")
-    yield ev.UndoFinished(action=intent.action, exit_code=intent.exit_code, log=intent.log)
 
 
 @rule(cmd.FinishStopping, while_stopping=True)

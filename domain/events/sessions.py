@@ -9,7 +9,7 @@ from toedac.domain.budget import Spend
 from toedac.domain.changes import Closing
 from toedac.domain.events.base import Blobs, Event
 from toedac.domain.failures import Impasse
-from toedac.domain.work import Process
+from toedac.domain.work import Process, UndoLeft
 
 
 class SessionStarted(Event, name="session.started"):
@@ -78,15 +78,19 @@ class UndoStarted(Event, name="undo.started"):
     """Its process, still held."""
 
 
-class UndoFinished(Event, name="undo.finished"):
-    """An undo command ended."""
+class UndoFinished(Event, name="undo.finished", version=2):
+    """An undo command ended, or was left to the owner."""
 
     action: str
     """The action's id."""
     exit_code: int | None = None
-    """Absent if it timed out or could not start."""
+    """Absent if it timed out or was left."""
     log: Digest | None = None
     """What it printed."""
+    left: UndoLeft | None = None
+    """It is "owed" if it could not start; "unknown" if it was cut off and may not be repeated."""
+    cause: str | None = None
+    """Why it could not start."""
 
     def blobs(self) -> Blobs:
         if self.log:

@@ -62,13 +62,18 @@ def _(state: TaskState, record: Record[ev.Stopping]) -> Changes:
 @on(ev.UndoStarted)
 def _(state: TaskState, record: Record[ev.UndoStarted]) -> Changes:
     step = step_for("action", record.data.action)
-    return {"effects": {**state.effects, step: record.data.process}, "last_check": None}
+    # One that is run after the task's end has no runner to settle it, should it be cut off.
+    late = UndoResult(version=record.version, exit_code=None, left="unknown")
+    changes = with_step(state, step, undo_started=True, undo=late if state.final else None)
+    return changes | {"effects": {**state.effects, step: record.data.process}, "last_check": None}
 
 
 @on(ev.UndoFinished)
 def _(state: TaskState, record: Record[ev.UndoFinished]) -> Changes:
-    step = step_for("action", record.data.action)
-    undo = UndoResult(version=record.version, exit_code=record.data.exit_code)
+    event, step = record.data, step_for("action", record.data.action)
+    undo = UndoResult(
+        version=record.version, exit_code=event.exit_code, left=event.left, cause=event.cause
+    )
     return with_step(state, step, undone=True, undo=undo) | effect_over(state, step)
 
 

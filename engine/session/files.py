@@ -80,7 +80,7 @@ def _can_look(context: "Context") -> bool:
     machine = context.machine
     if context.state.attached:
         return False
-    return not machine.vault.missing and os.path.isdir(machine.workspace.folder)  # noqa: PTH112
+    return not machine.vault.missing and machine.has_workspace
 
 
 def _is_only_ignored(context: "Context", file: ChangedFile) -> bool:

@@ -1,5 +1,6 @@
 """A session's place on this machine: where its commands run, and its workspace's checkpoints."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,6 +39,10 @@ class Machine:
     spool: Spool
     environment: Mapping[str, str]
     checkpointer: Checkpointer
+
+    @property
+    def has_workspace(self) -> bool:
+        return os.path.isdir(self.workspace.folder)  # noqa: PTH112  Path.is_dir can raise.
 
     def shell(self, key: AttemptKey | None = None, mark: str = "") -> Shell:
         state = self.journal.state

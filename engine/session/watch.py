@@ -49,7 +49,7 @@ class Watch(Waiter):
 
     @property
     def must_pause(self) -> bool:
-        asked = self._journal.state.pause_requested
+        asked = self._journal.state.pause_requested and not self._journal.state.final
         held_back = self._parent is not None and self._parent.reason_to_stop() is not None
         return self.signalled or asked or held_back or time.monotonic() > self._deadline
 

@@ -75,6 +75,8 @@ class HeldCommand:
         out = spool.open(mark, needle)
         err = spool.open(self._errors, needle) if self._errors else out
         self._notes: Notes | None = None
+        self.obstacle: str | None = None
+        """Why the command itself will not run."""
         try:
             self._outputs.touch(exist_ok=False)
             notes = Notes(self._outputs.with_suffix(".notes"), output_judged=bool(needle or split))
@@ -84,6 +86,7 @@ class HeldCommand:
             self._child = self._spawn(arguments, folder, {**environment, **ours}, out, err)
         except (OSError, ValueError) as error:
             # It still gets a process, so that it fails along the same path as any command.
+            self.obstacle = str(error)
             arguments, self._notes = with_sh(refusal(f"cannot start: {error}")), None
             self._child = self._spawn(arguments, Path("/"), ours, out, err)
         finally:

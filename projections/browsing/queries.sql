@@ -12,7 +12,7 @@ ORDER BY max(position) DESC LIMIT %(limit)s OFFSET %(offset)s;
 -- name: tasks
 SELECT id, thread, parent, goal, status, reason, phase, version, updated,
     EXISTS (
-        SELECT FROM toedac.timeline WHERE task = tasks.id AND failed AND type = 'undo.finished'
+        SELECT FROM toedac.outlines WHERE task = tasks.id AND facts ? 'failed_undos'
     ) AS undo_failed,
     %(status)s IN ('', status) AND %(project)s IN ('', project)
     AND (folded LIKE ALL (%(words)s::text[])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from toedac.domain.state import FINAL, SECRET_MISSING
 from toedac.domain.text import SHORT_ID, shorten
-from toedac.projections.narrate.phrases import how_it_ended
+from toedac.projections.narrate.phrases import undo_fate
 from toedac.projections.report import Report
 
 
@@ -26,7 +26,8 @@ def concerns(report: Report) -> Iterator[Concern]:
         yield Concern(f"Why it failed: {shorten(stop.detail)}")
     for undo in report.failed_undos:
         where = f" in child {undo.task[:SHORT_ID]}" * (undo.task != report.id)
-        told = f"The undo of {undo.action}{where} failed: it {how_it_ended(undo.exit_code)}."
+        fate = undo_fate(undo.exit_code, undo.left, undo.cause)
+        told = f"The undo of {undo.action}{where} {fate}."
         yield Concern(f"{told} The action's effects may remain.", (undo.task, undo.version))
     for child in report.descendants:
         if child.failure and child.status == "needs_input":

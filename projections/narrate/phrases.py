@@ -128,5 +128,15 @@ def cost(usage: Usage | None) -> str:
     return tokens + (f", ${usage.usd:.4f}" if usage and usage.usd else "")
 
 
+UNDO_FATES = {None: "failed", "owed": "is still owed", "unknown": "was cut off"}
+
+
+def undo_fate(exit_code: int | None, left: str | None, cause: str | None) -> str:
+    """Of an undo that did not pass."""
+    if left == "unknown":
+        return f"{UNDO_FATES[left]}: it may or may not have taken effect"
+    return f"{UNDO_FATES[left]}: {cause or f'it {how_it_ended(exit_code)}'}"
+
+
 def how_it_ended(exit_code: int | None) -> str:
     return "was stopped" if exit_code is None else f"exited with {exit_code}"

@@ -6,7 +6,7 @@ from toedac.domain import events as ev
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID
-from toedac.projections.narrate.phrases import Line, how_it_ended, in_words, tells
+from toedac.projections.narrate.phrases import Line, in_words, tells, undo_fate
 
 
 @tells(ev.SessionStarted)
@@ -45,7 +45,7 @@ def _(event: ev.RequestWithdrawn) -> Line:
 
 @tells(ev.UndoFinished)
 def _(event: ev.UndoFinished) -> Line:
-    failed = f"the undo failed: it {how_it_ended(event.exit_code)}"
+    failed = f"the undo {undo_fate(event.exit_code, event.left, event.cause)}"
     return event.action, "undone" if event.exit_code == 0 else failed
 
 

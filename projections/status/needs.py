@@ -1,6 +1,7 @@
 """What a family of tasks needs of its owner, and the command for it. This reads nothing."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,7 +11,7 @@ from toedac.domain.changes import ChangedFiles
 from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.text import SHORT_ID, at_most, count, shorten
 from toedac.domain.trace import AWAITING_AGENT
-from toedac.projections.narrate.phrases import in_words
+from toedac.projections.narrate.phrases import UNDO_FATES, in_words
 from toedac.projections.status.families import Family, Member
 from toedac.projections.status.outlines import paths_of
 from toedac.projections.status.overview import NeedKind
@@ -62,7 +63,8 @@ def matter(family: Family, around: Circumstances) -> Matter | None:
     runs_here = found and not (root.queue or found.next == _on("dismiss", root))
     if found and runs_here and not around.is_here(root.workspace):
         why = f"{found.why}; its folder is not on this machine: {shorten(root.workspace)}"
-        return Matter(found.kind, why, _on("dismiss", root))
+        owed = found.kind == "failed_undo"  # It is run once the folder is back.
+        return Matter(found.kind, why, found.next if owed else _on("dismiss", root))
     return found
 
 
@@ -99,16 +101,21 @@ def _dead_runner(family: Family, around: Circumstances) -> Matter | None:
 
 
 def _failed_undo(family: Family) -> Matter | None:
-    failed = [
-        name + ("" if member is family.root else f" in child {member.short}")
-        for member in family.members
-        for name in member.facts.failed_undos
-    ]
-    if not failed:
+    root, names, owing = family.root, defaultdict(list), None
+    for member in family.members:
+        for name in member.facts.failed_undos:
+            left = member.facts.left_undos.get(name)
+            names[left].append(name + ("" if member is root else f" in child {member.short}"))
+            owing = owing or (member if left == "owed" and member.ended else None)
+    if not names:
         return None
-    why = f"the undo of {_named(failed)} failed, so its effects may remain"
-    why += f"; the task {ending(family.root)}" if family.root.ended else ""
-    return Matter("failed_undo", why, _on("dismiss", family.root))
+    fates = (f"the undo of {_named(these)} {UNDO_FATES[left]}" for left, these in names.items())
+    why = f"{', and '.join(fates)}, so its effects may remain"
+    why += f"; the task {ending(root)}" if root.ended else ""
+    if owing:  # To cancel a root that goes on would do far more.
+        return Matter("failed_undo", why, _on("cancel", root if root.ended else owing))
+    why += f"; `{_on('cancel', root, '--again')}` runs it again" if root.ended else ""
+    return Matter("failed_undo", why, _on("dismiss", root))
 
 
 def _request(family: Family) -> Matter | None:

@@ -9,7 +9,7 @@ from toedac.domain import events as ev
 from toedac.domain.base import Model
 from toedac.domain.changes import ChangedFiles
 from toedac.domain.checkpoint import listed
-from toedac.domain.work import Process
+from toedac.domain.work import Process, UndoLeft
 from toedac.projections.status.queries import SQL
 from toedac.storage.database import Cursor
 from toedac.storage.follower import Logged
@@ -19,7 +19,10 @@ _NEWS = (
     *(ev.SessionStarted, ev.Suspended, ev.Stopping, ev.Ended, ev.Submitted, ev.Amended),
     *(ev.RequestOpened, ev.RequestAnswered, ev.UndoFinished, ev.AgentActed, ev.AgentHandled),
 )
-_FACTS = (ev.TaskCreated, ev.FailureRecorded, ev.TargetChecked, ev.FilesReverted, ev.Dismissed)
+_FACTS = (
+    *(ev.TaskCreated, ev.FailureRecorded, ev.TargetChecked, ev.FilesReverted, ev.Dismissed),
+    ev.UndoStarted,
+)
 
 
 class Outline(Model):
@@ -41,6 +44,8 @@ class Outline(Model):
     unproven: int = 0
     """How many sessions running have ended for want of evidence."""
     failed_undos: tuple[str, ...] = ()
+    left_undos: dict[str, UndoLeft] = Field(default_factory=dict)
+    """Those of them that never ran to an end."""
     changes: ChangedFiles | None = None
     branch: str | None = None
     """Its own, if it works in a worktree."""
@@ -99,8 +104,10 @@ def _after(outline: Outline, event: ev.Event) -> dict[str, Any]:
                 "protected": event.protected_changes,
                 "doubtful": event.doubtful_changes,
             }
-        case ev.UndoFinished() if event.exit_code != 0:
-            return {"failed_undos": (*outline.failed_undos, event.action)}
+        case ev.UndoStarted() if event.action in outline.failed_undos:
+            return _undone(outline, event.action, False, "unknown")
+        case ev.UndoFinished():
+            return _undone(outline, event.action, event.exit_code == 0, event.left)
         case ev.FilesReverted() if changes := outline.changes:
             reverted = tuple(sorted({*changes.reverted, *event.paths}))
             return {
@@ -110,6 +117,15 @@ def _after(outline: Outline, event: ev.Event) -> dict[str, Any]:
         case ev.Dismissed():
             return {"dismissed": event.need}
     return {}
+
+
+def _undone(outline: Outline, action: str, passed: bool, left: UndoLeft | None) -> dict[str, Any]:
+    others = tuple(name for name in outline.failed_undos if name != action)
+    still = {name: how for name, how in outline.left_undos.items() if name != action}
+    return {
+        "failed_undos": others if passed else (*others, action),
+        "left_undos": still | ({action: left} if left else {}),
+    }
 
 
 def _at_rest(outline: Outline, event: ev.Suspended | ev.Ended) -> dict[str, Any]:
