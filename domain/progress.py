@@ -89,6 +89,8 @@ class Progress(Model):
     """How that command ended, if it has run."""
     turn: TakenTurn | None = None
     """Its latest turn, if it is a coding agent's."""
+    omissions: tuple[str, ...] = ()
+    """Of the artifacts of its latest attempt that passed."""
 
     @property
     def next_round(self) -> int:

@@ -1,7 +1,6 @@
 """Where one step's commands and checks run, and how what they show becomes evidence."""
 
 import errno
-import glob
 import json
 import os
 import re
@@ -19,6 +18,7 @@ from toedac.domain.checks import Attachment
 from toedac.domain.spec import ShellMode
 from toedac.domain.work import Process
 from toedac.execution import faults
+from toedac.execution.globbing import Globber
 from toedac.execution.processes.command import MAX_OUTPUTS, Ending, HeldCommand
 from toedac.execution.processes.identity import MARKS
 from toedac.execution.processes.spool import Captured, Spool
@@ -227,12 +227,17 @@ class Shell:
             file.seek(-piece, os.SEEK_END)
             return self.keep(str(name), Captured(head, file.read(piece), size))[0]
 
-    def glob(self, pattern: str) -> list[Path]:
-        """The files that match. A name that exists as it stands is taken literally."""
+    def matches(self, pattern: str) -> list[Path]:
+        """A name that exists as it stands is taken literally."""
         pattern = self.expand(pattern)
-        literal = os.path.lexists(self.folder / pattern)
-        names = [pattern] if literal else glob.glob(pattern, root_dir=self.folder, recursive=True)  # noqa: PTH207
-        return [path for name in sorted(names) if self._is_file(path := self.folder / name)]
+        if os.path.lexists(self.folder / pattern):
+            return [self.folder / pattern]
+        names = Globber(self.folder, self.watch.glancing()).names(pattern)
+        return [self.folder / name for name in names]
+
+    def glob(self, pattern: str) -> list[Path]:
+        """The regular files that match."""
+        return list(filter(self._is_file, self.matches(pattern)))
 
     def open(self, path: Path) -> BinaryIO:
         """A file to read. What the sandbox cannot read is missing, wherever a link points."""

@@ -29,6 +29,18 @@ class Waiter:
         """Called all through a wait, and raises if that must end."""
         self.listen()
 
+    def glancing(self) -> Callable[[], None]:
+        """For a long loop to call at each turn. It looks only as often as a wait does."""
+        due = time.monotonic() + _GLANCE_SECONDS
+
+        def glance() -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                self.look()
+                due = time.monotonic() + _GLANCE_SECONDS
+
+        return glance
+
     def until(self, done: Callable[[float], bool], timeout: float | None = None) -> bool:
         """False on a timeout. ``done`` waits for at most the seconds that it is given."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)

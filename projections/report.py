@@ -1,6 +1,6 @@
 """A task's state as `show`, `run` and `resume` print it. It depends on states alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pydantic import AwareDatetime, Field
 
@@ -10,7 +10,7 @@ from toedac.domain.changes import ChangedFiles
 from toedac.domain.checkpoint import Omission
 from toedac.domain.completion import missing_evidence
 from toedac.domain.events import Origin
-from toedac.domain.phases import Phase
+from toedac.domain.phases import Phase, step_for
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import unpack_path
 from toedac.projections.decision import Decision
@@ -85,6 +85,8 @@ class Report(Model):
     """Protected files that the target check found changed, added or deleted."""
     doubtful_changes: tuple[str, ...]
     """Changed files that may be part of a check, though they do not forbid completion."""
+    omissions: tuple[str, ...] = ()
+    """In words, which artifacts and references are missing or not stored whole, and the like."""
     changes: ChangedFiles | None
     """The files that it has added, changed and deleted; null if they were not recorded."""
     actions: tuple[ActionReport, ...]
@@ -153,6 +155,7 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
         missing_evidence=tuple(missing_evidence(state)),
         protected_changes=state.last_check.protected_changes if state.last_check else (),
         doubtful_changes=state.last_check.doubtful_changes if state.last_check else (),
+        omissions=tuple(_omissions(state)),
         changes=None if state.attached else state.trail.reported,
         actions=actions,
         command=state.attached is not None,
@@ -194,6 +197,12 @@ def report(state: TaskState, descendants: Iterable[TaskState]) -> Report:
             **dict(state.spent),
         ),
     )
+
+
+def _omissions(state: TaskState) -> Iterator[str]:
+    yield from state.baseline.omissions if state.baseline else ()
+    for name in state.graph.actions:
+        yield from (f"{name}: {o}" for o in state.progress(step_for("action", name)).omissions)
 
 
 def shown_folder(state: TaskState) -> str:

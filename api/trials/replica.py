@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -92,7 +92,7 @@ class Replica:
         for place in self._package_folders(self.past.files):
             (self.folder / place).symlink_to(self._original / place)
 
-    def lay(self, checkpoint: Checkpoint, moment: datetime) -> None:
+    def lay(self, checkpoint: Checkpoint, moment: datetime, look: Callable[[], None]) -> None:
         """Those files, with the repository at its recorded commit and the packages of then."""
         remove(self.top)
         self._restore(checkpoint)
@@ -103,7 +103,9 @@ class Replica:
             self.notes["git no longer has its commit" if there else "its folder is gone"] = None
         then = [self._original / path for path in self._ignored]
         copied = [
-            packages.copy_as_of(self._original / each, self.folder / each, moment, self.move, then)
+            packages.copy_as_of(
+                self._original / each, self.folder / each, moment, self.move, then, look
+            )
             for each in self._package_folders(checkpoint)
         ]
         self.has_packages = any(copied)

@@ -110,8 +110,9 @@ class CaseRunner:
     def _build(self, replay: bool) -> bool:
         """With ``replay``, from the task's start. Then False if that has added nothing."""
         past, replica, added = self.past, self._replica, False
+        look = self.watch.glancing()
         if replay:
-            replica.lay(past.first_files, past.log.load(past.state.id, 1).state.at)
+            replica.lay(past.first_files, past.log.load(past.state.id, 1).state.at, look)
             with self._rehearsal(services=False) as rehearsal:
                 for action in past.earlier:
                     if miss := rehearsal.step(action):
@@ -119,7 +120,7 @@ class CaseRunner:
                         replica.notes[f"{told}: {self._told(miss)}"] = None
             added = replica.return_to_failure(self.runtime.home)
         else:
-            replica.lay(past.files, past.state.at)
+            replica.lay(past.files, past.state.at, look)
         replica.keep()
         return added
 

@@ -74,6 +74,7 @@ class CheckAction(Intent):
     results: tuple[CheckResult, ...] = ()
     artifacts: tuple[Attachment, ...] = ()
     failure: Failure | None = None
+    omissions: tuple[str, ...] = ()
 
 
 class PassTurn(CheckAction):

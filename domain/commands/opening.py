@@ -41,6 +41,7 @@ class FixTarget(Intent):
     essences: dict[str, str] = field(default_factory=dict)
     commit: str | None = None
     branch: str | None = None
+    omissions: tuple[str, ...] = ()
 
 
 class FailPhase(Intent):

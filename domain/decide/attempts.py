@@ -98,6 +98,7 @@ def check_action(state: TaskState, intent: cmd.CheckAction, at: datetime) -> Eve
         passed=passed,
         results=intent.results,
         artifacts=intent.artifacts,
+        omissions=intent.omissions,
         after_crash=attempt.finished is None,
     )
     yield from settle(state, step, intent.failure, at)
@@ -118,6 +119,7 @@ def pass_turn(state: TaskState, intent: cmd.PassTurn, at: datetime) -> Events:
         passed=True,
         results=intent.results,
         artifacts=intent.artifacts,
+        omissions=intent.omissions,
         broken_turn=True,
     )
     yield from settle(state, step, None, at)

@@ -101,6 +101,7 @@ def fix_target(state: TaskState, intent: cmd.FixTarget, at: datetime) -> Events:
         originals=intent.originals,
         commit=intent.commit,
         branch=intent.branch,
+        omissions=intent.omissions,
     )
     yield from settle(state, TARGET_STEP, None, at)
 

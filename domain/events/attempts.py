@@ -122,6 +122,8 @@ class ActionChecked(Event, name="check.action", phase="check", version=2):
     """One for each `expect`."""
     artifacts: tuple[Attachment, ...] = ()
     """The files that it produced."""
+    omissions: tuple[str, ...] = ()
+    """Which of its artifacts are missing or not stored whole, and why."""
     after_crash: bool = False
     """Whether these checks alone show that a lost attempt had its effect."""
     broken_turn: bool | None = None

@@ -19,7 +19,7 @@ class ChildContinued(Event, name="child.continued", phase="act"):
     """The budget that is reserved for it."""
 
 
-class ChildReturned(Event, name="child.returned"):
+class ChildReturned(Event, name="child.returned", version=2):
     """A child stopped, and what it has not spent is released. Its parent checks for itself."""
 
     action: str
@@ -38,6 +38,8 @@ class ChildReturned(Event, name="child.returned"):
     """From its last target check."""
     artifacts: tuple[Attachment, ...] = ()
     """What its actions produced."""
+    not_passed_up: int = 0
+    """How many more artifacts and pieces of evidence only its own history has."""
     missing: tuple[str, ...] = ()
     """Its criteria that are not proven."""
     checkpoint: Digest | None = None

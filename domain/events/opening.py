@@ -119,6 +119,8 @@ class TargetFixed(Event, name="target.fixed", phase="target", version=2):
     """The git commit that was checked out in the workspace, if any."""
     branch: str | None = None
     """Its branch, unless HEAD was detached."""
+    omissions: tuple[str, ...] = ()
+    """References that are not stored whole, and where the search for checkers met a limit."""
 
     def blobs(self) -> Blobs:
         yield "workspace at the start", self.workspace

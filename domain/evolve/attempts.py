@@ -135,7 +135,7 @@ def _(state: TaskState, record: Record[ev.ActionChecked]) -> Changes:
     if finished and finished.outputs:
         changes["outputs"] = state.outputs | finished.outputs
         changes |= no_longer_exporting(state, finished.outputs)
-    return changes | passed(state, step)
+    return changes | passed(state, step, omissions=record.data.omissions)
 
 
 @on(ev.EffectLost)

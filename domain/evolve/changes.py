@@ -59,11 +59,12 @@ def answer_spent(state: TaskState, step: str) -> Changes:
     return {"answered": tuple(other for other in state.answered if other != step)}
 
 
-def passed(state: TaskState, step: str) -> Changes:
+def passed(state: TaskState, step: str, **changes: Any) -> Changes:
     """With a handling under way, the episode ends at that handling's own event."""
     ended = step in state.episodes and state.handling(step) is None
     episodes = {"episodes": state.episodes.set(step, None)} if ended else {}
-    return with_step(state, step, status="succeeded") | answer_spent(state, step) | episodes
+    progress = with_step(state, step, status="succeeded", **changes)
+    return progress | answer_spent(state, step) | episodes
 
 
 def spending(state: TaskState, usage: Usage | None) -> Changes:

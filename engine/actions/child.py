@@ -190,6 +190,7 @@ def _result(context: Context, action: str, child: TaskState) -> ChildReturned:
         outputs=child.outputs,
         evidence=tuple(evidence[:_PASSED_UP]),
         artifacts=tuple(artifacts.values())[-_PASSED_UP:],
+        not_passed_up=sum(max(len(each) - _PASSED_UP, 0) for each in (evidence, artifacts)),
         missing=tuple(missing_evidence(child)),
         checkpoint=check.workspace if check else next(filter(None, failing), None),
         spent=child.spent,

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
-from pathlib import Path
 
 from toedac.domain.checkpoint import Manifest, changes, listed
-from toedac.domain.checks import Attachment, Check
+from toedac.domain.checks import Check
 from toedac.domain.commands import CheckAction, CheckTarget, FailPhase, Measure, PassTurn, Survey
 from toedac.domain.failures import Failure
 from toedac.domain.phases import METRIC_STEP, step_for
@@ -27,15 +26,13 @@ from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate, subject
 from toedac.execution.checks.finding import Finding
 from toedac.execution.criteria import examine
+from toedac.execution.gathering import gather_artifacts
 from toedac.execution.guard.changes import Changes, compare
-from toedac.execution.secrets import Unrevealable
-from toedac.execution.shell import Shell, Unset
+from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.experience.diagnosis.masks import calm
 from toedac.storage.runtime import short_hash
 
-MAX_ARTIFACTS = 1000
-MAX_ARTIFACT_BYTES = 256 * 2**20
 _CHANGES_NAMED = 50
 _TALLY = re.compile(r"\b(\d+) (?:tests? )?(failed|failing|passed|passing|errors?|problems?)\b")
 _MEASURES = ("value", "percent", "tests", "failures", "errors")
@@ -60,7 +57,7 @@ def check_action(context: Context, action: Action, attempt: Attempt) -> bool:
     results = tuple(finding.result() for finding in findings)
     unmet = next((i for i, finding in enumerate(findings) if finding.verdict != "met"), None)
     if unmet is None:
-        _pass_action(context, action, CheckAction(key, results, _artifacts(action, shell)), shell)
+        _pass_action(context, action, CheckAction(key, results), shell)
     elif finished:
         failure = _unexpected(context, action, findings[unmet], unmet, finished.log)
         stop_service(context, action)
@@ -74,13 +71,14 @@ def pass_turn(context: Context, action: Action, key: AttemptKey) -> bool:
     results = tuple(evaluate(check, shell, poll=False).result() for check in action.expect)
     if action.outputs or not all(result.proven for result in results):
         return False
-    _pass_action(context, action, PassTurn(key, results, _artifacts(action, shell)), shell)
+    _pass_action(context, action, PassTurn(key, results), shell)
     return context.state.progress(key.step).status not in ("failed", "unknown")
 
 
 def _pass_action(context: Context, action: Action, checked: CheckAction, shell: Shell) -> None:
     """After a round, or an agent's turn in mid-plan, also see how near the target is."""
-    state = context.state
+    state, made = context.state, gather_artifacts(action.artifacts, shell)
+    checked = replace(checked, artifacts=tuple(made.stored), omissions=made.omissions)
     value, finding = measure(action.stop.metric, shell) if action.stop else (None, None)
     if action.stop and finding and value is None:
         failure = failed_check(context, "check-fail", finding, subject(action.stop.metric))
@@ -153,24 +151,6 @@ def _unexpected(
             context, "check-fail", error, action.command, failure.evidence, summary=failure.headline
         )
     return failure.model_copy(update={"evidence": tuple(dict.fromkeys((log, *failure.evidence)))})
-
-
-def _artifacts(action: Action, shell: Shell) -> tuple[Attachment, ...]:
-    stored: list[Attachment] = []
-    room = MAX_ARTIFACT_BYTES
-    paths: dict[Path, None] = {}
-    for pattern in action.artifacts:
-        try:
-            paths.update(dict.fromkeys(shell.glob(pattern)))
-        except (Unset, Unrevealable):
-            continue
-    for path in list(paths)[:MAX_ARTIFACTS]:
-        try:
-            stored.append(shell.keep_file(path, limit=room))
-        except OSError:
-            continue
-        room -= stored[-1].size if stored[-1].whole else 0
-    return tuple(stored)
 
 
 def check_target(context: Context) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from toedac.domain.checkpoint import Checkpoint
-from toedac.domain.checks import Attachment, Check
+from toedac.domain.checks import Check
 from toedac.domain.commands import FailPhase, FixTarget, ProposeTarget
 from toedac.domain.events import TargetFixed
 from toedac.domain.phases import TARGET_STEP
@@ -16,6 +16,7 @@ from toedac.engine.recovery.failures import failure_of
 from toedac.engine.session.context import Context
 from toedac.engine.session.questions import ask_to_confirm_target
 from toedac.execution.checks.diff import archive, texts_of, unarchive
+from toedac.execution.gathering import Gathered, gather_references
 from toedac.execution.git import head_of
 from toedac.execution.guard import Guarded, guard_for
 from toedac.execution.guard.changes import compare, essences
@@ -61,12 +62,12 @@ def _fix(context: Context) -> None:
     context.issue(
         FixTarget(
             digest,
-            tuple(references),
+            tuple(references.stored),
             originals=originals,
             essences=meanings,
             commit=commit,
             branch=branch,
-            **guard._asdict(),
+            **guard._replace(omissions=references.omissions + guard.omissions)._asdict(),
         )
     )
 
@@ -82,29 +83,19 @@ def _guard(context: Context, shell: Shell, earlier: TargetFixed | None) -> Guard
     before = [context.machine.workspace.path(pattern) for pattern in sofar]
     kept = state.heritage.criteria.values() if state.heritage else ()
     pinned: dict[Check, Mapping[str, str]] = {each.criterion: each.inputs for each in kept}
-    found = guard_for(state.spec, state.library, shell.folder, variables, before, pinned)
+    look = shell.watch.glancing()
+    found = guard_for(state.spec, state.library, shell.folder, variables, before, pinned, look)
     return Guarded(*(tuple(vault.mask(pack_path(p)) for p in patterns) for patterns in found))
 
 
-def _references(context: Context, shell: Shell) -> list[Attachment]:
+def _references(context: Context, shell: Shell) -> Gathered:
     state = context.state
     try:
-        return [a for name in state.spec.target.references for a in _store(name, shell)]
+        return gather_references(state.spec.target.references, shell)
     except FileNotFoundError:
         if state.left and state.baseline:  # A worktree lacks what git does not track.
-            return list(state.baseline.references)
+            return Gathered(shell, "reference", list(state.baseline.references))
         raise
-
-
-def _store(reference: str, shell: Shell) -> list[Attachment]:
-    if "://" in reference:
-        return []
-    files = shell.glob(reference)
-    if not files:
-        (
-            shell.folder / shell.expand(reference)
-        ).stat()  # A folder is fine, though it is not stored.
-    return [shell.keep_file(path) for path in files]
 
 
 def _baseline(

@@ -4,7 +4,7 @@
 later judges what has changed.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +22,8 @@ class Guarded(NamedTuple):
     """Patterns of files that may be checkers, or may be the work."""
     scripts: tuple[str, ...] = ()
     """The scripts of package.json that the checks run."""
+    omissions: tuple[str, ...] = ()
+    """Says so if the checks were not followed to their end."""
 
 
 def guard_for(
@@ -31,6 +33,7 @@ def guard_for(
     variables: Mapping[str, str],
     earlier: Collection[str] = (),
     pinned: Mapping[Check, Mapping[str, str]] | None = None,
+    look: Callable[[], None] = lambda: None,
 ) -> Guarded:
     """Empty if the owner has written all that can run. ``earlier`` are the checkers so far.
 
@@ -42,7 +45,7 @@ def guard_for(
     ):
         return Guarded()
     asked = (text for action in spec.plan if action.agent for text in (action.prompt, action.goal))
-    tracer = _tracer(folder, "\n".join(filter(None, (spec.target.goal, *asked))))
+    tracer = _tracer(folder, "\n".join(filter(None, (spec.target.goal, *asked))), look)
     tracer.preceded_by((action.run for action in spec.plan if action.run), variables)
     metrics = [stop.metric for stop in (spec.stop, *(a.stop for a in spec.plan)) if stop]
     for check in (*spec.target.criteria, *metrics, *(c for a in spec.plan for c in a.expect)):
@@ -53,7 +56,9 @@ def guard_for(
     checkers, watched = tracer.found.patterns(earlier)
     freed = [pattern for pattern in spec.target.protect if pattern.startswith("!")]
     scripts = tuple(sorted(tracer.found.scripts))
-    return Guarded((*checkers, *freed), (*watched, *freed), scripts)
+    met = " and ".join(sorted(tracer.found.tree.limits))
+    limits = [f"checkers were looked for in only the first {met}; `protect` can name the rest"]
+    return Guarded((*checkers, *freed), (*watched, *freed), scripts, tuple(limits * bool(met)))
 
 
 def scripts_in(command: str, folder: Path) -> list[str]:
@@ -63,11 +68,11 @@ def scripts_in(command: str, folder: Path) -> list[str]:
     return list(dict.fromkeys(tracer.found.ran))
 
 
-def _tracer(folder: Path, goal: str) -> "Tracer":
+def _tracer(folder: Path, goal: str, look: Callable[[], None] = lambda: None) -> "Tracer":
     # Imported here, so that a task with no agent starts sooner.
     from toedac.execution.guard.findings import Findings
     from toedac.execution.guard.goal import Goal
     from toedac.execution.guard.trace import Tracer
     from toedac.execution.guard.tree import Tree
 
-    return Tracer(Findings(Tree(folder), Goal(goal)))
+    return Tracer(Findings(Tree(folder, look), Goal(goal)))

@@ -62,8 +62,9 @@ class Reader:
                 yield from self._apart(inner.block)
 
     def _compound(self, node: syntax.Compound) -> Iterator[Launch]:
-        values = self._words(node.words[1:])[:_MOST_TURNS] if node.kind == "for" else []
-        for value in values or [""]:
+        values = self._words(node.words[1:]) if node.kind == "for" else []
+        self._tree.allows(len(values), _MOST_TURNS, "turns of a loop")
+        for value in values[:_MOST_TURNS] or [""]:
             if value:
                 self._variables[node.words[0].text] = value
             for block in sorted([*node.conditions, *node.bodies], key=lambda b: b.start):
@@ -108,6 +109,7 @@ class Reader:
                 found += text.split()
             else:
                 found.append(text)
+        self._tree.allows(len(found), _MOST_WORDS, "words of a command")
         return found[:_MOST_WORDS]
 
     def _filled(self, text: str) -> str:

@@ -23,6 +23,11 @@ def note_helpers(
 ) -> Iterator[str]:
     """Yields the commands that it or they may start."""
     tree, texts = found.tree, [(checker, source)]
+
+    def read(helper: Path) -> None:
+        if helper not in dict(texts) and tree.allows(len(texts), _MOST_HELPERS, "helper files"):
+            texts.append((helper, tree.text(helper)))
+
     for file, text in texts:
         if language == "python":
             roots = [file.parent, *python_path(call), *_added_roots(file, text, call)]
@@ -31,11 +36,10 @@ def note_helpers(
             brought = imports.relative_imports(file, text)
         for each in brought:
             helper = _note_import(each, file, text, found)
-            if helper and len(texts) < _MOST_HELPERS and helper not in dict(texts):
-                texts.append((helper, tree.text(helper)))
+            if helper:
+                read(helper)
         for helper in _note_plugins(imports.pytest_plugins(text), [file.parent], call, found):
-            if len(texts) < _MOST_HELPERS and helper not in dict(texts):
-                texts.append((helper, tree.text(helper)))
+            read(helper)
         spawns = _SPAWNS.search(text)
         yield from commands_of(text)
         for path in imports.quoted_files(file, text, call.folder, tree):

@@ -101,7 +101,9 @@ class _Makefile:
         return targets
 
     def lines(self, target: str) -> Iterator[str]:
-        if target in self._visited or len(self._visited) > _MOST_TARGETS:
+        if target in self._visited:
+            return
+        if not self._tree.allows(len(self._visited), _MOST_TARGETS, "targets of a Makefile"):
             return
         self._visited.add(target)
         needs, recipe, stem = self.needs.get(target, []), self._recipes.get(target), ""

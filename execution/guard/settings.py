@@ -123,7 +123,7 @@ def _note_file(path: Path, found: Findings, role: roles.Role) -> None:
             other_name = tree.name(other) or ""
             if roles.is_product(other_name) and not signs.names_a_test(other_name):
                 found.add(other, "unsure")
-            elif other not in files and len(files) < 100:
+            elif other not in files and tree.allows(len(files), 100, "files of settings"):
                 files.append(other)
 
 

@@ -42,7 +42,7 @@ class Tracer:
     def __init__(self, found: Findings) -> None:
         self.found, self._tree = found, found.tree
         self._seen: dict[object, Verdict] = {}
-        self._calls, self._depth = _MOST_CALLS, 0
+        self._calls = self._depth = 0
         self._verdicts: list[Verdict] = []
         """Of what was reached so far, by which a script that starts a checker is told."""
         self._script = ""
@@ -56,7 +56,7 @@ class Tracer:
         judged: bool = False,
         measures: bool = False,
     ) -> None:
-        self._command, self._measures, self._calls = command, measures, _MOST_CALLS
+        self._command, self._measures, self._calls = command, measures, 0
         self._shell([command], self._tree.folder, dict(variables), judged)
 
     def preceded_by(self, commands: Iterable[str], variables: Mapping[str, str]) -> None:
@@ -65,6 +65,7 @@ class Tracer:
         plan._checking = False
         for command in commands:
             plan._shell([command], self._tree.folder, dict(variables), False)
+        self._tree.limits.clear()  # It is the checks that matter.
         self.found.written |= plan.found.written
         self.found.configured |= plan.found.configured
         self.found.built |= plan.found.built
@@ -75,14 +76,15 @@ class Tracer:
         last = max((n for n, piece in enumerate(pieces) if n and has_verdict(piece)), default=0)
         for n, piece in enumerate(pieces):
             for call in Reader(self._tree, folder, variables).calls(piece, judged or n < last):
-                if self._calls <= 0:
+                if not self._tree.allows(self._calls, _MOST_CALLS, "commands"):
                     return
                 self._call(call)
 
     def _call(self, call: Launch) -> None:
-        self._calls -= 1
+        self._calls += 1
         key = (call.words, call.folder, call.given, call.judged, self._measures)
-        if not call.words or key in self._seen or self._depth > _DEEPEST:
+        new = call.words and key not in self._seen
+        if not (new and self._tree.allows(self._depth, _DEEPEST, "levels of scripts")):
             self._verdicts.append(self._seen.get(key, Verdict.NONE))
             return
         self._seen[key], before = Verdict.NONE, len(self._verdicts)
@@ -252,7 +254,7 @@ class Tracer:
         if text is None or "\0" in text or name.endswith("configure"):
             return role
         self.found.ran.append(name)
-        if self.found.ran.count(name) > _MOST_READINGS:
+        if not self._tree.allows(self.found.ran.count(name), _MOST_READINGS, "calls of one script"):
             return role
         language, before = language or language_of(name, text), len(self._verdicts)
         if language == "shell":

@@ -1,24 +1,29 @@
 """The workspace as the guard reads it: never beyond its edge, and never without end."""
 
-import glob
 import os
 import re
+from collections.abc import Callable
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
+from toedac.execution.globbing import Globber
 from toedac.execution.guard.signs import TOOL_FOLDER, lies_in
 from toedac.execution.ignoring import Ignores, ignores_at
 from toedac.execution.workspace import is_own
 from toedac.experience.manifests import files
 from toedac.experience.remedies.reading import text_of, within
 
-_MOST_MATCHES = 200
-
 
 class Tree:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, look: Callable[[], None] = lambda: None) -> None:
+        self.folder, self._look = folder, look
+        self.limits: set[str] = set()
+        """Those at which the search has stopped short."""
+
+    def allows(self, number: int, most: int, what: str) -> bool:
+        if number > most:
+            self.limits.add(f"{most:,} {what}")
+        return number <= most
 
     def name(self, path: Path) -> str | None:
         """None for what is not the project's own, or holds a variable with no known value."""
@@ -60,7 +65,7 @@ class Tree:
     def glob(self, folder: Path, pattern: str) -> list[Path]:
         if self.name(Path(os.path.normpath(folder / pattern))) is None:
             return []
-        found = islice(glob.iglob(pattern, root_dir=folder), _MOST_MATCHES)  # noqa: PTH207
+        found = Globber(folder, self._look).names(pattern, recursive=False)
         return sorted(Path(os.path.normpath(folder / name)) for name in found)
 
     def upwards(self, folder: Path) -> list[Path]:

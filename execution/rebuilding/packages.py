@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -40,7 +41,12 @@ def distributions(workspace: Path, ignored: Iterable[str]) -> Iterator[str]:
 
 
 def copy_as_of(
-    source: Path, target: Path, moment: datetime, move: Relocation, then: Iterable[Path]
+    source: Path,
+    target: Path,
+    moment: datetime,
+    move: Relocation,
+    then: Iterable[Path],
+    look: Callable[[], None],
 ) -> bool:
     """False, with nothing copied, if the folder has been made since.
 
@@ -52,6 +58,7 @@ def copy_as_of(
     kept = {os.path.normpath(file.locate()) for each in known for file in each.files or ()}
 
     def later(folder: str, names: list[str]) -> list[str]:
+        look()
         paths = (Path(folder, name) for name in names)
         return [path.name for path in paths if str(path) not in kept and _came_after(path, moment)]
 
@@ -74,8 +81,8 @@ def _came_after(path: Path, moment: datetime) -> bool:
         info = path.lstat()
     except OSError:
         return True
-    if path.is_dir() and not path.is_symlink():
-        return False
+    if not (stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
+        return not stat.S_ISDIR(info.st_mode)  # A pipe or a socket cannot be copied.
     return (info.st_ctime if info.st_nlink > 1 else info.st_mtime) > moment.timestamp()
 
 

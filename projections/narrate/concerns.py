@@ -33,3 +33,4 @@ def concerns(report: Report) -> Iterator[Concern]:
         if child.failure and child.status == "needs_input":
             told = f'Child {child.id[:SHORT_ID]}, "{shorten(child.goal, 60)}", failed and waits'
             yield Concern(f"{told}: {child.failure.headline}", (child.id, child.failure.version))
+    yield from map(Concern, report.omissions)

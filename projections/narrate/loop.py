@@ -26,7 +26,9 @@ def _(event: ev.TargetProposed) -> Line:
 @tells(ev.TargetFixed)
 def _(event: ev.TargetFixed) -> Line:
     criteria = count(len(event.criteria), "criterion", "criteria")
-    return "target", f"{criteria} to prove: {', '.join(event.criteria)}"
+    return "target", "; ".join(
+        (f"{criteria} to prove: {', '.join(event.criteria)}", *event.omissions)
+    )
 
 
 @tells(ev.ProbesChosen)
@@ -87,18 +89,22 @@ def _(event: ev.AttemptFinished) -> Line:
 
 @tells(ev.ActionChecked)
 def _(event: ev.ActionChecked) -> Line:
+    return event.key.action, "; ".join((_verdict(event), *event.omissions))
+
+
+def _verdict(event: ev.ActionChecked) -> str:
     if not event.passed:
         unmet = sum(not result.proven for result in event.results)
         if not unmet:
-            return event.key.action, "its metric could not be measured"
-        return event.key.action, f"{unmet} of {count(len(event.results), 'expectation')} not met"
+            return "its metric could not be measured"
+        return f"{unmet} of {count(len(event.results), 'expectation')} not met"
     if event.broken_turn:
-        return event.key.action, "its turn ended badly, but the criteria decide about its work"
+        return "its turn ended badly, but the criteria decide about its work"
     if event.after_crash:
-        return event.key.action, "its checks show that the lost attempt did the work"
+        return "its checks show that the lost attempt did the work"
     later = f" on attempt {event.key.number}" if event.key.number > 1 else ""
     stored = f", {count(len(event.artifacts), 'artifact')} stored" if event.artifacts else ""
-    return event.key.action, f"passed{later}{stored}"
+    return f"passed{later}{stored}"
 
 
 @tells(ev.Surveyed)
@@ -131,6 +137,8 @@ def _(event: ev.Measured) -> Line:
 @tells(ev.ChildReturned)
 def _(event: ev.ChildReturned) -> Line:
     missing = f": {', '.join(event.missing)}" if event.status == "insufficient_evidence" else ""
+    more = f"; {event.not_passed_up:,} more of its files are only in its own evidence"
+    missing += more * bool(event.not_passed_up)
     return (
         event.action,
         f"child {event.child[:SHORT_ID]} returned {in_words(event.status)}{missing}",

@@ -521,3 +521,21 @@ def test_the_owner_has_the_last_word(tmp_path):
 )
 def test_no_project_makes_it_loop_or_raise(tmp_path, check, files):
     assert outcome(tmp_path, check, files, "other") == "silent"
+
+
+def test_a_search_that_stops_at_a_limit_says_so(tmp_path):
+    lay(tmp_path, {f"checks/{n}.sh": "true" for n in range(101)})
+
+    def omissions(check):
+        target = {"goal": GOAL, "criteria": [{"id": "c", "run": check}]}
+        spec = TaskSpec.model_validate({"target": target, "plan": [{"id": "a", "agent": "codex"}]})
+        return guard_for(spec, {}, tmp_path, {}).omissions
+
+    assert omissions("for t in checks/1*.sh; do sh $t; done") == ()
+    [said] = omissions("for t in checks/*.sh; do sh $t; done")
+    assert "only the first 100 turns of a loop" in said
+
+
+def test_settings_are_found_among_hundreds_of_files(tmp_path):
+    files = {f"a{n}.txt": "" for n in range(600)} | {"tsconfig.json": {"extends": "./strict.json"}}
+    assert outcome(tmp_path, "tsc", files | {"strict.json": {}}, "strict.json") == "blocked"
