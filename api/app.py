@@ -72,8 +72,7 @@ class App:
     @cached_property
     def runtime(self) -> "Runtime":
         from toedac.engine.session.context import Runtime
-        from toedac.reasoners import reasoner_for
-        from toedac.reasoners.agents import driver_for
+        from toedac.reasoners import driver_for, reasoner_for
 
         hosts = str(conninfo_to_dict(self.environment.database_url or "").get("host", ""))
         return Runtime(

@@ -125,7 +125,7 @@ def _options(
 
 def _spare_the_collector() -> None:
     """Imports and events make many objects and little garbage, and at exit none matters."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(250_000)
     atexit.register(gc.freeze)
 
 

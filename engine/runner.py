@@ -146,6 +146,7 @@ class TaskRunner:
                 elif context.state.spec.outside:
                     OutsideLoop(context, self.until).run()
                 else:
+                    context.machine.spool.prepare()
                     Loop(context).run()
                 tell_of_stop(context)
             except DiskFull:  # It may not be the database's, which can then take what is done.

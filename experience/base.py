@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.failures import Candidate, Failure, Lookup
@@ -11,7 +12,6 @@ from toedac.domain.forecast import Forecast
 from toedac.domain.permissions import FixPermission
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
-from toedac.experience.curation import Curation
 from toedac.experience.diagnosis import analyse, diagnose
 from toedac.experience.diagnosis.classify import UNKNOWN, Classifier
 from toedac.experience.diagnosis.salient import salient_lines
@@ -21,7 +21,6 @@ from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.record import closeness
 from toedac.experience.fixes.sources import Rendered, Situation
 from toedac.experience.forecast import forecast
-from toedac.experience.generalising import Generalising, RemedyRecord, remedy_records
 from toedac.experience.projection import ExperienceTables
 from toedac.experience.queries import SQL
 from toedac.experience.recall import Question, Recall, answer
@@ -34,6 +33,10 @@ from toedac.experience.search.vectors import Vectors
 from toedac.experience.trials.results import TrialResult, results_on
 from toedac.storage.follower import Follower
 from toedac.storage.log import Log
+
+if TYPE_CHECKING:  # A task in which nothing fails needs none of these.
+    from toedac.experience.curation import Curation
+    from toedac.experience.generalising import Generalising, RemedyRecord
 
 
 class Experience:
@@ -52,8 +55,19 @@ class Experience:
         self.follower = Follower(log, ExperienceTables())
         self.vectors = Vectors(log.database, embedder, notice)
         self._search = Search(log.database, self.vectors)
-        self._rules = Generalising(log.database, self._search, catalogue)
-        self.curation = Curation(log, self.follower, classifier, scrub)
+        self._log, self._catalogue, self._scrub = log, catalogue, scrub
+
+    @cached_property
+    def curation(self) -> "Curation":
+        from toedac.experience.curation import Curation
+
+        return Curation(self._log, self.follower, self.classifier, self._scrub)
+
+    @cached_property
+    def _rules(self) -> "Generalising":
+        from toedac.experience.generalising import Generalising
+
+        return Generalising(self._database, self._search, self._catalogue)
 
     def warm_up(self, goal: str, task: str) -> None:
         """Load the model now if `forecast` will need it."""
@@ -113,9 +127,11 @@ class Experience:
         found = self._rules.remedies(failure, workspace, failure.error)
         return self._rules.without_retracted(found, failure)
 
-    def remedies(self) -> list[RemedyRecord]:
+    def remedies(self) -> list["RemedyRecord"]:
+        from toedac.experience.generalising import remedy_records
+
         self.follower.catch_up()
-        return remedy_records(self._database, self._rules.catalogue)
+        return remedy_records(self._database, self._catalogue)
 
     def nearest_thread(self, goal: str) -> tuple[float, str] | None:
         """With the similarity of its nearest goal. Of equals, the latest."""

@@ -20,7 +20,7 @@ from toedac.engine.session.creation import create_task
 from toedac.execution.secrets import Vault, mask_task, stored_in_clear, vault_of
 from toedac.projections.report import Report
 from toedac.projects import project_name
-from toedac.reasoners.agents import driver_for
+from toedac.reasoners import driver_for
 from toedac.service.branching import placed
 from toedac.service.going_on import AnswerService
 from toedac.storage.ids import new_id

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
+from typing import TYPE_CHECKING
 
 from toedac.domain.checkpoint import Manifest, changes, listed
 from toedac.domain.checks import Check
@@ -27,11 +28,13 @@ from toedac.execution.checks import evaluate, subject
 from toedac.execution.checks.finding import Finding
 from toedac.execution.criteria import examine
 from toedac.execution.gathering import gather_artifacts
-from toedac.execution.guard.changes import Changes, compare
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.experience.diagnosis.masks import calm
 from toedac.storage.runtime import short_hash
+
+if TYPE_CHECKING:
+    from toedac.execution.guard.changes import Changes
 
 _CHANGES_NAMED = 50
 _TALLY = re.compile(r"\b(\d+) (?:tests? )?(failed|failing|passed|passing|errors?|problems?)\b")
@@ -196,7 +199,9 @@ def _shows_no_work(state: TaskState, touched: Iterable[str]) -> bool:
     return heritage.begun != state.spec.target.goal and all(map(is_log, touched))
 
 
-def _changes(context: Context, before: Manifest, now: Manifest) -> Changes:
+def _changes(context: Context, before: Manifest, now: Manifest) -> "Changes":
+    from toedac.execution.guard.changes import compare
+
     state = context.state
     assert state.baseline
     return compare(context.machine.workspace, state.baseline, before, now, state.delegated)

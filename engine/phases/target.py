@@ -19,7 +19,6 @@ from toedac.execution.checks.diff import archive, texts_of, unarchive
 from toedac.execution.gathering import Gathered, gather_references
 from toedac.execution.git import head_of
 from toedac.execution.guard import Guarded, guard_for
-from toedac.execution.guard.changes import compare, essences
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell, Unset
 
@@ -105,6 +104,10 @@ def _baseline(
     state, walker = context.state, context.machine.workspace
     walker.guard(state.spec.target.protect, guard.checkers, guard.watched)
     now = context.machine.checkpoint(opening=True)
+    if earlier is None and not guard.checkers:
+        return now, {}
+    from toedac.execution.guard.changes import compare, essences
+
     meanings = essences(walker, now.files, guard.scripts) if guard.checkers else {}
     if earlier is None:
         return now, meanings

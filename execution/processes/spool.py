@@ -51,9 +51,15 @@ class Spool:
     def __init__(self) -> None:
         self._folder = runtime_dir("spool")
         self._control: socket.socket | None = None
+        self._launcher: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._scratch: dict[str, Path] = {}
         self._receipts: dict[str, bytes] = {}
+
+    def prepare(self) -> None:
+        """Start the keeper now, so that the first command need not wait for it."""
+        with self._lock, suppress(OSError):  # That command tries again.
+            self._control = self._control or self._start_keeper()
 
     def path(self, name: str) -> Path:
         return self._folder / name
@@ -131,6 +137,13 @@ class Spool:
         if self._control:
             self._control.close()
         self._control = None
+        self._reap()
+
+    def _reap(self) -> None:
+        """The process that was started ends as soon as it has forked the keeper."""
+        if self._launcher:
+            self._launcher.wait()
+        self._launcher = None
 
     def _pieces(self, name: str) -> list[int]:
         suffixes = (path.suffix[1:] for path in self._folder.glob(f"{name}.*"))
@@ -157,6 +170,7 @@ class Spool:
                     self._control.sendall(line[sent:])
                     with self._control.makefile("rb") as stream:
                         reply: Reply = marshal.loads(stream.read(int.from_bytes(stream.read(4))))
+                    self._reap()
                     return reply
                 self._disconnect()
         raise Unavailable("cannot start the process that keeps commands' output")
@@ -169,7 +183,7 @@ class Spool:
         ours, theirs = socket.socketpair()
         script = str(Path(__file__).with_name("keeper.py"))
         with theirs:
-            subprocess.run(
+            self._launcher = subprocess.Popen(
                 [sys.executable, "-I", "-S", script, str(theirs.fileno())],
                 cwd="/",
                 pass_fds=[theirs.fileno()],
@@ -177,6 +191,5 @@ class Spool:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
-                check=False,
             )
         return ours

@@ -15,7 +15,7 @@ from toedac.execution.processes.spool import Spool
 from toedac.execution.processes.tail import OutputTail, Printed
 from toedac.execution.secrets import Vault
 from toedac.projections.live import AgentOutput, OutputReader
-from toedac.reasoners.agents import driver_for
+from toedac.reasoners import driver_for
 from toedac.storage.ids import new_id
 
 SECRETS = {"WORD": "quite-confidential", "LINES": "ab\ncd\nef"}

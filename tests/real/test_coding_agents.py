@@ -17,7 +17,7 @@ from mock_provider import CACHED, FRESH, OUTPUT
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Conversation
 from toedac.engine.reasoning.agent import TurnRequest
-from toedac.reasoners.agents import driver_for
+from toedac.reasoners import driver_for
 
 pytestmark = pytest.mark.real
 

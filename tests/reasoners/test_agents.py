@@ -17,7 +17,7 @@ from toedac.domain.errors import BadInput
 from toedac.domain.grant import Grant
 from toedac.domain.helpers import AgentSpec, Conversation, Usage
 from toedac.engine.reasoning.agent import TurnRequest
-from toedac.reasoners.agents import driver_for
+from toedac.reasoners import driver_for
 
 AWKWARD = """-n it's "so" $(touch ran) `touch ran`; touch ran # \\ * $HOME {prompt}\n汉字"""
 ACP = {"acp": "fake-acp"}
