@@ -15,13 +15,13 @@ from toedac.domain.helpers import OUTSIDE, AgentSpec
 from toedac.domain.plan import Action, Fix, Graph, Probe, Stop
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import shorten
+from toedac.domain.variables import RESERVED
 
 Location = tuple[str | int, ...]
 MAX_ACTIONS = 20_000
 SOURCES = ("file", "http", "junit", "coverage", "screenshot", "diff")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FUNCTION = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
-_RESERVED = re.compile(r"TOEDAC_(TASK|ACTION|ATTEMPT|IDEMPOTENCY_KEY|ROUND\w*|OUTPUT|MARKS)")
 
 
 class Problem(NamedTuple):
@@ -236,5 +236,5 @@ def _filled(where: Location, model: object, *keys: str) -> Iterator[Problem]:
 def variable_problems(where: Location, name: str) -> Iterator[Problem]:
     if not _VARIABLE.fullmatch(name):
         yield Problem(where, f'"{name}" is not a variable name; use letters, digits and _')
-    elif _RESERVED.fullmatch(name):
+    elif RESERVED.fullmatch(name):
         yield Problem(where, f"{name} is set by toedac itself")

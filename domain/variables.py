@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from toedac.domain.failures import Remedy
 
+RESERVED = re.compile(r"TOEDAC_(TASK|ACTION|ATTEMPT|IDEMPOTENCY_KEY|ROUND\w*|OUTPUT|MARKS)")
+"""The variables that the engine sets for a command."""
 _EXPORT = re.compile(
     r"""export[ ]+(?P<name>[A-Za-z_][A-Za-z0-9_]*)
         =(?P<value>(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")*)""",

@@ -21,7 +21,7 @@ from toedac.domain.errors import BadInput
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, readable, unpack_path
-from toedac.domain.variables import names_a_secret
+from toedac.domain.variables import RESERVED, names_a_secret
 from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shapes import shaped_secrets
@@ -86,9 +86,9 @@ class Vault:
     def note(self, variables: Mapping[str, str]) -> None:
         """From now on, hide the credentials among a task's own variables."""
         with self._noting:  # Children run in threads.
-            new = dict(variables.items() - self._noted)
+            new = {k: v for k, v in variables.items() - self._noted if not RESERVED.fullmatch(k)}
             self._noted.update(new.items())
-            if not (met := list(credentials_in(new))):
+            if not (new and (met := list(credentials_in(new)))):
                 return
             found = _forms(((each.name, each.value) for each in met if not each.common), False)
             self._hidden = {value: key for key, value in reversed(found.items())} | self._hidden

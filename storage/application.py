@@ -1,7 +1,7 @@
 """The eventsourcing application, on tables that the migrations made."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from eventsourcing.application import Application
 from eventsourcing.persistence import EventStore, InfrastructureFactory, StoredEvent
@@ -13,23 +13,13 @@ from eventsourcing.postgres import (
 from eventsourcing.utils import Environment, EnvType
 
 from toedac.storage.arrays import bigints, byteas, texts
-from toedac.storage.codec import Entry, RecordMapper
+from toedac.storage.codec import RecordMapper
 from toedac.storage.database import Database
 from toedac.storage.packed import Packed
 from toedac.storage.queries import SQL
 
 BATCH = 1000
 _NO_BLOBS = texts([]), byteas([])
-
-
-class Unsaved(NamedTuple):
-    """Entries as one aggregate's, since ``save`` makes a slow check of each argument's type."""
-
-    entries: Sequence[Entry]
-    id: str = ""
-
-    def collect_events(self) -> Sequence[Entry]:
-        return self.entries
 
 
 class OneStatementRecorder(PostgresApplicationRecorder):

@@ -14,7 +14,7 @@ from toedac.domain.evolve import evolve
 from toedac.domain.record import Record
 from toedac.domain.state import TaskState
 from toedac.domain.work import Process
-from toedac.storage.application import BATCH, TaskApplication, Unsaved, append_parameters
+from toedac.storage.application import BATCH, TaskApplication, append_parameters
 from toedac.storage.blobs import Blobs, digest
 from toedac.storage.codec import Entry, RecordMapper, Snapshot, StaleSnapshot, Stream, seal
 from toedac.storage.database import Cursor, Database, reported
@@ -52,7 +52,8 @@ class Log:
             heads[record.stream] = digest(entries[-1].stored)
         with reported():
             try:
-                self.application.save(Unsaved(entries), blobs=blobs)
+                # `save` would first make a slow check of each argument's type.
+                self.application.events.put(entries, blobs=blobs)
             except IntegrityError as error:
                 raise Conflict from error
         return heads

@@ -56,6 +56,7 @@ def load_task(
         return loaded._replace(source=pack_path(str(task.resolve())))
     if not isinstance(task, Target):
         return _load(Document.from_data("task", task), folder / "(task)", defaults, options, None)
+    Action.model_rebuild()  # Each model that holds actions would otherwise work out their schema.
     spec, heritage = joined(TaskSpec(target=task), defaults, options)
     spec = _with_plain_patterns(spec, folder.resolve())
     for problem in (*problems(spec), *_bad_patterns(spec)):

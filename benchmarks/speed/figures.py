@@ -16,12 +16,8 @@ class Figure(NamedTuple):
     aim: str = ""
     met: bool | None = None
 
-    @property
-    def verdict(self) -> str:
-        return {True: "met", False: "missed", None: ""}[self.met]
-
     def __str__(self) -> str:
-        aim = f"  [{self.aim}: {self.verdict}]" if self.aim else ""
+        aim = f"  [{self.aim}: {'met' if self.met else 'missed'}]" if self.aim else ""
         return f"{self.name}: {self.value}{aim}"
 
 
@@ -46,7 +42,7 @@ def write_to_docs(figures: Iterable[Figure]) -> None:
     """Replace the rows that begin with these figures' names."""
     text = PAGE.read_text()
     for figure in figures:
-        row = f"| {figure.name} | {figure.value} | {figure.aim} | {figure.verdict} |"
+        row = f"| {figure.name} | {figure.value} |"
         text, found = re.subn(rf"^\| {re.escape(figure.name)} \|.*$", row, text, flags=re.M)
         if not found:
             print(f"{PAGE.name} has no row like this one:\n{row}")

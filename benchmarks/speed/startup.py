@@ -5,24 +5,33 @@ import sys
 from collections.abc import Iterator
 
 from speed.figures import Figure, at_most, medians
-from speed.tasks import calls, command, complete, parsed
+from speed.tasks import calls, command, complete, parsed, task_file
 
 from toedac.app import App
 
-TASKS, RUNS = 20, 11
+TASKS, RUNS = 20, 21
 _IMPORTS = [sys.executable, "-c", "import psycopg, pydantic, typer"]
+_TRIVIAL = """
+target: {goal: Do nothing, criteria: [{id: ok, run: "true"}]}
+plan: [{id: nothing, run: "true"}]
+"""
 _COMPARED = (
     ("`toedac list`, against importing psycopg, pydantic and typer", "list", "imports", 2),
     ("`toedac exec -- true`, against `toedac list`", "exec", "list", 1.3),
+    ("`toedac run` of one trivial command, against `toedac list`", "run", "list", 1.5),
 )
 
 
 def measure(app: App) -> Iterator[Figure]:
     for _ in range(TASKS):
         complete(app, parsed(app, calls(3)))
+    trivial = task_file(app, []).with_name("task.yaml")
+    trivial.write_text(_TRIVIAL)
     runs = {
-        "list": lambda: command("list"),
+        "run": lambda: command("run", trivial),
         "exec": lambda: command("exec", "--", "true"),
+        "catching up": lambda: command("list"),  # Or `list` would pay for projecting those two.
+        "list": lambda: command("list"),
         "imports": lambda: subprocess.run(_IMPORTS, check=True),
     }
     seconds = medians(runs, RUNS)

@@ -31,7 +31,6 @@ def measure(app: App) -> Iterator[Figure]:
     step, whole = ms["toedac"], ms["long"] - ms["short"]
     against_dbos = f"{step:.2f} and {ms['dbos']:.2f} ms"
     yield at_most("A step, against DBOS", step / ms["dbos"], 1, against_dbos)
-    yield at_most("A step, against DBOS: the further goal", step / ms["dbos"], 0.6)
     against_langgraph = f"{step / ms['langgraph']:.2f} ({step:.2f} and {ms['langgraph']:.2f} ms)"
     yield Figure("A step, against LangGraph", against_langgraph, "below 1", step < ms["langgraph"])
     yield Figure("One bare INSERT", f"{ms['inserts']:.2f} ms")

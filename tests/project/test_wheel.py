@@ -85,6 +85,9 @@ def test_the_installed_command_works(wheel, project, tmp_path):
     assert installed.json("run", "task.yaml")["status"] == "completed"
     assert installed.json("recall", "--target", "Write a greeting")["matches"]
     assert installed.json("doctor")["ok"]
+    healed = installed.start("exec", "--allow", "mkdir *", "--", "touch", "out/made")
+    assert b"mkdir -p out" in healed.communicate()[1]
+    assert (healed.returncode, (project.folder / "out/made").exists()) == (0, True)
     with serving(installed) as served:
         browser = served.client(follow_redirects=True)
         assert "Write a greeting" in browser.get(served.link).text
