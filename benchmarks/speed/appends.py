@@ -1,4 +1,7 @@
-"""Where the one lock round appends becomes the limit."""
+"""Where the one lock round appends becomes the limit.
+
+Processes only append, three events at a time. `commit_delay` stands in for a slow disk.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Whether a step costs more in a longer task."""
+"""Whether a step costs more in a longer task.
+
+Time is read from the log, first step to last, so that start-up does not flatter the long task.
+"""
 
 import subprocess
 import sys

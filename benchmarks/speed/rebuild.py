@@ -1,4 +1,7 @@
-"""Making all that is derived again, against only reading and decoding the log."""
+"""Making all that is derived again, against only reading and decoding the log.
+
+`rebuild` embeds nothing, and leaves snapshots to each task's next load, which is timed apart.
+"""
 
 from collections.abc import Iterator
 

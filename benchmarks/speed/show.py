@@ -1,4 +1,8 @@
-"""Showing a point of a long history."""
+"""Showing a point of a long history.
+
+One plan runs in rounds. The figure is the slowest of three points (early, middle and late), each
+just before a snapshot is due.
+"""
 
 from collections.abc import Iterator
 from functools import partial

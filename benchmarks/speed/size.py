@@ -1,4 +1,9 @@
-"""Bytes stored for a step that puts out a kilobyte."""
+"""Bytes stored for a step that puts out a random kilobyte.
+
+It is the growth of all tables and indexes, with toedac's projections caught up. LangGraph keeps the
+outputs in a `DeltaChannel` with its default of a snapshot every 100 updates. Each snapshot holds
+all outputs so far, so its figure is lower for shorter runs and higher for longer ones.
+"""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,9 @@
-"""One durable step that does nothing."""
+"""One durable step that does nothing.
+
+Each contestant makes 1,000 calls, timed from creating the task or workflow to its end. toedac runs
+a parsed plan of `call` actions, DBOS one workflow of steps, and LangGraph a looping node with
+`durability="sync"`. The figure for `toedac run` is the command on 2,000 actions less that on 1,000.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack

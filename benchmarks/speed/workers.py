@@ -1,4 +1,7 @@
-"""Four workers against one, on tasks that sleep."""
+"""Four workers against one, on tasks that sleep.
+
+Each pool runs once, and is timed from the first session's start to the last one's end.
+"""
 
 from collections.abc import Iterator
 
