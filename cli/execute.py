@@ -6,7 +6,6 @@ import sys
 import termios
 import tty
 from contextlib import suppress
-from io import StringIO
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -43,7 +42,6 @@ def execute(
     """Run any command as it is, and heal it if it fails."""
     from toedac.executing import Execution, leave
 
-    _fill_closed_streams()
     person = None if (keyboard := _keyboard()) is None else _AtTerminal(keyboard)
     teller = _Teller(bool(person))
     execution = Execution(words, allow or (), check or (), notice, teller, person, json, label)
@@ -53,17 +51,6 @@ def execute(
         print_json({**told, "exit_code": code if code >= 0 else 128 - code})
         sys.stdout.flush()
     leave(code)
-
-
-def _fill_closed_streams() -> None:
-    """Or the next file to be opened would become one. The command finds 0 and 1 still closed."""
-    for standard in range(3):
-        try:
-            os.fstat(standard)
-        except OSError:
-            os.set_inheritable(os.open(os.devnull, os.O_RDWR), standard == 2)
-    # Without a sys.stderr, `print` would write to standard output.
-    sys.stdout, sys.stderr = sys.stdout or StringIO(), sys.stderr or StringIO()
 
 
 def _keyboard() -> int | None:
@@ -77,8 +64,7 @@ def _keyboard() -> int | None:
 
 
 def _say(text: str, style: str | None = None) -> None:
-    with suppress(OSError):
-        print(paint(f"toedac: {safe(one_line(text))}", style, sys.stderr), file=sys.stderr)
+    print(paint(f"toedac: {safe(one_line(text))}", style, sys.stderr), file=sys.stderr)
 
 
 def _described(candidate: "Candidate") -> str:

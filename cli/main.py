@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import sys
 from functools import partial
 from typing import Annotated, Any
@@ -35,6 +34,7 @@ from toedac.cli import (
     workers,
 )
 from toedac.cli.output import complain
+from toedac.cli.streams import guard_streams, output_is_lost
 from toedac.domain.errors import ToedacError, Unavailable
 
 JOBS = {
@@ -57,6 +57,11 @@ JOBS = {
     "Work with coding agents": ("open", "mcp", "hook"),
     "Share the work": ("submit", "worker", "serve", "token", "export", "import"),
     "Look after toedac": ("doctor", "db", "rebuild", "schema"),
+}
+# Their exit code says what became of the task, even if their output could not be written.
+_ACT_ON_TASKS = {
+    *("run", "continue", "resume", "pause", "cancel", "amend"),
+    *("answer", "open", "submit", "worker"),
 }
 
 
@@ -131,21 +136,19 @@ def _spare_the_collector() -> None:
 
 def main() -> None:
     _spare_the_collector()
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    guard_streams()
     try:
         try:
             # A command that `exec` runs is not kept waiting while all others are set up.
             (_only_exec if sys.argv[1:2] == ["exec"] else app)(prog_name="toedac")
         finally:
-            if sys.stdout:
-                sys.stdout.flush()
+            sys.stdout.flush()
+    except SystemExit as ending:
+        if not ending.code and output_is_lost() and _ACT_ON_TASKS.isdisjoint(sys.argv[1:2]):
+            sys.exit(5)
+        raise
     except ToedacError as error:
         sys.exit(complain(str(error), 5 if isinstance(error, Unavailable) else 2))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        sys.exit(141)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(complain(f"{where}{error.strerror or error}", 5))

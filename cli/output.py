@@ -6,7 +6,6 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TextIO
 
@@ -41,8 +40,7 @@ def say(text: str = "", style: str | None = None) -> None:
 
 
 def notice(text: str) -> None:
-    with suppress(OSError):
-        print(paint(f"toedac: {safe(text)}", "dim", sys.stderr), file=sys.stderr, flush=True)
+    print(paint(f"toedac: {safe(text)}", "dim", sys.stderr), file=sys.stderr, flush=True)
 
 
 def complain(message: str, code: int) -> int:

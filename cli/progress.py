@@ -118,13 +118,3 @@ class ProgressPrinter:
             if not (passing and self._over.is_set()):
                 self._stream.write("\x1b[K" * self._live + text)
                 self._stream.flush()
-
-
-def reserve_stdout() -> TextIO:
-    """From now on only the returned stream reaches standard output.
-
-    A thread that a `call` action has left behind writes to standard error instead.
-    """
-    reserved = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    return reserved

@@ -8,9 +8,10 @@ from typing import Any
 
 from toedac.cli.output import as_json, is_terminal, say
 from toedac.cli.permissions import print_given
-from toedac.cli.progress import ProgressPrinter, reserve_stdout
+from toedac.cli.progress import ProgressPrinter
 from toedac.cli.render import print_outcome
 from toedac.cli.services import tell_of_leftovers
+from toedac.cli.streams import reserve_stdout
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import SHORT_ID
 from toedac.projections.report import Report
@@ -45,7 +46,7 @@ def can_ask(json: bool) -> bool:
 def tell(service: Service, work: Work, json: bool, quiet: bool = True) -> Report:
     reserved = reserve_stdout() if json else None
     with ProgressPrinter(sys.stderr if json else sys.stdout) as progress, ExitStack() as stack:
-        if sys.stderr and not quiet:
+        if not quiet:
             service = service.watched(stack.enter_context(progress.showing_output()))
         report = work(replace(service, audience=progress).tasks)
     if reserved:

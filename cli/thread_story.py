@@ -1,10 +1,10 @@
 """A thread's timeline: those of its tasks, one after the other."""
 
-import sys
 from collections.abc import Iterable, Iterator
 
 from toedac.cli.output import say
 from toedac.cli.story import Story
+from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, shorten
 from toedac.projections.lines import Line, Selection
@@ -47,6 +47,6 @@ def tell_thread(history: HistoryService, parts: Parts, why: bool, hindsight: boo
                 say("\n" * begun + f"Task {task[:SHORT_ID]}: {goal}", "bold")
                 begun = True
             story.tell(page)
-            sys.stdout.flush()
+            flush_or_leave()
     if not begun:
         say("No events match.")

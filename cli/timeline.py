@@ -9,6 +9,7 @@ import typer
 from toedac.cli.options import Json, Many, Quiet, TaskId, TaskOrThread, connect
 from toedac.cli.output import as_json, print_json, say
 from toedac.cli.review import print_patch
+from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import BadInput
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def timeline(
         story = Story(history, task, why, hindsight=not follow)
         for page in pages:
             story.tell(page)
-            sys.stdout.flush()
+            flush_or_leave()
         if not story.begun:
             say("No events match.")
 
@@ -130,7 +131,7 @@ def _print_events(pages: Iterator[list[str]], as_lines: bool) -> None:
         for event in page:
             print(event if as_lines else opening + event)
             opening = ","
-        sys.stdout.flush()
+        flush_or_leave()
     if not as_lines:
         print("[]" if opening == "[" else "]")
 

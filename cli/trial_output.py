@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
 from toedac.cli.output import paint, print_table, safe, say
 from toedac.domain import events as ev
@@ -57,8 +56,7 @@ def tell_progress(findings: TrialState, event: ev.Event | None) -> None:
 
 
 def _tell(text: str) -> None:
-    with suppress(OSError):
-        sys.stderr.write(paint(safe(text), "dim", sys.stderr) + "\n")
+    sys.stderr.write(paint(safe(text), "dim", sys.stderr) + "\n")
 
 
 def print_trial(trial: Trial) -> None:

@@ -1,11 +1,11 @@
 """An agent's lines among those of a timeline that is followed."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TextIO
 
 from toedac.cli.progress import output_line
+from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import Unavailable
 from toedac.projections.lines import Line, Selection
 from toedac.projections.live import OutputReader
@@ -31,6 +31,6 @@ def with_output(
             outputs = [] if only_events else history.output(task, descendants)
             for action, lines in reader.news(outputs):
                 if f"{action}/".startswith(within):
-                    sys.stdout.flush()
+                    flush_or_leave()
                     stream.writelines(output_line(action, each, stream, _INDENT) for each in lines)
                     stream.flush()

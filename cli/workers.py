@@ -1,7 +1,6 @@
 """submit and worker."""
 
 import sys
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -71,8 +70,7 @@ def worker(
 
     def tell(task: str, what: str) -> None:
         line = f"{local_time(datetime.now(UTC))}  {task[:SHORT_ID]}  {what}"
-        with suppress(OSError):  # The work goes on even if nobody reads about it any more.
-            print(safe(line), file=sys.stderr if json else sys.stdout, flush=True)
+        print(safe(line), file=sys.stderr if json else sys.stdout, flush=True)
 
     with connect() as service:
         sessions = service.upkeep.work(WorkerOptions(queues, concurrency, until_idle, tell, notice))
