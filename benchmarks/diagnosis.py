@@ -1,5 +1,9 @@
 """How many real failures get a class, is the missing name a subject, and how long does it take?
 
+The rules were written with half of the rows in view, chosen by a hash of the id. In the
+model-labelled sample of 100, a class is wrong if the log shows a deeper cause, and right if a
+deeper one can only be inferred, as with a syntax error under an old Python (5 rows).
+
 Usage: diagnosis.py FOLDER, which holds JSON Lines files of {id, command, error, missing}
 """
 

@@ -1,5 +1,9 @@
 """Simulate recoveries with known true rates, and test what `toedac strategies` would say of them.
 
+Coverage is counted over a grid of exploration shares, candidates, episodes and true rates. In some
+cells half of the failures are easier, and another candidate is favoured there. A weighted interval
+counts from an effective size of 30, and a cell from 50 such intervals.
+
 Usage: intervals.py [SEED]. Choices are drawn by the engine's exploration rule, and rates and
 intervals come from the functions that the command uses.
 """

@@ -1,5 +1,9 @@
 """How long `recall` takes as the base grows, beside a bare HNSW query and `toedac list`.
 
+The base holds variants of 600 failures, each with 15% of its words made up. A variant gets its
+original's vector with noise, since embedding them all would take an hour. The queries are 300 new
+variants, embedded beforehand. The documented p95 is that of the second of three passes.
+
 Usage: recall_speed.py FOLDER, which holds JSON Lines files of {target, error}
 """
 

@@ -1,5 +1,10 @@
 """Does experience make tasks fail less? One constructed stream of tasks, under three policies.
 
+Each task meets a failure from faults.py. Two pairs look alike, one's fix stops working half-way,
+and ten appear once each among the last 100 tasks. A task lists three wrong fixes and, seven times
+in ten, the right one, shuffled. Every command is granted, and a person who is asked gives the right
+fix. A wasted attempt is a try at recovering after which the action still fails.
+
 Usage: run.py [--seed N] [--plot FILE] [--policy NAME]
 """
 

@@ -4,6 +4,11 @@ on      remedies, an empty base for each project, and nobody to ask
 off     the same without remedies
 taught  no remedies, one base for all, and a teacher who answers with the listed commands
 listed  no toedac: the teacher's commands alone, to see that the tests can pass on this machine
+
+Each starts with an empty, activated virtual environment, default budgets, and a grant for pip and
+npm installs. Once its task completes, the tests run again without toedac. A model chose the
+packages for their variety, and kept those whose tests pass quickly and offline. None has a lock
+file of npm's, pnpm's or Yarn's; `make remedies` covers those.
 """
 
 import argparse

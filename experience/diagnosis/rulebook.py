@@ -1,4 +1,4 @@
-"""The built-in rules, and where in a log they match. docs/diagnosis.md says how to write one."""
+"""The built-in rules, and where in a log they match. docs/development.md says how to write one."""
 
 import re
 import tomllib
@@ -27,8 +27,11 @@ class DiagnosisRule:
     id: str
     patterns: Sequence[str]
     order: int
+    """The lowest claims a line first. Test runners have 10, toolchains 25 to 45, the system 70."""
     failure_class: str = UNKNOWN
     role: Role = "cause"
+    """The last line of the strongest role decides. Later errors follow from a `root`, a `hint` is
+    loose words, a `summary` gives a class but no cause, and a `footer` is ignored."""
     first: bool = False
     """Whether the first line that matches is the cause, and not the last."""
     warnings: bool = False

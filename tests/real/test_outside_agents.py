@@ -1,6 +1,6 @@
 """The hook and the MCP server inside the real programs, which talk to a scripted model.
 
-REAL_AGENTS names a folder that holds them; docs/agents.md says how to fill it.
+REAL_AGENTS names a folder that holds them; docs/development.md says how to fill it.
 """
 
 import json
