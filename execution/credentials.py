@@ -40,10 +40,14 @@ class Credential(NamedTuple):
     """It could be an ordinary word, so it is masked only where it is called a password."""
 
 
-def hold(name: str, value: str | None) -> None:
-    """Make known a credential that this process was given other than by its environment."""
+def hold(name: str, value: str | None) -> str:
+    """Make known a credential that this process was given other than by its environment.
+
+    Returns the name under which it is held.
+    """
     if value and value not in _held.values():
-        _held[f"{name}-{len(_held)}" if name in _held else name] = value
+        _held[f"{len(_held)}_{name}" if name in _held else name] = value
+    return next((known for known, held in _held.items() if held == value), name)
 
 
 def surroundings() -> dict[str, str]:

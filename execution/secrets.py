@@ -72,7 +72,8 @@ class Vault:
         keys = _forms((name, environment.get(name, "")) for name in optional if name not in names)
         others = list(credentials_in({k: v for k, v in environment.items() if k not in optional}))
         found = _forms(((each.name, each.value) for each in others if not each.common), False)
-        self._values = declared if sealed else found | declared
+        plain = {f"[masked:{e.name}]".encode(): os.fsencode(e.value) for e in others if e.common}
+        self._values = declared if sealed else plain | found | declared
         self._named = {value: key for key, value in reversed([*declared.items(), *keys.items()])}
         self._placeholders = {value: key for key, value in reversed(found.items())} | self._named
         self._common = [each for each in others if each.common]

@@ -1,6 +1,5 @@
 """The task of a command that `exec` has started. All that only a failure needs is imported late."""
 
-import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +22,7 @@ from toedac.engine.attached import records
 from toedac.engine.session.creation import create_task
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.ownership import owning
+from toedac.execution.attached.arguments import masked_line
 from toedac.execution.attached.command import AttachedCommand, Exit
 from toedac.execution.secrets import Vault, mask_task, taskless_vault
 from toedac.execution.waiting import Background, Interrupted
@@ -74,13 +74,14 @@ class CommandService(Part):
         label: str | None = None,
     ) -> Iterator[Recording]:
         """Stores the task as far as the command's start, and keeps its session meanwhile."""
+        spec = self._spec(command.words, allow, checks)
         app, folder, vault = self._app, Path.cwd(), taskless_vault()
         creation = cmd.CreateTask(
             task=new_id(),
             thread=new_id(),
             project=vault.mask(project_name(folder)),
             workspace=pack_path(str(folder)),
-            spec=mask_task(self._spec(command.words, allow, checks), vault),
+            spec=mask_task(spec, vault),
             attached=presence,
             label=label and vault.mask(label),
         )
@@ -119,7 +120,7 @@ class CommandService(Part):
 
     def _spec(self, words: Sequence[str], allow: Sequence[str], checks: Sequence[str]) -> TaskSpec:
         """Of the settings, it takes no reasoner and no notices: its caller hears how it ends."""
-        text, defaults = clean(shlex.join(words)), self._app.settings
+        text, defaults = clean(masked_line(words)), self._app.settings
         allowed = (*defaults.grant.allow, *map(clean, allow))
         criteria = (Criterion(id=COMMAND, run=text), *numbered_checks(checks))
         return TaskSpec(
