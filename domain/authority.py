@@ -6,8 +6,9 @@ from typing import Literal
 
 from toedac.domain.checks import Check
 from toedac.domain.failures import Candidate
+from toedac.domain.fixing import stand_in, written_fixes
 from toedac.domain.grant import Permission
-from toedac.domain.phases import kind_of, name_of, step_for
+from toedac.domain.phases import kind_of, name_of
 from toedac.domain.plan import Action
 from toedac.domain.spec import reachable
 from toedac.domain.state import TaskState
@@ -96,7 +97,7 @@ def permit(
     if close and is_permitted(state, candidate):
         return "run"
     # A fix that the file keeps for other failures is not tried on this one unasked.
-    kept = (written.remedy for written in state.written_fixes(step))
+    kept = (written.remedy for written in written_fixes(state, step))
     reserved = candidate.origin in ("experience", "template", "remedy", "trial") and fix in kept
     return "run" if permission == "allow" and close and not reserved else "offer"
 
@@ -139,12 +140,6 @@ def runs_once(state: TaskState, action: Action) -> bool:
     return any(other.once for spec in specs for other in (*spec.plan, *spec.offer))
 
 
-def would_repeat_undo(state: TaskState, action: str) -> bool:
-    """The undo of a `once` action is `once` too."""
-    started = state.progress(step_for("action", action)).undo_started
-    return started and runs_once(state, state.action(action))
-
-
 def would_repeat(state: TaskState, step: str) -> bool:
     """Whether starting this step would repeat a `once` action without permission."""
     # A fork cannot know that its original has not started it, or will not.
@@ -165,13 +160,13 @@ def needs_approval(state: TaskState, step: str) -> bool:
 def named_variables(state: TaskState, step: str) -> dict[str, str]:
     """The task's variables that the step's next attempt names, and so an approval covers."""
     action = state.action(name_of(step))
-    text = " ".join([state.instead(step) or "", *action.commands, str(action.arguments)])
+    text = " ".join([stand_in(state, step) or "", *action.commands, str(action.arguments)])
     names = set(re.findall(r"\$\{?(\w+)", text))
     return {name: value for name, value in state.variables.items() if name in names}
 
 
 def _has_word(state: TaskState, step: str) -> bool:
     progress = state.progress(step)
-    if progress.child_waits and state.instead(step) is None:
+    if progress.child_waits and stand_in(state, step) is None:
         return True  # The same child goes on, so nothing starts again.
     return step in state.answered and progress.shown in (None, named_variables(state, step))

@@ -17,8 +17,8 @@ from toedac.domain.frozenmap import FrozenMap
 from toedac.domain.grant import Grant
 from toedac.domain.heritage import Heritage
 from toedac.domain.permissions import FixPermission
-from toedac.domain.phases import Phase, kind_of, name_of, step_for
-from toedac.domain.plan import Action, Fix, Graph, Plan, Probe, Stop
+from toedac.domain.phases import Phase, step_for
+from toedac.domain.plan import Action, Graph, Plan, Probe, Stop
 from toedac.domain.progress import Attempt, Episode, Focus, OpenHandling, Progress, Rounds, Session
 from toedac.domain.requests import Request
 from toedac.domain.spec import Target, TaskSpec, Written
@@ -38,8 +38,6 @@ Status = Literal[
     "cancelled",
 ]
 FINAL = ("completed", "failed", "cancelled")
-SECRET_MISSING = "secret_missing"
-"""Why a task that is stopping has paused before its undo commands."""
 
 
 class TaskState(Model):
@@ -269,38 +267,10 @@ class TaskState(Model):
         episode = self.episodes.get(step)
         return episode.handling if episode else None
 
-    def sharing_fix(self, step: str) -> list[str]:
-        """The steps that one run of this step's fix serves."""
-        if not ((handling := self.handling(step)) and handling.taught):
-            return [step]
-        return [other for other in self.episodes if (h := self.handling(other)) and h.taught]
-
-    def instead(self, step: str) -> str | None:
-        """The command that stands in for the step's next attempt."""
-        handling = self.handling(step)
-        fix = handling.fix if handling else None
-        return fix.command if fix and fix.kind == "instead" else None
-
-    def written_fixes(self, step: str) -> tuple[Fix, ...]:
-        """An outside agent's steps are in no plan, and have none."""
-        if kind_of(step) == "action" and (action := self.graph.actions.get(name_of(step))):
-            return action.fixes
-        return self.probes[name_of(step)].fixes if kind_of(step) == "probe" else ()
-
     def next_key(self, action: Action) -> AttemptKey:
         progress = self.progress(step_for("action", action.id))
         number, plan = progress.number + 1, self.plan_version
         return AttemptKey(action=action.id, plan=plan, round=progress.round, number=number)
-
-    def to_wind_up(self) -> list[Action]:
-        """Started actions with a service, a child or an undo still to see to, latest first."""
-        started = [
-            (progress.first_start, action)
-            for step, progress in self.steps.items()
-            if progress.first_start and not progress.undone
-            if (action := self.action(name_of(step))).undo or action.service or progress.child
-        ]
-        return [action for _, action in sorted(started, key=lambda pair: -pair[0])]
 
 
 _UNTOUCHED = Progress.model_construct()

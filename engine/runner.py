@@ -10,8 +10,9 @@ from pathlib import Path
 from toedac.domain.errors import BadInput, ToedacError
 from toedac.domain.events import Event
 from toedac.domain.record import Record
-from toedac.domain.state import SECRET_MISSING, TaskState
+from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
+from toedac.domain.winding_up import SECRET_MISSING
 from toedac.domain.work import ENGINE, Process
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.loop import Loop

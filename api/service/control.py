@@ -18,6 +18,7 @@ from toedac.domain.queueing import DEFAULT_QUEUE
 from toedac.domain.requests import Answer, Verdict
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, clean
+from toedac.domain.winding_up import to_wind_up
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.runner import TaskRunner, has_workspace
@@ -145,7 +146,7 @@ class ControlService(Part):
             self._app.notice(f"warning: {warning}")
         state = journal.state
         # If ending a rejected task runs nothing, it need not wait for a `resume`.
-        at_once = state.rejection and not (state.answered or state.requests or state.to_wind_up())
+        at_once = state.rejection and not (state.answered or state.requests or to_wind_up(state))
         if at_once and not self._needs_worker(state):
             with suppress(Taken):
                 state = self._runner.drive(task)
@@ -218,7 +219,7 @@ class ControlService(Part):
 
     def _needs_worker(self, state: TaskState) -> bool:
         """Whether a submitted task may have commands to run or end that this process cannot."""
-        if not (state.effects or state.to_wind_up()) or not (queue := self._root(state).queue):
+        if not (state.effects or to_wind_up(state)) or not (queue := self._root(state).queue):
             return False
         # The same path here may be another folder, and the task's services are not here.
         if state.stopping and self.has_workers(queue):

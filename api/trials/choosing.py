@@ -9,6 +9,7 @@ from pathlib import Path
 from toedac.app import App
 from toedac.domain.authority import fix_permission
 from toedac.domain.failures import Remedy
+from toedac.domain.fixing import written_fixes
 from toedac.domain.phases import kind_of
 from toedac.domain.trials import PlannedFix, SkippedCase, TrialCase, TrialPlan, TrialRequest
 from toedac.execution.rebuilding.scratch import remove
@@ -128,7 +129,7 @@ class Chooser:
                 *remedies,
                 *(each for each in remembered.rendered if each.origin != "remedy"),
             ],
-            written=state.written_fixes(past.step),
+            written=written_fixes(state, past.step),
             replaceable=kind_of(past.step) == "action",
         )
 

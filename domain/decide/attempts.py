@@ -12,6 +12,7 @@ from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.decide.teaching import bystanders
 from toedac.domain.errors import Refused
 from toedac.domain.family import child_id, spent_limit
+from toedac.domain.fixing import stand_in
 from toedac.domain.phases import RESULT_STEP, kind_of, step_for
 from toedac.domain.progress import Attempt
 from toedac.domain.services import started_services
@@ -40,7 +41,7 @@ def start_attempt(state: TaskState, intent: cmd.StartAttempt, at: datetime) -> E
     require(state.seconds < state.budget.time or restart, "the time budget is spent")
     for need in state.graph.needs[name]:
         require(state.progress(step_for("action", need)).done, f"{name} needs {need} first")
-    instead = state.instead(step)
+    instead = stand_in(state, step)
     lineup = action.agent.lineup if action.agent else ()
     require(not intent.fallback or intent.fallback < len(lineup), f"{name} has no such fallback")
     spare = f"agent {lineup[intent.fallback]}, the fallback" if intent.fallback else None

@@ -11,6 +11,7 @@ from toedac.domain.decide.rules import Events, require, require_detached, rule
 from toedac.domain.errors import Refused
 from toedac.domain.queueing import is_for_workers
 from toedac.domain.state import TaskState
+from toedac.domain.winding_up import to_wind_up
 
 
 @rule(cmd.Complete)
@@ -127,7 +128,7 @@ def finish_stopping(state: TaskState, intent: cmd.FinishStopping, at: datetime) 
     if state.stopping is None:
         raise Refused(f"task {state.id} is not stopping")
     require(not state.effects, "an action or a fix is still running")
-    require(not any(action.undo for action in state.to_wind_up()), "an undo has yet to run")
+    require(not any(action.undo for action in to_wind_up(state)), "an undo has yet to run")
     yield ev.Ended(
         status=state.stopping.status,
         reason=state.stopping.reason,

@@ -8,6 +8,7 @@ from toedac.domain.authority import fix_permission, is_permitted, would_repeat
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
 from toedac.domain.failures import ASKING, Failure, Handling, Outcome
+from toedac.domain.fixing import sharing_fix, stand_in
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.progress import Episode
 from toedac.domain.services import left_to_agent
@@ -31,7 +32,7 @@ def settle(
     if failure is None:
         yield from finish_handling(state, step, "recovered", at)
         return
-    stood_in = state.instead(step) is not None
+    stood_in = stand_in(state, step) is not None
     yield ev.FailureRecorded(step=step, failure=failure, of_fix=stood_in)
     if handling := state.handling(step):
         same = handling.fingerprint == failure.fingerprint
@@ -145,7 +146,7 @@ def finish_fix(state: TaskState, intent: cmd.FinishFix, at: datetime) -> Events:
     )
     if intent.failure:
         yield ev.FailureRecorded(step=step, failure=intent.failure, of_fix=True)
-        for each in state.sharing_fix(step):
+        for each in sharing_fix(state, step):
             yield from finish_handling(
                 state, each, "fix_failed" if each == step else "abandoned", at
             )

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from toedac.domain import commands as cmd
 from toedac.domain import events as ev
-from toedac.domain.authority import would_repeat_undo
 from toedac.domain.decide.rules import Events, require, rule
 from toedac.domain.errors import Refused
 from toedac.domain.phases import step_for
 from toedac.domain.state import TaskState
+from toedac.domain.winding_up import would_repeat_undo
 
 
 @rule(cmd.StartUndo, while_stopping=True)

@@ -23,6 +23,7 @@ from toedac.domain.evolve.changes import (
     with_turn,
 )
 from toedac.domain.failures import Failure
+from toedac.domain.fixing import sharing_fix
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.progress import Episode, OpenHandling, Try
 from toedac.domain.record import Record
@@ -112,7 +113,7 @@ def _(state: TaskState, record: Record[ev.FixFinished]) -> Changes:
     step = record.data.step
     changes = effect_over(state, step)
     if record.data.exit_code == 0:
-        for each in state.sharing_fix(step):
+        for each in sharing_fix(state, step):
             state = then(state, with_handling(state, each, stage="attempt"))
         return changes | keeping(state, "episodes")
     if kind_of(step) != "action":

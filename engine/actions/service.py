@@ -7,6 +7,7 @@ import psutil
 
 from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.commands import StartAttempt
+from toedac.domain.fixing import stand_in
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
 from toedac.domain.work import ServiceUp
@@ -78,7 +79,7 @@ class _Start:
         found = ((check, evaluate(check, shell, poll=False)) for check in self.action.expect)
         refuted = [check for check, finding in found if finding.verdict == "unmet"]
         isolated = shell.sandbox is not None and not state.spec.grant.network
-        text = state.instead(self.intent.key.step) or self.action.command
+        text = stand_in(state, self.intent.key.step) or self.action.command
         self._witness = Witness(shell, text, refuted, isolated)
         telling = refuted or (self.action.expect and self.action.outputs)
         self._settle = 0 if telling else SETTLE_SECONDS

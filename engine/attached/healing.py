@@ -14,6 +14,7 @@ from toedac.domain.attached import COMMAND
 from toedac.domain.authority import beyond_permission
 from toedac.domain.checks import CheckResult
 from toedac.domain.failures import Candidate
+from toedac.domain.fixing import stand_in
 from toedac.domain.shell import simple_commands
 from toedac.domain.state import TaskState
 from toedac.domain.text import count
@@ -67,7 +68,7 @@ class Healing:
 
     def _try_again(self) -> None:
         context, shell = self._context, self._context.machine.shell()
-        instead = context.state.instead(STEP)
+        instead = stand_in(context.state, STEP)
         words = prepare(shell.vault.reveal(instead), None).arguments if instead else ()
         variables = replace(shell, variables=context.state.exported).revealed_variables()
         records.start_attempt(context.journal)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from toedac.domain.commands import FinishAttempt, StartAttempt
 from toedac.domain.failures import Failure
+from toedac.domain.fixing import stand_in
 from toedac.domain.plan import Action
 from toedac.domain.text import clean
 from toedac.domain.work import AttemptKey
@@ -29,7 +30,7 @@ def act(context: Context, action: Action) -> None:
         key = attempt.started.key
     if key.round > state.budget.rounds:
         raise OverBudget("rounds")
-    instead = state.instead(key.step)
+    instead = stand_in(state, key.step)
     if instead:
         cancel_child(context, action.id)
     kind = "run" if instead and not action.service else action.kind

@@ -1,6 +1,7 @@
 """Observe: run probes and record what they show, without judging it."""
 
 from toedac.domain.commands import ChooseProbes, FinishObserving, RecordProbe
+from toedac.domain.fixing import stand_in
 from toedac.domain.phases import OBSERVE_STEP, step_for
 from toedac.domain.planning import reasoner_plans
 from toedac.engine.phases.check import survey
@@ -38,7 +39,7 @@ def choose_probes(context: Context) -> None:
 
 def probe(context: Context, step: str, name: str) -> None:
     written = context.state.probes[name]
-    instead = context.state.instead(step)
+    instead = stand_in(context.state, step)
     check = written.model_copy(update={"run": instead}) if instead else written
     finding = evaluate(check, context.machine.shell_for_checks())
     failed = finding.verdict != "met" and written.matters

@@ -7,6 +7,7 @@ from toedac.domain.authority import permit
 from toedac.domain.checks import CheckResult
 from toedac.domain.commands import SyncPermissions
 from toedac.domain.failures import Candidate, Failure, Lookup, Remedy
+from toedac.domain.fixing import written_fixes
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.planning import worker
 from toedac.domain.progress import STALL, Episode
@@ -74,7 +75,7 @@ def candidates(
 ) -> Candidates:
     situation = replace(
         remembered,
-        written=state.written_fixes(step),
+        written=written_fixes(state, step),
         tries=episode.tries,
         replaceable=kind_of(step) == "action",
         unmet=is_unmet(state, step),

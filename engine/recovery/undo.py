@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from toedac.domain import commands as cmd
-from toedac.domain.authority import would_repeat_undo
 from toedac.domain.errors import BadInput
 from toedac.domain.phases import step_for
-from toedac.domain.state import SECRET_MISSING
 from toedac.domain.text import shorten
+from toedac.domain.winding_up import SECRET_MISSING, to_wind_up, would_repeat_undo
 from toedac.domain.work import Process
 from toedac.engine.actions.child import cancel_child
 from toedac.engine.actions.service import stop_service
@@ -19,7 +18,7 @@ from toedac.execution.waiting import Interrupted
 
 def wind_up(context: Context) -> None:
     context.watch.undoing = True
-    for action in context.state.to_wind_up():
+    for action in to_wind_up(context.state):
         stop_service(context, action)
         _cancel_child(context, action.id)
         if action.undo:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from toedac.domain import commands as cmd
 from toedac.domain.changes import Closing
 from toedac.domain.text import pack_path, unpack_path
+from toedac.domain.winding_up import to_wind_up
 from toedac.engine.session.committing import commit_message
 from toedac.execution.branches import commit_work
 from toedac.execution.worktrees import prefix_of
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 def note_files_found(context: "Context") -> None:
     """Before a later session runs anything. After a crash, the stretch of work goes on."""
     state, machine = context.state, context.machine
-    only_ends = context.watch.signalled or (state.stopping and not state.to_wind_up())
+    only_ends = context.watch.signalled or (state.stopping and not to_wind_up(state))
     if state.baseline and not (state.trail.start or only_ends) and _can_look(context):
         found = machine.checkpoint(opening=True)
         context.journal.commit(cmd.NoteFiles(machine.keep(found)))

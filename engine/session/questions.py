@@ -10,6 +10,7 @@ from toedac.domain.base import Model, format_duration
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Ask, Fail, Intent
 from toedac.domain.completion import needs_acceptance
+from toedac.domain.fixing import stand_in
 from toedac.domain.forking import INHERITED_START
 from toedac.domain.phases import name_of, step_for
 from toedac.domain.plan import Action
@@ -46,7 +47,7 @@ def ask_before_starting(state: TaskState, step: str) -> Intent:
     """The approval shows, and covers, exactly what the next attempt will run."""
     name = name_of(step)
     action = state.action(name)
-    lines = [f"{name} needs your approval: {state.instead(step) or action.command}"]
+    lines = [f"{name} needs your approval: {stand_in(state, step) or action.command}"]
     if would_repeat(state, step):
         lost = state.progress(step).status == "unknown"
         why = "was cut short, and may or may not have had its effect" if lost else "has run before"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toedac.domain.state import FINAL, SECRET_MISSING
+from toedac.domain.state import FINAL
 from toedac.domain.text import SHORT_ID, shorten
+from toedac.domain.winding_up import SECRET_MISSING
 from toedac.projections.narrate.phrases import undo_fate
 from toedac.projections.report import Report
 
