@@ -13,7 +13,8 @@ from toedac.execution.credentials import hold
 from toedac.experience.embedder import Embedder
 from toedac.projections.views import Views
 from toedac.settings import Settings, read_environment, read_settings
-from toedac.storage.database import CONNECT_SECONDS, Database
+from toedac.storage.address import CONNECT_SECONDS, DatabaseAddress
+from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
 from toedac.storage.log import Log
 
@@ -40,15 +41,21 @@ class App:
 
     @cached_property
     def server(self) -> EmbeddedServer:
-        return EmbeddedServer(self.home)
+        return EmbeddedServer(self.home, self.notice)
 
     @cached_property
     def database_url(self) -> str:
         return self.environment.database_url or self.server.url()
 
     @cached_property
+    def address(self) -> DatabaseAddress:
+        url = self.database_url
+        place = url if self.environment.database_url else self.server
+        return DatabaseAddress(place, self.connect_seconds)
+
+    @cached_property
     def log(self) -> Log:
-        database = Database(self.database_url, self.connect_seconds)
+        database = Database(self.address)
         hold("TOEDAC_DATABASE_PASSWORD", database.password)
         return Log(database)
 

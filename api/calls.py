@@ -33,6 +33,8 @@ class ClientCalls:
         """For the call that this thread carries out."""
         with self._opening:
             self._app.prepare()
+            if server := self._app.address.server:
+                server.lift_stop()  # A call is as deliberate as a new command.
         return self._app.hosted(self._here.host)
 
     def call(self, work: Callable[[], T]) -> T:

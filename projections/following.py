@@ -20,7 +20,7 @@ class LogListener:
     """Waits for events of any stream, on a connection of its own. One thread at a time."""
 
     def __init__(self, database: Database) -> None:
-        self._conninfo = str(database.datastore.pool.conninfo)
+        self._address = database.address
         self._connection: psycopg.Connection | None = None
 
     def wait(self, seconds: float = _POLL) -> None:
@@ -30,7 +30,7 @@ class LogListener:
         """
         try:
             if self._connection is None:
-                self._connection = psycopg.connect(self._conninfo, autocommit=True)
+                self._connection = self._address.connect()
                 self._connection.execute(SQL["listen"])
             elif list(self._connection.notifies(timeout=seconds, stop_after=1)):
                 # A busy log would otherwise be read once for each event.

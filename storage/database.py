@@ -7,18 +7,20 @@ from typing import Any
 
 import psycopg
 from eventsourcing.persistence import InterfaceError, OperationalError, PersistenceError
-from eventsourcing.postgres import PostgresDatastore
 from eventsourcing.utils import retry
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from psycopg.rows import DictRow, dict_row, tuple_row
+from psycopg.rows import DictRow, tuple_row
 
-from toedac.domain.errors import BadInput, Unavailable
-from toedac.storage import packed  # noqa: F401  A connection copies the adapters when it opens.
+from toedac.domain.errors import Unavailable
+from toedac.storage import (
+    packed,  # noqa: F401  A connection copies the adapters when it opens.
+    pg_variables,
+)
+from toedac.storage.address import DatabaseAddress
+from toedac.storage.datastore import Datastore, ServerAway
 from toedac.storage.disks import GO_ON, DiskFull, says_full
 from toedac.storage.migrations import migrate
 from toedac.storage.pooler import PooledDatastore, is_pooled
 
-CONNECT_SECONDS = 10
 Cursor = psycopg.Cursor[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -28,10 +30,26 @@ def reported() -> Iterator[None]:
     """Turn the drivers' errors into one that can be shown."""
     try:
         yield
+    except ServerAway as error:
+        raise error.reason from error
     except (PersistenceError, psycopg.Error) as error:
         _require_space(error)
         cause = str(error).strip().partition("\n")[0]
         raise Unavailable(f"the database is unavailable: {cause}") from error
+
+
+def connected(address: DatabaseAddress) -> psycopg.Connection[Any]:
+    """A connection outside the pool."""
+    try:
+        return address.connect()
+    except (psycopg.OperationalError, psycopg.ProgrammingError) as error:
+        if not address.server:
+            if not (names := ", ".join(pg_variables.in_force())):
+                raise
+            cause = str(error).strip().partition("\n")[0]
+            raise type(error)(f"{cause} (beside its URL, it is reached with {names})") from None
+    address.server.revive()
+    return address.connect()
 
 
 def is_database_fault(error: Unavailable) -> bool:
@@ -51,27 +69,16 @@ def _require_space(error: Exception) -> None:
 
 
 class Database:
-    def __init__(self, url: str, connect_seconds: int = CONNECT_SECONDS) -> None:
-        conninfo = conninfo_for(url, connect_seconds)
+    def __init__(self, address: DatabaseAddress | str) -> None:
+        self.address = DatabaseAddress(address) if isinstance(address, str) else address
         # The pool would hide the cause of a failed connection behind its timeout.
-        with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
+        with reported(), connected(self.address) as connection:
             connection.prepare_threshold = None
-            kind = PooledDatastore if is_pooled(connection) else PostgresDatastore
+            kind = PooledDatastore if is_pooled(connection) else Datastore
             self.password = connection.info.password
             """Wherever libpq found it, such as in a password file."""
             migrate(connection)
-        self.datastore = kind(
-            *("", "", "", "", ""),
-            connect_timeout=2,
-            # A client that freezes inside a projection's transaction must not block others long.
-            idle_in_transaction_session_timeout=20,
-            max_overflow=8,
-            schema="toedac",
-            originator_id_type="text",
-        )
-        # The library has no setting for a URL, and its separate fields would lose sslmode.
-        self.datastore.pool.conninfo = conninfo
-        self.datastore.pool.kwargs = {"row_factory": dict_row}
+        self.datastore = kind(self.address)
         self._sender: psycopg.Cursor | None = None
         self._sending = threading.Lock()
 
@@ -124,25 +131,3 @@ class Database:
     def close(self) -> None:
         self._give_back()
         self.datastore.close()
-
-
-def conninfo_for(url: str, connect_seconds: int = CONNECT_SECONDS) -> str:
-    try:
-        given = conninfo_to_dict(url)
-    except (psycopg.ProgrammingError, UnicodeError):
-        # psycopg's message would repeat the URL, password and all.
-        raise BadInput(
-            "TOEDAC_DATABASE_URL is not a PostgreSQL URL; "
-            "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
-        ) from None
-    # Part of the password would be taken for the host or the port, and shown in the error.
-    hosts = str(given.get("host", "")).split(",")
-    if any("@" in h[1:] and h[0] != "/" for h in hosts) or str(given.get("port", "")).strip(
-        "0123456789,"
-    ):
-        raise BadInput(
-            "TOEDAC_DATABASE_URL has no valid host and port; "
-            "in a password, write @ as %40 and / as %2F"
-        )
-    defaults = {"connect_timeout": connect_seconds, "application_name": "toedac"}
-    return make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})  # type: ignore[arg-type]

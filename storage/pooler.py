@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from eventsourcing.postgres import PostgresDatastore
 from psycopg import Connection, Cursor
 from psycopg.rows import DictRow
 
+from toedac.storage.datastore import Datastore
 from toedac.storage.queries import SQL
 
 
@@ -16,7 +16,7 @@ def is_pooled(connection: Connection[Any]) -> bool:
     return connection.execute(SQL["backend"]).fetchone() != (connection.info.backend_pid,)
 
 
-class PooledDatastore(PostgresDatastore):
+class PooledDatastore(Datastore):
     """Leaves nothing on the server's connection: no setting, and no prepared statement."""
 
     def after_connect_func(self) -> Callable[[Connection[Any]], None]:

@@ -153,6 +153,14 @@ SELECT pg_backend_pid();
 -- name: limit_idling
 SELECT set_config('idle_in_transaction_session_timeout', %s, true);
 
+-- name: readable_styles
+SELECT set_config('DateStyle', 'ISO', false), set_config('IntervalStyle', 'postgres', false);
+
+-- name: usual_settings
+-- RESET would go back to the client's values. initdb gives both zones the same one.
+SELECT set_config('DateStyle', 'ISO, MDY', false), set_config('geqo', 'on', false),
+    set_config('TimeZone', current_setting('log_timezone'), false);
+
 -- name: unrevoked_permissions
 SELECT originator_id AS stream, topic, state, hash FROM toedac.events given
 WHERE originator_version = 1 AND topic = 'permission.given'

@@ -70,13 +70,14 @@ class UpkeepService(Part):
 
     def stop(self) -> bool:
         self._app.embedder.release()
-        return self._app.server.stop()
+        # Some inits reap slowly, and until then a script's `kill -0` would find the server.
+        return self._app.server.stop(linger=2.5)
 
     def back_up(self, file: Path) -> int:
-        return back_up(self._app.database_url, file).events
+        return back_up(self._app.address, file).events
 
     def restore(self, file: Path) -> int:
-        return restore(self._app.database_url, file)
+        return restore(self._app.address, file)
 
     def examine(self) -> list[HealthCheck]:
         return examine(self._app)

@@ -12,6 +12,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 
 from toedac.domain.errors import Unavailable
+from toedac.storage.address import AsyncPoolConnection
 from toedac.storage.database import Database
 from toedac.workers.queries import SQL
 
@@ -36,9 +37,9 @@ class JobConnector(procrastinate.PsycopgConnector):
     def __init__(self, database: Database) -> None:
         self.patient = True
         super().__init__(
-            conninfo=database.datastore.pool.conninfo,
-            # In a transaction, a frozen worker would keep others from the job that it fetched.
-            kwargs={"autocommit": True, "prepare_threshold": None},
+            connection_class=AsyncPoolConnection,
+            # It commits at once: a frozen worker must not keep others from the job that it fetched.
+            kwargs={"address": database.address, "prepare_threshold": None},
             min_size=1,
             max_size=2,
             timeout=2,

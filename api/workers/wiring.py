@@ -19,7 +19,7 @@ def work(app: App, options: WorkerOptions) -> Counter[str]:
 
     The application must not have connected yet, since each runner is a fork of this process.
     """
-    _ = app.database_url, app.settings.classifier
+    _ = app.address, app.settings.classifier
     warm_up()
     with closing(Spawner(partial(_run, app))) as spawner:
         runners = Runners(spawner, options)
@@ -29,7 +29,7 @@ def work(app: App, options: WorkerOptions) -> Counter[str]:
 
 def _run(workers: App, order: Message, line: WorkerPipe) -> None:
     app = App(lambda text: line.send(notice=text), **dict(workers.environment))
-    app.database_url = workers.database_url  # An embedded server that was stopped stays so.
+    app.address = workers.address  # An embedded server that its owner has stopped stays so.
     try:
         session.run(app.runtime, order, line)
     except ToedacError as error:

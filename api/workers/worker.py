@@ -14,9 +14,10 @@ import procrastinate
 import psycopg
 from procrastinate.exceptions import ConnectorException
 
-from toedac.domain.errors import ToedacError, Unavailable
+from toedac.domain.errors import Unavailable
 from toedac.domain.text import count
 from toedac.execution.waiting import Background
+from toedac.storage.embedded import CannotStart, StoppedByOwner
 from toedac.storage.ids import new_id
 from toedac.storage.log import Log
 from toedac.workers.jobs import JobConnector, install_schema
@@ -41,7 +42,7 @@ class Worker:
         self._app = procrastinate.App(connector=self._connector)
         self._job = self._app.task(name="toedac.wake")(self._wake)
         self._signals, self._stopping = 0, asyncio.Event()
-        self._failure: ToedacError | None = None
+        self._failure: Exception | None = None
         self._signed_on = -float("inf")
 
     def run(self) -> None:
@@ -113,18 +114,22 @@ class Worker:
                 await asyncio.sleep(self._lease / 4)
 
     async def _keep_sweeping(self) -> None:
-        outage = False
+        outage: type[Exception] | None = None
         while True:
             try:
                 await self._sweep_once()
             except (Unavailable, ConnectorException) as error:
-                if not outage:
+                stopped = isinstance(error, StoppedByOwner) and self._options.until_idle
+                if stopped or isinstance(error, CannotStart):
+                    self._failure = error
+                    return
+                if outage is not type(error):
                     self._options.notice(f"{error}; waiting for it")
-                outage = True
+                outage = type(error)
             else:
                 if outage:
                     self._options.notice("the database is back")
-                outage = False
+                outage = None
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _sweep_once(self) -> None:

@@ -1,12 +1,12 @@
 """A session's waits also notice a pause, a cancel, a takeover and the budget."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
 from toedac.domain.budget import Limit
 from toedac.domain.commands import Pause
-from toedac.domain.errors import Superseded
+from toedac.domain.errors import Superseded, Unavailable
 from toedac.engine.session.journal import Journal
 from toedac.execution.waiting import Interrupted, Waiter
 
@@ -83,6 +83,14 @@ class Watch(Waiter):
             self._journal.refresh()
             self._refreshed = time.monotonic()
         self.require_ownership()
+
+    def until(self, done: Callable[[float], bool], timeout: float | None = None) -> bool:
+        try:
+            return super().until(done, timeout)
+        except Unavailable:
+            if done(0):  # It ended while the database was away, and its result must not be lost.
+                return True
+            raise
 
     def look(self) -> None:
         self._journal.commit()

@@ -13,14 +13,18 @@ from psycopg import Connection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from toedac.domain.errors import Unavailable
+from toedac.storage import pg_variables
+from toedac.storage.address import DatabaseAddress
 from toedac.storage.binaries import bundled_client
 
 _SECRETS = ("password", "sslpassword", "oauth_client_secret")
 
 
-def dump_command(connection: Connection[Any], conninfo: str) -> tuple[list[str], dict[str, str]]:
+def dump_command(
+    connection: Connection[Any], address: DatabaseAddress
+) -> tuple[list[str], dict[str, str]]:
     """The start of a command and its environment. Any user can read a command line."""
-    given = {k: v for k, v in conninfo_to_dict(conninfo).items() if k not in _SECRETS}
+    given = {k: v for k, v in conninfo_to_dict(address.conninfo).items() if k not in _SECRETS}
     secure, needed = connection.pgconn.ssl_in_use, connection.info.server_version // 10_000
     # Of several hosts, it must take the one that was examined here.
     given |= {"host": connection.info.host, "port": connection.info.port}
@@ -31,7 +35,9 @@ def dump_command(connection: Connection[Any], conninfo: str) -> tuple[list[str],
     for program in programs("pg_dump", bundled=not secure):
         if _major_version(program) >= needed:
             command = [program, "--no-password", f"--dbname={make_conninfo('', **given)}"]
-            return command, {**os.environ, "PGPASSWORD": connection.info.password}
+            withheld = pg_variables.in_force() if address.server else ()
+            inherited = {name: value for name, value in os.environ.items() if name not in withheld}
+            return command, inherited | {"PGPASSWORD": connection.info.password}
     why = "has no SSL, which this connection uses" if secure else "is older than this server"
     raise Unavailable(
         f"the bundled pg_dump {why}; put pg_dump {needed} or later on the PATH "

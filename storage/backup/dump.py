@@ -10,14 +10,13 @@ from pathlib import Path
 from tempfile import mkstemp
 from typing import BinaryIO
 
-import psycopg
-
 from toedac.domain.errors import BadInput, Refused, Unavailable
 from toedac.domain.text import count
+from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.clients import dump_command, streaming
 from toedac.storage.backup.label import FORMAT, Label, find_label
 from toedac.storage.backup.queries import SQL
-from toedac.storage.database import conninfo_for, reported
+from toedac.storage.database import connected, reported
 from toedac.storage.disks import needing_space
 from toedac.storage.migrations import migrate
 
@@ -30,13 +29,12 @@ _OPTIONS = (
 )
 
 
-def back_up(url: str, path: Path) -> Label:
+def back_up(address: DatabaseAddress, path: Path) -> Label:
     """It does not migrate the database, so it can come before an upgrade's first use."""
-    conninfo = conninfo_for(url)
-    with reported(), psycopg.connect(conninfo, autocommit=True) as connection:
+    with reported(), connected(address) as connection:
         if connection.execute(SQL["is_set_up"]).fetchone() != (True,):
             migrate(connection)
-        command, environment = dump_command(connection, conninfo)
+        command, environment = dump_command(connection, address)
         # Not in pg_dump's snapshot: to share one, the server needs room on its disk.
         [(migration, events)] = connection.execute(SQL["contents"])
         [(pgvector,)] = connection.execute(SQL["pgvector_schema"])

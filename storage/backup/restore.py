@@ -13,16 +13,16 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import psycopg
 from psycopg import Connection, sql
 
 from toedac.domain.errors import BadInput, Refused, Unreadable
 from toedac.domain.events import EVENTS
 from toedac.domain.text import count
+from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.clients import programs, streaming
 from toedac.storage.backup.label import Label, checked_label, from_newer_release
 from toedac.storage.backup.queries import SQL
-from toedac.storage.database import conninfo_for, reported
+from toedac.storage.database import connected, reported
 from toedac.storage.migrations import latest_migration, migrate, prepare
 
 _COPY = re.compile(rb"COPY .* FROM stdin;\n")
@@ -31,18 +31,14 @@ _OF_PGVECTOR = rb"(?=\.(vector|sparsevec|halfvec)(\b|_\w+_ops))"
 _LEFT_OUT = (b"\\restrict ", b"\\unrestrict ", b"SET transaction_timeout = 0;")
 
 
-def restore(url: str, path: Path) -> int:
+def restore(address: DatabaseAddress, path: Path) -> int:
     """Returns the number of events."""
     with _open(path) as file:
         label = checked_label(file, path)
         if label.migration > latest_migration():
             raise from_newer_release(path, label, f"migration {label.migration}")
         program = _reader(file, path)
-        with (
-            reported(),
-            psycopg.connect(conninfo_for(url), autocommit=True) as connection,
-            connection.transaction(),
-        ):
+        with reported(), connected(address) as connection, connection.transaction():
             prepare(connection)
             _clear(connection)
             prepare(connection)  # pgvector may have been in that schema.

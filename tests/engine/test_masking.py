@@ -9,7 +9,7 @@ from toedac.domain.errors import BadInput
 from toedac.execution.processes.spool import Captured
 from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shapes import SHAPES
-from toedac.storage.database import conninfo_for
+from toedac.storage.address import conninfo_for
 
 MADE_UP = "MadeUp7Value"
 LONG = "0a1b2c3d" * 4

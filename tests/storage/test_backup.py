@@ -7,6 +7,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from harness import ROOT, Project, attempts, eventually, finish
+from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.clients import dump_command
 from toedac.storage.backup.label import find_label
 from toedac.storage.binaries import bundled_client
@@ -195,6 +196,6 @@ def test_a_password_stays_off_the_command_line(database_url):
     password = conninfo_to_dict(database_url).get("password", "hunter2")
     url = make_conninfo(database_url, password=password, sslpassword="hunter3")
     with psycopg.connect(url) as connection:
-        command, environment = dump_command(connection, url)
+        command, environment = dump_command(connection, DatabaseAddress(url))
     assert not any(secret in " ".join(command) for secret in (password, "hunter3"))
     assert environment["PGPASSWORD"] == password
