@@ -1,70 +1,96 @@
 """Reading and writing the files that a user names."""
 
+import io
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
+from typing import cast
 
 from toedac.domain.errors import BadInput, Refused
-from toedac.execution.documents.document import decode
 from toedac.execution.documents.nodes import Unparsable
+from toedac.execution.documents.source import as_typed, document_text
+from toedac.storage.bounded import (
+    DOCUMENT,
+    EXPERIENCE,
+    HOOK_EVENT,
+    QUESTIONS,
+    read_path,
+    read_whole,
+)
+from toedac.storage.decoding import decode, is_charset, readings, unicode_form
 from toedac.storage.disks import needing_space, write_whole
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Any bytes decode as either, so each is only assumed for text that has its typical shape.
-_CODE_PAGES = {
-    "GBK": re.compile(rb"(?=(?s:.*?)[\xa1-\xfe]{4})(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+"),
-    "Windows-1252": re.compile(rb"(?:[\x80-\xff]{0,3}(?:[\x00-\x7f]++|\Z))*+"),
-}
+_EXPORT = re.compile(
+    rb'\{"id": "[^"]+", "source": "|\xef\xbb\xbftarget,error,fix,[\w,]+,id,source,trusted,'
+)
 
 
-def read_text(path: Path) -> str:
-    """Unicode, with plain line ends. The path - is standard input."""
+def read_task_file(path: Path) -> bytes:
+    return read_path(path, DOCUMENT)
+
+
+def read_hook_event() -> str:
+    return decode(read_whole(sys.stdin.buffer, "standard input", HOOK_EVENT), "utf-8")
+
+
+def read_questions(path: Path) -> str:
+    """JSON Lines, with plain line ends."""
+    with _reading(path) as file:
+        return document_text(read_whole(file, path, QUESTIONS))
+
+
+def read_experience(path: Path, encoding: str | None, notice: Callable[[str], None]) -> str:
+    """JSON, or a table that a spreadsheet may have saved in a local code page."""
+    from toedac.experience.exchange.objects import looks_like_json
+
+    if encoding and not is_charset(encoding):
+        raise BadInput(f'"{encoding}" is not an encoding')
+    with _reading(path, ", or give --encoding") as file:
+        # What `experience export` wrote is read back whatever its size.
+        content = file.read() if _EXPORT.match(file.peek()) else read_whole(file, path, EXPERIENCE)
+        if content.startswith(_WORKBOOKS):
+            raise BadInput(f"{path}: is a workbook or an archive; save the sheet as CSV")
+        if encoding or looks_like_json(decode(content[: 2**16], unicode_form(content))):
+            return document_text(content, encoding)
+        return _table_text(path, content, notice)
+
+
+def _table_text(path: Path, content: bytes, notice: Callable[[str], None]) -> str:
+    """What is imported stays for good, so a doubtful reading is refused."""
+    found = readings(content, errors="strict", weigh=True)
     try:
-        return decode(_read(path))
-    except Unparsable as error:
-        raise BadInput(f"{path}:{error.line}: {error}") from None
+        best = next(found)
+        doubtful = not best.is_unicode and any(other.is_unicode for other in found)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Unparsable(line, "its encoding is unknown; save the file as UTF-8") from None
+    if "\0" in best.text[:2]:
+        raise BadInput(f"{path}: is binary, or UTF-16 without a mark; give --encoding utf-16-le")
+    if doubtful:
+        raise BadInput(f"{path}: may be UTF-8 or {best.charset}; give --encoding utf-8 if it is")
+    if not best.is_unicode:
+        notice(f"{path} is not UTF-8, and is read as {best.charset}; --encoding names another")
+    return as_typed(best.text)
 
 
-def _read(path: Path) -> bytes:
+@contextmanager
+def _reading(path: Path, advice: str = "") -> Iterator[io.BufferedReader]:
+    """The path - is standard input."""
+    if str(path) == "-" and sys.stdin is None:
+        raise BadInput("standard input is closed")
     try:
-        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            yield cast(io.BufferedReader, file)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
-
-
-def read_table(path: Path, encoding: str | None, notice: Callable[[str], None]) -> str:
-    """The same, of a file that a spreadsheet may have saved in a local code page."""
-    content = _read(path)
-    if content.startswith(_WORKBOOKS):
-        raise BadInput(f"{path}: is a workbook or an archive; save the sheet as CSV")
-    try:
-        return decode(content.decode(encoding).encode() if encoding else content)
-    except LookupError:
-        raise BadInput(f'"{encoding}" is not an encoding') from None
-    except UnicodeError:
-        raise BadInput(f"{path}: is not valid {encoding}") from None
+    except MemoryError:
+        raise BadInput(f"{path}: does not fit in memory; split it") from None
     except Unparsable as error:
-        if (text := _in_code_page(path, content, notice)) is None:
-            raise BadInput(f"{path}:{error.line}: {error}, or give --encoding") from None
-        return decode(text.encode())
-
-
-def _in_code_page(path: Path, content: bytes, notice: Callable[[str], None]) -> str | None:
-    # UTF-8 with a few damaged bytes is no code page, and neither is damaged UTF-16.
-    readable = content.decode(errors="replace")
-    damaged = readable.count("\ufffd")
-    if b"\0" in content or len(re.findall(r"[^\0-\x7f]", readable)) - damaged > damaged:
-        return None
-    for encoding, shape in _CODE_PAGES.items():
-        if shape.fullmatch(content):
-            with suppress(UnicodeError):
-                text = content.decode(encoding)
-                notice(f"{path} is not UTF-8, and is read as {encoding}; --encoding names another")
-                return text
-    return None
+        raise BadInput(f"{path}:{error.line}: {error}{advice}") from None
 
 
 def save(path: Path, content: bytes, holds: str) -> None:

@@ -13,7 +13,7 @@ from toedac.cli.lessons import print_lessons, print_remedies, tell
 from toedac.cli.options import Class, Json, Project, connect
 from toedac.cli.output import conclude, is_terminal, notice, print_json, say
 from toedac.domain.errors import BadInput, Unavailable
-from toedac.domain.text import count, shorten
+from toedac.domain.text import count
 
 if TYPE_CHECKING:
     from toedac.experience.reports import Row
@@ -106,11 +106,11 @@ def import_file(
     """Import fixes as hints, all or none."""
     from toedac.experience.exchange.reading import read
     from toedac.experience.search.vectors import MOST_BEHIND
-    from toedac.files import read_table
+    from toedac.files import read_experience
 
-    found = read(str(file), read_table(file, encoding, notice))
-    if found.ignored:
-        notice(f"{file}: left out {shorten(', '.join(found.ignored))}")
+    found = read(str(file), read_experience(file, encoding, notice))
+    for each in found.notices:
+        notice(each)
     with connect() as service:
         with _bar("Importing", 2 * len(found.rows)) as progress:  # Once read, once indexed.
             counted = _counted(found.rows, progress)

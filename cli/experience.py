@@ -63,9 +63,9 @@ def recall(
 
 
 def _read_batch(path: Path) -> list[list[str]]:
-    from toedac.files import read_text
+    from toedac.files import read_questions
 
-    lines = enumerate(read_text(path).split("\n"), 1)
+    lines = enumerate(read_questions(path).split("\n"), 1)
     return [_query(line, f"{path}:{number}") for number, line in lines if line.strip()]
 
 

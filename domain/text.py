@@ -1,6 +1,5 @@
 """Making any bytes or string safe to keep in an event. Raw bytes belong in blobs."""
 
-import codecs
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +12,6 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]")
 _TO_LINE_START = re.compile(r"\x1b\[[01]?G")  # As a spinner does, in place of a carriage return.
-_GB2312_LINE = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xf7][\xa1-\xfe])*+")
 
 
 def clean(text: str) -> str:
@@ -43,32 +41,21 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def readable(raw: bytes) -> str:
-    """A program's output as text, without colour codes. Lines may be UTF-8 or GBK."""
-    try:
-        text = raw.decode()
-    except UnicodeDecodeError:
-        text = "\n".join(map(_decode_line, raw.split(b"\n")))
-    text = without_colours(_TO_LINE_START.sub("\r", text))
-    return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
+    """A program's output or a blob, which is UTF-8. Any other byte is spelt out."""
+    return as_shown(raw.decode(errors="backslashreplace"))
+
+
+def as_shown(text: str) -> str:
+    """Without colour codes, with plain line ends, and fit to store."""
+    return clean(plain_lines(without_colours(_TO_LINE_START.sub("\r", text))))
+
+
+def plain_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def without_colours(text: str) -> str:
     return _ANSI.sub("", text)
-
-
-def as_text(content: bytes) -> str:
-    """A file as editors and PowerShell save it."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace").replace("\r\n", "\n")
-    return readable(content.removeprefix(codecs.BOM_UTF8))
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        # Almost any bytes are valid GBK, so only its common range is taken for Chinese.
-        return line.decode("gbk" if _GB2312_LINE.fullmatch(line) else "utf-8", "backslashreplace")
 
 
 def shorten(text: str, limit: int = 200) -> str:

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from toedac.domain.text import readable
+from toedac.domain.text import as_shown
 from toedac.execution.processes.command import MAX_OUTPUTS
+from toedac.storage.decoding import decode, unicode_form
 
 _LINE = re.compile(r"\s*(?P<name>\w[\w.-]*)\s*(?:=(?P<value>.*)|<<\s*(?P<end>\S.*?)\s*)")
 
@@ -20,9 +21,8 @@ def read_outputs(written: bytes) -> Outputs:
     values: dict[str, str] = {}
     if len(written) > MAX_OUTPUTS:
         return Outputs(values, "$TOEDAC_OUTPUT is invalid: it holds more than 1 MB; use artifacts")
-    if written.startswith((b"\xff\xfe", b"\xfe\xff")):
-        written = written.decode("utf-16", errors="replace").encode()
-    lines = enumerate(readable(written).split("\n"), 1)
+    text = decode(written, unicode_form(written), "backslashreplace")
+    lines = enumerate(as_shown(text).split("\n"), 1)
     for number, line in lines:
         if not (line := line.lstrip("\ufeff")).strip():
             continue

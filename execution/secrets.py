@@ -25,6 +25,8 @@ from toedac.domain.variables import RESERVED, names_a_secret
 from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shapes import shaped_secrets
+from toedac.storage.bounded import DOCUMENT, read_path
+from toedac.storage.decoding import decode, unicode_form
 
 _PLACEHOLDER = r"\[masked:[\w.-]+\]"
 _PLACEHOLDERS = re.compile(_PLACEHOLDER.encode())
@@ -199,9 +201,10 @@ def vault_of(
     vault = Vault(names, surroundings(), keys, sealed=any(each.grant.sandbox for each in specs))
     for source in filter(None, sources):
         path = Path(unpack_path(source))
-        with suppress(OSError):
-            if path.is_file() and path.stat().st_size <= 4 * 2**20:
-                vault.mask(path.read_bytes().replace(b"\0", b"").decode(errors="replace"))
+        with suppress(OSError, BadInput):
+            if path.is_file():
+                content = read_path(path, DOCUMENT)
+                vault.mask(decode(content, unicode_form(content)))
     return vault
 
 

@@ -27,6 +27,7 @@ from toedac.execution.documents.document import Document
 from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
 from toedac.reasoners.replies import failed, rejected, storable, timed_out, unreachable
 from toedac.reasoners.transport import checked_url, client_for, key_from, within
+from toedac.storage.decoding import decode, is_charset, unicode_form
 
 
 class DecideRequest(Brief):
@@ -93,13 +94,15 @@ class RemoteReasoner:
 
 
 def _read(reply: Reply, response: httpx2.Response, body: bytes) -> Reply:
-    reply = replace(reply, text=body.decode("utf-8-sig", "backslashreplace"))
+    declared = response.charset_encoding or ""
+    charset = declared if is_charset(declared) and not response.is_success else unicode_form(body)
+    reply = replace(reply, text=decode(body, charset, "backslashreplace"))
     if not response.is_success:
         return rejected(reply, response.status_code, response.headers)
     if len(body) > MAX_BYTES:
         return failed(reply, "invalid-output", "the reply is larger than the limit of 4 MB")
     try:
-        root = parse(body.decode("utf-8-sig"), is_json=True)
+        root = parse(decode(body, charset, "strict"), is_json=True)
         reply = replace(reply, usage=_usage(root))
         answer = Document("the reply", _canonical(root), lines=False).to(DecideReply)
     except (Unparsable, BadInput, UnicodeDecodeError) as error:

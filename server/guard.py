@@ -78,7 +78,8 @@ class Guard:
             return problem(400, f'this server is not "{shorten(host, 80)}"; {hint}')
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return problem(403, f'pages of "{shorten(origin, 80)}" may not call this server')
-        return _too_large() if int(headers.get("content-length", 0)) > LARGEST_BODY else None
+        size = int(headers.get("content-length", 0))
+        return _too_large(f"{size:,} bytes, ") if size > LARGEST_BODY else None
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:
@@ -91,5 +92,5 @@ def replaying(body: bytes, receive: Receive) -> Receive:
     return receive_again
 
 
-def _too_large() -> Response:
-    return problem(413, f"the request's body is larger than {LARGEST_BODY // 2**20} MB")
+def _too_large(size: str = "") -> Response:
+    return problem(413, f"the request's body is {size}larger than {LARGEST_BODY // 2**20} MB")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn
 
@@ -11,6 +12,8 @@ from toedac.domain.base import Digest, Model
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.text import clean, shorten
 from toedac.storage.blobs import digest
+from toedac.storage.bounded import EVENT_LINE, EXPORTED_FILE, read_lines, read_path, require_within
+from toedac.storage.decoding import decode, unicode_form
 
 INDEX, EVENT_LOG = "export.json", "event.log"
 # With these, git neither converts line endings nor ignores `event.log`.
@@ -57,9 +60,8 @@ class Folder:
         for name in sorted(present - self.index.files.keys() - {INDEX}):
             self.refuse(f"{name} was added")
         for name, key in self.index.files.items():
-            with (self.path / name).open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != key:
-                    self._changed(name)
+            if self._hash(name) != key:
+                self._changed(name)
         self.places = {key: name for name, key in self.index.files.items()}
 
     def refuse(self, what: str) -> NoReturn:
@@ -68,13 +70,31 @@ class Folder:
     def read(self, name: str) -> bytes:
         if name not in self.index.files:
             self.refuse(f"{name} is missing")
-        content = (self.path / name).read_bytes()
+        content = read_path(self.path / name, EXPORTED_FILE)
         return content if digest(content) == self.index.files[name] else self._changed(name)
+
+    def lines(self, name: str) -> Iterator[bytes]:
+        """Of an event log, which may be of any size. Its hash chain shows a later change."""
+        if name not in self.index.files:
+            self.refuse(f"{name} is missing")
+        with (self.path / name).open("rb") as file:
+            for line in read_lines(file, self.path / name, EVENT_LINE):
+                yield line.removesuffix(b"\n")
 
     def get(self, key: str) -> bytes:
         if key not in self.places:
             self.refuse(f"blob {key[:12]} is missing")
         return self.read(self.places[key])
+
+    def _hash(self, name: str) -> str:
+        path, checksum = self.path / name, hashlib.sha256()
+        with path.open("rb") as file:
+            if path.name == EVENT_LOG:
+                for line in read_lines(file, path, EVENT_LINE):
+                    checksum.update(line)
+                return checksum.hexdigest()
+            require_within(file, path, EXPORTED_FILE)
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def _changed(self, name: str) -> NoReturn:
         with (self.path / name).open("rb") as file:
@@ -91,7 +111,8 @@ class Folder:
 
     def _read_index(self) -> Index:
         try:
-            content = (self.path / INDEX).read_bytes().removeprefix(b"\xef\xbb\xbf")
+            raw = read_path(self.path / INDEX, EXPORTED_FILE)
+            content = decode(raw, unicode_form(raw))
             number = TypeAdapter(dict[str, Any]).validate_json(content).get("format")
             if isinstance(number, int) and number > 1:
                 raise Unreadable(f"a newer release of toedac exported {self.path}; upgrade toedac")

@@ -56,7 +56,7 @@ def read_export(folder: Folder) -> Contents:
 def _read_task(folder: Folder, task: str) -> tuple[list[Entry], TaskState]:
     listed, mapper = folder.index.tasks[task], RecordMapper(folder)
     name, entries, state, head = listed.folder + EVENT_LOG, [], None, None
-    for version, line in enumerate(folder.read(name).removesuffix(b"\n").split(b"\n"), 1):
+    for version, line in enumerate(folder.lines(name), 1):
         try:
             record = mapper.decode(StoredEvent(task, version, json.loads(line)["type"], line))
             if (record.stream, record.version, record.previous) != (task, version, head):

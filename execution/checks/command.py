@@ -1,8 +1,8 @@
 """`run`: a command that must exit with 0."""
 
 from toedac.domain.checks import Check
-from toedac.domain.text import as_text, shorten
-from toedac.execution.checks.content import judge_last_line, judge_text, wanted_text
+from toedac.domain.text import readable, shorten
+from toedac.execution.checks.content import holds, judge_last_line, judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
 from toedac.execution.processes.command import Ending
 from toedac.execution.scripts.notes import NOT_RUNNABLE
@@ -46,10 +46,10 @@ def run_command(check: Check, shell: Shell, finding: Finding) -> None:
         finding.broken("the file in which the check notes its failures was removed or spoilt")
         return
     if needle:
-        seen = (c.found or needle in as_text(c.head + b"\n" + c.tail) for c in (output, errors))
+        seen = (c.found or holds(c.head, needle) or holds(c.tail, needle) for c in (output, errors))
         judge_text(check, shell, "the output", any(seen), finding)
     if own_number:
-        judge_last_line(check, shell, as_text(output.tail or output.head), finding)
+        judge_last_line(check, shell, readable(output.tail or output.head), finding)
     elif own_text and not (needle or check.junit or check.coverage):
         finding.note(shorten(texts[0].rpartition("\n")[2], 120) or ending)
 

@@ -4,9 +4,10 @@ import math
 import re
 
 from toedac.domain.checks import Check
-from toedac.domain.text import as_text, shorten
+from toedac.domain.text import as_shown, shorten
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell, Unset
+from toedac.storage.decoding import decode, readings
 
 _NUMBER = re.compile(
     r"(?<![\w.])[-+−]?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -53,8 +54,22 @@ def judge_value(check: Check, value: float, shown: str, finding: Finding) -> Non
         finding.note(shown)
 
 
-def judge_content(check: Check, shell: Shell, what: str, content: bytes, finding: Finding) -> None:
+def holds(content: bytes, wanted: str, charset: str | None = None) -> bool:
+    """As its very bytes, or in any reading: a short text can be valid in several charsets."""
+    return wanted.encode(errors="surrogatepass") in content or any(
+        wanted in as_shown(each.text) for each in readings(content, charset, weigh=True)
+    )
+
+
+def judge_content(
+    check: Check,
+    shell: Shell,
+    what: str,
+    content: bytes,
+    finding: Finding,
+    charset: str | None = None,
+) -> None:
     if check.contains:
-        judge_text(check, shell, what, wanted_text(check, shell) in as_text(content), finding)
+        judge_text(check, shell, what, holds(content, wanted_text(check, shell), charset), finding)
     if check.bounded:
-        judge_last_line(check, shell, as_text(content), finding)
+        judge_last_line(check, shell, as_shown(decode(content, charset)), finding)

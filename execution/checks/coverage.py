@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from pathlib import Path
 
 from toedac.domain.checks import Check
-from toedac.domain.text import as_text
+from toedac.domain.text import as_shown
 from toedac.execution.checks.content import judge_value
 from toedac.execution.checks.finding import Finding
 from toedac.execution.checks.freshness import Stamps
@@ -18,10 +18,11 @@ from toedac.execution.checks.reports import (
 )
 from toedac.execution.checks.sources import Coverage, Sources, Unit
 from toedac.execution.shell import Shell
+from toedac.storage.decoding import decode
 
 
 def parse_coverage(content: bytes) -> Coverage:
-    text = as_text(content)
+    text = as_shown(decode(content))
     try:
         return _cobertura(content) if text.lstrip().startswith("<") else _lcov(text)
     except ValueError as error:

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 from toedac.domain.checks import Check
-from toedac.domain.text import as_text
+from toedac.domain.text import readable
 from toedac.execution.checks.content import (
     judge_content,
     judge_last_line,
@@ -47,5 +47,7 @@ def _judge_large(check: Check, shell: Shell, name: str, path: Path, finding: Fin
         if check.contains:
             found = content.find(wanted_text(check, shell).encode()) >= 0
             judge_text(check, shell, name, found, finding)
+            if not found:
+                finding.unmet(f"a file above {MAX_FILE_BYTES >> 20} MB is searched only as UTF-8")
         if check.bounded:
-            judge_last_line(check, shell, as_text(content[-4096:]), finding)
+            judge_last_line(check, shell, readable(content[-4096:]), finding)

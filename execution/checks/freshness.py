@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from toedac.domain.checks import Check
-from toedac.domain.text import as_text
 from toedac.execution.checks.command import run_command
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell
+from toedac.storage.decoding import decode, unicode_form
 
 Stamps = set[tuple[int, ...]]
 # File times come from a clock that ticks every few milliseconds.
@@ -40,7 +40,8 @@ def is_fresh(path: Path, shell: Shell, before: Stamps | None) -> bool:
 def is_report(path: Path, shell: Shell) -> bool:
     """Even one that was cut short. A glob may also match a `pom.xml`."""
     with shell.open(path) as file:
-        return bool(_OPENING.search(as_text(file.read(4096))))
+        start = file.read(4096)
+    return bool(_OPENING.search(decode(start, unicode_form(start))))
 
 
 def run_for_reports(

@@ -10,6 +10,7 @@ from toedac.execution.checks.finding import Finding
 from toedac.execution.processes.request import get
 from toedac.execution.shell import MAX_FILE_BYTES, Shell
 from toedac.execution.waiting import Background
+from toedac.storage.decoding import is_charset
 
 DEFAULT_TIMEOUT = 10.0
 
@@ -33,7 +34,10 @@ def fetch(check: Check, shell: Shell, finding: Finding) -> None:
         finding.evidence.append(shell.keep(url, body)[0])
         if 200 <= status < 300:
             finding.note(f"{name} answered {status}")
-            judge_content(check, shell, "the response", body, finding)
+            charset = answer["charset"] if is_charset(answer["charset"] or "") else None
+            judge_content(check, shell, "the response", body, finding, charset)
+            if len(body) == MAX_FILE_BYTES and (check.bounded or finding.verdict == "unmet"):
+                finding.unmet(f"only its first {MAX_FILE_BYTES >> 20} MB are read")
         else:
             finding.unmet(f"{name}: HTTP error {status} {shell.say(reason)}")
 

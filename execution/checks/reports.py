@@ -1,6 +1,5 @@
 """What test and coverage reports have in common: they must be fresh, and well formed."""
 
-import codecs
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,9 +14,12 @@ from toedac.domain.text import at_most
 from toedac.execution.checks.finding import Finding
 from toedac.execution.checks.freshness import Stamps, is_fresh, is_report
 from toedac.execution.shell import Shell
+from toedac.storage.bounded import REPORT, TooLarge, read_whole
+from toedac.storage.decoding import decode, is_charset, unicode_form
 
 T = TypeVar("T")
-MAX_REPORT_BYTES = 256 * 2**20
+# One that can be read as ASCII and names UTF-16 is wrong, and Unicode needs no naming.
+_DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding=[\"'](?!(?i:utf))([\w-]+)")
 _COLOUR = re.compile(r"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[0-9;:]*[mK]")
 # What XML forbids and programs print all the same, as it stands or as a reference.
 _FORBIDDEN = re.compile(
@@ -76,10 +78,11 @@ def read_reports(
 
 
 def _read(path: Path, shell: Shell, parse: Callable[[bytes], T]) -> T:
-    if path.stat().st_size > MAX_REPORT_BYTES:
-        raise InvalidReport(f"it is larger than {MAX_REPORT_BYTES >> 20} MB")
-    with shell.open(path) as file:
-        return parse(file.read())
+    try:
+        with shell.open(path) as file:
+            return parse(read_whole(file, "it", REPORT))
+    except TooLarge as error:
+        raise InvalidReport(str(error)) from None
 
 
 def name_of(path: Path, shell: Shell) -> str:
@@ -94,24 +97,18 @@ def tell_left_out(names: list[str], finding: Finding) -> None:
 
 
 def parse_xml(content: bytes) -> Element:
-    content = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    charset = found[1].decode() if (found := _DECLARED.match(content)) else unicode_form(content)
+    if not is_charset(charset):
+        raise InvalidReport(f"unknown encoding: {charset}")
+    text = decode(content, charset, "backslashreplace").lstrip()
+    text = re.sub(r"\A<\?xml\s.*?\?>", "", text, count=1, flags=re.DOTALL)
     try:
         try:
-            root: Element = fromstring(content)
-        except (ParseError, ValueError, LookupError):
-            # The parser knows no multi-byte encoding but UTF, and believes a wrong declaration.
-            text = _FORBIDDEN.sub("\ufffd", _COLOUR.sub("", _decode(content)))
-            root = fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", text))
-    except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
+            root: Element = fromstring(text)
+        except ParseError:
+            root = fromstring(_FORBIDDEN.sub("\ufffd", _COLOUR.sub("", text)))
+    except (ParseError, DefusedXmlException, ValueError) as error:
         raise InvalidReport(str(error)) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root
-
-
-def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16")
-    declared = re.match(rb"<\?xml[^>]*encoding=[\"']([\w-]+)", content)
-    name = declared[1].decode() if declared else "utf-8"
-    return content.decode("utf-8" if name.lower().startswith("utf") else name, "backslashreplace")

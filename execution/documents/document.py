@@ -1,8 +1,6 @@
 """A YAML or JSON file that is read into a model."""
 
-import codecs
 import json
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,29 +12,29 @@ from toedac.domain.text import at_most, clean, shorten
 from toedac.domain.validation import Location, Problem
 from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
 from toedac.execution.documents.shape import Shaper
+from toedac.execution.documents.source import document_text, slips
+from toedac.storage.bounded import DOCUMENT, read_path
 
 M = TypeVar("M", bound=BaseModel)
 _SHOWN = 10
 
 
 class Document:
-    def __init__(self, name: str, root: Node, lines: bool = True, at: Location = ()) -> None:
-        self._name, self.root, self._lines, self._at = name, root, lines, at
+    def __init__(
+        self, name: str, root: Node, lines: bool = True, at: Location = (), text: str = ""
+    ) -> None:
+        self._name, self.root, self._lines, self._at, self._text = name, root, lines, at, text
         self.inline: dict[str, Document] = {}
 
     @classmethod
     def read(cls, path: Path) -> "Document":
+        content, text = read_path(path, DOCUMENT), ""
         try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except (OSError, ValueError) as error:
-            raise BadInput(f"{path}: {getattr(error, 'strerror', error)}") from None
-        try:
-            if len(content) > MAX_BYTES:
-                raise Unparsable(1, "the file is larger than the limit of 4 MB")
-            return cls(str(path), parse(decode(content), is_json=path.suffix.lower() == ".json"))
+            text = document_text(content)
+            return cls(str(path), parse(text, is_json=path.suffix.lower() == ".json"), text=text)
         except Unparsable as error:
-            raise BadInput(f"{path}:{error.line}: {shorten(clean(str(error)), 400)}") from None
+            why = f"{path}:{error.line}: {shorten(clean(str(error)), 400)}"
+            raise _refusal(str(path), text, [why]) from None
 
     @classmethod
     def from_data(cls, name: str, data: Mapping[str, Any]) -> "Document":
@@ -58,7 +56,8 @@ class Document:
         data = shaper.data(self.root, model)
         self.refuse(shaper.problems)
         for name, (where, node) in shaper.inline.items():
-            self.inline[name] = Document(self._name, node, self._lines, at=(*self._at, *where))
+            at = (*self._at, *where)
+            self.inline[name] = Document(self._name, node, self._lines, at, self._text)
         try:
             return model.model_validate(data)
         except ValidationError as error:
@@ -75,7 +74,7 @@ class Document:
             for line, problem in found
         ]
         if lines:
-            raise BadInput("\n".join(at_most(_SHOWN, lines)))
+            raise _refusal(self._name, self._text, lines)
 
     def _line(self, where: Location) -> int:
         node: Any = self.root
@@ -88,22 +87,9 @@ class Document:
         return int(node.line)
 
 
-def decode(content: bytes) -> str:
-    """Text as editors save it: UTF-8, -16 or -32, with or without a BOM, with any line ends."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8"
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Unparsable(line, f"is not valid {encoding.upper()}; save the file as UTF-8") from None
-    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+def _refusal(name: str, text: str, errors: list[str]) -> BadInput:
+    causes = [f"{name}:{line}: {shorten(message)}" for line, message in slips(text)]
+    return BadInput("\n".join([*causes, *at_most(_SHOWN, errors)]))
 
 
 def _path_text(value: object) -> str:

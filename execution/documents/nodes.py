@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-MAX_BYTES = 4 * 2**20
+from toedac.storage.bounded import DOCUMENT
+
+MAX_BYTES = DOCUMENT.most
 MAX_DEPTH = 50
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
 
@@ -101,8 +103,6 @@ def _explained(error: Any, text: str) -> Unparsable:
     message = f"invalid YAML: {error.problem or error.context}"
     if "'\\t'" in message:
         message = "invalid YAML: a tab is not allowed here; use spaces"
-    elif re.search(r"^ *\xa0|[:-]\xa0", "\n".join(text.split("\n")[max(line - 2, 0) : line]), re.M):
-        message = "invalid YAML: this line or the one before has a no-break space; retype it"
     elif "mapping values" in message:
         message += '; check the indentation, and quote text that holds ": "'
     elif error.context_mark and error.context:
@@ -159,6 +159,8 @@ def _pairs(items: list[Node]) -> dict[str, Node]:
     for key, item in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key.value, str):
             raise Unparsable(key.line, 'a key must be text; quote a value that starts with "{"')
+        if key.plain and re.search(r"\A\xa0|:\xa0|\xa0\Z", key.value):
+            raise Unparsable(key.line, f'"{key.value}" is not a key as it stands')
         if key.value == "<<" and key.plain:
             for source in item.value if isinstance(item.value, list) else [item]:
                 if not isinstance(source.value, dict):

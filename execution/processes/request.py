@@ -16,7 +16,7 @@ def is_local(url: str) -> bool:
 
 
 def get(url: str, timeout: float, limit: int) -> dict[str, Any]:
-    """Holds ``invalid``, ``failed``, or ``status`` with ``reason`` and ``body`` in base64."""
+    """Holds ``invalid``; ``failed``; or ``status``, ``reason``, ``charset``, base64 ``body``."""
     # Imported here because it loads ssl, which most tasks never need.
     from http.client import HTTPException, InvalidURL
     from urllib.error import HTTPError
@@ -30,7 +30,8 @@ def get(url: str, timeout: float, limit: int) -> dict[str, Any]:
             response = error
         with response:
             body = b64encode(response.read(limit)).decode()
-            return {"status": response.status, "reason": str(response.reason), "body": body}
+            told = {"status": response.status, "charset": response.headers.get_content_charset()}
+            return told | {"reason": str(response.reason), "body": body}
     except (InvalidURL, ValueError) as error:
         return {"invalid": str(error)}
     except (OSError, HTTPException, OverflowError) as error:

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from toedac.domain.errors import suggest
 from toedac.domain.failures import Strategy
-from toedac.domain.text import clean, readable, shorten
+from toedac.domain.text import as_shown, clean, shorten
 from toedac.experience.reports import Row
 
 REQUIRED = ("target", "error", "fix")
@@ -16,8 +16,14 @@ EXPORTED_ONLY = ("source", "trusted", "retracted", "at", "origin")
 """What an export tells and an import never believes."""
 KNOWN = (*Row.model_fields, *EXPORTED_ONLY)
 _ALIASES = {"class": "failure_class", "goal": "target"}
-_TRUE = ("true", "t", "yes", "y", "1", "1.0", "wahr", "ja", "vrai", "oui", "verdadero", "是")
-_FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "nein", "faux", "non", "falso", "否")
+_TRUE = {
+    *("true", "t", "yes", "y", "1", "1.0", "wahr", "ja", "vrai", "oui", "verdadero", "是"),
+    *("success", "succeeded", "worked", "passed", "pass", "ok", "成功", "✓", "✔", "✅"),
+}
+_FALSE = {
+    *("false", "f", "no", "n", "0", "0.0", "falsch", "nein", "faux", "non", "falso", "否"),
+    *("failure", "failed", "fail", "unsuccessful", "unresolved", "失败", "✗", "✘", "❌"),
+}
 
 
 class BadRow(Exception):
@@ -81,7 +87,7 @@ def _misspelt(name: str) -> str | None:
 def _text(name: str, value: object) -> str:
     if value is not None and not isinstance(value, str):
         raise BadRow(f"{name} must be text, not {_shown(value)}")
-    return value.strip().rstrip("\0") if value and readable(clean(value).encode()).strip() else ""
+    return value.strip().rstrip("\0") if value and as_shown(clean(value)).strip() else ""
 
 
 def _strategy(text: str) -> str:
@@ -91,11 +97,17 @@ def _strategy(text: str) -> str:
     return name
 
 
+def truth(value: object) -> bool | None:
+    word = str(value).strip().casefold()
+    return word in _TRUE if word in _TRUE or word in _FALSE else None
+
+
 def _flag(name: str, value: object, default: bool) -> bool:
-    word = "" if value is None else str(value).strip().casefold()
-    if word and word not in (*_TRUE, *_FALSE):
+    if value is None or not str(value).strip():
+        return default
+    if (said := truth(value)) is None:
         raise BadRow(f"{name} must be true or false, not {_shown(value)}")
-    return word in _TRUE if word else default
+    return said
 
 
 def _shown(value: object) -> str:

@@ -17,6 +17,7 @@ from toedac.experience.exchange.fields import (
 )
 from toedac.experience.exchange.mining import LoggedStep, mine
 from toedac.experience.exchange.objects import looks_like_json, read_objects
+from toedac.experience.exchange.outcomes import Outcomes
 from toedac.experience.exchange.tables import read_table
 from toedac.experience.reports import Row
 
@@ -27,8 +28,8 @@ _SHOWN = 10
 class ReadRows:
     format: str
     rows: list[Row]
-    ignored: list[str] = field(default_factory=list)
-    """The columns or keys that mean nothing here."""
+    notices: list[str] = field(default_factory=list)
+    """What was left out or assumed."""
 
 
 def read(name: str, text: str) -> ReadRows:
@@ -66,7 +67,7 @@ def _then(values: list[tuple[int, Any]], broken: BadFile | None) -> Iterator[tup
 
 
 def _rows(name: str, kind: str, values: Iterable[tuple[int, Any]]) -> ReadRows:
-    rows, problems = [], []
+    rows, problems, outcomes = [], [], Outcomes()
     names: dict[str, object] = {}
     try:
         for line, value in values:
@@ -74,13 +75,16 @@ def _rows(name: str, kind: str, values: Iterable[tuple[int, Any]]) -> ReadRows:
                 fields = _fields(value)
                 names |= fields
                 rows.append(to_row(fields))
+                outcomes.add(line, fields)
             except BadRow as error:
                 problems.append(BadFile(line, str(error)))
     except BadFile as error:
         problems.append(error)
-    if problems:
+    if problems := sorted([*problems, *outcomes.problems()], key=lambda problem: problem.line):
         raise _refusal(name, problems)
-    return ReadRows(kind, rows, [shorten(clean(n), 40) for n in names if n and n not in KNOWN])
+    ignored = shorten(", ".join(shorten(clean(n), 40) for n in names if n and n not in KNOWN))
+    notices = [ignored and f"left out {ignored}", outcomes.notice()]
+    return ReadRows(kind, rows, [f"{name}: {each}" for each in notices if each])
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-"""CSV, as spreadsheets save and open it."""
+"""CSV, as spreadsheets save and open it, and Markdown's tables."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 
 from toedac.experience.exchange.fields import (
     REQUIRED,
@@ -17,6 +17,7 @@ from toedac.experience.exchange.fields import (
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 30
+_RULE = re.compile(r"(?=.*-)(?=.*[|+])[\s|:+=-]+")
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_TEXT = re.compile(r"'*(?:[=+\-@\t\r]|(?:[\d\s.,:/%$()+-]+(?:e[+-]?\d+)?|true|false)\Z)", re.I)
 
@@ -28,23 +29,58 @@ def read_table(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     start, delimiter, header = _header(lines)
     exported = {"id", "source", "trusted"} <= set(header)
     width = max(place for place, name in enumerate(header, 1) if name)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        line = start + reader.line_num + 1
-        try:
-            cells = next(reader, None)
-        except csv.Error:
-            message = 'a quoted cell does not end properly; write a quote inside one as ""'
-            raise BadFile(line, message) from None
-        if cells is None:
-            return
+    if delimiter == "|" and _RULE.fullmatch("".join(lines[start : start + 1])):
+        rows, advice = _markdown_rows(lines, start, header), "write a bar in a cell as \\|"
+    else:
+        rows = _csv_rows(lines, start, delimiter)
+        advice = f"put quotes round a cell that holds {delimiter!r}"
+    for line, cells in rows:
         if _is_filler(cells, header):
             continue
         if any(cell.strip() for cell in cells[width:]):
-            message = f"has {len(cells)} cells, but the header names {width}"
-            raise BadFile(line, f"{message}; put quotes round a cell that holds {delimiter!r}")
+            edge = not header[0]
+            counts = f"has {len(cells) - edge} cells, but the header names {width - edge}"
+            raise BadFile(line, f"{counts}; {advice}")
         cells = list(map(_unguarded, cells)) if exported else cells
         yield line, dict(zip(header, cells + [""] * len(header), strict=False))
+
+
+def _csv_rows(lines: Sequence[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = start + reader.line_num + 1
+    except csv.Error:
+        message = 'a quoted cell does not end properly; write a quote inside one as ""'
+        raise BadFile(line, message) from None
+
+
+def _markdown_rows(
+    lines: Sequence[str], start: int, header: Sequence[str]
+) -> Iterator[tuple[int, list[str]]]:
+    """A line without a bar is prose."""
+    names = [name for name in header if name]
+    for number, (text, following) in enumerate(pairwise([*lines[start:], ""]), start + 1):
+        if "|" not in text or _RULE.fullmatch(text):
+            continue
+        inner = text.strip().removeprefix("|")
+        cells = [_unmarked(cell) for cell in re.split(r"(?<!\\)\|(?!\Z)", inner)]
+        after_gap = "|" not in lines[number - 2]
+        if after_gap and _RULE.fullmatch(following) and not _RULE.fullmatch(lines[number - 2]):
+            if list(map(field_name, cells)) != names:
+                raise BadFile(number, "a table with other columns begins; a file holds one kind")
+        else:
+            yield number, cells if header[0] else ["", *cells]
+
+
+def _unmarked(cell: str) -> str:
+    """Left on, the backticks round a command would make the shell run its output."""
+    cell = re.sub(r"(?<!\\)\|\Z", "", cell).strip().replace("\\|", "|")
+    parts = [part.strip() for part in re.split(r"<br ?/?>", cell)]
+    spans = [re.fullmatch(r"(`++)((?:(?!\1).)+)\1", part) for part in parts]
+    return "\n".join(span[2].strip() if span else p for span, p in zip(spans, parts, strict=True))
 
 
 def _header(lines: Sequence[str]) -> tuple[int, str, list[str]]:
@@ -66,9 +102,11 @@ def _header(lines: Sequence[str]) -> tuple[int, str, list[str]]:
 
 
 def _is_filler(cells: Sequence[str], header: Sequence[str]) -> bool:
-    """An empty row, a comment, or the header again where two files were joined."""
+    """An empty row, a rule, a comment, or the header again where two files were joined."""
     filled = [cell for cell in cells if cell.strip()]
-    if not filled or (len(filled) == 1 and cells[0].startswith(("#", "```"))):
+    if all(re.fullmatch(r"\s*:?[-=]+:?\s*", cell) for cell in filled):
+        return True
+    if len(filled) == 1 and cells[0].startswith(("#", "```")):
         return True
     return len(cells) == len(header) and all(
         len(cell) < 80 and field_name(cell) == name

@@ -12,8 +12,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from toedac.domain.text import as_text
+from toedac.domain.text import as_shown
 from toedac.experience.remedies.reading import bytes_of
+from toedac.storage.decoding import decode
 
 _MOST_BYTES = 2**24
 
@@ -23,7 +24,7 @@ def is_file(path: Path) -> bool:
 
 
 def text(path: Path) -> str:
-    return as_text(bytes_of(path, _MOST_BYTES))
+    return as_shown(decode(bytes_of(path, _MOST_BYTES)))
 
 
 def toml(path: Path) -> dict[str, Any]:

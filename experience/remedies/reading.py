@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from toedac.storage.decoding import decode
+
 _MOST_BYTES = 2**20
 
 
@@ -19,7 +21,7 @@ def bytes_of(path: Path, most: int = _MOST_BYTES) -> bytes:
 
 def text_of(path: Path) -> str:
     """The first megabyte, with its line ends as they are."""
-    return bytes_of(path).decode("utf-8-sig", "replace")
+    return decode(bytes_of(path), "utf-8")
 
 
 def within(path: Path, workspace: Path) -> Path | None:

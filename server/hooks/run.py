@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from toedac.domain.errors import ToedacError
 from toedac.domain.text import shorten
+from toedac.files import read_hook_event
 from toedac.server.hooks.deadline import Deadline
 from toedac.server.hooks.event import HookEvent
 from toedac.server.hooks.setup import QUICK, Setup
 
 _GATED = ("UserPromptSubmit", "Stop")
-_LONGEST_INPUT = 64 * 2**20
 
 
 def run_hook(read_setup: Callable[[], Setup]) -> None:
@@ -27,7 +27,7 @@ def run_hook(read_setup: Callable[[], Setup]) -> None:
 
 def _handle(read_setup: Callable[[], Setup], deadline: Deadline) -> None:
     # Not pydantic's parser, which refuses the lone surrogates that cut output can hold.
-    sent = json.loads(sys.stdin.buffer.read(_LONGEST_INPUT).decode(errors="replace"))
+    sent = json.loads(read_hook_event())
     event = HookEvent.model_validate(sent)
     # An agent that the engine has started is checked by the engine.
     gated = event.hook_event_name in _GATED and "TOEDAC_TASK" not in os.environ

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from toedac.domain.errors import BadInput, suggest
 from toedac.domain.text import clean, shorten
+from toedac.files import read_task_file
 
 if TYPE_CHECKING:
     from toedac.outside.visit import HookVisit
@@ -102,7 +103,7 @@ class Setup:
 
 
 def _hash(file: Path) -> str:
-    return sha256(file.read_bytes()).hexdigest()[:32]
+    return sha256(read_task_file(file)).hexdigest()[:32]
 
 
 def configuration(agent: str, setup: Setup) -> dict[str, object]:

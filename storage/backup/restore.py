@@ -22,6 +22,7 @@ from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.clients import programs, streaming
 from toedac.storage.backup.label import Label, checked_label, from_newer_release
 from toedac.storage.backup.queries import SQL
+from toedac.storage.bounded import BACKUP_LINE, read_lines
 from toedac.storage.database import connected, reported
 from toedac.storage.migrations import latest_migration, migrate, prepare
 
@@ -108,7 +109,7 @@ def _load(
     command = [program, "--file=-", "--no-owner", "--no-privileges", "--no-tablespaces"]
     try:
         with streaming(command, file) as script:
-            _play(connection, iter(script), relocate)
+            _play(connection, read_lines(script, path, BACKUP_LINE), relocate)
     except subprocess.CalledProcessError as error:
         raise Unreadable(f"cannot read {path}: {error.stderr}") from None
     connection.execute(SQL["forget_settings"])

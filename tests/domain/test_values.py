@@ -56,10 +56,8 @@ def test_checks_that_only_show_existence(check, expected):
     assert Check(**check).only_existence is expected
 
 
-def test_output_is_read_as_utf8_or_gbk_without_colour():
-    assert (
-        readable("连接超时\n".encode("gbk") + "\x1b[31m好\x1b[0m\0".encode()) == "连接超时\n好\\x00"
-    )
+def test_output_is_read_as_utf8_without_colour_even_if_it_is_cut():
+    assert readable("\x1b[31m好\x1b[0m\0\r\n好".encode()[:-1]) == "好\\x00\n\\xe5\\xa5"
 
 
 @given(st.binary())

@@ -1,4 +1,6 @@
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
@@ -62,6 +64,42 @@ def test_contains_reads_files_as_they_are_saved(check, tmp_path, encoding):
     (tmp_path / "page.txt").write_text("合计 $5\r\n", encoding)
     assert check(file="${NAME}.txt", contains="合计 $5").verdict == "met"
     assert check(file="$NAME.txt", contains="总计").verdict == "unmet"
+
+
+@pytest.mark.parametrize(
+    ("content", "wanted"),
+    [
+        ("Größe;5\r\n".encode("cp1252"), "Größe;5\n"),
+        ("✓ 5 €\n".encode(), "✓ 5 €"),
+        ("Größe 5 \x1b[1m好".encode()[:-1], "Größe"),
+        (b"\x81\xff\0 \x1b[1mrows\x1b[0m 5", "rows 5"),
+    ],
+)
+def test_text_and_a_number_are_found_in_a_short_or_damaged_file(check, tmp_path, content, wanted):
+    (tmp_path / "f").write_bytes(content)
+    assert check(file="f", contains=wanted, at_least=5, at_most=5).verdict == "met"
+
+
+def test_contains_reads_output_in_a_code_page(check, tmp_path):
+    (tmp_path / "f").write_text("连接成功\n", "gbk")
+    assert check(run="cat f", contains="成功").verdict == "met"
+
+
+@pytest.mark.parametrize(
+    ("saved", "declared"), [("koi8-r", "KOI8-R"), ("utf-8", "iso-8859-1"), ("utf-16", "none")]
+)
+def test_a_page_is_read_as_its_header_says_unless_that_is_wrong(check, saved, declared):
+    class Page(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", f"text/html; charset={declared}")
+            self.end_headers()
+            self.wfile.write("<p>Итого</p>".encode(saved))
+
+    with HTTPServer(("127.0.0.1", 0), Page) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        assert check(http=url, contains="Итого").verdict == "met"
 
 
 def test_a_pipe_is_not_read(check):

@@ -69,7 +69,13 @@ def test_anchors_merges_and_empty_sections(read):
         (ACTION + "    fixes: [{run: y, when: {class: netwrk}}]\n", 7, 'did you mean "network"'),
         (ACTION + "  - {id: a, run: y}\n", 7, "duplicate id"),
         (ACTION + "\t- x\n", 7, "tab"),
-        (HEAD.replace("goal: ", "goal:\xa0"), 3, "no-break space"),
+        (HEAD.replace("goal: ", "goal:\xa0"), 2, '"goal" is followed by U+00A0 (no-break space)'),
+        (HEAD + "budget:\n  attempts:\xa05\n", 5, "no-break space"),
+        (ACTION + "    with: {n\xa0: 1}\n", 7, "no-break space"),
+        (ACTION + "\xa0\xa0\xa0\xa0undo: y\n", 7, "the indentation has U+00A0"),
+        (ACTION + "    undo：y\n", 7, "fullwidth colon"),
+        (f"```yaml\n{ACTION}```\n", 1, "Markdown fence"),
+        (f"Here it is:\n\n```\n{ACTION}```\n", 3, "Markdown fence"),
         (ACTION + "    undo: echo a: b\n", 7, "quote text"),
         (ACTION + "    undo: 'open\n", 7, "invalid YAML"),
         (ACTION + "    undo: \x07\n", 7, "control character"),
@@ -89,7 +95,6 @@ def test_anchors_merges_and_empty_sections(read):
         (HEAD + "x: !!python/object/apply:os.system [ls]\n", 4, "not supported"),
         (HEAD + "inputs: " + "[" * 60 + "]" * 60, 4, "50 levels"),
         (HEAD + "inputs:\n  k0: &k0 [x]\n" + BOMB, 12, "aliases expanded"),
-        (HEAD + "#" * 2**22, 1, "4 MB"),
         ("target:\n  goal: g\n", 1, "at least one criterion"),
         ("target:\n  goal: g\n  criteria: []\n", 3, "at least one criterion"),
         ("target:\n  goal: g\n  criteria:\n    - id: c\n", 4, "a check needs one of"),
@@ -105,6 +110,11 @@ def test_an_error_names_file_line_and_cause(read, text, line, message):
         read(text)
     assert f"task.yaml:{line}: " in str(refusal.value)
     assert message in str(refusal.value)
+
+
+def test_text_may_hold_a_fence_and_a_no_break_space(read):
+    spec = read(HEAD + "plan:\n  - id: a\n    run: |\n      ```\n      Note\xa0: x\n")
+    assert spec.plan[0].run == "```\nNote\xa0: x\n"
 
 
 def test_errors_in_json_have_lines_too(read):

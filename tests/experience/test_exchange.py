@@ -8,10 +8,13 @@ import subprocess
 import pytest
 
 from harness import PROGRAMS
+from toedac.cli.curation import _COLUMNS
 from toedac.domain.errors import BadInput
+from toedac.experience.curation import ExperienceRecord
 from toedac.experience.exchange.reading import read
 from toedac.experience.exchange.tables import write_table
-from toedac.files import read_table
+from toedac.files import read_experience
+from toedac.storage.bounded import SizeLimit
 
 PLAIN = 'target,error,fix,recovered\nCafé,"no, such\nfile",make,false\n'
 OBJECT = {"target": "Café", "error": "no, such\nfile", "fix": "make", "recovered": False}
@@ -24,6 +27,15 @@ SAVED = {
     "semicolons": (
         'sep=;\nTarget; Error ;FIX;Recovered;;\nCafé;"no, such\nfile";make;FALSCH;;\n;;;;\n'
     ).encode(),
+    "markdown": (
+        "# Fixes\n\n| Target | Error | Fix | Recovered |\n|:--|---|---|:-:|\n"
+        "| Café | no, such<br>file | `make` | ❌ |\n\nThat is all.\n"
+    ).encode(),
+    "markdown without edges": (
+        "target | error | fix | recovered\n--- | --- | --- | ---\n"
+        "Café | no, such<br>file | make | no"
+    ).encode(),
+    "json in utf-16 without a mark": json.dumps(OBJECT).encode("utf-16-le"),
     "fenced table": f"```csv\n{PLAIN}```\n".encode(),
     "fenced json": f"```json\n{json.dumps(OBJECT)}\n```\n".encode(),
     "title and notes": f"Our fixes\n\n{PLAIN}\n# checked\ntarget,error,fix,recovered\n".encode(),
@@ -34,7 +46,7 @@ SAVED = {
 
 def rows_of(tmp_path, content, encoding=None):
     (tmp_path / "f").write_bytes(content)
-    return read("f", read_table(tmp_path / "f", encoding, print)).rows
+    return read("f", read_experience(tmp_path / "f", encoding, print)).rows
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -46,6 +58,8 @@ def test_a_row_is_read_however_it_was_saved(tmp_path, form):
 def test_a_code_page_is_recognised_or_asked_for(tmp_path):
     table = "target,error,fix\n部署,{},make\n"
     assert rows_of(tmp_path, table.format("连接超时").encode("gbk"))[0].error == "连接超时"
+    western = "target,error,fix\nBuild,Größe falsch,make\n".encode("cp1252")
+    assert rows_of(tmp_path, western)[0].error == "Größe falsch"
     japanese = table.format("接続エラー").encode("shift_jis")
     with pytest.raises(BadInput, match=r":2: .*--encoding"):
         rows_of(tmp_path, japanese)
@@ -62,6 +76,13 @@ def test_a_code_page_is_recognised_or_asked_for(tmp_path):
         ("target,error,fix,Fix\n", "f:1: the column fix is given twice"),
         ("target,error,fix,recoverd\na,b,c,no\n", 'did you mean "recovered"'),
         ("target,error,fix,strategy\na,b,c,replna\n", 'f:2: .* did you mean "replan"'),
+        ("target,error,fix,recovered\na,b,c,yes\na,b,d,\n", "f:3: recovered is empty"),
+        ("target,error,fix,success\na,b,c,true\na,b,d,false\n", 'f:3: success is "false"'),
+        ("target,error,fix,Did it work?\na,b,c,no\n", 'f:2: did_it_work is "no"'),
+        ("target,error,fix,failed\na,b,c,yes\n", 'f:2: failed is "yes"'),
+        ('{"target": "a", "error": "b", "fix": "c", "status": "failed"}', "f:1: status is"),
+        ("|target|error|fix|\n|-|-|-|\n|a|b|c | d|\n", "f:3: has 4 cells, but the header names 3"),
+        ("|target|error|fix|\n|-|-|-|\n\n|a|b|c|\n|-|-|-|\n", "f:4: a table with other columns"),
         ("a,b,c\n", "f:1: no header"),
         (f'{json.dumps(OBJECT)}\n{{"target": "a"\n{json.dumps(OBJECT)}', "f:2: invalid JSON"),
         (f"[{json.dumps(OBJECT)},", "the array does not end"),
@@ -71,6 +92,35 @@ def test_a_code_page_is_recognised_or_asked_for(tmp_path):
 def test_a_bad_file_is_refused_with_its_line(text, message):
     with pytest.raises(BadInput, match=message):
         read("f", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "outcomes", "notice"),
+    [
+        ("target,error,fix\na,b,c\n", [True], "every fix is stored as one that worked"),
+        ("target,error,fix,recovered\na,b,c,no\na,b,d,\n", [False, True], "worked: line 3"),
+        ("target,error,fix,reviewed,exit status\na,b,c,no,0\n", [True], "every fix is stored"),
+        ("target,error,fix,recovered,status\na,b,c,yes,failed\n", [True], "left out status"),
+    ],
+)
+def test_an_outcome_that_is_assumed_is_told(text, outcomes, notice):
+    found = read("f", text)
+    assert [row.recovered for row in found.rows] == outcomes
+    assert notice in found.notices[-1]
+
+
+def test_a_markdown_cell_keeps_its_quotes_and_bars():
+    [row] = read("f", '|target|error|fix|\n|-|-|-|\n|a|"x" and `y`|`ls \\| wc`|\n').rows
+    assert (row.error, row.fix) == ('"x" and `y`', "ls | wc")
+
+
+def test_an_export_is_read_whatever_its_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("toedac.files.EXPERIENCE", SizeLimit(10, "a test"))
+    row = dict.fromkeys(ExperienceRecord.model_fields, "") | OBJECT | {"id": "a", "source": "b"}
+    for text in (json.dumps(row), write_table(_COLUMNS, [row])):
+        assert rows_of(tmp_path, text.encode())[0].target == "Café"
+    with pytest.raises(BadInput, match="larger than the limit"):
+        rows_of(tmp_path, PLAIN.encode())
 
 
 def test_a_spreadsheet_takes_no_exported_text_for_a_formula_or_a_number():
