@@ -2,7 +2,8 @@
 
 The rules were written with half of the rows in view, chosen by a hash of the id. In the
 model-labelled sample of 100, a class is wrong if the log shows a deeper cause, and right if a
-deeper one can only be inferred, as with a syntax error under an old Python (5 rows).
+deeper one can only be inferred, as with a syntax error under an old Python (5 rows). The other 7
+rows got no class. To test the stored excerpt, each log is padded until it needs one.
 
 Usage: diagnosis.py FOLDER, which holds JSON Lines files of {id, command, error, missing}
 """

@@ -1,5 +1,8 @@
 """Does a trial rank fixes rightly where `strategies`, on the same history, cannot?
 
+Each history is 20 real tasks that fail with one error and four constructed causes, whose shares are
+exact. The order of tasks and of their fixes is seeded.
+
 Usage: trials.py [HISTORIES]
 """
 

@@ -73,6 +73,7 @@ class Guard:
     def _refusal(self, headers: Headers) -> Response | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         named = _HOST.fullmatch(host)
+        # Refusing other names stops DNS rebinding.
         if not named or named[1] not in self._hosts or int(named[2] or 0) > 65535:
             hint = "use 127.0.0.1, or name it with `toedac serve --allow-host`"
             return problem(400, f'this server is not "{shorten(host, 80)}"; {hint}')

@@ -1,4 +1,7 @@
 # A database and four workers that share one folder of workspaces. See docs/workers.md.
+# Export DATABASE_PASSWORD and WORKSPACES, and then in this folder:
+#   docker compose up --detach --build
+#   docker compose run --rm toedac submit sales/task.yaml
 name: toedac-team
 
 x-toedac: &toedac
