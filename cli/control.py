@@ -31,8 +31,8 @@ def cancel(
 ) -> None:
     """End a task and its unfinished children for good: stop their work, and run `undo`.
 
-    Of a task that has ended, it runs the undos that are still owed. The exit code is 1 if any has
-    not passed.
+    Of a task that has ended, it runs the undos that are still owed. The exit code is 1 if one is
+    left owed or unknown, or fails under --again.
     """
     from toedac.cli.session import tell
     from toedac.domain.state import FINAL
@@ -41,7 +41,7 @@ def cancel(
         report = tell(service, lambda tasks: tasks.cancel(task, again), json)
     if report.status not in FINAL:
         notice("the cancel is recorded, and the task's runner is still winding it up")
-    raise typer.Exit(1 if report.failed_undos else 0)
+    raise typer.Exit(1 if any(again or undo.left for undo in report.failed_undos) else 0)
 
 
 @commands.command()

@@ -63,6 +63,12 @@ def test_a_crash_in_a_refund_leaves_it_to_the_owner_and_the_task_still_ends(proj
     assert project.lines("ledger") == ["refund", "first", "refund"]
 
 
+def test_an_undo_that_merely_fails_changes_the_exit_code_only_when_asked_for_again(project):
+    task = project.run({"run": "true", "undo": "false"}, ASKS, code=3)["id"]
+    assert project.json("cancel", task, code=0)["failed_undos"][0]["exit_code"] == 1
+    project.toedac("cancel", task, "--again", code=1)
+
+
 @pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_sandbox)])
 def test_undos_stay_owed_while_the_workspace_is_away_and_keep_their_order(project, sandbox):
     work = project.beside("drive")
