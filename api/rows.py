@@ -89,6 +89,8 @@ class PurgeNote(_Row):
     at: AwareDatetime
     actor: str
     reason: str
+    pruned: bool = False
+    """Whether it was `prune` that did."""
 
 
 class EvidenceItem(_Row):

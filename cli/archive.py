@@ -48,7 +48,7 @@ def export(
         print_json(asdict(done))
     else:
         what = f"{count(len(done.tasks), 'task')} with {count(done.events, 'event')}"
-        purged = f", without {count(done.purged, 'purged blob')}" * bool(done.purged)
+        purged = f", without {count(done.purged, 'purged or pruned blob')}" * bool(done.purged)
         say(f"Exported {what} to {folder}{purged}.")
 
 

@@ -29,7 +29,7 @@ def print_changes(report: Report) -> None:
 
 def _print_files(report: Report) -> None:
     if report.changes is None:
-        say("  files were not recorded", "dim")
+        say("  files were not recorded, or were pruned", "dim")
         return
     kinds = report.changes.kinds
     for kind, paths in kinds.items():

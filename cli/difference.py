@@ -31,7 +31,8 @@ def print_difference(difference: Difference) -> None:
         if len(changes) > _SHOWN:
             say(f"  and {len(changes) - _SHOWN:,} more; --json lists them all", "dim")
     if difference.files:
-        _print_files(difference.files)
+        if not difference.files.pruned:
+            _print_files(difference.files)
         if difference.files.caveat:
             say(difference.files.caveat, "yellow")
 

@@ -58,14 +58,14 @@ def _print_list(items: list[dict[str, Any]], json: bool) -> None:
     if json:
         print_json(items)
         return
-    sizes = (
-        "purged" if i["purged"] else "missing" if i["size"] is None else i["size"] for i in items
-    )
-    rows = [
-        (i["hash"][:12], i["version"], size, i["name"])
-        for i, size in zip(items, sizes, strict=True)
-    ]
+    rows = [(i["hash"][:12], i["version"], _size(i), i["name"]) for i in items]
     print_table(("HASH", "EVENT", "BYTES", "WHAT"), rows)
+
+
+def _size(item: dict[str, Any]) -> int | str:
+    if item["purged"]:
+        return "pruned" if item["purged"]["pruned"] else "purged"
+    return "missing" if item["size"] is None else int(item["size"])
 
 
 def _purge(service: "Service", task: str, digest: str, reason: str, json: bool) -> None:
@@ -74,7 +74,8 @@ def _purge(service: "Service", task: str, digest: str, reason: str, json: bool) 
         print_json(item | {"size": None, "purged": asdict(tombstone), "shared_with": others})
         return
     key = tombstone.hash
-    say(f"Blob {key[:12]} ({item['name']}) was {'already ' * bool(item['purged'])}{tombstone}")
+    already = "already " * bool(item["purged"] and not item["purged"]["pruned"])
+    say(f"Blob {key[:12]} ({item['name']}) was {already}{tombstone}")
     if others:
         named = ", ".join(at_most(10, [other[:SHORT_ID] for other in others]))
         say(f"{count(len(others), 'other task')} had the same bytes, and lost them too: {named}")
@@ -105,7 +106,7 @@ def verify(
         rows = [
             *_verdict("chain", found.chain, f"{found.events} events, unbroken"),
             *_verdict("blobs", found.evidence, f"{found.blobs} match their hashes"),
-            *(("purged", "blobs", line) for line in found.purged),
+            *(("erased", "blobs", line) for line in at_most(20, found.purged)),
             *_verdict("workspace", found.workspace, "as it was at the target check"),
             *((c["status"], c["id"], c["detail"]) for c in found.criteria),
         ]
@@ -115,5 +116,6 @@ def verify(
 
 def _verdict(what: str, problems: list[str] | None, sound: str) -> list[tuple[str, str, str]]:
     if problems is None:
-        return [("skipped", what, "it has had no target check, or is on another machine")]
+        why = "it has had no target check, that was pruned, or it is on another machine"
+        return [("skipped", what, why)]
     return [("failed", what, problem) for problem in at_most(20, problems)] or [("ok", what, sound)]

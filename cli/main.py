@@ -21,6 +21,7 @@ from toedac.cli import (
     history,
     inbox,
     permissions,
+    prune,
     review,
     serve,
     services,
@@ -56,7 +57,7 @@ JOBS = {
     "Learn from failures": ("recall", "strategies", "trial", "trials", "experience"),
     "Work with coding agents": ("open", "mcp", "hook"),
     "Share the work": ("submit", "worker", "serve", "token", "export", "import"),
-    "Look after toedac": ("doctor", "db", "rebuild", "schema"),
+    "Look after toedac": ("doctor", "prune", "db", "rebuild", "schema"),
 }
 # Their exit code says what became of the task, even if their output could not be written.
 _ACT_ON_TASKS = {
@@ -107,6 +108,7 @@ for group in (
     services,
     agents,
     upkeep,
+    prune,
 ):
     app.add_typer(group.commands)
 

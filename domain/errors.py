@@ -37,6 +37,15 @@ class Purged(Unreadable):
     """A blob was erased on purpose."""
 
 
+class Pruned(Purged):
+    """It was erased for its age."""
+
+    def __init__(self, what: str, note: str) -> None:
+        super().__init__(f"{what} {note}")
+        self.note = note
+        """By whom and when, in words."""
+
+
 class Unavailable(ToedacError):
     """The database or another service cannot be reached."""
 

@@ -85,6 +85,14 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
+def byte_size(length: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if length < 999.5:
+            return f"{length:.3g} {unit}"
+        length /= 1000
+    return f"{length:.1f} GB"
+
+
 def pack_path(path: str) -> str:
     """A path as storable text: itself, or a ``file:`` form if its bytes are not UTF-8."""
     if not _UNSTORABLE.search(path):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from toedac.domain.checkpoint import FILE_MODE, Checkpoint, CheckpointLimits, Omission
-from toedac.domain.text import at_most, pack_path
+from toedac.domain.text import at_most, pack_path, unpack_path
 from toedac.execution.patterns import Patterns
 from toedac.execution.shell import Shell
 from toedac.execution.workspace import FoundFile, Walk, Workspace
@@ -22,7 +22,7 @@ SECRET_FILES = (
     *("secrets.json", "secrets.y*ml", "secrets.toml", "client_secret*.json", "kubeconfig"),
     *("service-account*.json", "**/.docker/config.json", "*.tfstate*", "*.tfvars"),
 )
-_NAMED = 5
+_NAMED, _LARGEST = 5, 256 * 2**20
 
 
 class Checkpointer:
@@ -37,6 +37,7 @@ class Checkpointer:
         self._verdicts: dict[str, Omission | None] = {}
         self._told: set[str] = set()
         self._lock = threading.Lock()
+        self._batches, self._claimed = blobs.claims.batches(), set[tuple[str, str]]()
 
     def take(
         self, workspace: Workspace, walk: Walk, shell: Shell, limits: CheckpointLimits
@@ -75,6 +76,34 @@ class Checkpointer:
             folders=walk.folders,
             left_out=dict(sorted(left_out.items())),
         )
+
+    def secure(self, checkpoint: Checkpoint, task: str, shell: Shell) -> bytes:
+        """Stores its parts, makes sure that no prune takes any of it, and returns its root."""
+        batches = self._batches
+        while True:
+            root = self.store_parts(checkpoint)
+            if not checkpoint.files or (task, key := digest(root)) in self._claimed:
+                return root
+            if batches == (batches := self._blobs.claims.checkpoint(task, key, root)):
+                self._claimed.add((task, key))
+                return root
+            checkpoint = self._refilled(checkpoint, shell)
+
+    def _refilled(self, checkpoint: Checkpoint, shell: Shell) -> Checkpoint:
+        """Files that were present when it was taken may have been pruned since."""
+        contents, lost = checkpoint.contents, dict[str, Omission]()
+        present = set(self._blobs.sizes(contents.values()))
+        with self._blobs.writing() as write:
+            for name, key in ((n, k) for n, k in contents.items() if k not in present):
+                if (
+                    content := _read(FoundFile(unpack_path(name), key, False, _LARGEST), shell)
+                ) is None:
+                    lost[name] = "unreadable"
+                else:
+                    write(key, content)
+                    present.add(key)
+        self._tell(lost)
+        return checkpoint.model_copy(update={"left_out": checkpoint.left_out | lost})
 
     def store_parts(self, checkpoint: Checkpoint) -> bytes:
         """Returns the root, which is not stored."""

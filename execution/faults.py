@@ -10,7 +10,7 @@ from collections import Counter
 from functools import cache
 from typing import Literal
 
-Point = Literal["before-commit", "committed", "released", "effect-over"]
+Point = Literal["before-commit", "committed", "released", "effect-over", "pruned"]
 _reached: Counter[str] = Counter()
 
 

@@ -9,10 +9,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from toedac.experience import resident
 from toedac.storage.runtime import runtime_dir, short_hash
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -25,6 +27,15 @@ _WAITING: ContextVar[tuple[Callable[[], None], float]] = ContextVar(
 
 class NoModel(Exception):
     """There are no vectors to be had just now."""
+
+
+@dataclass(frozen=True)
+class ModelProcess:
+    pid: int
+    model: str
+    memory_bytes: int
+    idle_seconds: int = resident.IDLE_SECONDS
+    """After so long without a question it ends."""
 
 
 class Embedder:
@@ -97,7 +108,7 @@ class Embedder:
         return self._socket.with_suffix(".log")
 
     def _spawn(self) -> None:
-        program = [sys.executable, "-P", str(Path(__file__).with_name("resident.py"))]
+        program = [sys.executable, "-P", resident.__file__]
         with self._log.open("wb") as log, suppress(OSError):
             subprocess.run(
                 [*program, self.name, str(self._socket)],
@@ -109,6 +120,19 @@ class Embedder:
                 start_new_session=True,
                 check=False,
             )
+
+
+def model_processes() -> list[ModelProcess]:
+    """This user's, whichever home has started them."""
+    import psutil
+
+    sockets = {str(path) for path in runtime_dir("models").glob("*.sock")}
+    found = (each.info for each in psutil.process_iter(["pid", "cmdline", "memory_info"]))
+    return [
+        ModelProcess(info["pid"], info["cmdline"][-2], info["memory_info"].rss)
+        for info in found
+        if info["memory_info"] and sockets.intersection((info["cmdline"] or ())[4:])
+    ]
 
 
 def _ask(path: Path, request: dict[str, Any]) -> dict[str, Any]:

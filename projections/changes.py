@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from toedac.domain.changes import ChangedFiles, Stretch
 from toedac.domain.checkpoint import FILE_MODE, Checkpoint, Omission
+from toedac.domain.errors import Pruned
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.storage.holdings import read_checkpoint
@@ -97,7 +98,10 @@ def changes_so_far(log: Log, state: TaskState, below: Iterable[TaskState]) -> Ch
         return None
     if trail.reported is not None and not (state.session and trail.start != trail.latest):
         return trail.reported
-    return marked(names_of(changed_files(log.blobs.get, state, below)), state)
+    try:
+        return marked(names_of(changed_files(log.blobs.get, state, below)), state)
+    except Pruned:
+        return None
 
 
 def marked(changes: ChangedFiles, state: TaskState) -> ChangedFiles:

@@ -57,8 +57,12 @@ def list_evidence(log: Log, task: str) -> list[Item]:
 
 def list_files(log: Log, task: str) -> list[Item]:
     """Each content that the task's checkpoints hold, with the first event that had it."""
-    files = Holdings.of(log.entries(task)).files(log.blobs.get)
+    holdings = Holdings.of(log.entries(task))
+    files = holdings.files(log.blobs.get)
     items = [{"hash": k, "name": f"file: {path}", "version": v} for k, (path, v) in files.items()]
+    for key in log.blobs.tombstones({*holdings.checkpoints, *holdings.parts(log.blobs.get)}):
+        version = holdings.checkpoints.get(key)
+        items.append({"hash": key, "name": "a checkpoint's list of files", "version": version})
     return _described(log, items)
 
 

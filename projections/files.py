@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from toedac.domain.base import Model
 from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.errors import Pruned
 from toedac.domain.events import Event, FilesReverted, UndoFinished
 from toedac.domain.forking import WITH_CHECKPOINT, checkpoint_in
 from toedac.domain.state import TaskState
@@ -54,9 +55,13 @@ class Files(Model):
     unrecorded: tuple[int, ...] = ()
     """Undos and reverts that came after one of those checkpoints and before its point, and whose
     effect on files is therefore not shown."""
+    pruned: str | None = None
+    """Who pruned a checkpoint, and when. Nothing is known of the files then."""
 
     @property
     def caveat(self) -> str | None:
+        if self.pruned:
+            return f"Its files were {self.pruned}, so they cannot be compared."
         if not self.unrecorded:
             return None
         events = ", ".join(at_most(5, list(map(str, self.unrecorded))))
@@ -73,7 +78,10 @@ class _FilesThen(NamedTuple):
 
 
 def compare_files(log: Log, task: str, before: int, after: int) -> Files:
-    old, new = _files_at(log, task, before), _files_at(log, task, after)
+    try:
+        old, new = _files_at(log, task, before), _files_at(log, task, after)
+    except Pruned as error:
+        return Files(before=None, after=None, changes=(), pruned=error.note)
     return Files(
         before=old.version,
         after=new.version,

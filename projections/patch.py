@@ -9,7 +9,7 @@ from pydantic import Field, computed_field
 
 from toedac.domain.base import Model
 from toedac.domain.changes import ChangedFiles
-from toedac.domain.errors import Purged
+from toedac.domain.errors import Pruned, Purged
 from toedac.domain.text import unpack_path
 from toedac.projections.changes import ChangedFile, FileState, names_of
 from toedac.projections.gitpatch import LINK, PLAIN, PROGRAM, GitFile, git_patch
@@ -84,6 +84,8 @@ def stored(get: Callable[[str], bytes]) -> Contents:
             raise Lacking(_WHY[file.lacking])
         try:
             return get(file.hash) if file.link is None else os.fsencode(unpack_path(file.link))
+        except Pruned as error:
+            raise Lacking(f"its content was {error.note}") from None
         except Purged:
             raise Lacking(_WHY["purged"]) from None
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
 
-from toedac.domain.errors import Purged, Unreadable
+from toedac.domain.errors import Pruned, Purged, Unreadable
 from toedac.storage.database import Cursor, Database
 from toedac.storage.queries import SQL
+from toedac.storage.space.claims import Claims
 
 PURGED_NOTE = b"[purged]\n"
 _BATCH_BYTES = 4 * 2**20
@@ -24,20 +25,26 @@ class Tombstone:
     at: datetime
     actor: str
     reason: str
+    pruned: bool
 
     def __str__(self) -> str:
         why = f": {self.reason}" if self.reason else ""
-        return f"purged by {self.actor} on {self.at.astimezone(UTC):%Y-%m-%d}{why}"
+        how = "pruned" if self.pruned else "purged"
+        return f"{how} by {self.actor} on {self.at.astimezone(UTC):%Y-%m-%d}{why}"
+
+    def error(self) -> Purged:
+        what = f"blob {self.hash[:12]} was"
+        return Pruned(what, str(self)) if self.pruned else Purged(f"{what} {self}")
 
 
 class Blobs:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self.claims = database, Claims(database)
 
     def get(self, key: str) -> bytes:
         rows = self._database.rows(SQL["blob"], [key])
         if not rows and (tombstone := self.tombstones([key]).get(key)):
-            raise Purged(f"blob {key[:12]} was {tombstone}")
+            raise tombstone.error()
         if not rows or digest(rows[0]["content"]) != key:
             raise Unreadable(f"blob {key} is {'damaged' if rows else 'missing'}")
         return bytes(rows[0]["content"])
@@ -91,9 +98,14 @@ class Blobs:
         return {r["hash"]: r["size"] for r in self._database.rows(SQL["blob_sizes"], [list(keys)])}
 
     def tombstones(self, keys: Iterable[str], local: bool = False) -> dict[str, Tombstone]:
-        """Of those that are gone. ``local`` leaves out the ones that came with an import."""
+        """Of those that are gone. ``local`` leaves only those that will never be stored again."""
         rows = self._database.rows(SQL["tombstones"], [list(keys), local])
         return {row["hash"]: Tombstone(**row) for row in rows}
+
+    def require_unpruned(self, keys: Iterable[str]) -> None:
+        for tombstone in self.tombstones(keys).values():
+            if tombstone.pruned:
+                raise tombstone.error()
 
     def unsound(self, keys: set[str]) -> set[str]:
         """Those that are missing, or no longer match their hash."""

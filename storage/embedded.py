@@ -149,6 +149,8 @@ class EmbeddedServer:
         for leftover in (self._data / "postmaster.pid", *sockets.iterdir()):
             leftover.unlink(missing_ok=True)
         options = f"-c listen_addresses= -p {PORT} -k {sockets} -c jit=off"
+        # The server keeps that much log for good once it has written it, as after a prune.
+        options += " -c max_wal_size=64MB -c min_wal_size=32MB"
         options += f" -c cluster_name={postmaster.name}"
         arguments = ("start", "--wait", f"--timeout={_PATIENCE}", "-l", "server.log", "-o", options)
         log = self._data / "server.log"

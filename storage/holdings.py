@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from toedac.domain.checkpoint import Checkpoint
+from toedac.domain.errors import Pruned
 from toedac.domain.events import AttemptFinished, ChildReturned, Forked
 from toedac.domain.forking import checkpoint_in
 from toedac.storage.codec import Entry, data_blob
@@ -54,7 +55,7 @@ class Holdings:
     def parts(self, get: Callable[[str], bytes]) -> set[str]:
         """The blobs below its manifests' roots. Tasks in the same workspace share most of them."""
         seen: set[str] = set()
-        trees = (nodes(get, root, seen) for root in self.manifests)
+        trees = (nodes(past_pruned(get), root, seen) for root in self.manifests)
         return {part for tree in trees for _, node in tree for part in node.parts}
 
     def files(self, get: Callable[[str], bytes]) -> dict[str, tuple[str, int]]:
@@ -62,10 +63,22 @@ class Holdings:
         found: dict[str, tuple[str, int]] = {}
         seen: set[str] = set()
         for checkpoint, version in self.checkpoints.items():
-            for _, node in nodes(get, checkpoint, seen):
+            for _, node in nodes(past_pruned(get), checkpoint, seen):
                 for path, key in node.contents.items():
                     found.setdefault(key, (path, version))
         return found
+
+
+def past_pruned(get: Callable[[str], bytes]) -> Callable[[str], bytes]:
+    """For reading what is left of a manifest: a part that was pruned seems empty."""
+
+    def part(key: str) -> bytes:
+        try:
+            return get(key)
+        except Pruned:
+            return Checkpoint(files={}).encode()
+
+    return part
 
 
 def read_checkpoint(get: Callable[[str], bytes], key: str) -> Checkpoint:

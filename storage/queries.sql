@@ -53,10 +53,14 @@ SELECT hash, content FROM toedac.blobs WHERE hash = ANY(%s);
 SELECT toedac.keep_blobs(%b::text[], %b::bytea[]);
 
 -- name: tombstones
-SELECT DISTINCT ON (hash) hash, at, actor, reason FROM toedac.tombstones t
+SELECT DISTINCT ON (hash) hash, at, actor, reason, pruned FROM (
+    SELECT hash, at, actor, reason, local, false AS pruned FROM toedac.tombstones
+    UNION ALL
+    SELECT hash, at, actor, '', false, true FROM toedac.pruned
+) t
 WHERE hash = ANY(%s) AND (local OR NOT %s)
   AND NOT EXISTS (SELECT FROM toedac.blobs WHERE hash = t.hash)
-ORDER BY hash, local DESC, at;
+ORDER BY hash, local DESC, pruned DESC, at;
 
 -- name: blob_sizes
 SELECT hash, octet_length(content) AS size FROM toedac.blobs WHERE hash = ANY(%s);

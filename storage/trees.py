@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from toedac.domain.base import Digest
 from toedac.domain.checkpoint import Checkpoint
-from toedac.domain.errors import Unreadable
+from toedac.domain.errors import Pruned, Unreadable
 from toedac.storage.blobs import digest
 
 _SHORTEST_RUN, _LONGEST_RUN, _BITS = 32, 128, 5
@@ -60,6 +60,8 @@ def nodes(
             seen.add(key)
             try:
                 node = CheckpointNode.model_validate_json(get(key))
+            except Pruned as error:
+                raise Pruned(f"checkpoint {root[:12]}, with its files, was", error.note) from None
             except ValidationError:
                 what = f"blob {key} is not a checkpoint that this release can read"
                 raise Unreadable(what) from None

@@ -105,7 +105,10 @@ class _Writer:
             thread=thread,
             tasks=self._tasks,
             order=tuple((row["id"], row["version"]) for row in rows),
-            purged={k: Erased(at=t.at, actor=t.actor, reason=t.reason) for k, t in gone.items()},
+            purged={
+                k: Erased(at=t.at, actor=t.actor, reason=t.reason, pruned=t.pruned)
+                for k, t in gone.items()
+            },
             files=dict(sorted(self._files.items())),
         )
         for name, content in FOR_GIT.items():

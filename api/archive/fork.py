@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from toedac.archive.restore import new_folder, restore
 from toedac.domain import commands as cmd
-from toedac.domain.checkpoint import Omission
-from toedac.domain.errors import BadInput, Refused
+from toedac.domain.checkpoint import Checkpoint, Omission
+from toedac.domain.errors import BadInput, NotFound, Pruned, Refused
 from toedac.domain.forking import fit_to_fork, inheritance, suspects_of
 from toedac.domain.phases import name_of
 from toedac.domain.spec import Written
@@ -54,7 +55,7 @@ def fork(
     if not (nearest := nearest_checkpoint(log, task, original.version, fit_to_fork(original))):
         raise BadInput(f"task {task} has not started, so it has no files to fork")
     files_at, key = nearest
-    checkpoint = read_checkpoint(log.blobs.get, key)
+    checkpoint = _whole(log, original, key)
     if not checkpoint.stored:
         raise BadInput(f"task {task} ran with checkpoints switched off, so it has no files to fork")
     with new_folder(folder):
@@ -82,6 +83,27 @@ def fork(
     warnings = [*_about_files(state, left_out), *_about_work(original, behind)]
     warnings += _about_places(state, old, folder)
     return ForkReport(**dict(report(state, ())), left_out=left_out, warnings=tuple(warnings))
+
+
+def _whole(log: Log, original: TaskState, key: str) -> Checkpoint:
+    """The checkpoint, unless a prune has taken any of what the fork would need."""
+    suspects = filter(None, (original.predecessor, *suspects_of(original).values()))
+    try:
+        checkpoint = read_checkpoint(log.blobs.get, key)
+        log.blobs.require_unpruned(checkpoint.contents.values())
+        starts = [original.baseline]
+        with suppress(NotFound):  # An import may have come without them.
+            starts += (log.load(task).state.baseline for task in suspects)
+        for start in filter(None, starts):
+            read_checkpoint(log.blobs.get, start.workspace)
+            log.blobs.require_unpruned(cited for _, cited in start.blobs())
+    except Pruned as error:
+        short = original.id[:SHORT_ID]
+        commit = f"; it began at git commit {original.commit[:12]}" if original.commit else ""
+        raise Pruned(
+            f"task {short} cannot be forked: the files of its checkpoints were", error.note + commit
+        ) from None
+    return checkpoint
 
 
 def _moved(child: Written, old: Path, new: Path) -> Written:

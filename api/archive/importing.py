@@ -22,6 +22,8 @@ from toedac.storage.follower import Follower
 from toedac.storage.ids import new_id
 from toedac.storage.log import Conflict, Log, import_stream
 from toedac.storage.queries import SQL
+from toedac.storage.space.claims import hold_off_prunes
+from toedac.storage.space.erasing import note_as_pruned
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,17 @@ def import_folder(log: Log, path: Path, actor: Actor, followers: Sequence[Follow
         entries: list[Entry] = []
         with suppress(Conflict), log.appending(entries) as cursor:
             cursor.execute(SQL["lock"], ["import"])
+            hold_off_prunes(cursor)
             known = _known_versions(log, contents)
+            _store_blobs(
+                log, cursor, folder, contents
+            )  # Even with no new event: some may be pruned.
             new = [e for e in contents.entries if e.originator_version > known[e.originator_id]]
             changed = list(dict.fromkeys(entry.originator_id for entry in new))
             if new:
                 for follower in followers:
                     if problem := follower.rehearse(cursor, [entry.record for entry in new]):
                         folder.refuse(f"its events do not fit what is stored here ({problem})")
-                _store_blobs(log, cursor, folder, contents)
                 entries += [*_markers(log, folder, contents, changed, known, actor), *new]
             added, extended = (
                 [t for t in changed if bool(known[t]) == had] for had in (False, True)
@@ -93,8 +98,11 @@ def _store_blobs(log: Log, cursor: Cursor, folder: Folder, contents: Contents) -
     gone = lacking - folder.places.keys()
     for key in gone - log.blobs.tombstones(gone).keys():
         erased = folder.index.purged[key]
-        tombstone = [key, erased.at, clean(erased.actor), clean(erased.reason), False]
-        cursor.execute(SQL["add_tombstone"], tombstone)
+        if erased.pruned:
+            note_as_pruned(cursor, key, erased.at, clean(erased.actor))
+        else:
+            tombstone = [key, erased.at, clean(erased.actor), clean(erased.reason), False]
+            cursor.execute(SQL["add_tombstone"], tombstone)
 
 
 def _markers(

@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 from toedac.domain.base import Digest, Model
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.text import clean, shorten
-from toedac.storage.blobs import digest
+from toedac.storage.blobs import Tombstone, digest
 from toedac.storage.bounded import EVENT_LINE, EXPORTED_FILE, read_lines, read_path, require_within
 from toedac.storage.decoding import decode, unicode_form
 
@@ -34,6 +34,7 @@ class Erased(Model):
     at: AwareDatetime
     actor: str
     reason: str
+    pruned: bool = Field(default=False, exclude_if=lambda pruned: not pruned)
 
 
 class Index(Model):
@@ -83,6 +84,8 @@ class Folder:
 
     def get(self, key: str) -> bytes:
         if key not in self.places:
+            if (gone := self.index.purged.get(key)) and gone.pruned:
+                raise Tombstone(key, gone.at, clean(gone.actor), "", pruned=True).error()
             self.refuse(f"blob {key[:12]} is missing")
         return self.read(self.places[key])
 

@@ -22,7 +22,7 @@ _SHARERS_NAMED = 200
 
 
 def purge(log: Log, task: str, key: str, actor: Actor, reason: str = "") -> list[str]:
-    """Returns the other tasks that had the blob. One that is gone already is left as it is."""
+    """Returns the other tasks that had the blob. One that is purged already is left as it is."""
     labels = _holders(log, task, key)
     if task not in labels:
         raise BadInput(f"task {task} has no blob {key}")
@@ -34,7 +34,7 @@ def purge(log: Log, task: str, key: str, actor: Actor, reason: str = "") -> list
         shared_with=tuple(others[:_SHARERS_NAMED]),
     )
     command = cmd.Command(new_id(), datetime.now(UTC), actor, cmd.Purge(event))
-    while not log.blobs.tombstones([key]):
+    while all(tombstone.pruned for tombstone in log.blobs.tombstones([key]).values()):
         with suppress(Conflict), log.appending([_entry(log, task, command, event)]) as cursor:
             cursor.execute(SQL["add_tombstone"], [key, command.at, actor.name, event.reason, True])
     return others

@@ -26,13 +26,15 @@ class Contents:
 
 def read_export(folder: Folder) -> Contents:
     index, streams, states = folder.index, {}, {}
-    blobs, needed = set[str](), set[str]()
+    blobs, needed, manifests = set[str](), set[str](), set[str]()
     for task in index.tasks:
         streams[task], states[task] = _read_task(folder, task)
         holdings = Holdings.of(streams[task])
         parts = holdings.parts(folder.get)
         blobs.update(holdings.labels, parts, holdings.files(folder.get))
         needed.update(holdings.needed, parts)
+        manifests.update(holdings.manifests, parts)
+    needed -= {key for key in manifests if key in index.purged and index.purged[key].pruned}
     for key in sorted((blobs - index.purged.keys() | needed) - folder.places.keys()):
         folder.refuse(f"blob {key[:12]} is missing")
     entries: list[Entry] = []

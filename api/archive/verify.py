@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from toedac.domain.checkpoint import changes, listed
-from toedac.domain.errors import Unreadable
+from toedac.domain.errors import Pruned, Unreadable
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
 from toedac.engine.runner import open_sandbox
@@ -34,7 +34,7 @@ class Verification:
     purged: list[str]
     """Blobs that were erased on purpose, which is no damage."""
     workspace: list[str] | None = None
-    """None if there is no target check to compare with, or the workspace is another machine's."""
+    """None if there is no target check to compare with, it was pruned, or the task was imported."""
     criteria: list[dict[str, str]] = field(default_factory=list)
 
     @property
@@ -88,6 +88,8 @@ def _differences(log: Log, state: TaskState, shell: Shell, walker: Workspace) ->
         return None if log.is_imported(state.id) else [f"{shell.say(str(shell.folder))} is gone"]
     try:
         then = read_checkpoint(log.blobs.get, state.last_check.workspace).manifest
+    except Pruned:
+        return None
     except Unreadable as error:
         return [str(error)]
     now = walker.manifest(pinned_files(state, shell))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from toedac.domain.errors import BadInput, NotFound, Purged, Refused
+from toedac.domain.errors import BadInput, NotFound, Refused
 from toedac.domain.heritage import Heritage
 from toedac.domain.spec import Target
 from toedac.domain.text import SHORT_ID, at_most, clean, shorten
@@ -19,7 +19,7 @@ from toedac.projections.threads import ThreadReport, thread_report
 from toedac.service.branching import going_on_in
 from toedac.service.history import HistoryService
 from toedac.service.insiders import refuse_insider
-from toedac.storage.holdings import read_checkpoint
+from toedac.storage.holdings import past_pruned, read_checkpoint
 from toedac.taskfile.load import Loaded, load_task
 from toedac.taskfile.options import Options
 from toedac.threads.bequest import bequest
@@ -120,8 +120,8 @@ class ThreadService(HistoryService):
     def _withheld(self, line: LineOfWork) -> dict[str, str]:
         """A secret that was only in an earlier task's environment is known by its files alone."""
         ends = [stretch.end for state in line.tasks for stretch in state.trail.stretches]
-        with suppress(IndexError, Purged):
-            last = read_checkpoint(self._app.log.blobs.get, ends[-1])
+        with suppress(IndexError):
+            last = read_checkpoint(past_pruned(self._app.log.blobs.get), ends[-1])
             return {key: last.files[key] for key, why in last.left_out.items() if why == "secret"}
         return {}
 

@@ -14,6 +14,7 @@ from toedac.storage.backup.restore import restore
 from toedac.tokens import Tokens
 
 if TYPE_CHECKING:
+    from toedac.footprint import Footprint
     from toedac.idempotency import IdempotencyKey
     from toedac.workers.runners import WorkerOptions
 
@@ -81,6 +82,11 @@ class UpkeepService(Part):
 
     def examine(self) -> list[HealthCheck]:
         return examine(self._app)
+
+    def footprint(self, database: bool) -> "Footprint":
+        from toedac.footprint import footprint
+
+        return footprint(self._app, database)
 
     def work(self, options: "WorkerOptions") -> Counter[str]:
         from toedac.workers.wiring import work

@@ -8,7 +8,7 @@ from functools import cached_property
 from toedac.domain import events as ev
 from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.checks import Check
-from toedac.domain.errors import ToedacError
+from toedac.domain.errors import Pruned, ToedacError
 from toedac.domain.failures import Failure
 from toedac.domain.phases import kind_of, name_of, step_for
 from toedac.domain.plan import Action
@@ -60,6 +60,7 @@ class PastFailure:
                 baseline
                 and (found := read_checkpoint(self.log.blobs.get, baseline.workspace)).stored
             ):
+                self.log.blobs.require_unpruned(found.contents.values())
                 return found
         return self.files
 
@@ -145,11 +146,14 @@ class PastFailure:
         if self.vault.missing:
             return f"it needs the secret {', '.join(self.vault.missing)}, which is not set"
         try:
-            return (
-                None if self.failure.workspace and self.files.stored else "its files were not kept"
-            )
+            if not (self.failure.workspace and self.files.stored):
+                return "its files were not kept"
+            self.log.blobs.require_unpruned(self.files.contents.values())
+        except Pruned as error:
+            return f"its files were {error.note}"
         except ToedacError:
             return "its files were purged"
+        return None
 
     @cached_property
     def _guarded(self) -> set[str]:

@@ -1,8 +1,8 @@
-"""Forks, imports and purges."""
+"""Forks, imports, purges and prunes."""
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from toedac.domain.base import Digest, Model
 from toedac.domain.budget import Budget
@@ -117,3 +117,14 @@ class TaskImported(Event, name="archive.imported"):
 
 class ImportPurged(EvidencePurged, name="archive.purged"):
     """The owner erased a blob of an imported task, whose own stream takes nothing from here."""
+
+
+class BlobsPruned(Event, name="archive.pruned"):
+    """The owner erased a batch of old tasks' blobs. Each such event has a stream `prune:ID`."""
+
+    before: AwareDatetime
+    """The tasks had finished by then."""
+    erased: int
+    """How many blobs."""
+    bytes: int
+    """Their size as they were stored."""

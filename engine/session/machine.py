@@ -99,7 +99,9 @@ class Machine:
 
     def keep(self, checkpoint: Checkpoint) -> str:
         """Its hash. Its parts are stored at once, and its root with the event that cites it."""
-        return self.journal.keep(self.checkpointer.store_parts(checkpoint))
+        return self.journal.keep(
+            self.checkpointer.secure(checkpoint, self.journal.state.id, self.shell())
+        )
 
     def read(self, checkpoint: str) -> Checkpoint:
         return read_checkpoint(self.journal.blob, checkpoint)

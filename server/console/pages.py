@@ -12,7 +12,7 @@ from pydantic import AfterValidator
 
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
-from toedac.domain.text import SHORT_ID, clean, count, shorten
+from toedac.domain.text import SHORT_ID, byte_size, clean, count, shorten
 from toedac.domain.variables import concealed
 from toedac.projections.browsing import Browser
 from toedac.projections.excerpts import contrast, patch_excerpt
@@ -58,7 +58,7 @@ _templates.filters.update(
     with_code=wording.with_code,
     percent=wording.percent,
     number=wording.number,
-    size=wording.size,
+    size=byte_size,
     patch_excerpt=patch_excerpt,
 )
 

@@ -45,11 +45,3 @@ def percent(share: float) -> str:
 
 def number(value: float) -> str:
     return f"{value:,}"
-
-
-def size(length: float) -> str:
-    for unit in ("B", "kB", "MB"):
-        if length < 999.5:
-            return f"{length:.3g} {unit}"
-        length /= 1000
-    return f"{length:.1f} GB"

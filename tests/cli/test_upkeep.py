@@ -39,7 +39,10 @@ def test_schemas_describe_what_is_written_stored_and_printed(project, log):
 
 
 def test_doctor_tries_every_part(learner):
-    assert {check["status"] for check in learner.json("doctor")["checks"]} == {"ok"}
+    found = learner.json("doctor")
+    assert {check["status"] for check in found["checks"]} == {"ok"}
+    assert {"database", "model"} <= {each["place"] for each in found["space"]}
+    assert any(each["memory_bytes"] > 2**26 for each in found["resident"])
     assert "warning" in learner.toedac("doctor", TOEDAC_EMBEDDING_MODEL="none").stdout
     absent = learner.env["TOEDAC_DATABASE_URL"].replace("/test_", "/absent_")
     assert learner.json("doctor", code=5, TOEDAC_DATABASE_URL=absent)["ok"] is False

@@ -83,8 +83,9 @@ def write_stored(project, endings, folder):
         start = end
     for key, content in project.sql("SELECT hash, content FROM toedac.blobs"):
         (folder / "blobs" / key).write_bytes(content)
-    rows = project.sql("SET timezone = 'UTC'", "SELECT to_json(t) FROM toedac.tombstones t")
-    write_lines(folder / "tombstones.jsonl", (row for (row,) in rows))
+    for table in ("tombstones", "pruned"):
+        rows = project.sql("SET timezone = 'UTC'", f"SELECT to_json(t) FROM toedac.{table} t")
+        write_lines(folder / f"{table}.jsonl", (row for (row,) in rows))
 
 
 def write_expected(project, folder):

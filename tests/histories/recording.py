@@ -48,6 +48,11 @@ def load(folder, url):
             " VALUES (%(hash)s, %(at)s, %(actor)s, %(reason)s, %(local)s)",
             read_lines(folder / "tombstones.jsonl"),
         )
+        if (folder / "pruned.jsonl").exists():
+            cursor.executemany(
+                "INSERT INTO toedac.pruned VALUES (%(hash)s, %(at)s, %(actor)s, %(local)s)",
+                read_lines(folder / "pruned.jsonl"),
+            )
 
 
 def replays(log):

@@ -13,6 +13,13 @@ def scene(play):
 
 
 @scene
+def pruning(place):
+    """It comes first, so that no other scene's task is old enough."""
+    place.run({"run": "seq 2000 | tee numbers.txt", "artifacts": ["numbers.txt", "absent.txt"]})
+    place.toedac("prune", "--older-than", "0s")
+
+
+@scene
 def recovery(place):
     """A written fix, a remembered one, a person's, and a rate limit."""
     place.toedac("init")
