@@ -21,7 +21,8 @@ from toedac.storage.bounded import (
     read_whole,
 )
 from toedac.storage.decoding import decode, is_charset, readings, unicode_form
-from toedac.storage.disks import needing_space, write_whole
+from toedac.storage.disks import needing_space
+from toedac.storage.drafts import write_whole
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXPORT = re.compile(

@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from toedac.experience.checkouts import root_of
 from toedac.projections.changes import ChangedFile, FileState, alike
 from toedac.projections.patch import MIXED, Lacking, original, stored
 from toedac.storage.blobs import digest
+from toedac.storage.runtime import short_hash
 
 _COMMITS_SEARCHED = 20
 _LITTER = CACHES - {".git"}
@@ -160,12 +160,17 @@ def _from_git(folder: Path, path: str, wanted: str) -> bytes | None:
 def _write(place: Path, content: bytes, wanted: FileState, now: FileState | None) -> None:
     """Whole or not at all."""
     place.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".part", ".toedac-", place.parent) as folder:
-        draft = Path(folder, "draft")
+    # Always the same name, so that a revert that was killed is tidied up by its repeat.
+    draft = place.with_name(f".toedac-{short_hash(place.name)}.draft")
+    draft.unlink(missing_ok=True)
+    try:
         if wanted.link is None:
+            draft.touch(0o600, exist_ok=False)
             draft.write_bytes(content)
             modes = (wanted.mode, now and now.mode, FILE_MODE)
             draft.chmod(next(mode for mode in modes if mode is not None))
         else:
             draft.symlink_to(os.fsdecode(content))
         draft.replace(place)
+    finally:
+        draft.unlink(missing_ok=True)

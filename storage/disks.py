@@ -47,24 +47,6 @@ def needing_space(folder: Path, holds: str) -> Iterator[None]:
         raise
 
 
-def write_whole(path: Path, content: bytes, holds: str) -> None:
-    """A file that is there already is not lost to a disk that cannot take its successor."""
-    with needing_space(path, holds):
-        if path.is_symlink() or (path.exists() and not path.is_file()):  # Such as /dev/stdout.
-            path.write_bytes(content)
-            return
-        draft = path.with_name(f".toedac-{os.urandom(6).hex()}.part")
-        file = draft.open("xb")
-        try:
-            with file:
-                if path.exists():
-                    os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
-                file.write(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
 def _nearest(folder: Path) -> Path:
     folder = folder.absolute()
     return next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110

@@ -11,14 +11,8 @@ from urllib.parse import quote
 
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.storage.binaries import Binaries
-from toedac.storage.disks import (
-    DiskFull,
-    disk_full,
-    has_room,
-    needing_space,
-    says_full,
-    write_whole,
-)
+from toedac.storage.disks import DiskFull, disk_full, has_room, needing_space, says_full
+from toedac.storage.drafts import write_whole
 from toedac.storage.pg_variables import ping
 from toedac.storage.postmaster import PORT, Postmaster
 from toedac.storage.runtime import runtime_dir, short_hash

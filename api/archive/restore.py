@@ -1,10 +1,9 @@
 """Putting a checkpoint's files into a new folder, and nowhere else."""
 
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from toedac.domain.checkpoint import FILE_MODE, Checkpoint, Omission
@@ -12,6 +11,7 @@ from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.text import shorten, unpack_path
 from toedac.storage.blobs import Blobs
 from toedac.storage.disks import needing_space
+from toedac.storage.drafts import filling
 
 
 @contextmanager
@@ -27,17 +27,8 @@ def new_folder(folder: Path) -> Iterator[None]:
         raise BadInput(f"cannot write to {folder}: {why}") from None
     if not empty:
         raise BadInput(f"{folder} is not empty; name a new or an empty folder")
-    try:
-        with needing_space(folder, "the new folder"):
-            yield
-    except BaseException:
-        with suppress(OSError):
-            for entry in folder.iterdir():
-                real_folder = entry.is_dir() and not entry.is_symlink()
-                shutil.rmtree(entry) if real_folder else entry.unlink()
-            for path in missing:
-                path.rmdir()
-        raise
+    with needing_space(folder, "the new folder"), filling(folder, missing):
+        yield
 
 
 def restore(checkpoint: Checkpoint, blobs: Blobs, folder: Path) -> dict[str, Omission]:

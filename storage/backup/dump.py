@@ -3,11 +3,10 @@
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import mkstemp
 from typing import BinaryIO
 
 from toedac.domain.errors import BadInput, Refused, Unavailable
@@ -18,6 +17,7 @@ from toedac.storage.backup.label import FORMAT, Label, find_label
 from toedac.storage.backup.queries import SQL
 from toedac.storage.database import connected, reported
 from toedac.storage.disks import needing_space
+from toedac.storage.drafts import replacing
 from toedac.storage.migrations import migrate
 
 _HOLDS = "the backup"
@@ -65,22 +65,15 @@ def _dump(command: list[str], environment: dict[str, str], file: BinaryIO) -> st
 
 @contextmanager
 def _replacing(path: Path, events: int) -> Iterator[BinaryIO]:
-    try:
-        with needing_space(path, _HOLDS):
-            _require_replaceable(path, events)
-            target = path.resolve()
-            descriptor, draft = mkstemp(".part", ".toedac-backup-", target.parent)
-    except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with needing_space(path, _HOLDS):
-            with os.fdopen(descriptor, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(target)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with needing_space(path, _HOLDS), ExitStack() as stack:
+        try:
+            with needing_space(path, _HOLDS):
+                _require_replaceable(path, events)
+                target = path.resolve()
+                file = stack.enter_context(replacing(target, 0o600))
+        except OSError as error:
+            raise BadInput(f"cannot write {path}: {error.strerror}") from None
+        yield file
     with suppress(OSError):  # Not every file system can sync a folder.
         folder = os.open(target.parent, os.O_RDONLY)
         try:
