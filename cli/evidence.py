@@ -103,11 +103,14 @@ def verify(
     if json:
         print_json({"ok": found.ok, **asdict(found)})
     else:
+        but = f", but for {count(len(found.unchecked), 'file')}" * bool(found.unchecked)
+        as_it_was = f"what is not ignored is as it was at the target check{but}"
         rows = [
             *_verdict("chain", found.chain, f"{found.events} events, unbroken"),
             *_verdict("blobs", found.evidence, f"{found.blobs} match their hashes"),
             *(("erased", "blobs", line) for line in at_most(20, found.purged)),
-            *_verdict("workspace", found.workspace, "as it was at the target check"),
+            *_verdict("workspace", found.workspace, as_it_was),
+            *(("unchecked", "workspace", line) for line in at_most(20, found.unchecked)),
             *((c["status"], c["id"], c["detail"]) for c in found.criteria),
         ]
         print_table((), rows)

@@ -1,5 +1,7 @@
 """A workspace at one moment: its manifest, and what it takes to put its files back."""
 
+from collections.abc import Mapping
+from itertools import filterfalse
 from typing import Literal
 
 from pydantic import Field, field_serializer
@@ -9,6 +11,8 @@ from toedac.domain.base import Model
 Omission = Literal["secret", "too large", "over the total", "ignored", "unreadable", "purged"]
 Manifest = dict[str, str]
 FILE_MODE = 0o644
+UNREADABLE, LARGE = "unreadable", "large:"
+"""In a manifest, in place of a hash. A large file's size and time follow."""
 
 
 class CheckpointLimits(Model):
@@ -42,6 +46,9 @@ class Checkpoint(Model):
     ignored: frozenset[str] = frozenset()
     """Ignored files and folders that were there. Only where a stretch of work begins or ends."""
 
+    cut_short: bool = Field(default=False, exclude=True)
+    """Whether files may be lacking without a word: release 0.1.0 stopped listing at 50,000."""
+
     @field_serializer("ignored")
     def _in_order(self, ignored: frozenset[str]) -> list[str]:
         return sorted(ignored)
@@ -49,6 +56,8 @@ class Checkpoint(Model):
     @property
     def manifest(self) -> dict[str, str]:
         """What later states are compared with."""
+        if not self.guarded:
+            return self.files
         return {path: found for path, found in (self.files | self.guarded).items() if found}
 
     @property
@@ -57,16 +66,38 @@ class Checkpoint(Model):
         files = self.files.items() if self.stored else ()
         return {p: key for p, key in files if p not in self.left_out and p not in self.links}
 
+    def overlooks(self, path: str) -> bool:
+        """Whether a file could have been there without being in the manifest."""
+        if path in self.files:
+            return False
+        folders = (".", *(path[:end] for end, letter in enumerate(path) if letter == "/"))
+        return self.cut_short or any(self.files.get(each) == UNREADABLE for each in folders)
+
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()
 
 
-def changes(before: Manifest, after: Manifest) -> dict[str, str]:
+def changes(before: Mapping[str, object], after: Mapping[str, object]) -> dict[str, str]:
+    differing = [path for path, found in after.items() if before.get(path) != found]
     return {
         path: "added" if path not in before else "deleted" if path not in after else "changed"
-        for path in sorted(before.keys() | after.keys())
-        if before.get(path) != after.get(path)
+        for path in sorted((*differing, *filterfalse(after.__contains__, before)))
     }
+
+
+def blind_spots(then: Checkpoint, now: Checkpoint) -> dict[str, str]:
+    """The files of which the two cannot tell whether they are alike, and why."""
+    found = {}
+    for path in then.files.keys() | now.files.keys():
+        old, new = then.files.get(path), now.files.get(path)
+        if (old and new and UNREADABLE in (old, new)) or now.overlooks(path):
+            found[path] = "unreadable"
+        elif then.overlooks(path):
+            limit = "beyond the 50,000 files that release 0.1.0 listed"
+            found[path] = limit if then.cut_short else "its folder was unreadable"
+        elif old and old == new and old.startswith(LARGE):
+            found[path] = "too large to hash; its size and time are the same"
+    return found
 
 
 def listed(changed: dict[str, str]) -> list[str]:

@@ -26,6 +26,7 @@ from toedac.engine.session.notify import tell_of_stop
 from toedac.engine.session.ownership import Taken, owning, require_free
 from toedac.engine.session.watch import Watch
 from toedac.execution.checkpoints import Checkpointer
+from toedac.execution.filecache import LastingFileCache
 from toedac.execution.processes.identity import describe, end_family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
@@ -169,8 +170,11 @@ class TaskRunner:
         state, runtime = journal.state, self.runtime
         vault.note(state.variables)
         workspace = Workspace.of(state, runtime.home, vault)
+        workspace.heed = watch.heed_in_walks
         with ExitStack() as stack:
             sandbox = None if watch.signalled else self._sandbox(state, workspace, parent, stack)
+            reach = repr((sandbox and state.spec.grant.writable, bool(state.spec.outside)))
+            workspace.cache = LastingFileCache(runtime.home, workspace.folder, vault, reach)
             by_worker = self.worker is not None and parent is None
             lease = owning(journal, runtime.log.leases, runtime.lease_seconds, by_worker)
             runner = begun or stack.enter_context(lease)

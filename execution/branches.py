@@ -10,11 +10,12 @@ from pathlib import Path
 from toedac.domain.errors import BadInput
 from toedac.domain.text import pack_path, shorten, unpack_path
 from toedac.domain.worktree import Commit, Worktree
-from toedac.execution.checkpoints import SECRET_FILES
 from toedac.execution.git import NoAnswer, git
+from toedac.execution.listing import CACHES
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Vault
-from toedac.execution.workspace import CACHES, is_own
+from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.workspace import is_own
 from toedac.experience.checkouts import root_of
 
 _SECONDS = 1800

@@ -1,27 +1,24 @@
 """Storing the workspace's files beside its manifest. Each content is read and sent once."""
 
 import os
+import stat
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from operator import itemgetter
 from pathlib import Path
 
-from toedac.domain.checkpoint import FILE_MODE, Checkpoint, CheckpointLimits, Omission
+from toedac.domain.checkpoint import FILE_MODE, UNREADABLE, Checkpoint, CheckpointLimits, Omission
 from toedac.domain.text import at_most, pack_path, unpack_path
+from toedac.execution.filecache import FileCache
+from toedac.execution.hashing import MODE, SIZE, FoundFile
 from toedac.execution.patterns import Patterns
+from toedac.execution.shapes import SECRET_FILES
 from toedac.execution.shell import Shell
-from toedac.execution.workspace import FoundFile, Walk, Workspace
+from toedac.execution.workspace import Walk, Workspace
 from toedac.storage.blobs import Blobs, digest
 from toedac.storage.trees import as_tree
 
-SECRET_FILES = (
-    *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
-    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".gnupg/", ".aws/", ".kube/"),
-    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials"),
-    *("credentials", "credentials.json", "credentials.y*ml", "credentials.toml"),
-    *("secrets.json", "secrets.y*ml", "secrets.toml", "client_secret*.json", "kubeconfig"),
-    *("service-account*.json", "**/.docker/config.json", "*.tfstate*", "*.tfvars"),
-)
+CUT_SHORT = "release 0.1.0 took the checkpoint, and left out any files beyond the first 50,000"
 _NAMED, _LARGEST = 5, 256 * 2**20
 
 
@@ -34,7 +31,8 @@ class Checkpointer:
         """``withheld`` has the hashes of files in which an earlier task found a secret."""
         self._blobs, self._notice, self._withheld = blobs, notice, withheld or {}
         self._secret_files = Patterns(SECRET_FILES)
-        self._verdicts: dict[str, Omission | None] = {}
+        self._clean: set[str] = set()
+        """The hashes of contents that were read, and hold no secret."""
         self._told: set[str] = set()
         self._lock = threading.Lock()
         self._batches, self._claimed = blobs.claims.batches(), set[tuple[str, str]]()
@@ -43,45 +41,58 @@ class Checkpointer:
         self, workspace: Workspace, walk: Walk, shell: Shell, limits: CheckpointLimits
     ) -> Checkpoint:
         if not limits.enabled:
+            with self._lock:
+                self._tell({k: "unreadable" for k, h in walk.manifest.items() if h == UNREADABLE})
             return Checkpoint(files=walk.manifest, folders=walk.folders)
-        links, left_out, wanted = {}, {}, {}
-        room = limits.total_mb * 2**20
-        for key, file in sorted(walk.files.items(), key=lambda item: (item[1].size, item[0])):
-            if why := self._omission(key, file, shell, limits):
-                left_out[key] = why
-            elif file.link is not None:
-                links[key] = pack_path(_portable(file, workspace.folder))
-            elif (room := room - file.size) < 0:
-                left_out[key] = "over the total"
-            else:
-                wanted[key] = file
+        cache, links, left_out = workspace.cache, {}, {}
         with self._lock:
-            self._store(wanted.values(), shell)
-            for key, file in wanted.items():
-                if why := self._verdicts.get(file.hash, "unreadable"):
+            self._forget_what_is_gone(cache)
+            stored, largest = cache.stored, limits.file_mb * 2**20
+            keys = {key for key, found in walk.manifest.items() if stored.get(key) != found}
+            keys.update(walk.others, filter(walk.manifest.__contains__, self._withheld))
+            keys.update(key for key, stamp in walk.stamps.items() if stamp[SIZE] > largest)
+            unsure = {key: walk.file(key) for key in sorted(keys)}
+            for key, file in unsure.items():
+                workspace.heed()
+                if why := self._omission(key, file, shell, limits):
                     left_out[key] = why
+                elif file.link is not None:
+                    links[key] = pack_path(_portable(file, workspace.folder))
+            for key in _beyond(walk, {*left_out, *links}, limits.total_mb * 2**20):
+                left_out[key] = "over the total"
+            new = {key: f for key, f in unsure.items() if key not in left_out and key not in links}
+            verdicts = self._store(new.values(), workspace, shell)
+            for key, file in new.items():
+                if why := verdicts.get(file.hash, "unreadable"):
+                    left_out[key] = why
+                else:
+                    stored[key] = file.hash
             self._tell(left_out)
             for doubt in sorted(set(walk.doubts) - self._told):
                 self._told.add(doubt)
                 self._notice(shell.say(doubt))
-        return Checkpoint(
+        usual = stat.S_IFREG | FILE_MODE
+        unusual = [key for key, stamp in walk.stamps.items() if stamp[MODE] != usual]
+        modes = {
+            key: file.mode
+            for key in sorted((*unusual, *walk.others))
+            if (file := walk.file(key)).mode != FILE_MODE and file.link is None
+            if file.mode or key not in left_out
+        }
+        return Checkpoint.model_construct(
             files=walk.manifest,
             stored=True,
-            modes={
-                key: file.mode
-                for key, file in sorted(walk.files.items())
-                if file.link is None and file.mode != FILE_MODE and (file.mode or key in wanted)
-            },
+            modes=modes,
             links=dict(sorted(links.items())),
             folders=walk.folders,
             left_out=dict(sorted(left_out.items())),
         )
 
-    def secure(self, checkpoint: Checkpoint, task: str, shell: Shell) -> bytes:
+    def secure(self, checkpoint: Checkpoint, task: str, shell: Shell, cache: FileCache) -> bytes:
         """Stores its parts, makes sure that no prune takes any of it, and returns its root."""
         batches = self._batches
         while True:
-            root = self.store_parts(checkpoint)
+            root = self.store_parts(checkpoint, cache)
             if not checkpoint.files or (task, key := digest(root)) in self._claimed:
                 return root
             if batches == (batches := self._blobs.claims.checkpoint(task, key, root)):
@@ -105,14 +116,28 @@ class Checkpointer:
         self._tell(lost)
         return checkpoint.model_copy(update={"left_out": checkpoint.left_out | lost})
 
-    def store_parts(self, checkpoint: Checkpoint) -> bytes:
+    def store_parts(self, checkpoint: Checkpoint, cache: FileCache) -> bytes:
         """Returns the root, which is not stored."""
         root, parts = as_tree(checkpoint)
         if parts:
             with self._blobs.writing() as write:
                 for key in parts.keys() - self._blobs.sizes(parts).keys():
                     write(key, parts[key])
+        with self._lock:
+            if cache.worth_saving and (checkpoint.stored or not cache.stored):
+                cache.save(checkpoint, digest(root))
         return root
+
+    def _forget_what_is_gone(self, cache: FileCache) -> None:
+        """The database is asked about each file only if it may be another, or has lost any."""
+        erasures = self._blobs.erasures()
+        if cache.stored and (
+            erasures != cache.erasures or (cache.witness and not self._blobs.sizes([cache.witness]))
+        ):
+            present = self._blobs.sizes(cache.stored.values())
+            cache.note_work(len(cache.stored) // 20)
+            cache.stored = {path: key for path, key in cache.stored.items() if key in present}
+        cache.erasures, cache.witness = erasures, None
 
     def _omission(
         self, key: str, file: FoundFile, shell: Shell, limits: CheckpointLimits
@@ -129,20 +154,30 @@ class Checkpointer:
             return "too large"
         return None if len(file.hash) == 64 else "unreadable"
 
-    def _store(self, files: Iterable[FoundFile], shell: Shell) -> None:
-        new = {file.hash: file for file in files if file.hash not in self._verdicts}
-        if not new:
-            return
+    def _store(
+        self, files: Collection[FoundFile], workspace: Workspace, shell: Shell
+    ) -> dict[str, Omission | None]:
+        """By hash, why each was left out. One that could not be read is lacking."""
+        secret = workspace.cache.secret
+        verdicts: dict[str, Omission | None] = {f.hash: "secret" for f in files if f.hash in secret}
+        if not (new := {file.hash: file for file in files if file.hash not in secret}):
+            return verdicts
         present, erased = self._blobs.sizes(new), self._blobs.tombstones(new, local=True)
-        verdicts: dict[str, Omission | None] = dict.fromkeys(erased, "purged")
         with self._blobs.writing() as write:
-            # Those that are present are read too: the task that stored them had other secrets.
             for key, file in new.items():
-                if key not in erased and (content := _read(file, shell)) is not None:
+                workspace.heed()
+                if key in erased:
+                    verdicts[key] = "purged"
+                elif key in present and key in self._clean:
+                    verdicts[key] = None
+                # Those that are present are read too: the task that stored them had other secrets.
+                elif (content := _read(file, shell)) is not None:
+                    workspace.cache.note_work(1, file.size)
                     verdicts[key] = "secret" if shell.vault.finds_secret(content) else None
+                    (secret if verdicts[key] else self._clean).add(key)
                     if verdicts[key] is None and key not in present:
                         write(key, content)
-        self._verdicts |= verdicts
+        return verdicts
 
     def _tell(self, left_out: dict[str, Omission]) -> None:
         new = {k: why for k, why in left_out.items() if why != "ignored" and k not in self._told}
@@ -153,6 +188,21 @@ class Checkpointer:
 
 def omissions(left_out: Mapping[str, Omission]) -> str:
     return ", ".join(at_most(_NAMED, [f"{key} ({why})" for key, why in sorted(left_out.items())]))
+
+
+def _beyond(walk: Walk, apart: set[str], room: float) -> list[str]:
+    """The largest files, for which there is no room. Those ``apart`` take none."""
+    sizes = [(file.size, key) for key, file in walk.others.items()]
+    total = sum(map(itemgetter(SIZE), walk.stamps.values())) + sum(size for size, _ in sizes)
+    excess, beyond = total - sum(walk.file(key).size for key in apart) - room, []
+    if excess > 0:
+        sizes += ((stamp[SIZE], key) for key, stamp in walk.stamps.items())
+        sizes.sort(reverse=True)
+        for size, key in (each for each in sizes if each[1] not in apart):
+            beyond.append(key)
+            if (excess := excess - size) <= 0:
+                break
+    return beyond
 
 
 def _read(file: FoundFile, shell: Shell) -> bytes | None:

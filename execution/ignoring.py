@@ -4,21 +4,27 @@ Paths are relative to the workspace, and a folder's ends with a slash.
 """
 
 import os
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from pathspec import PathSpec
 
 from toedac.execution.git import NoAnswer, git
-from toedac.execution.patterns import compiled
+from toedac.execution.patterns import Patterns, compiled
 from toedac.experience.checkouts import root_of
+
+_ASKED_SINGLY, _ASKED_AT_ONCE = 6, 10_000
 
 
 class Ignores(Protocol):
     def ignores(self, path: str) -> bool: ...
+
+    def ignored_files(self, paths: list[str], heed: Callable[[], None]) -> set[str]: ...
 
     def entering(self, prefix: str) -> "Ignores": ...
 
@@ -32,7 +38,7 @@ def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list
     if root is None:
         return (outer or _Files(workspace)).entering(prefix)
     try:
-        repository = _Repository(workspace, prefix, root)
+        repository = _Repository(workspace, prefix, root, doubts)
         # A scratch folder that a repository ignores as a whole is no part of it.
         if root == place or repository.has_files or not repository.ignored_among(["."]):
             return repository
@@ -45,26 +51,57 @@ def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list
 
 
 class _Repository:
-    def __init__(self, workspace: Path, prefix: str, root: Path) -> None:
-        self._workspace, self._prefix, self._root = workspace, prefix, root
-        # Only what is listed is kept, so a file that appears a moment later cannot slip in.
-        self._kept: set[str] = set()
-        for name in self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
-            name = name.rstrip("/")
-            while name and name not in self._kept:
-                self._kept.add(name)
-                name = name.rpartition("/")[0]
-        self.has_files = bool(self._kept)
+    def __init__(self, workspace: Path, prefix: str, root: Path, doubts: list[str]) -> None:
+        self._workspace, self._prefix, self._root, self._doubts = workspace, prefix, root, doubts
+        # To list the others too, git would go through the whole tree, as our caller does anyway.
+        names = self._git("ls-files", "-z", "--cached")
+        self._in_order = sorted([prefix + name for name in names] if prefix else names)
+        self._tracked, self._asked = set(self._in_order), 0
+        self.has_files = bool(names)
 
     def entering(self, prefix: str) -> Ignores:
         return self
 
     def ignores(self, path: str) -> bool:
-        name = path.removeprefix(self._prefix).rstrip("/")
-        return name not in self._kept and (not path.endswith("/") or name in self._ignored_folders)
+        if not path.endswith("/"):
+            return bool(self.ignored_files([path], lambda: None))
+        place = bisect_left(self._in_order, path)
+        holds_tracked = place < len(self._in_order) and self._in_order[place].startswith(path)
+        if holds_tracked or path[:-1] in self._tracked:
+            return False
+        return self._ignores_folder(path[:-1].removeprefix(self._prefix))
+
+    def ignored_files(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
+        untracked = list(filterfalse(self._tracked.__contains__, paths))
+        names: set[str] = set()
+        try:
+            for start in range(0, len(untracked), _ASKED_AT_ONCE):
+                heed()
+                some = untracked[start : start + _ASKED_AT_ONCE]
+                names |= self.ignored_among([path.removeprefix(self._prefix) for path in some])
+        except NoAnswer as error:
+            self._doubts.append(
+                f"git cannot say what {self._root} ignores, so what it does not track is left "
+                f"out: {error}"
+            )
+            return set(untracked)
+        return {self._prefix + name for name in names}
 
     def lists_under(self, folder: str) -> bool:
-        return any(name.startswith(folder.removeprefix(self._prefix)) for name in self._kept)
+        inner = folder.removeprefix(self._prefix)
+        with suppress(NoAnswer):
+            names = self._git("ls-files", "-z", "-co", "--exclude-standard", f":(literal){inner}")
+            return any(name.startswith(inner) and name != inner for name in names)
+        return False
+
+    def _ignores_folder(self, name: str) -> bool:
+        """Git answers for one at once, but goes through the whole tree to list them all."""
+        self._asked += 1
+        if self._asked > _ASKED_SINGLY:
+            return name in self._ignored_folders
+        with suppress(NoAnswer):
+            return bool(self.ignored_among([name]))
+        return False
 
     @cached_property
     def _ignored_folders(self) -> set[str]:
@@ -104,15 +141,38 @@ class _Rule(NamedTuple):
         return self.spec.check_file(path.replace("\n", " ")).include
 
 
-class _Files(NamedTuple):
-    workspace: Path
-    rules: tuple[_Rule, ...] = ()
+class _Files:
+    def __init__(self, workspace: Path, rules: tuple[_Rule, ...] = ()) -> None:
+        self.workspace, self.rules = workspace, rules
 
     def entering(self, prefix: str) -> Ignores:
         found = _rules_in(self.workspace / prefix / ".gitignore", prefix)
         return _Files(self.workspace, (*self.rules, *found))
 
+    def ignored_files(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
+        found = set()
+        for path in paths if self.rules else ():
+            heed()
+            if self.ignores(path):
+                found.add(path)
+        return found
+
+    @cached_property
+    def _sieves(self) -> list[tuple[str, str, Patterns, Patterns]]:
+        """For each ignore file, its rules for names and for paths, to try them all at once."""
+        sieves = []
+        for (prefix, lead), rules in groupby(self.rules, lambda rule: (rule.prefix, rule.lead)):
+            lines = tuple(rule.line for rule in rules if not rule.line.startswith("!"))
+            sieves.append((prefix, lead, *_sieve(lines)))
+        return sieves
+
     def ignores(self, path: str) -> bool:
+        name = path[path.rfind("/", 0, -1) + 1 :]
+        for prefix, lead, names, paths in self._sieves:
+            if names.may_match(name) or paths.may_match(lead + path.removeprefix(prefix)):
+                break
+        else:
+            return False
         verdicts = (rule.verdict(path) for rule in reversed(self.rules))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
@@ -135,6 +195,12 @@ def _rules_in(file: Path, prefix: str) -> list[_Rule]:
     except OSError:
         return []
     return [_Rule(spec, line, prefix) for line, spec in _compiled(text)]
+
+
+@lru_cache(maxsize=256)
+def _sieve(lines: tuple[str, ...]) -> tuple[Patterns, Patterns]:
+    placed = [line for line in lines if "/" in line.rstrip().rstrip("/")]
+    return Patterns([line for line in lines if line not in placed]), Patterns(placed)
 
 
 @lru_cache(maxsize=256)

@@ -47,9 +47,16 @@ class Patterns:
             if not pattern.startswith("!")
         }
 
-    def match(self, path: str) -> bool:
+    def __bool__(self) -> bool:
+        return bool(self._roots)
+
+    def may_match(self, path: str) -> bool:
+        """Quick, and blind to the patterns that begin with `!`."""
         path = path.replace("\n", " ")  # The patterns' expressions stop at a line break.
-        return bool(self._roots and self._any.search(path)) and self._spec.match_file(path)
+        return bool(self._roots and self._any.search(path))
+
+    def match(self, path: str) -> bool:
+        return self.may_match(path) and self._spec.match_file(path.replace("\n", " "))
 
     @cached_property
     def _any(self) -> re.Pattern[str]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from toedac.domain.checkpoint import FILE_MODE
 from toedac.domain.text import unpack_path
 from toedac.execution.git import NoAnswer, git
-from toedac.execution.workspace import CACHES, Workspace
+from toedac.execution.listing import CACHES
+from toedac.execution.workspace import Workspace
 from toedac.experience.checkouts import root_of
 from toedac.projections.changes import ChangedFile, FileState, alike
 from toedac.projections.patch import MIXED, Lacking, original, stored

@@ -24,7 +24,7 @@ from toedac.domain.text import clean, readable, unpack_path
 from toedac.domain.variables import RESERVED, names_a_secret
 from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
-from toedac.execution.shapes import shaped_secrets
+from toedac.execution.shapes import SHAPES, shaped_secrets
 from toedac.storage.bounded import DOCUMENT, read_path
 from toedac.storage.decoding import decode, unicode_form
 
@@ -117,6 +117,11 @@ class Vault:
             pieces += content[place:start], self._placeholder(content[start:end], shaped)
             place = end
         return b"".join((*pieces, content[place:]))
+
+    @property
+    def sought(self) -> list[bytes]:
+        """All that decides whether it finds a secret."""
+        return [*sorted(self._placeholders), *(shape.pattern for shape in SHAPES)]
 
     def finds_secret(self, content: bytes) -> bool:
         """Whether masking would change it."""

@@ -8,6 +8,16 @@ linear time. The group `secret` or `proof` takes part only if it is one.
 import re
 from collections.abc import Iterator
 
+SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/", ".gnupg/", ".aws/", ".kube/"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials"),
+    *("credentials", "credentials.json", "credentials.y*ml", "credentials.toml"),
+    *("secrets.json", "secrets.y*ml", "secrets.toml", "client_secret*.json", "kubeconfig"),
+    *("service-account*.json", "**/.docker/config.json", "*.tfstate*", "*.tfvars"),
+)
+
 
 def _word(opening: str) -> str:
     """Not inside a word. The "m" that closes a colour code is none."""

@@ -1,55 +1,59 @@
 """The state of a workspace: a manifest of paths and hashes."""
 
-import hashlib
 import os
 import stat
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
-from typing import NamedTuple
 
-from toedac.domain.checkpoint import Manifest
+from toedac.domain.checkpoint import LARGE, UNREADABLE, Manifest
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
-from toedac.execution.ignoring import Ignores, ignores_at
+from toedac.execution.filecache import FileCache, KnownFiles
+from toedac.execution.hashing import (
+    MODE,
+    SETTLED_NS,
+    SIZE,
+    FoundFile,
+    Stamp,
+    hash_of,
+    stamp_of,
+)
+from toedac.execution.listing import INSTALLED, Lister, PathsFound
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Unrevealable, Vault
-from toedac.execution.worktrees import is_tucked_worktree
 
-# What running tests leaves behind is no change, even among protected files.
-CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
-_IGNORED = {"node_modules", ".venv", "venv", ".tox", "site-packages"}
-MAX_UNPROTECTED_FILES = 50_000
 MAX_UNPROTECTED_BYTES = 16 * 2**20
-_SETTLED_NS = 2 * 10**9
-
-
-class FoundFile(NamedTuple):
-    path: str
-    hash: str
-    ignored: bool
-    size: int = 0
-    mode: int = 0
-    link: str | None = None
 
 
 @dataclass
 class Walk:
     """What a workspace holds, by the keys of its manifest."""
 
-    files: dict[str, FoundFile] = field(default_factory=dict)
-    folders: dict[str, int] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list)
+    manifest: Manifest
+    """A folder that cannot be listed is in it too, as unreadable."""
+    stamps: dict[str, Stamp]
+    """Of the regular files that are not ignored and whose keys are their paths: nearly all."""
+    others: dict[str, FoundFile]
+    folders: dict[str, int]
+    doubts: list[str]
     """Why git's word on what is ignored is lacking."""
-    ignored: list[str] = field(default_factory=list)
+    ignored: list[str]
     """The paths of ignored files and folders, without what is in those folders."""
 
     @property
-    def manifest(self) -> Manifest:
-        return {key: self.files[key].hash for key in sorted(self.files)}
+    def unignored(self) -> list[str]:
+        return [*self.stamps, *(key for key, file in self.others.items() if not file.ignored)]
+
+    def file(self, key: str) -> FoundFile:
+        if (stamp := self.stamps.get(key)) is None:
+            return self.others[key]
+        return FoundFile(key, self.manifest[key], False, stamp[SIZE], stamp[MODE] & 0o777)
 
 
 class Workspace:
@@ -57,9 +61,14 @@ class Workspace:
         self.folder = folder
         self.confined = False
         """Whether links are never followed out of the folder, even to protect what is there."""
+        self.cache = FileCache()
+        self.heed: Callable[[], None] = lambda: None
+        """Called all through a walk, and raises if that must end."""
         self._home, self._vault = str(home.resolve()), vault
         self._owners = self._checkers = self._placed = self._watched = Patterns(())
-        self._hashes: dict[str, tuple[tuple[int, ...], str]] = {}
+        self._gated: Patterns | None = Patterns(())
+        """What the next walk must not take from the cache. After that, the cache is its own."""
+        self._read: dict[str, FoundFile] = {}
         self._largest: float = MAX_UNPROTECTED_BYTES
 
     @classmethod
@@ -75,7 +84,7 @@ class Workspace:
     def at(self, folder: Path) -> "Workspace":
         """Another checkout, with the same files protected."""
         other = copy(self)
-        other.folder, other._hashes = folder, {}
+        other.folder, other.cache, other._read = folder, FileCache(), {}
         return other
 
     def guard(
@@ -84,6 +93,8 @@ class Workspace:
         self._owners, self._checkers = self.patterns(protect), self.patterns(checkers)
         self._placed = self.patterns([pattern for pattern in checkers if pattern[0] == "/"])
         self._watched = self.patterns([pattern for pattern in watched if pattern[0] in "/!"])
+        # An agent may be able to write the cache, so it has no say on what completion depends on.
+        self._gated = self.patterns([p for p in (*protect, *checkers, *watched) if p[0] != "!"])
 
     def patterns(self, masked: Sequence[str]) -> Patterns:
         return Patterns([self.path(pattern) for pattern in masked])
@@ -99,43 +110,63 @@ class Workspace:
 
     def walk(self, pinned: Iterable[Path] = ()) -> Walk:
         """Ignore files are honoured, except for protected files and the ``pinned`` ones."""
-        walk = Walk()
-        found = walk.files
-        unvisited: list[tuple[str, Ignores | None, bool]] = [("", None, False)]
-        linked: set[Path] = set()
-        while unvisited:
-            prefix, ignores, skipped = unvisited.pop()
-            if not (ignores and skipped):
-                ignores = ignores_at(self.folder, prefix, ignores, walk.doubts)
-            for entry in self._entries(prefix):
-                path = prefix + entry.name
-                descend = entry.is_dir(follow_symlinks=False)
-                if descend and is_tucked_worktree(self.folder, path):
-                    continue
-                ignored = skipped or entry.name in _IGNORED or len(found) >= MAX_UNPROTECTED_FILES
-                ignored = ignored or ignores.ignores(path + "/" * descend)
-                if ignored and not skipped:
-                    walk.ignored.append(path)
-                guarded = self._owners.may_match_under(f"{path}/")
-                if descend:
-                    guarded |= is_own(path) and self._checkers.may_match_under(f"{path}/")
-                    if not ignored and (key := self.key(path)) == pack_path(path):
-                        with suppress(OSError):
-                            walk.folders[key] = entry.stat().st_mode & 0o777
-                else:
-                    protected = self.protects(path)
-                    if protected or not ignored or self._watched.match(path):
-                        found[self.key(path)] = self._look(path, protected, ignored)
-                    guarded |= entry.is_symlink() and self._placed.may_match_under(f"{path}/")
-                    follow = guarded and self._may_follow(Path(entry.path))
-                    descend, ignored = follow and _links_to_new_folder(entry, linked), True
-                if descend and (guarded or not ignored):
-                    unvisited.append((f"{path}/", ignores, ignored))
-        for file in pinned:
-            if file.is_relative_to(self.folder) and file.is_file():
-                path = str(file.relative_to(self.folder))
-                found.setdefault(self.key(path), self._look(path, self.protects(path), True))
-        return walk
+        self.cache.load()
+        gated, follows = self._gated, partial(self._leads_to_protected, seen=set())
+        lister = Lister(self.folder, self._home, self._may_protect_under, follows, self.heed)
+        listed = lister.listing({} if gated else self.cache.contents)
+        then, stamps = self.cache.files, listed.files
+        others = self._look_at_others(listed, pinned)
+        stale = {path for path, stamp in stamps.items() if then.stamps.get(path) != stamp}
+        stale.update(file.path for file in others.values() if file.path in stamps)
+        if gated is not None:
+            stale.update(path for path, stamp in stamps.items() if stamp[SIZE] > self._largest)
+            stale.update(path for path in (stamps if gated else ()) if self._heeded(gated, path))
+        self.cache.files = now = self._look_again(sorted(stale), then, stamps, others)
+        self.cache.note_work(len(listed.contents.keys() - self.cache.contents.keys()) // 4)
+        self.cache.contents = listed.contents
+        if self._gated is gated:
+            self._gated = None
+        folders = self._folders(listed)
+        return Walk(now.manifest, stamps, others, folders, listed.doubts, listed.ignored)
+
+    def _heeded(self, patterns: Patterns, path: str) -> bool:
+        self.heed()
+        return patterns.may_match(path)
+
+    def _look_again(
+        self,
+        stale: list[str],
+        then: KnownFiles,
+        stamps: dict[str, Stamp],
+        others: dict[str, FoundFile],
+    ) -> KnownFiles:
+        """Those of the ``stale`` files that turn out not to be ordinary move to the ``others``."""
+        manifest, unsettled = dict(then.manifest), dict[str, Stamp]()
+        for path in stale:
+            self.heed()
+            key, file = self.key(path), self.look(path)
+            if key != path or file.link is not None or not file.stamp:
+                del stamps[path]
+                others[key] = file
+                continue
+            if not file.settled:
+                unsettled[path] = ()
+            elif then.stamps.get(path) != file.stamp:
+                self.cache.note_work(1, file.size)
+            others.pop(key, None)
+            stamps[path], manifest[path] = file.stamp, file.hash
+        manifest.update((key, file.hash) for key, file in others.items())
+        for key in set(filterfalse(stamps.__contains__, manifest)) - others.keys():
+            del manifest[key]
+        if (keys := sorted(manifest)) != list(manifest):
+            manifest = {key: manifest[key] for key in keys}
+        return KnownFiles(stamps | unsettled, manifest)
+
+    def pinned(self, files: Iterable[Path]) -> dict[str, FoundFile]:
+        """Those of them that are files of the workspace. The cache has no say."""
+        inside = (file for file in files if file.is_relative_to(self.folder) and file.is_file())
+        paths = (str(file.relative_to(self.folder)) for file in inside)
+        return {self.key(path): self._look(path, self.protects(path), True) for path in paths}
 
     def protects(self, path: str, checkers: bool = True) -> bool:
         return self._owners.match(path) or (
@@ -151,16 +182,40 @@ class Workspace:
     def key(self, path: str) -> str:
         return self._vault.mask(pack_path(path))
 
-    def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
-        try:
-            with os.scandir(self.folder / prefix) as entries:
-                kept = [e for e in entries if e.name not in CACHES and e.path != self._home]
-        except OSError:
-            return []
-        return sorted(kept, key=lambda entry: entry.name)
+    def _look_at_others(self, listed: PathsFound, pinned: Iterable[Path]) -> dict[str, FoundFile]:
+        found = self.pinned(pinned)
+        for path in listed.ignored_files:
+            self.heed()
+            if (protected := self.protects(path)) or self._watched.match(path):
+                found[self.key(path)] = self._look(path, protected, True)
+        for path, ignored in listed.unreadable.items():
+            if not ignored or self.protects(f"{path}/"):
+                found[self.key(path)] = FoundFile(path, UNREADABLE, ignored)
+        return found
+
+    def _folders(self, listed: PathsFound) -> dict[str, int]:
+        """But for those with a secret in their paths."""
+        folders = dict(listed.folders)
+        for path in sorted(folders.keys() - self.cache.folders):
+            if (key := self.key(path)) == path:
+                self.cache.folders.add(path)
+                continue
+            mode = folders.pop(path)
+            folders |= {key: mode} if key == pack_path(path) else {}
+        return dict(sorted(folders.items()))
+
+    def _may_protect_under(self, path: str) -> bool:
+        return self._owners.may_match_under(f"{path}/") or (
+            is_own(path) and self._checkers.may_match_under(f"{path}/")
+        )
+
+    def _leads_to_protected(self, path: str, seen: set[Path]) -> bool:
+        guarded = any(each.may_match_under(f"{path}/") for each in (self._owners, self._placed))
+        link = self.folder / path
+        return guarded and self._may_follow(link) and _links_to_new_folder(link, seen)
 
     def _look(self, path: str, protected: bool, ignored: bool) -> FoundFile:
-        file, link = self.folder / path, None
+        file, link, now = self.folder / path, None, time.time_ns()
         try:
             info = file.lstat()
             if stat.S_ISLNK(info.st_mode):
@@ -168,35 +223,32 @@ class Workspace:
                 if not (protected and file.is_file() and self._may_follow(file)):
                     return FoundFile(path, f"link:{self.key(link)}", ignored, link=link)
                 info = file.stat()
-            digest = self._hash(path, info, protected)
+            size, stamp, settled = info.st_size, None, now - info.st_ctime_ns > SETTLED_NS
+            if not stat.S_ISREG(info.st_mode):
+                digest = "special"
+            elif size > self._largest and not protected:
+                digest = f"{LARGE}{size}:{info.st_mtime_ns}"
+            elif (known := self._read.get(path)) and known.stamp == stamp_of(info):
+                digest, stamp = known.hash, known.stamp
+            else:
+                digest, stamp = hash_of(file, size, self.heed), stamp_of(info)
         except OSError:
-            return FoundFile(path, "unreadable", ignored, link=link)
-        return FoundFile(path, digest, ignored, info.st_size, info.st_mode & 0o777, link)
-
-    def _hash(self, path: str, info: os.stat_result, protected: bool) -> str:
-        if not stat.S_ISREG(info.st_mode):
-            return "special"
-        if info.st_size > self._largest and not protected:
-            return f"large:{info.st_size}:{info.st_mtime_ns}"
-        stamp = (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
-        if (known := self._hashes.get(path)) and known[0] == stamp:
-            return known[1]
-        with (self.folder / path).open("rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()
-        # A file written just now could change again within the same tick of the clock.
-        if time.time_ns() - info.st_ctime_ns > _SETTLED_NS:
-            self._hashes[path] = (stamp, digest)
-        return digest
+            return FoundFile(path, UNREADABLE, ignored, link=link)
+        found = FoundFile(path, digest, ignored, size, info.st_mode & 0o777, link, stamp, settled)
+        if settled:
+            self._read[path] = found
+        return found
 
 
 def is_own(path: str) -> bool:
     """Installed packages bring checker configuration of their own, which is not the project's."""
-    return _IGNORED.isdisjoint(path.split("/"))
+    return INSTALLED.isdisjoint(path.split("/"))
 
 
-def _links_to_new_folder(entry: os.DirEntry[str], seen: set[Path]) -> bool:
-    link = Path(entry.path)
-    if not link.is_dir() or (target := link.resolve()) in seen or link.is_relative_to(target):
+def _links_to_new_folder(link: Path, seen: set[Path]) -> bool:
+    if not os.path.isdir(link):  # noqa: PTH112  Path.is_dir can raise.
+        return False
+    if (target := link.resolve()) in seen or link.is_relative_to(target):
         return False
     seen.add(target)
     return True

@@ -1,13 +1,13 @@
 """What a task has changed: the differences within its stretches of work, added up."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from toedac.domain.changes import ChangedFiles, Stretch
-from toedac.domain.checkpoint import FILE_MODE, Checkpoint, Omission
+from toedac.domain.checkpoint import FILE_MODE, Checkpoint, Omission, changes
 from toedac.domain.errors import Pruned
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
@@ -47,10 +47,16 @@ class ChangedFile(NamedTuple):
 
 
 def changed_files(
-    get: Callable[[str], bytes], state: TaskState, descendants: Iterable[TaskState]
+    get: Callable[[str], bytes],
+    state: TaskState,
+    descendants: Iterable[TaskState],
+    read: Callable[[str], Checkpoint] | None = None,
 ) -> list[ChangedFile]:
-    """By path. A stretch that is not over counts up to its latest checkpoint."""
-    read = lru_cache(maxsize=2)(partial(read_checkpoint, get))
+    """By path. A stretch that is not over counts up to its latest checkpoint.
+
+    ``read`` is for a caller that has the checkpoints at hand.
+    """
+    read = read or lru_cache(maxsize=2)(partial(read_checkpoint, get))
     found: dict[str, ChangedFile] = {}
     for stretch, task in _stretches(state, descendants):
         for path in stretch.reverted:
@@ -60,7 +66,9 @@ def changed_files(
         start, end = read(stretch.start), read(stretch.end)
         if task.left:  # An outside agent has worked in that worktree before its task got there.
             start = start.model_copy(update={"files": start.manifest})
-        for key in start.files.keys() | end.files.keys():
+        keys = {_from(task.workspace, state.workspace, path) for path in found}
+        keys.update(_differing(start, end))
+        for key in (key for key in keys if key in start.files or key in end.files):
             edit = Edit(file_in(start, key), file_in(end, key))
             path = _from(state.workspace, task.workspace, key)
             if (earlier := found.get(path)) or not alike(*edit):
@@ -83,7 +91,7 @@ def changed_folders(
     for stretch, task in _stretches(state, descendants):
         start, end = read_checkpoint(get, stretch.start), read_checkpoint(get, stretch.end)
         for key in start.folders.keys() ^ end.folders.keys():
-            if not _unseen(start, key):
+            if not (_unseen(start, key) or start.overlooks(f"{key}/") or end.overlooks(f"{key}/")):
                 folder = Path(unpack_path(task.workspace), unpack_path(key))
                 first.setdefault(folder, start.folders.get(key))
                 there[folder] = key in end.folders
@@ -144,6 +152,12 @@ def _stretches(
     return sorted(found, key=lambda pair: pair[0].at)
 
 
+def _differing(start: Checkpoint, end: Checkpoint) -> Iterator[str]:
+    yield from changes(start.files, end.files)
+    yield from changes(start.modes, end.modes)
+    yield from changes(start.links, end.links)
+
+
 def _joined(earlier: tuple[Edit, ...], edit: Edit) -> tuple[Edit, ...]:
     if earlier and alike(earlier[0].before, edit.before):  # Someone has put it back.
         earlier = ()
@@ -153,8 +167,8 @@ def _joined(earlier: tuple[Edit, ...], edit: Edit) -> tuple[Edit, ...]:
 
 
 def _unseen(checkpoint: Checkpoint, key: str) -> bool:
-    """Whether it is ignored there, so that the checkpoint cannot tell what it was like."""
-    if checkpoint.left_out.get(key) == "ignored":
+    """Whether it is ignored or overlooked, so that the checkpoint cannot tell what it was like."""
+    if checkpoint.left_out.get(key) == "ignored" or checkpoint.overlooks(key):
         return True
     path = PurePosixPath(unpack_path(key))
     return any(pack_path(str(each)) in checkpoint.ignored for each in (path, *path.parents))

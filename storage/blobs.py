@@ -107,6 +107,10 @@ class Blobs:
             if tombstone.pruned:
                 raise tombstone.error()
 
+    def erasures(self) -> str:
+        """A mark that changes whenever a blob is erased, and differs between databases."""
+        return str(self._database.rows(SQL["erasures"])[0]["mark"])
+
     def unsound(self, keys: set[str]) -> set[str]:
         """Those that are missing, or no longer match their hash."""
         return keys - {r["hash"] for r in self._database.rows(SQL["sound_blobs"], [list(keys)])}

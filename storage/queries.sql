@@ -65,6 +65,13 @@ ORDER BY hash, local DESC, pruned DESC, at;
 -- name: blob_sizes
 SELECT hash, octet_length(content) AS size FROM toedac.blobs WHERE hash = ANY(%s);
 
+-- name: erasures
+SELECT concat_ws(
+    ' ', current_database(), 'toedac.blobs'::regclass::oid,
+    (SELECT batches FROM toedac.pruning), count(*), extract(epoch FROM max(at))
+) AS mark
+FROM toedac.tombstones;
+
 -- name: sound_blobs
 SELECT hash FROM toedac.blobs WHERE hash = ANY(%s) AND encode(sha256(content), 'hex') = hash;
 

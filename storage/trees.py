@@ -5,7 +5,7 @@ a run ends depends on the paths alone, so equal workspaces give equal trees, and
 a file shares all but the way to it. A small checkpoint is a single leaf, as all of 0.1.0's are.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -18,6 +18,7 @@ from toedac.domain.errors import Pruned, Unreadable
 from toedac.storage.blobs import digest
 
 _SHORTEST_RUN, _LONGEST_RUN, _BITS = 32, 128, 5
+_MOST_FILES_IN_0_1 = 50_000
 _ABOUT_FILES = ("modes", "links", "left_out")
 
 
@@ -40,12 +41,11 @@ def as_tree(checkpoint: Checkpoint) -> tuple[bytes, dict[str, bytes]]:
 
     tops: list[str] = []
     for name, section in sections.items():
-        runs = _runs(sorted(section), 0)
-        level = {run[0]: keep(**_leaf(checkpoint, name, run)) for run in runs}
+        level = {first: keep(**leaf) for first, leaf in _leaves(checkpoint, name, section)}
         height = 0
         while len(level) > _SHORTEST_RUN:
-            runs = _runs(list(level), height := height + 1)
-            level = {run[0]: keep(parts=[level[path] for path in run]) for run in runs}
+            paths, keys, height = list(level), list(level.values()), height + 1
+            level = {paths[run.start]: keep(parts=keys[run]) for run in _runs(paths, height)}
         tops += level.values()
     return to_json({"files": {}, "stored": checkpoint.stored, "parts": tops}), parts
 
@@ -76,29 +76,36 @@ def joined(tree: Sequence[CheckpointNode]) -> Checkpoint:
         for name in ("files", "folders", "guarded", *_ABOUT_FILES)
     }
     ignored = frozenset[str]().union(*(node.ignored for node in tree))
+    fields["cut_short"] = len(tree[0].files) >= _MOST_FILES_IN_0_1
     return Checkpoint.model_construct(stored=tree[0].stored, ignored=ignored, **fields)
 
 
-def _runs(paths: list[str], height: int) -> Iterator[list[str]]:
+def _runs(paths: list[str], height: int) -> Iterator[slice]:
     """Each height looks at other bits of the paths' checksums."""
     bits, start = (2**_BITS - 1) << (_BITS * height), 0
     while start < len(paths):
         last = min(start + _LONGEST_RUN, len(paths))
         ends = range(start + _SHORTEST_RUN, last)
         end = next((place for place in ends if not crc32(paths[place].encode()) & bits), last)
-        yield paths[start:end]
+        yield slice(start, end)
         start = end
 
 
-def _leaf(checkpoint: Checkpoint, section: str, paths: list[str]) -> Mapping[str, Any]:
-    if section == "ignored":
-        return {section: paths}
-    values = getattr(checkpoint, section)
-    leaf: dict[str, Any] = {section: {path: values[path] for path in paths}}
-    if section == "files":
-        leaf["stored"] = checkpoint.stored
-        for name in _ABOUT_FILES:
-            values = getattr(checkpoint, name)
-            if values and (some := {path: values[path] for path in paths if path in values}):
-                leaf[name] = some
-    return leaf
+def _leaves(
+    checkpoint: Checkpoint, name: str, section: dict[str, Any] | frozenset[str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The first path and the fields of each."""
+    paths = sorted(section)
+    if isinstance(section, frozenset):
+        yield from ((paths[run.start], {name: paths[run]}) for run in _runs(paths, 0))
+        return
+    values = list(section.values() if paths == list(section) else map(section.get, paths))
+    for run in _runs(paths, 0):
+        leaf: dict[str, Any] = {name: dict(zip(paths[run], values[run], strict=True))}
+        if name == "files":
+            leaf["stored"] = checkpoint.stored
+            for field in _ABOUT_FILES:
+                said = getattr(checkpoint, field)
+                if said and (some := {path: said[path] for path in paths[run] if path in said}):
+                    leaf[field] = some
+        yield paths[run.start], leaf

@@ -16,7 +16,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, at_most, pack_path, unpack_path
 from toedac.domain.work import Actor
 from toedac.engine.session.creation import create_task
-from toedac.execution.checkpoints import omissions
+from toedac.execution.checkpoints import CUT_SHORT, omissions
 from toedac.execution.secrets import taskless_vault
 from toedac.execution.workspace import Workspace
 from toedac.projections.files import nearest_checkpoint
@@ -81,6 +81,7 @@ def fork(
     state = log.load(creation.task).state
     behind = log.load(task, min(files_at, original.version)).state
     warnings = [*_about_files(state, left_out), *_about_work(original, behind)]
+    warnings += [CUT_SHORT] * checkpoint.cut_short
     warnings += _about_places(state, old, folder)
     return ForkReport(**dict(report(state, ())), left_out=left_out, warnings=tuple(warnings))
 

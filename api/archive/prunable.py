@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from toedac.domain.errors import Unreadable
-from toedac.execution.checkpoints import SECRET_FILES
 from toedac.execution.patterns import Patterns
+from toedac.execution.shapes import SECRET_FILES
 from toedac.storage.blobs import Blobs
 from toedac.storage.log import Log
 from toedac.storage.space.census import Census, CountedTask

@@ -4,8 +4,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from toedac.domain.checkpoint import changes, listed
+from toedac.domain.checkpoint import Checkpoint, blind_spots, changes, listed
 from toedac.domain.errors import Pruned, Unreadable
+from toedac.domain.events import TargetChecked
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
 from toedac.engine.runner import open_sandbox
@@ -17,6 +18,8 @@ from toedac.execution.secrets import vault_for
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
+from toedac.projections.decision import record_at
+from toedac.projections.files import nearest_checkpoint
 from toedac.storage.audit import audit
 from toedac.storage.blobs import digest
 from toedac.storage.holdings import read_checkpoint
@@ -36,6 +39,8 @@ class Verification:
     workspace: list[str] | None = None
     """None if there is no target check to compare with, it was pruned, or the task was imported."""
     criteria: list[dict[str, str]] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    """Files whose content could not be compared, though nothing shows that they have changed."""
 
     @property
     def ok(self) -> bool:
@@ -60,7 +65,7 @@ def verify(runtime: Runtime, task: str, rerun: bool) -> Verification:
     shell = Shell(folder, variables, vault, Spool(), Waiter(), digest, since=state.last_effect)
     shell = replace(shell, mode=state.spec.shell)
     walker = Workspace.of(state, home, vault)
-    result.workspace = _differences(log, state, shell, walker)
+    result.workspace = _differences(log, state, shell, walker, result.unchecked)
     if rerun:
         vault.require_all()
         result.criteria = _rerun(runtime, state, shell, walker)
@@ -81,16 +86,37 @@ def _rerun(
     ]
 
 
-def _differences(log: Log, state: TaskState, shell: Shell, walker: Workspace) -> list[str] | None:
+def _differences(
+    log: Log, state: TaskState, shell: Shell, walker: Workspace, unchecked: list[str]
+) -> list[str] | None:
     if state.last_check is None:
         return None
     if not shell.folder.is_dir():
         return None if log.is_imported(state.id) else [f"{shell.say(str(shell.folder))} is gone"]
     try:
-        then = read_checkpoint(log.blobs.get, state.last_check.workspace).manifest
+        then = read_checkpoint(log.blobs.get, state.last_check.workspace)
     except Pruned:
         return None
     except Unreadable as error:
         return [str(error)]
-    now = walker.manifest(pinned_files(state, shell))
-    return listed(changes(then, now))
+    now = Checkpoint(files=walker.manifest(pinned_files(state, shell)))
+    changed, checked = changes(then.manifest, now.files), _checked_at(log, state)
+    for key, why in sorted(blind_spots(then, now).items()):
+        changed.pop(key, None)
+        if _touched_at(shell.folder / walker.path(key)) > checked:
+            changed[key] = f"touched since, and {why}"
+        else:
+            unchecked.append(f"{key} ({why})")
+    return listed(changed)
+
+
+def _checked_at(log: Log, state: TaskState) -> float:
+    version, _ = nearest_checkpoint(log, state.id, state.version, [TargetChecked]) or (1, "")
+    return record_at(log, state.id, version).at.timestamp()
+
+
+def _touched_at(file: Path) -> float:
+    try:
+        return file.lstat().st_ctime
+    except OSError:
+        return 0

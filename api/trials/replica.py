@@ -14,7 +14,7 @@ from toedac.domain.text import SHORT_ID, at_most, unpack_path
 from toedac.domain.trials import TrialRequest
 from toedac.engine.session.context import Runtime
 from toedac.engine.session.machine import task_variables
-from toedac.execution.checkpoints import omissions
+from toedac.execution.checkpoints import CUT_SHORT, omissions
 from toedac.execution.git import NoAnswer
 from toedac.execution.processes.identity import MARKS, end_family
 from toedac.execution.processes.spool import Spool
@@ -182,6 +182,8 @@ class Replica:
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self.folder.mkdir(parents=True)
+        if checkpoint.cut_short:
+            self.notes[CUT_SHORT] = None
         self._left_out = restore(checkpoint, self.past.log.blobs, self.folder)
 
     def _lacks(self, path: str) -> bool:

@@ -9,9 +9,9 @@ from toedac.domain.record import record_type
 from toedac.domain.state import TaskState
 from toedac.domain.trace import Trace
 from toedac.domain.work import AttemptKey, Process
-from toedac.execution.checkpoints import SECRET_FILES
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Vault
+from toedac.execution.shapes import SECRET_FILES
 
 # Only what every task needs: the rest would double a worker's start.
 _EVENTS = (

@@ -7,7 +7,17 @@ from importlib import import_module
 from homes import scratch_app, scratch_server
 from speed.figures import write_to_docs
 
-MEASURES = ("step", "growth", "size", "show", "rebuild", "startup", "workers", "appends")
+MEASURES = (
+    "step",
+    "growth",
+    "size",
+    "show",
+    "rebuild",
+    "startup",
+    "workspace",
+    "workers",
+    "appends",
+)
 
 
 def main() -> None:

@@ -226,5 +226,5 @@ def _failure(context: Context, action: Action, child: TaskState) -> Failure | No
         return None
     # The child has done its own retrying and sleeping.
     cause = episodes[0].failure
-    changes = {"transient": False, "retry_at": None, "workspace": context.machine.manifest()[1]}
+    changes = {"transient": False, "retry_at": None, "workspace": context.machine.at_failure()}
     return cause.model_copy(update=changes | {"headline": f"{name}: {cause.headline}"[:300]})

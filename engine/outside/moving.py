@@ -7,8 +7,9 @@ from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.execution.arrival import first_hashes
+from toedac.execution.listing import CACHES
 from toedac.execution.secrets import vault_of
-from toedac.execution.workspace import CACHES, Workspace
+from toedac.execution.workspace import Workspace
 from toedac.execution.worktrees import in_tucked_worktree
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
@@ -35,7 +36,7 @@ def has_work(log: Log, home: Path, state: TaskState, folder: Path) -> bool:
     walk = here.walk()
     now = walk.manifest
     keys = changes(start, now) if own else on_arrival(log, state, here, state.workspace, start, now)
-    ignored = {key for key, file in walk.files.items() if file.ignored}
+    ignored = {key for key, file in walk.others.items() if file.ignored}
     return any(CACHES.isdisjoint(key.split("/")) for key in keys.keys() - ignored)
 
 

@@ -31,7 +31,7 @@ def failure_of(
             "phase": phase,
             "headline": shorten(summary, 300) if summary else failure.headline,
             "evidence": tuple(dict.fromkeys(filter(None, evidence))),
-            "workspace": manifest or context.machine.manifest()[1],
+            "workspace": manifest or context.machine.at_failure(),
         }
     )
 

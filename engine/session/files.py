@@ -1,6 +1,7 @@
 """The checkpoints between which a session works, and so what the task has changed."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from toedac.domain.text import pack_path, unpack_path
 from toedac.domain.winding_up import to_wind_up
 from toedac.engine.session.committing import commit_message
 from toedac.execution.branches import commit_work
+from toedac.execution.waiting import Interrupted
 from toedac.execution.worktrees import prefix_of
 from toedac.projections.changes import ChangedFile, changed_files, names_of
 from toedac.projections.family import descendants
@@ -24,8 +26,9 @@ def note_files_found(context: "Context") -> None:
     state, machine = context.state, context.machine
     only_ends = context.watch.signalled or (state.stopping and not to_wind_up(state))
     if state.baseline and not (state.trail.start or only_ends) and _can_look(context):
-        found = machine.checkpoint(opening=True)
-        context.journal.commit(cmd.NoteFiles(machine.keep(found)))
+        with suppress(Interrupted):  # The session only pauses then.
+            found = machine.checkpoint(opening=True)
+            context.journal.commit(cmd.NoteFiles(machine.keep(found)))
 
 
 def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
@@ -35,13 +38,22 @@ def with_files(context: "Context", ending: cmd.EndSession) -> cmd.EndSession:
     check = state.last_check if state.checked_in == state.epoch else None
     # An undo, a service's end and a stop policy's metric all come after the target check.
     fresh = check and not (state.stopping or state.spec.stop or isinstance(ending, cmd.Pause))
-    checkpoint = check.workspace if check and fresh else machine.manifest()[1]
+    try:
+        checkpoint = check.workspace if check and fresh else machine.manifest()[1]
+    except Interrupted:
+        if not isinstance(ending, cmd.Pause):
+            raise
+        context.runtime.notice(
+            "paused without a last checkpoint, which was taking long; what you change in the "
+            "workspace before resuming will count as the task's change"
+        )
+        return ending
     below = list(descendants(context.runtime.log, state))
 
     def changes_up_to(end: str) -> list[ChangedFile]:
         trail = state.trail.model_copy(update={"latest": end})
         now = state.model_copy(update={"trail": trail, "at": datetime.now(UTC)})
-        return changed_files(journal.blob, now, below)
+        return changed_files(journal.blob, now, below, machine.read)
 
     files = changes_up_to(checkpoint)
     if hidden := [file.key for file in files if _is_only_ignored(context, file)]:

@@ -1,9 +1,10 @@
 """A session's place on this machine: where its commands run, and its workspace's checkpoints."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from toedac.domain.checkpoint import Checkpoint, CheckpointLimits, Manifest
@@ -20,7 +21,7 @@ from toedac.execution.rebuilding.packages import distributions
 from toedac.execution.sandbox import Sandbox
 from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
-from toedac.execution.waiting import Waiter
+from toedac.execution.waiting import Interrupted, Waiter
 from toedac.execution.workspace import Workspace
 from toedac.experience.checkouts import root_of
 from toedac.storage.holdings import read_checkpoint
@@ -39,6 +40,7 @@ class Machine:
     spool: Spool
     environment: Mapping[str, str]
     checkpointer: Checkpointer
+    _at_hand: deque[tuple[str, Checkpoint]] = field(default_factory=lambda: deque(maxlen=4))
 
     @property
     def has_workspace(self) -> bool:
@@ -99,12 +101,16 @@ class Machine:
 
     def keep(self, checkpoint: Checkpoint) -> str:
         """Its hash. Its parts are stored at once, and its root with the event that cites it."""
-        return self.journal.keep(
-            self.checkpointer.secure(checkpoint, self.journal.state.id, self.shell())
-        )
+        task, cache = self.journal.state.id, self.workspace.cache
+        key = self.journal.keep(self.checkpointer.secure(checkpoint, task, self.shell(), cache))
+        self._at_hand.append((key, checkpoint))
+        return key
 
     def read(self, checkpoint: str) -> Checkpoint:
-        return read_checkpoint(self.journal.blob, checkpoint)
+        if (found := dict(self._at_hand.copy()).get(checkpoint)) is None:
+            found = read_checkpoint(self.journal.blob, checkpoint)
+            self._at_hand.append((checkpoint, found))
+        return found
 
     def manifest_in(self, checkpoint: str) -> Manifest:
         return self.read(checkpoint).manifest
@@ -113,6 +119,12 @@ class Machine:
         """A checkpoint's manifest, and the hash under which the checkpoint is stored."""
         checkpoint = self.checkpoint()
         return checkpoint.files, self.keep(checkpoint)
+
+    def at_failure(self) -> str | None:
+        """A checkpoint's hash, unless Ctrl-C has cut it short: the failure is still recorded."""
+        with suppress(Interrupted):
+            return self.manifest()[1]
+        return None
 
 
 def checks_mark(runner: Process) -> str:

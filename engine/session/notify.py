@@ -90,9 +90,9 @@ def _edited_script(context: Context, command: str) -> str | None:
         return None
     then = context.machine.manifest_in(baseline.workspace)
     scripts = scripts_in(command, context.machine.workspace.folder)
-    now = context.machine.workspace.manifest(
-        context.machine.workspace.folder / script for script in scripts
-    )
+    workspace = context.machine.workspace
+    found = workspace.pinned(workspace.folder / script for script in scripts)
+    now = {key: file.hash for key, file in found.items()}
     return next((script for script in scripts if then.get(script) != now.get(script)), None)
 
 

@@ -11,6 +11,7 @@ from toedac.engine.session.journal import Journal
 from toedac.execution.waiting import Interrupted, Waiter
 
 _REFRESH_SECONDS = 0.5
+_LOOKING_SECONDS = 2.0
 
 
 class OverBudget(Exception):
@@ -32,6 +33,7 @@ class Watch(Waiter):
         self._journal, self._parent, self._deadline = journal, parent, deadline
         self._refreshed = time.monotonic()
         self._grace_ends = float("-inf")
+        self._looked, self._looking_left = float("-inf"), _LOOKING_SECONDS
 
     @contextmanager
     def overtime(self, seconds: float) -> Iterator[None]:
@@ -62,6 +64,17 @@ class Watch(Waiter):
             return stopping.detail
         over = self.out_of_time and time.monotonic() > self._grace_ends
         return "the time budget ran out" if over else None
+
+    def heed_in_walks(self) -> None:
+        """After Ctrl-C, walks go on for a moment in all, since a pause takes a checkpoint too."""
+        if self.signalled:
+            now = time.monotonic()
+            self._looking_left -= min(now - self._looked, _LOOKING_SECONDS / 10)
+            self._looked = now
+            if self._looking_left < 0:
+                self.listen()
+        elif self._parent:
+            self._parent.heed_in_walks()
 
     def leave(self, pause: Pause) -> None:
         self.pause, self.signalled = pause, True

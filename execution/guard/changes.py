@@ -12,8 +12,9 @@ from toedac.execution.guard.essence import MANIFESTS, essence, exclusions
 from toedac.execution.guard.roles import Role
 from toedac.execution.guard.signs import is_output
 from toedac.execution.guard.tree import Tree
+from toedac.execution.listing import CACHES
 from toedac.execution.patterns import literal
-from toedac.execution.workspace import CACHES, Workspace, is_own
+from toedac.execution.workspace import Workspace, is_own
 from toedac.execution.worktrees import in_tucked_worktree
 
 # A new part of a project brings these along, and a build writes them.
@@ -124,7 +125,7 @@ class _Judge:
 
     @cached_property
     def _unignored(self) -> set[str]:
-        return _folders([key for key, f in self._workspace.walk().files.items() if not f.ignored])
+        return _folders(self._workspace.walk().unignored)
 
 
 def _folders(keys: list[str]) -> set[str]:

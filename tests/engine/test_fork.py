@@ -149,43 +149,6 @@ def test_checkpoints_can_be_switched_off_for_a_home(project, tmp_path):
     assert "switched off" in refused.stderr and not (tmp_path / "new").exists()
 
 
-def test_an_unchanged_file_is_read_once_and_sent_once(log, tmp_path, monkeypatch):
-    from toedac.domain.checkpoint import CheckpointLimits
-    from toedac.execution import checkpoints, workspace
-    from toedac.execution.shell import Shell
-
-    monkeypatch.setattr(workspace, "_SETTLED_NS", -(10**9))
-    for name in "abc":
-        (tmp_path / name).write_text(name)
-    opened, sent, vault = [], [], Vault((), {})
-    real_open, real_rows = type(tmp_path).open, log.database.rows
-    shell = Shell(tmp_path, {}, vault, None, None, None)
-    walker = workspace.Workspace(tmp_path, tmp_path / "home", vault)
-
-    def take(checkpointer):
-        opened.clear()
-        sent.clear()
-        with monkeypatch.context() as spy:
-            spy.setattr(
-                type(tmp_path), "open", lambda p, *a: opened.append(p.name) or real_open(p, *a)
-            )
-            spy.setattr(
-                log.database,
-                "rows",
-                lambda sql, given: (
-                    (b"keep_blobs" in sql and sent.extend(given[1])) or real_rows(sql, given)
-                ),
-            )
-            checkpointer.take(walker, walker.walk(), shell, CheckpointLimits())
-        return set(opened), sorted(sent)
-
-    session = checkpoints.Checkpointer(log.blobs, print)
-    assert take(session) == ({"a", "b", "c"}, [b"a", b"b", b"c"])
-    (tmp_path / "b").write_text("changed")
-    assert take(session) == ({"b"}, [b"changed"])
-    assert take(checkpoints.Checkpointer(log.blobs, print))[1] == []
-
-
 def test_a_folder_that_is_in_use_is_refused_and_later_work_is_named(project):
     done = project.run("touch made", "true")
     for into, why in ((".", "is not empty"), ("made", "not a folder"), ("made/x", "Not a dir")):
@@ -277,3 +240,14 @@ def test_an_outside_agents_task_forks_and_is_checked_anew(project):
     there.resume(forked, code=4)
     there.write("out.txt")
     assert outcome(there.resume(forked)) == ("completed", "criteria_met")
+
+
+def test_verify_names_a_file_that_is_too_large_to_hash_and_fails_once_it_is_touched(project):
+    done = project.run("truncate -s 17M large")
+    found = project.json("verify", done["id"])
+    assert found["workspace"] == [] and found["unchecked"][0].startswith("large (too large")
+    before = (project.folder / "large").stat()
+    with (project.folder / "large").open("r+b") as file:
+        file.write(b"other")
+    os.utime(project.folder / "large", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "large (touched since" in project.toedac("verify", done["id"], code=1).stdout

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from toedac.domain.text import unpack_path
 from toedac.execution.patterns import Patterns, compiled
 from toedac.execution.secrets import Vault
 from toedac.execution.workspace import Workspace
@@ -25,7 +26,7 @@ def walk(folder):
 
 
 def kept(folder):
-    return {f.path for f in walk(folder).files.values() if not f.path.endswith(".gitignore")}
+    return {p for p in map(unpack_path, walk(folder).manifest) if not p.endswith(".gitignore")}
 
 
 @pytest.mark.parametrize("repository", [True, False])

@@ -61,6 +61,8 @@ class Bench:
 
     def _checkpoint(self):
         blobs = SimpleNamespace(
+            claims=SimpleNamespace(batches=int),
+            erasures=str,
             sizes=lambda keys: {},
             tombstones=lambda keys, local: {},
             writing=lambda: nullcontext(self.blobs.__setitem__),

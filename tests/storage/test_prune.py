@@ -120,7 +120,7 @@ def test_a_checkpoint_that_no_event_cites_yet_loses_nothing(project, log, claime
     if not claimed_first:
         prune(log)
         project.write("src/3.txt", "edited since")
-    root = digest(session.secure(taken, "starting", shell))
+    root = digest(session.secure(taken, "starting", shell, workspace.cache))
     prune(log)
     checkpoint = read_checkpoint(log.blobs.get, root)
     assert checkpoint.left_out == ({} if claimed_first else {"src/3.txt": "unreadable"})
