@@ -17,6 +17,7 @@ import psycopg
 import pytest
 from psycopg import pq
 
+from chaos import postmaster
 from harness import Project, attempts, eventually, finish, free_port
 from toedac.domain.errors import Unavailable
 from toedac.engine.session.watch import Watch
@@ -37,10 +38,6 @@ def fresh(tmp_path):
     project.home = home
     yield project
     project.toedac("db", "stop")
-
-
-def postmaster(home):
-    return psutil.Process(int((home / "postgres/postmaster.pid").read_text().split()[0]))
 
 
 def test_four_first_commands_at_once_all_succeed(fresh):

@@ -54,10 +54,11 @@ class Fleet:
         self._count("kill -9 of a worker", "kill", runners)
 
     def kill_runner(self):
-        runner = self._draw.choice(self._busy_worker()[1])
-        with suppress(psutil.NoSuchProcess):
-            runner.kill()
-        self._count("kill -9 of a runner", "kill", [runner])
+        while True:
+            runner = self._draw.choice(self._busy_worker()[1])
+            with suppress(psutil.NoSuchProcess):  # Its session has just ended.
+                runner.kill()
+                return self._count("kill -9 of a runner", "kill", [runner])
 
     def freeze(self):
         """A worker and its runners, for longer than their leases. Their commands go on."""
@@ -74,11 +75,9 @@ class Fleet:
         self._busy_worker()
         runners = [runner for worker in self.workers for runner in self._runners(worker)]
         if self.faults["database restart"] % 2 == 0:
-            server = psutil.Process(
-                int((self._home / "postgres/postmaster.pid").read_text().split()[0])
-            )
+            server = postmaster(self._home)
             server.send_signal(signal.SIGQUIT)
-            eventually(lambda: not _is_awake(server))
+            eventually(lambda: not is_awake(server))
         self._server.stop()
         time.sleep(self._draw.uniform(0, 1))
         self._server.url()
@@ -134,10 +133,14 @@ class Fleet:
         with psycopg.connect(self.url) as connection:
             at_work = {pid for (pid,) in connection.execute(_AT_WORK)}
         children = psutil.Process(worker.pid).children(recursive=True)
-        return [child for child in children if child.pid in at_work and _is_awake(child)]
+        return [child for child in children if child.pid in at_work and is_awake(child)]
 
 
-def _is_awake(process):
+def postmaster(home):
+    return psutil.Process(int((home / "postgres/postmaster.pid").read_text().split()[0]))
+
+
+def is_awake(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
     return False

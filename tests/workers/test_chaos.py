@@ -1,10 +1,12 @@
-"""CHAOS=long is the run of `make chaos`. CHAOS_SEED draws other tasks and faults."""
+"""CHAOS=long is `make chaos`, and CHAOS=middle a fifth of it. CHAOS_SEED draws other faults."""
 
 import gc
 import os
 import random
+import shutil
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import pairwise
 
@@ -12,6 +14,7 @@ import psycopg
 import pytest
 
 from chaos import Fleet
+from laptop import GATES, Laptop
 from lossy import LossyProxy
 from toedac.app import App
 from toedac.domain.errors import Unavailable
@@ -22,15 +25,33 @@ from toedac.storage.embedded import EmbeddedServer
 from toedac.storage.log import Log
 
 pytestmark = pytest.mark.slow
-LONG = os.environ.get("CHAOS") == "long"
-TASKS = 200 if LONG else 14
+FORM, SEED = os.environ.get("CHAOS", "short"), os.environ.get("CHAOS_SEED", "1")
+LONG = FORM == "long"
+
+
+def times(long, short):
+    return {"long": long, "middle": long // 5, "short": short}[FORM]
+
+
+TASKS = times(200, 7)
 FAULTS = {
-    Fleet.kill_worker: 50 if LONG else 2,
-    Fleet.kill_runner: 50 if LONG else 4,
-    Fleet.freeze: 20 if LONG else 1,
-    Fleet.restart_database: 10 if LONG else 2,
-    Fleet.lose_acknowledgements: 40 if LONG else 3,
+    Fleet.kill_worker: times(50, 1),
+    Fleet.kill_runner: times(100, 3),
+    Fleet.freeze: times(20, 1),
+    Fleet.restart_database: times(10, 1),
+    Fleet.lose_acknowledgements: times(65, 2),  # Five each time.
 }
+LAPTOP_TASKS = times(100, 2)
+AT_GATES = {
+    Laptop.kill_server: times(110, 1),
+    Laptop.orphan_backend: times(30, 1),
+    Laptop.suspend: times(110, 1),
+    Laptop.end_backup: times(75, 2),
+    Laptop.copy_home: times(10, 0),
+    Laptop.move_home: times(50, 1),
+}
+ENDINGS = {Laptop.kill_in_undo: times(30, 1), Laptop.take_workspace_away: times(30, 1)}
+CLOSED_PIPES, HOSTILE_VARIABLES = times(50, 2), times(60, 1)
 ORDER = ["first", "left", "right", "pay", "gate", "last"]
 HOOKS = """
     import os, time
@@ -60,7 +81,7 @@ def task_file(draw):
         action("first"),
         {"id": "one", "task": task("Work", action("left"), {"id": "call", "call": "hooks:work"})},
         {"id": "two", "task": task("Mend", mended, grandchild)},
-        action("gate", approval=draw.random() < 0.25),
+        action("gate", approval=draw.random() < 0.4),
         action("last"),
     )
 
@@ -101,12 +122,59 @@ class Owner:
         return False
 
 
-def test_faults_lose_nothing_and_repeat_nothing(tmp_path):
-    seed, began = os.environ.get("CHAOS_SEED", "1"), time.monotonic()
-    faults = [fault for fault, number in FAULTS.items() for _ in range(number)]
-    random.Random(seed).shuffle(faults)
-    with closing(Fleet(tmp_path, 4 if LONG else 3, random.Random(seed))) as fleet:
-        owner = Owner(fleet, random.Random(seed))
+@pytest.fixture(scope="module")
+def delivered():
+    """The faults that have really struck."""
+    faults, began = Counter(), time.monotonic()
+    yield faults
+    title = f"Faults delivered with seed {SEED}, in {time.monotonic() - began:.0f} s"
+    print_figures(title, dict(faults.most_common()) | {"in all": faults.total()})
+    assert not LONG or faults.total() >= 1000
+
+
+def print_figures(title, figures):
+    print(f"\n{title}")
+    for name, value in figures.items():
+        print(f"{value:>7,}  {name}")
+
+
+def shuffled(numbers, draw, size=0):
+    """Each as often as it says, among enough of None to make that size."""
+    deck = list(Counter(numbers).elements())
+    deck += [None] * (size - len(deck))
+    draw.shuffle(deck)
+    return deck
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="a suspend is staged with a C compiler")
+def test_a_laptops_life_loses_nothing_and_repeats_nothing(tmp_path, delivered):
+    draw, gates = random.Random(SEED), len(GATES)
+    at_gates = shuffled(AT_GATES, draw, LAPTOP_TASKS * gates)
+    during = [at_gates[start : start + gates] for start in range(0, len(at_gates), gates)]
+    others = [
+        shuffled(numbers, draw, LAPTOP_TASKS)
+        for numbers in (ENDINGS, {True: CLOSED_PIPES}, {True: HOSTILE_VARIABLES})
+    ]
+    tasks, laptops = list(zip(during, *others, strict=True)), 1 if FORM == "short" else 2
+
+    def live(number):
+        with closing(Laptop(tmp_path / str(number), random.Random(f"{SEED} {number}"))) as laptop:
+            for faults, ending, pipe, variables in tasks[number::laptops]:
+                # Moves come last: a runner cannot start the server of a home that has left it.
+                faults.sort(key=lambda fault: fault is Laptop.move_home)
+                laptop.live_through(faults, ending, bool(pipe), bool(variables))
+        return laptop.faults
+
+    with ThreadPoolExecutor(laptops) as threads:
+        struck = sum(threads.map(live, range(laptops)), Counter())
+    assert struck["suspend"] == AT_GATES[Laptop.suspend]
+    delivered.update(struck)
+
+
+def test_faults_lose_nothing_and_repeat_nothing(tmp_path, delivered):
+    faults = shuffled(FAULTS, random.Random(SEED))
+    with closing(Fleet(tmp_path, 2 if FORM == "short" else 4, random.Random(SEED))) as fleet:
+        owner = Owner(fleet, random.Random(SEED))
         fleet.on_idle = owner.submit
         for number, fault in enumerate(faults):
             while len(owner.tasks) < min(TASKS, 4 + TASKS * number // (len(faults) - 1)):
@@ -114,7 +182,7 @@ def test_faults_lose_nothing_and_repeat_nothing(tmp_path):
             owner.approve_gates()
             fault(fleet)
         fleet.thaw()
-        deadline = time.monotonic() + (900 if LONG else 120)
+        deadline = time.monotonic() + (120 if FORM == "short" else 900)
         while not (owner.is_settled() and owner.is_settled()):
             assert time.monotonic() < deadline, f"a task is stuck; see {fleet.output}"
             time.sleep(0.5)
@@ -126,9 +194,9 @@ def test_faults_lose_nothing_and_repeat_nothing(tmp_path):
             figures = check_tasks(app, owner) | check_hits(app, fleet)
             check_projections(app, fleet.url)
         assert "Traceback" not in fleet.output.read_text()
-    print(f"\nseed {seed}, {time.monotonic() - began:.0f} s")
-    for name, value in figures.items():
-        print(f"{value:>7,}  {name}")
+    print_figures("Workers", figures)
+    delivered.update(fleet.faults)
+    delivered.update({f"lost acknowledgement: {k}": n for k, n in fleet.proxy.lost.items()})
 
 
 def check_tasks(app, owner):
@@ -182,11 +250,11 @@ def check_hits(app, fleet):
         takeovers += len(taken) * (task["parent"] is None)
     struck, lost = fleet.struck, fleet.proxy.lost
     assert struck["kill"] & cut_off and struck["restart"] and struck["freeze"] and lost["append"]
-    figures = dict(fleet.faults) | {"takeovers of a submitted task": takeovers}
+    figures = {"takeovers of a submitted task": takeovers}
     for kind, runners in struck.items():
         figures[f"sessions hit by a {kind}"] = len(runners)
         figures[f"sessions hit by a {kind}, and taken over"] = len(runners & cut_off)
-    return figures | {f"acknowledgements lost: {kind}": n for kind, n in lost.items()}
+    return figures
 
 
 def check_projections(app, url):
