@@ -1,6 +1,5 @@
 """recall."""
 
-import json as jsonlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,17 +62,17 @@ def recall(
 
 
 def _read_batch(path: Path) -> list[list[str]]:
+    from toedac.experience.exchange.fields import BadFile
+    from toedac.experience.exchange.objects import read_objects
     from toedac.files import read_questions
 
-    lines = enumerate(read_questions(path).split("\n"), 1)
-    return [_query(line, f"{path}:{number}") for number, line in lines if line.strip()]
-
-
-def _query(line: str, where: str) -> list[str]:
     try:
-        row = jsonlib.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{where}: invalid JSON: {getattr(error, 'msg', 'too deep')}") from None
+        return [_query(row, f"{path}:{line}") for line, row in read_objects(read_questions(path))]
+    except BadFile as error:
+        raise BadInput(f"{path}:{error.line}: {error}") from None
+
+
+def _query(row: object, where: str) -> list[str]:
     if not isinstance(row, dict):
         raise BadInput(f"{where}: must be an object with error or target")
     if "target" not in row and "error" not in row:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from json import JSONDecodeError
 from typing import Any
 from urllib.parse import unquote
 
@@ -91,6 +92,20 @@ def byte_size(length: float) -> str:
             return f"{length:.3g} {unit}"
         length /= 1000
     return f"{length:.1f} GB"
+
+
+def json_fault(error: JSONDecodeError) -> str:
+    """The parser says what it expected. For the common slips, this says what it found."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 20]
+    if not (before or rest):
+        return "invalid JSON: it is empty"
+    if rest.startswith(("//", "/*", "#")):
+        return "invalid JSON: it cannot hold comments"
+    if (before.endswith(",") and rest.startswith(("}", "]"))) or re.match(r",\s*[}\]]", rest):
+        return "invalid JSON: remove the comma after the last item"
+    if rest.startswith(tuple("'‘“”")):
+        return 'invalid JSON: text stands between plain double quotes, "like this"'
+    return f"invalid JSON: {error.msg.removesuffix(' at').removesuffix(' starting')}"
 
 
 def pack_path(path: str) -> str:

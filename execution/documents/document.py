@@ -89,7 +89,7 @@ class Document:
 
 def _refusal(name: str, text: str, errors: list[str]) -> BadInput:
     causes = [f"{name}:{line}: {shorten(message)}" for line, message in slips(text)]
-    return BadInput("\n".join([*causes, *at_most(_SHOWN, errors)]))
+    return BadInput("\n".join([*at_most(_SHOWN, errors), *causes]))
 
 
 def _path_text(value: object) -> str:

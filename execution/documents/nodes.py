@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from toedac.domain.text import json_fault
 from toedac.storage.bounded import DOCUMENT
 
 MAX_BYTES = DOCUMENT.most
@@ -46,7 +47,7 @@ def parse(text: str, is_json: bool = False) -> Node:
             raise Unparsable(1, f"is nested more than {MAX_DEPTH} levels deep") from None
         except json.JSONDecodeError as error:
             if is_json:
-                raise Unparsable(error.lineno, f"invalid JSON: {error.msg}") from None
+                raise Unparsable(error.lineno, json_fault(error)) from None
     return _Builder(_yaml_tokens(text)).document()
 
 

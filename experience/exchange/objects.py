@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from toedac.domain.text import json_fault
 from toedac.experience.exchange.fields import BadFile
 
 # Joined files leave byte order marks in the middle.
@@ -28,12 +29,12 @@ def read_objects(text: str) -> Iterator[tuple[int, Any]]:
             continue
         try:
             value, place = decoder.raw_decode(text, place)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too large").removesuffix(" at").removesuffix(" starting")
+        except json.JSONDecodeError as error:
             # In JSON Lines, a row that was cut short is noticed only on the next line.
             indented = re.compile(r"\{\s*\n").match(text, place)
-            at = getattr(error, "lineno", line) if indented else line
-            raise BadFile(at, f"invalid JSON: {cause}") from None
+            raise BadFile(error.lineno if indented else line, json_fault(error)) from None
+        except (ValueError, RecursionError):
+            raise BadFile(line, "invalid JSON: too large") from None
         yield line, value
     if in_array:
         raise BadFile(line, "invalid JSON: the array does not end")

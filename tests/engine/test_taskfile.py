@@ -124,6 +124,22 @@ def test_errors_in_json_have_lines_too(read):
         read('{\n"target": {,}}', "t.json")
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": [1,]}', "remove the comma"),
+        ('{"a": 1,\n}', "remove the comma"),
+        ("// note\n{}", "comments"),
+        ("{“a”: 1}", "plain double quotes"),
+        ("```json\n{}\n```", "Markdown fence"),
+        ("\n", "is empty"),
+    ],
+)
+def test_a_common_slip_in_json_is_named(read, text, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(text, "t.json")
+
+
 @pytest.mark.slow
 def test_too_many_actions(read):
     plan = [{"id": n, "run": "x"} for n in range(20_001)]

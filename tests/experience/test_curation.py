@@ -45,8 +45,8 @@ def test_importing_twice_and_recalling_change_no_count(project):
 
     again = project.json("experience", "import", file)
     assert (first["added"], again["added"], again["ids"]) == (2, 0, first["ids"])
-    project.write("q.jsonl", (json.dumps({"error": ERROR}) + "\n") * 100)
-    project.toedac("recall", "--batch", "q.jsonl")
+    project.write("q.jsonl", f"```json\n{json.dumps([{'error': ERROR}] * 100)}\n```")
+    assert len(project.toedac("recall", "--batch", "q.jsonl").stdout.splitlines()) == 100
     assert project.stored_bytes() == stored
     assert (sorted(recalled(project)), project.json("experience", "list")) == (counts, listed)
     project.toedac("experience", "trust", first["ids"][0])
