@@ -1,14 +1,13 @@
 """Following a command to the files that it runs and the settings that it reads. Nothing is run."""
 
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
-from toedac.execution.guard import containers, imports, roles, signs
-from toedac.execution.guard.calls import FUNCTION, Launch, Recipe, unwrapped
+from toedac.execution.guard import imports, roles, signs
+from toedac.execution.guard.calls import Launch, Recipe, unwrapped
 from toedac.execution.guard.commands import Reader, has_verdict
 from toedac.execution.guard.findings import Findings
 from toedac.execution.guard.helpers import (
@@ -26,13 +25,12 @@ from toedac.execution.guard.settings import (
     asks_for_tests,
     is_checking,
     note_arguments,
-    note_data,
     note_settings,
     note_writes,
     verdict_of,
 )
-from toedac.execution.guard.tools import PLAIN, TEST_FILES, tool_for
-from toedac.execution.patterns import literal
+from toedac.execution.guard.tools import TEST_FILES, tool_for
+from toedac.execution.guard.unknown import note_unknown
 
 _SELF = {"--selftest", "--self-test", "selftest", "--test", "--doctest", "--version", "--help"}
 _MOST_CALLS, _MOST_READINGS, _DEEPEST = 5_000, 8, 30
@@ -41,6 +39,7 @@ _MOST_CALLS, _MOST_READINGS, _DEEPEST = 5_000, 8, 30
 class Tracer:
     def __init__(self, found: Findings) -> None:
         self.found, self._tree = found, found.tree
+        self._script_names = cache(lambda: script_names(found.tree))
         self._seen: dict[object, Verdict] = {}
         self._calls = self._depth = 0
         self._verdicts: list[Verdict] = []
@@ -118,8 +117,8 @@ class Tracer:
             self._shell([" ".join(call.words[1:])], call.folder, dict(call.variables), call.judged)
         elif tool and tool.tests:
             self._tests(call)
-        elif not tool:
-            self._unknown(call)
+        elif not tool and (inner := note_unknown(call, self.found, self._script_names)):
+            self._call(inner)
 
     def _own_program(self, call: Launch) -> Path | None:
         first, search = call.words[0], call.variables.get("PATH", "").split(":")
@@ -127,33 +126,6 @@ class Tracer:
             return call.path(first) if self._tree.name(call.path(first)) else None
         search += ["."] * bool(SCRIPT.fullmatch(first))  # As after `uv run`.
         return next(filter(self._tree.has, (call.path(f"{p}/{first}") for p in search if p)), None)
-
-    def _unknown(self, call: Launch) -> None:
-        note_data(call, self.found)
-        if call.program in PLAIN or call.program in "<>":
-            return
-        note_settings(call, None, self.found)
-        if call.program in containers.ENGINES:
-            call = containers.outside(call, self._tree)
-        # It may be one more runner of package scripts.
-        parts = (part for word in call.words[1:] for part in (word, *re.split("[=,:#]", word)))
-        self.found.scripts.update(self._script_names.intersection(parts))
-        # It may be one more wrapper, as `docker run IMAGE sh check.sh` is.
-        for at, word in enumerate(call.words[1:], 1):
-            inner = call.running(*call.words[at:])
-            starts = word != "." and "/" not in word and (program_of(inner) or tool_for(word))
-            if starts or word in RUNNERS or (call.program == FUNCTION and word.startswith("./")):
-                return self._call(inner)
-            path = call.path(word)
-            if (name := self._tree.name(path)) and self._tree.has_folder(path):
-                watched = signs.sounds_like_checker(f"{name}/-")
-                self.found.add_patterns([f"{literal(name)}/"] * watched, "unsure")
-            elif name and SCRIPT.fullmatch(name) and signs.sounds_like_checker(name):
-                self.found.add(path, "unsure")
-
-    @cached_property
-    def _script_names(self) -> set[str]:
-        return script_names(self._tree)
 
     def _recipes(self, call: Launch) -> None:
         steps = list(RUNNERS[call.program](call, self._tree))

@@ -8,12 +8,14 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from toedac.execution.scripts import programs
 from toedac.execution.scripts.dialect import bash_syntax
 from toedac.execution.scripts.edits import Edits
 from toedac.execution.scripts.fates import Fate, Place, before_operator, fate_before
 from toedac.execution.scripts.meaning import KILLED, Meaning, errexit, may_fail_itself
+from toedac.execution.scripts.nested import nested_script, requoted
 from toedac.execution.scripts.notes import NOT_RUNNABLE, Notes
 from toedac.execution.scripts.parser import ParsedScript, parse
 from toedac.execution.scripts.programs import call_of
@@ -297,16 +299,8 @@ class Rewriter:
                 self._settled(inner.block, place, settle=True)
 
     def _inline(self, command: Simple, place: Place) -> None:
-        """The script of `sh -c`, `sh <<END` or `eval`, if it is written out."""
-        call = call_of(command)
-        if not (word := programs.script_of(command)):
-            return
-        written = self._meaning.text_of(word)
-        quote = '"' if written == f'"{word.text}"' else ""
-        # With expansions in it, it can only be added to where it stands.
-        if word.expansions and (word.scripts or written != f"{quote}{word.text}{quote}"):
-            return
-        if word.expansions and word.bare and not quote:
+        call, source = call_of(command), self._meaning.text
+        if not (word := nested_script(command, source)):
             return
         script = parse(word.text)
         if call.name in ("sh", "dash") and (syntax := bash_syntax(script)):
@@ -314,13 +308,5 @@ class Rewriter:
             self._edits.put(shell.start, shell.end, shlex.quote(self._find_bash(syntax)))
         own = Rewriter(script, self._watching(place), self._find_bash, call.has("e"))
         place = place.to(Fate.FINAL) if place.fate is Fate.UNREAD else place
-        document = next((r for r in command.redirects if r.document is word), None)
-        if document and "\0" in document.target.bare:
-            text = own.rewritten(place)
-        elif word.expansions:
-            text = quote + own.rewritten(place, f"$`\\{quote}") + quote
-        elif (text := own.rewritten(place)) == word.text:
-            return
-        else:
-            text = re.sub(r"[$`\\]", r"\\\g<0>", text) if document else shlex.quote(text)
-        self._edits.put(word.start, word.end, text)
+        if (text := requoted(command, word, source, partial(own.rewritten, place))) is not None:
+            self._edits.put(word.start, word.end, text)
