@@ -7,12 +7,11 @@ from toedac.domain.text import plain_lines
 from toedac.execution.documents.nodes import Unparsable
 from toedac.storage.decoding import decode, unicode_form
 
-_FENCE = re.compile(r"(?:\A\s*|^)(```|~~~)", re.MULTILINE)
+# Not compiled here: they are needed only for a refusal.
+_FENCE = r"(?m)(?:\A\s*+|^)(```|~~~)"
 _BLANK = "[\xa0\u2007\u202f\u3000]"
-_INDENT = re.compile(rf"^ *(?:- *)?({_BLANK})", re.MULTILINE)
-_AFTER_KEY = re.compile(
-    rf'(?:^[ -]*+|[{{,] *+)"?([A-Za-z_][\w-]*+)"?(?::({_BLANK})| *({_BLANK}) *:|(：))', re.MULTILINE
-)
+_INDENT = rf"(?m)^ *(?:- *)?({_BLANK})"
+_AFTER_KEY = rf'(?m)(?:^[ -]*+|[{{,] *+)"?([A-Za-z_][\w-]*+)"?(?::({_BLANK})| *({_BLANK}) *:|(：))'
 
 
 def document_text(content: bytes, charset: str | None = None) -> str:
@@ -34,12 +33,12 @@ def as_typed(text: str) -> str:
 def slips(text: str) -> list[tuple[int, str]]:
     """The first of each kind, with its line. Text may hold them rightly, so they refuse nothing."""
     found = []
-    if fence := _FENCE.search(text):
+    if fence := re.search(_FENCE, text):
         advice = "keep only what stands between the fences"
         found.append((fence.start(1), f"{fence[1]} is a Markdown fence; {advice}"))
-    if indent := _INDENT.search(text):
+    if indent := re.search(_INDENT, text):
         found.append((indent.start(1), f"the indentation has {_named(indent[1])}"))
-    if key := _AFTER_KEY.search(text):
+    if key := re.search(_AFTER_KEY, text):
         found.append((key.start(1), f'"{key[1]}" is followed by {_named(key[key.lastindex or 0])}'))
     return [(text.count("\n", 0, place) + 1, message) for place, message in sorted(found)]
 
