@@ -106,9 +106,8 @@ class Checkpointer:
         present = set(self._blobs.sizes(contents.values()))
         with self._blobs.writing() as write:
             for name, key in ((n, k) for n, k in contents.items() if k not in present):
-                if (
-                    content := _read(FoundFile(unpack_path(name), key, False, _LARGEST), shell)
-                ) is None:
+                file = FoundFile(unpack_path(name), key, False, _LARGEST)
+                if (content := _read(file, shell)) is None:
                     lost[name] = "unreadable"
                 else:
                     write(key, content)
