@@ -191,16 +191,16 @@ def omissions(left_out: Mapping[str, Omission]) -> str:
 
 def _beyond(walk: Walk, apart: set[str], room: float) -> list[str]:
     """The largest files, for which there is no room. Those ``apart`` take none."""
-    sizes = [(file.size, key) for key, file in walk.others.items()]
-    total = sum(map(itemgetter(SIZE), walk.stamps.values())) + sum(size for size, _ in sizes)
-    excess, beyond = total - sum(walk.file(key).size for key in apart) - room, []
+    others = {key: file.size for key, file in walk.others.items()}
+    sizes = [*map(itemgetter(SIZE), walk.stamps.values()), *others.values()]
+    excess, beyond = sum(sizes) - sum(walk.file(key).size for key in apart) - room, []
     if excess > 0:
-        sizes += ((stamp[SIZE], key) for key, stamp in walk.stamps.items())
-        sizes.sort(reverse=True)
-        for size, key in (each for each in sizes if each[1] not in apart):
-            beyond.append(key)
-            if (excess := excess - size) <= 0:
-                break
+        keys = [*walk.stamps, *others]
+        for place in sorted(range(len(keys)), key=sizes.__getitem__, reverse=True):
+            if keys[place] not in apart:
+                beyond.append(keys[place])
+                if (excess := excess - sizes[place]) <= 0:
+                    break
     return beyond
 
 

@@ -18,13 +18,17 @@ from toedac.execution.git import NoAnswer, git
 from toedac.execution.patterns import Patterns, compiled
 from toedac.experience.checkouts import root_of
 
-_ASKED_SINGLY, _ASKED_AT_ONCE = 6, 10_000
+_ASKED_AT_ONCE = 10_000
 
 
 class Ignores(Protocol):
     def ignores(self, path: str) -> bool: ...
 
-    def ignored_files(self, paths: list[str], heed: Callable[[], None]) -> set[str]: ...
+    def surely_keeps(self, path: str) -> bool:
+        """Starts no program."""
+
+    def among(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
+        """The ignored ones. No folder that it surely keeps may be asked about."""
 
     def entering(self, prefix: str) -> "Ignores": ...
 
@@ -40,7 +44,7 @@ def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list
     try:
         repository = _Repository(workspace, prefix, root, doubts)
         # A scratch folder that a repository ignores as a whole is no part of it.
-        if root == place or repository.has_files or not repository.ignored_among(["."]):
+        if root == place or repository.has_files or not repository.matched(["."]):
             return repository
     except NoAnswer as error:
         if isinstance(outer, _Repository) and outer.lists_under(prefix):
@@ -56,36 +60,37 @@ class _Repository:
         # To list the others too, git would go through the whole tree, as our caller does anyway.
         names = self._git("ls-files", "-z", "--cached")
         self._in_order = sorted([prefix + name for name in names] if prefix else names)
-        self._tracked, self._asked = set(self._in_order), 0
+        self._tracked = set(self._in_order)
         self.has_files = bool(names)
 
     def entering(self, prefix: str) -> Ignores:
         return self
 
     def ignores(self, path: str) -> bool:
-        if not path.endswith("/"):
-            return bool(self.ignored_files([path], lambda: None))
-        place = bisect_left(self._in_order, path)
-        holds_tracked = place < len(self._in_order) and self._in_order[place].startswith(path)
-        if holds_tracked or path[:-1] in self._tracked:
-            return False
-        return self._ignores_folder(path[:-1].removeprefix(self._prefix))
+        return not self.surely_keeps(path) and bool(self.among([path], lambda: None))
 
-    def ignored_files(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
-        untracked = list(filterfalse(self._tracked.__contains__, paths))
-        names: set[str] = set()
+    def surely_keeps(self, path: str) -> bool:
+        if path.endswith("/"):
+            place = bisect_left(self._in_order, path)
+            if place < len(self._in_order) and self._in_order[place].startswith(path):
+                return True
+        return path.removesuffix("/") in self._tracked
+
+    def among(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
+        untracked, found = list(filterfalse(self._tracked.__contains__, paths)), set[str]()
         try:
             for start in range(0, len(untracked), _ASKED_AT_ONCE):
                 heed()
                 some = untracked[start : start + _ASKED_AT_ONCE]
-                names |= self.ignored_among([path.removeprefix(self._prefix) for path in some])
+                names = {path.removeprefix(self._prefix).removesuffix("/"): path for path in some}
+                found.update(names[name] for name in self.matched(list(names)) if name in names)
         except NoAnswer as error:
             self._doubts.append(
                 f"git cannot say what {self._root} ignores, so what it does not track is left "
                 f"out: {error}"
             )
             return set(untracked)
-        return {self._prefix + name for name in names}
+        return found
 
     def lists_under(self, folder: str) -> bool:
         inner = folder.removeprefix(self._prefix)
@@ -94,24 +99,7 @@ class _Repository:
             return any(name.startswith(inner) and name != inner for name in names)
         return False
 
-    def _ignores_folder(self, name: str) -> bool:
-        """Git answers for one at once, but goes through the whole tree to list them all."""
-        self._asked += 1
-        if self._asked > _ASKED_SINGLY:
-            return name in self._ignored_folders
-        with suppress(NoAnswer):
-            return bool(self.ignored_among([name]))
-        return False
-
-    @cached_property
-    def _ignored_folders(self) -> set[str]:
-        """Git lists a folder too if it merely holds nothing but ignored files."""
-        with suppress(NoAnswer):
-            names = self._git("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-            return self.ignored_among([name[:-1] for name in names if name.endswith("/")])
-        return set()
-
-    def ignored_among(self, names: list[str]) -> set[str]:
+    def matched(self, names: list[str]) -> set[str]:
         asked = "".join(f"./{name}\0" for name in names)
         found = names and self._git("check-ignore", "-z", "--stdin", "--no-index", given=asked)
         return {name.removeprefix("./") for name in found}
@@ -149,7 +137,10 @@ class _Files:
         found = _rules_in(self.workspace / prefix / ".gitignore", prefix)
         return _Files(self.workspace, (*self.rules, *found))
 
-    def ignored_files(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
+    def surely_keeps(self, path: str) -> bool:
+        return not self.ignores(path)
+
+    def among(self, paths: list[str], heed: Callable[[], None]) -> set[str]:
         found = set()
         for path in paths if self.rules else ():
             heed()

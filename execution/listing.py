@@ -48,6 +48,8 @@ class PathsFound:
 
 @dataclass
 class Lister:
+    """For one listing."""
+
     folder: Path
     home: str
     enters: Callable[[str], bool]
@@ -56,38 +58,68 @@ class Lister:
     """Whether to go where a link leads. What is there counts as ignored."""
     heed: Callable[[], None]
     _timely: dict[int, bool] = field(default_factory=dict)
+    _found: PathsFound = field(default_factory=PathsFound)
+    _unvisited: list[tuple[str, Ignores | None, bool]] = field(default_factory=list)
+    """Prefixes, with the rules around them, and whether they are ignored."""
+    # To ask git takes a process, so it is asked about many paths at once.
+    _files: dict[Ignores, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _in_doubt: dict[Ignores, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _installed: set[str] = field(default_factory=set)
 
     def listing(self, known: Mapping[str, Contents]) -> PathsFound:
-        found, installed = PathsFound(), set[str]()
-        # Files are many, so each set of rules is asked about all of its files at once.
-        under: dict[Ignores, list[str]] = defaultdict(list)
-        unvisited: list[tuple[str, Ignores | None, bool]] = [("", None, False)]
-        while unvisited:
+        self._unvisited.append(("", None, False))
+        while self._unvisited or self._in_doubt:
             self.heed()
-            prefix, ignores, skipped = unvisited.pop()
-            try:
-                stamp, ruled, files, odd, folders = self._contents(prefix, known, found)
-            except (FileNotFoundError, NotADirectoryError):  # It has just been removed.
+            if self._unvisited:
+                self._visit(*self._unvisited.pop(), known)
                 continue
-            except OSError:
-                found.unreadable[prefix[:-1] or "."] = skipped
-                continue
-            if not ignores or (ruled and not skipped):
-                ignores = ignores_at(self.folder, prefix, ignores, found.doubts)
-            if prefix and not skipped:
-                found.folders[prefix[:-1]] = stamp[MODE] & 0o777
-            (found.ignored_files if skipped else under[ignores]).extend(files)
-            if odd:
-                installed.update(filter(_is_installed, odd))
-                unvisited += ((f"{path}/", ignores, True) for path in odd if self.follows(path))
-            for path in folders:
-                if (ignored := self._ignores_folder(path, ignores, skipped, found)) is not None:
-                    unvisited.append((f"{path}/", ignores, ignored))
-        for ignores, paths in under.items():
-            self._add_files(paths, ignores, installed, found)
-        return found
+            ignores, prefixes = self._in_doubt.popitem()
+            ignored = ignores.among(prefixes, self.heed)
+            for prefix in prefixes:
+                if prefix in ignored:
+                    self._pass_over(prefix[:-1], ignores, False)
+                else:
+                    self._unvisited.append((prefix, ignores, False))
+        for ignores, paths in self._files.items():
+            self._add_files(paths, ignores)
+        return self._found
 
-    def _contents(self, prefix: str, known: Mapping[str, Contents], found: PathsFound) -> Contents:
+    def _visit(
+        self, prefix: str, ignores: Ignores | None, skipped: bool, known: Mapping[str, Contents]
+    ) -> None:
+        found = self._found
+        try:
+            stamp, ruled, files, odd, folders = self._contents(prefix, known)
+        except (FileNotFoundError, NotADirectoryError):  # It has just been removed.
+            return
+        except OSError:
+            found.unreadable[prefix[:-1] or "."] = skipped
+            return
+        if not ignores or (ruled and not skipped):
+            ignores = ignores_at(self.folder, prefix, ignores, found.doubts)
+        if prefix and not skipped:
+            found.folders[prefix[:-1]] = stamp[MODE] & 0o777
+        (found.ignored_files if skipped else self._files[ignores]).extend(files)
+        if odd:
+            self._installed.update(filter(_is_installed, odd))
+            self._unvisited += ((f"{path}/", ignores, True) for path in odd if self.follows(path))
+        for path in folders:
+            if f"{self.folder}/{path}" == self.home or is_tucked_worktree(self.folder, path):
+                continue
+            if skipped or _is_installed(path):
+                self._pass_over(path, ignores, skipped)
+            elif ignores.surely_keeps(f"{path}/"):
+                self._unvisited.append((f"{path}/", ignores, False))
+            else:
+                self._in_doubt[ignores].append(f"{path}/")
+
+    def _pass_over(self, folder: str, ignores: Ignores, within_ignored: bool) -> None:
+        if not within_ignored:
+            self._found.ignored.append(folder)
+        if self.enters(folder):
+            self._unvisited.append((f"{folder}/", ignores, True))
+
+    def _contents(self, prefix: str, known: Mapping[str, Contents]) -> Contents:
         place, now = f"{self.folder}/{prefix}", time.time_ns()
         info = os.stat(place)  # noqa: PTH116  A Path for each folder would double the time.
         if (contents := known.get(prefix)) is None or contents[0] != stamp_of(info):
@@ -106,7 +138,7 @@ class Lister:
             contents = stamp_of(info), ruled, files, odd, folders
             if now - info.st_ctime_ns <= SETTLED_NS or not self._is_timely(place, info.st_dev):
                 return contents
-        found.contents[prefix] = contents
+        self._found.contents[prefix] = contents
         return contents
 
     def _is_timely(self, place: str, device: int) -> bool:
@@ -117,22 +149,9 @@ class Lister:
             self._timely[device] = kinds.get(mount) in _TIMELY
         return self._timely[device]
 
-    def _ignores_folder(
-        self, path: str, ignores: Ignores, skipped: bool, found: PathsFound
-    ) -> bool | None:
-        """None if it is not to be entered at all."""
-        if f"{self.folder}/{path}" == self.home or is_tucked_worktree(self.folder, path):
-            return None
-        if not (skipped or _is_installed(path) or ignores.ignores(f"{path}/")):
-            return False
-        found.ignored += [] if skipped else [path]
-        return True if self.enters(path) else None
-
-    def _add_files(
-        self, paths: list[str], ignores: Ignores, installed: set[str], found: PathsFound
-    ) -> None:
-        ignored = ignores.ignored_files(paths, self.heed)
-        ignored.update(installed.intersection(paths) if installed else ())
+    def _add_files(self, paths: list[str], ignores: Ignores) -> None:
+        found, ignored = self._found, ignores.among(paths, self.heed)
+        ignored.update(self._installed.intersection(paths) if self._installed else ())
         found.ignored += sorted(ignored)
         found.ignored_files += sorted(ignored)
         paths = [path for path in paths if path not in ignored] if ignored else paths

@@ -106,6 +106,6 @@ def _leaves(
             leaf["stored"] = checkpoint.stored
             for field in _ABOUT_FILES:
                 said = getattr(checkpoint, field)
-                if said and (some := {path: said[path] for path in paths[run] if path in said}):
-                    leaf[field] = some
+                if said and (some := list(filter(said.__contains__, paths[run]))):
+                    leaf[field] = {path: said[path] for path in some}
         yield paths[run.start], leaf

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from speed.figures import Figure, at_most, medians
-from speed.tasks import command
+from speed.tasks import TOEDAC
 
 from toedac.app import App
 from toedac.execution.hashing import SETTLED_NS
@@ -37,7 +37,7 @@ def measure(app: App) -> Iterator[Figure]:
             _git(large, "write-tree")
 
         def run(folder: Path) -> None:
-            command("run", folder / "task.json", "--json")
+            subprocess.run([TOEDAC, "run", folder / "task.json"], check=True, capture_output=True)
 
         runs = {"large": lambda: run(large), "git": record, "empty": lambda: run(empty)}
         seconds = medians(runs, RUNS)  # Each time, git has the change of the run before it to add.

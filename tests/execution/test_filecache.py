@@ -1,5 +1,7 @@
 import os
+import random
 import shutil
+import subprocess
 import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -193,3 +195,17 @@ def test_what_was_pruned_since_is_stored_again(runs):
     runs.log.database.rows(pruned, [first.files["a"]])
     runs.log.database.rows(b"UPDATE toedac.pruning SET batches = batches + 1 RETURNING batches")
     assert runs.take() == first and runs.read == {"a"}
+
+
+def test_after_any_changes_the_cache_gives_what_a_fresh_look_gives(runs):
+    dice, names = random.Random(3), ["a", "b", "a/b", "b/a", "a/b/c", "x.log", "b/venv"]
+    moves = ["echo $$ >> P", "mkdir -p P", "rm -rf P", "mv P Q", "ln -s Q P", "chmod 750 P"]
+    moves += ["echo P > .gitignore", "git init -q; git add -f P", "rm -rf .git"]
+    for _ in range(25):
+        script = "; ".join(
+            move.replace("P", dice.choice(names)).replace("Q", dice.choice(names))
+            for move in dice.choices(moves, k=3)
+        )
+        subprocess.run(["sh", "-c", f"sleep 0.012; {script}"], cwd=runs.folder, capture_output=True)
+        fresh = workspace.Workspace(runs.folder, runs.home, Vault((), {}))
+        assert runs.take() == runs.take(fresh), script
