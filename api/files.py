@@ -21,6 +21,7 @@ from toedac.storage.bounded import (
     read_whole,
 )
 from toedac.storage.decoding import decode, is_charset, readings, unicode_form
+from toedac.storage.decoding import readable as readable
 from toedac.storage.disks import needing_space
 from toedac.storage.drafts import write_whole
 
@@ -45,9 +46,7 @@ def read_questions(path: Path) -> str:
 
 
 def read_experience(path: Path, encoding: str | None, notice: Callable[[str], None]) -> str:
-    """JSON, or a table that a spreadsheet may have saved in a local code page."""
-    from toedac.experience.exchange.objects import looks_like_json
-
+    """A spreadsheet or a script may have saved it in a local code page."""
     if encoding and not is_charset(encoding):
         raise BadInput(f'"{encoding}" is not an encoding')
     with _reading(path, ", or give --encoding") as file:
@@ -55,24 +54,14 @@ def read_experience(path: Path, encoding: str | None, notice: Callable[[str], No
         content = file.read() if _EXPORT.match(file.peek()) else read_whole(file, path, EXPERIENCE)
         if content.startswith(_WORKBOOKS):
             raise BadInput(f"{path}: is a workbook or an archive; save the sheet as CSV")
-        if encoding or looks_like_json(decode(content[: 2**16], unicode_form(content))):
-            return document_text(content, encoding)
-        return _table_text(path, content, notice)
-
-
-def _table_text(path: Path, content: bytes, notice: Callable[[str], None]) -> str:
-    """What is imported stays for good, so a doubtful reading is refused."""
-    found = readings(content, errors="strict", weigh=True)
-    try:
-        best = next(found)
-        doubtful = not best.is_unicode and any(other.is_unicode for other in found)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Unparsable(line, "its encoding is unknown; save the file as UTF-8") from None
-    if "\0" in best.text[:2]:
-        raise BadInput(f"{path}: is binary, or UTF-16 without a mark; give --encoding utf-16-le")
-    if doubtful:
-        raise BadInput(f"{path}: may be UTF-8 or {best.charset}; give --encoding utf-8 if it is")
+        form = unicode_form(content)
+        if declared := encoding or (form != "utf-8" and form):
+            return document_text(content, declared)
+        try:
+            best = next(readings(content, errors="strict"))
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise Unparsable(line, "its encoding is unknown; save the file as UTF-8") from None
     if not best.is_unicode:
         notice(f"{path} is not UTF-8, and is read as {best.charset}; --encoding names another")
     return as_typed(best.text)

@@ -10,7 +10,8 @@ import typer
 from toedac.cli.options import Json, TaskId, connect
 from toedac.cli.output import print_json, print_table, say
 from toedac.domain.errors import BadInput
-from toedac.domain.text import SHORT_ID, at_most, count, readable
+from toedac.domain.text import SHORT_ID, at_most, count
+from toedac.files import readable
 
 if TYPE_CHECKING:
     from toedac.service import Service

@@ -41,11 +41,6 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
     return value
 
 
-def readable(raw: bytes) -> str:
-    """A program's output or a blob, which is UTF-8. Any other byte is spelt out."""
-    return as_shown(raw.decode(errors="backslashreplace"))
-
-
 def as_shown(text: str) -> str:
     """Without colour codes, with plain line ends, and fit to store."""
     return clean(plain_lines(without_colours(_TO_LINE_START.sub("\r", text))))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from toedac.domain.text import as_shown
 from toedac.execution.processes.command import MAX_OUTPUTS
-from toedac.storage.decoding import decode, unicode_form
+from toedac.storage.decoding import decode
 
 _LINE = re.compile(r"\s*(?P<name>\w[\w.-]*)\s*(?:=(?P<value>.*)|<<\s*(?P<end>\S.*?)\s*)")
 
@@ -21,8 +21,7 @@ def read_outputs(written: bytes) -> Outputs:
     values: dict[str, str] = {}
     if len(written) > MAX_OUTPUTS:
         return Outputs(values, "$TOEDAC_OUTPUT is invalid: it holds more than 1 MB; use artifacts")
-    text = decode(written, unicode_form(written), "backslashreplace")
-    lines = enumerate(as_shown(text).split("\n"), 1)
+    lines = enumerate(as_shown(decode(written)).split("\n"), 1)
     for number, line in lines:
         if not (line := line.lstrip("\ufeff")).strip():
             continue

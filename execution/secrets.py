@@ -20,13 +20,13 @@ from urllib.parse import quote, quote_plus
 from toedac.domain.errors import BadInput
 from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
-from toedac.domain.text import clean, readable, unpack_path
+from toedac.domain.text import clean, unpack_path
 from toedac.domain.variables import RESERVED, names_a_secret
 from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shapes import SHAPES, shaped_secrets
 from toedac.storage.bounded import DOCUMENT, read_path
-from toedac.storage.decoding import decode, unicode_form
+from toedac.storage.decoding import decode, readable, unicode_form
 
 _PLACEHOLDER = r"\[masked:[\w.-]+\]"
 _PLACEHOLDERS = re.compile(_PLACEHOLDER.encode())

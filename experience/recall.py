@@ -8,7 +8,6 @@ from pydantic import AwareDatetime
 
 from toedac.domain.base import Model
 from toedac.domain.failures import Lookup, Outcome, Strategy
-from toedac.domain.text import readable
 from toedac.experience.diagnosis import analyse
 from toedac.experience.fixes.ranking import Ranked, Tier, rank
 from toedac.experience.fixes.record import clearings, counted, recoveries
@@ -16,6 +15,7 @@ from toedac.experience.fixes.sources import Situation
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.terms import term, words
 from toedac.experience.trials.results import TrialResult
+from toedac.storage.decoding import readable
 
 _EXAMPLES, _WORDS = 3, 4
 _IN_TRIALS = {"trial_tried", "trial_recovered"}

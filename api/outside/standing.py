@@ -15,9 +15,10 @@ from toedac.domain.phases import Phase
 from toedac.domain.plan import Probe
 from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
-from toedac.domain.text import SHORT_ID, count, readable, unpack_path
+from toedac.domain.text import SHORT_ID, count, unpack_path
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.projections.threads import told
+from toedac.storage.decoding import readable
 
 _OUTPUTS_SHOWN = 5
 

@@ -9,9 +9,9 @@ from tempfile import TemporaryFile
 
 from toedac.app import App
 from toedac.domain.errors import Refused, Unavailable
-from toedac.domain.text import readable
 from toedac.engine.session.ownership import require_free
 from toedac.projections.family import is_waiting
+from toedac.storage.decoding import readable
 
 _PATIENCE = 30.0
 

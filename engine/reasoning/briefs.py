@@ -7,7 +7,7 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.phases import step_for
 from toedac.domain.spec import Target
 from toedac.domain.state import TaskState
-from toedac.domain.text import readable, shorten
+from toedac.domain.text import shorten
 from toedac.engine.reasoning.cures import past_work
 from toedac.engine.reasoning.reasoner import (
     Brief,
@@ -22,6 +22,7 @@ from toedac.engine.session.context import Context
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.recall import matches
 from toedac.projections.threads import told
+from toedac.storage.decoding import readable
 
 _FILES, _ITEMS, _LESSONS, _NOTES = 60, 15, 5, 5
 _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000

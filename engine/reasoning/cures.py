@@ -6,12 +6,13 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.cures import cured
 from toedac.domain.events import AgentCured
 from toedac.domain.failures import Failure
-from toedac.domain.text import first_lines, readable
+from toedac.domain.text import first_lines
 from toedac.engine.reasoning.reasoner import PastWork
 from toedac.engine.recovery.candidates import remember
 from toedac.engine.session.context import Context
 from toedac.execution.patches import work_between
 from toedac.experience.fixes.ranking import Tier, rank
+from toedac.storage.decoding import readable
 
 _FILES_NAMED = 30
 _LOOKED_UP, _TOLD, _LONGEST_TOLD = 3, 2, 6000

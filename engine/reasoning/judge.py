@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 
 from toedac.domain.checks import Attachment, Criterion
-from toedac.domain.text import readable, shorten
+from toedac.domain.text import shorten
 from toedac.engine.reasoning.briefs import bounded_target, observations
 from toedac.engine.reasoning.consult import consult
 from toedac.engine.reasoning.reasoner import Brief, Judgement, Observation
 from toedac.engine.session.context import Context
 from toedac.execution.checks.finding import Finding
+from toedac.storage.decoding import readable
 from toedac.storage.runtime import short_hash
 
 _EVIDENCE_LENGTH = 16_000

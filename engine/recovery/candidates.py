@@ -12,11 +12,11 @@ from toedac.domain.phases import kind_of, name_of
 from toedac.domain.planning import worker
 from toedac.domain.progress import STALL, Episode
 from toedac.domain.state import TaskState
-from toedac.domain.text import readable
 from toedac.engine.session.context import Context
 from toedac.experience.fixes.permitted import covering
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.sources import Situation
+from toedac.storage.decoding import readable
 from toedac.storage.permissions import in_force
 
 # Raise the number with any change to how candidates are found, ordered or chosen.

@@ -1,7 +1,7 @@
 """`run`: a command that must exit with 0."""
 
 from toedac.domain.checks import Check
-from toedac.domain.text import readable, shorten
+from toedac.domain.text import shorten
 from toedac.execution.checks.content import holds, judge_last_line, judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
 from toedac.execution.processes.command import Ending
@@ -9,6 +9,7 @@ from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.causes import has_error_word, read
 from toedac.experience.diagnosis.fingerprint import excerpt, headline
+from toedac.storage.decoding import readable
 
 DEFAULT_TIMEOUT = 600.0
 

@@ -57,7 +57,7 @@ def judge_value(check: Check, value: float, shown: str, finding: Finding) -> Non
 def holds(content: bytes, wanted: str, charset: str | None = None) -> bool:
     """As its very bytes, or in any reading: a short text can be valid in several charsets."""
     return wanted.encode(errors="surrogatepass") in content or any(
-        wanted in as_shown(each.text) for each in readings(content, charset, weigh=True)
+        wanted in as_shown(each.text) for each in readings(content, charset)
     )
 
 

@@ -5,7 +5,6 @@ import stat
 from pathlib import Path
 
 from toedac.domain.checks import Check
-from toedac.domain.text import readable
 from toedac.execution.checks.content import (
     judge_content,
     judge_last_line,
@@ -14,6 +13,7 @@ from toedac.execution.checks.content import (
 )
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import MAX_FILE_BYTES, Shell, Unset
+from toedac.storage.decoding import readable
 
 
 def read_file(check: Check, shell: Shell, finding: Finding) -> None:

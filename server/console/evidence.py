@@ -6,7 +6,8 @@ from fastapi import APIRouter, Depends
 from fastapi.responses import Response
 
 from toedac.domain.errors import NotFound
-from toedac.domain.text import SHORT_ID, readable, shorten
+from toedac.domain.text import SHORT_ID, shorten
+from toedac.files import readable
 from toedac.projections.evidence import Cited, meant
 from toedac.server.console.pages import PageNumber, Text, ThisVisit
 from toedac.server.console.previews import kind_of

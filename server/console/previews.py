@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from toedac.domain.errors import Unreadable
-from toedac.domain.text import readable
+from toedac.files import readable
 from toedac.server.media import picture_type
 
 _TAIL_LINES, _TAIL_LENGTH = 12, 1500

@@ -6,8 +6,8 @@ from mcp.server import MCPServer
 from pydantic import Field
 
 from toedac.domain.state import Status
-from toedac.domain.text import readable
 from toedac.domain.variables import concealed
+from toedac.files import readable
 from toedac.server.mcp.tools import TaskId, ToolAccess, add_tool
 
 _PIECE = 10_000

@@ -6,7 +6,7 @@ from toedac.domain.base import parse_duration
 from toedac.domain.checks import Check
 from toedac.domain.frozenmap import FrozenMap
 from toedac.domain.grant import Grant
-from toedac.domain.text import clean, pack_path, readable, unpack_path
+from toedac.domain.text import clean, pack_path, unpack_path
 
 GRANT = Grant(allow=("mkdir *", "git *", "echo *"), ask=("git push *",), deny=("sudo *",))
 
@@ -54,15 +54,6 @@ def test_durations(text, seconds):
 )
 def test_checks_that_only_show_existence(check, expected):
     assert Check(**check).only_existence is expected
-
-
-def test_output_is_read_as_utf8_without_colour_even_if_it_is_cut():
-    assert readable("\x1b[31m好\x1b[0m\0\r\n好".encode()[:-1]) == "好\\x00\n\\xe5\\xa5"
-
-
-@given(st.binary())
-def test_any_bytes_become_storable_text(raw):
-    assert b"\0" not in readable(raw).encode()
 
 
 @given(st.binary(min_size=1).filter(lambda raw: b"\0" not in raw))

@@ -36,6 +36,8 @@ SAVED = {
         "Café | no, such<br>file | make | no"
     ).encode(),
     "json in utf-16 without a mark": json.dumps(OBJECT).encode("utf-16-le"),
+    "json in a code page": json.dumps(OBJECT, ensure_ascii=False).encode("cp1252"),
+    "table in utf-16 without a mark": PLAIN.encode("utf-16-le"),
     "fenced table": f"```csv\n{PLAIN}```\n".encode(),
     "fenced json": f"```json\n{json.dumps(OBJECT)}\n```\n".encode(),
     "title and notes": f"Our fixes\n\n{PLAIN}\n# checked\ntarget,error,fix,recovered\n".encode(),

@@ -10,7 +10,7 @@ from toedac.domain.errors import BadInput
 from toedac.execution.documents.document import Document
 from toedac.files import read_experience, read_questions
 from toedac.storage.bounded import SizeLimit, read_lines, read_path
-from toedac.storage.decoding import decode, is_charset, readings
+from toedac.storage.decoding import decode, is_charset, readable, readings
 
 
 @settings(derandomize=True)
@@ -23,12 +23,26 @@ def test_valid_unicode_is_never_taken_for_a_code_page(text):
 @given(st.binary())
 def test_any_bytes_have_a_reading(content):
     assert list(readings(content))
+    assert b"\0" not in readable(content).encode()
+
+
+def test_each_line_of_output_is_read_in_its_own_charset_and_without_colour():
+    lines = "连接超时\n".encode("gbk"), "Größe\r\n".encode("cp1252"), "\x1b[31m好\x1b[0m\0".encode()
+    assert readable(b"".join(lines)) == "连接超时\nGröße\n好\\x00"
+
+
+@pytest.mark.parametrize(("word", "saved"), [("Größe", "cp1252"), ("连接超时", "gbk")])
+@pytest.mark.parametrize("rows", [0, 3, 400])
+def test_one_word_among_pages_of_english_tells_the_charset(word, saved, rows):
+    text = "build,No such file or directory,make\n" * rows + f"build,{word},make\n"
+    assert decode(text.encode(saved)) == text
 
 
 @pytest.mark.parametrize(
     ("text", "saved", "declared"),
     [
         ("Total général: 5 €", "cp1252", None),
+        ("Größe;5\r\n", "cp1252", None),
         ("连接——超时", "gbk", None),
         ("# coding: latin-1\né", "utf-8", None),
         ("é", "utf-8-sig", None),
