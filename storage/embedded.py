@@ -89,10 +89,11 @@ class EmbeddedServer:
                 self._stop_mark.touch()
             postmaster = self._postmaster()
             noted = postmaster.pid_file()
-            sockets = noted.sockets if noted and noted.holds_socket() else self._usual_sockets()
+            # Any other folder may be another home's by now.
+            own = self._sockets(noted.sockets.name) if noted and noted.holds_socket() else None
             stopped = postmaster.stop(_PATIENCE, linger)
-            with suppress(OSError):  # If it is not empty, it may be another home's by now.
-                sockets.rmdir()
+            if own:
+                shutil.rmtree(own, ignore_errors=True)
             return stopped
 
     def explained(self, error: Unavailable) -> Unavailable:
