@@ -14,7 +14,7 @@ _CANDIDATES = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_
 # As in browsers, these names mean the larger sets that have replaced them.
 _SUPERSETS = {"ascii": "utf-8", "gb2312": "gb18030", "gbk": "gb18030", "iso8859-1": "cp1252"}
 # Cut short for the library, or pages of English would drown the one word that tells.
-_LONG_ASCII = re.compile(rb"([ -~\s]{40})[ -~\s]{200,}+")
+_LONG_ASCII = re.compile(rb"(?<![ -~\s])([ -~\s]{40})[ -~\s]{200,}+")
 _FOREIGN_LINE = re.compile(r"(?m)^[^\n\udc80-\udcff]*+[\udc80-\udcff].*")
 
 
