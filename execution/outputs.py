@@ -19,6 +19,8 @@ class Outputs(NamedTuple):
 def read_outputs(written: bytes) -> Outputs:
     """Lines of `NAME=value`; or `NAME<<END`, any lines, and `END`."""
     values: dict[str, str] = {}
+    if not written:  # Most commands write none, and need not load the decoder.
+        return Outputs(values)
     if len(written) > MAX_OUTPUTS:
         return Outputs(values, "$TOEDAC_OUTPUT is invalid: it holds more than 1 MB; use artifacts")
     lines = enumerate(as_shown(decode(written)).split("\n"), 1)

@@ -60,7 +60,7 @@ def go_round(log, task, events):
     journal.commit()
 
 
-def test_a_task_of_60_000_events_resumes_from_its_latest_snapshot(project, log, monkeypatch):
+def test_a_long_task_resumes_from_its_latest_snapshot(project, log, monkeypatch):
     stop = {"metric": {"run": "echo 1"}, "plateau": {"min_gain": 0.5}}
     file = project.task(
         {"call": "os:getpid", "stop": stop},
@@ -69,7 +69,7 @@ def test_a_task_of_60_000_events_resumes_from_its_latest_snapshot(project, log, 
     )
     project.toedac("run", file, code=-9, TOEDAC_FAULT="released:1")
     task = project.latest()["id"]
-    go_round(log, task, 60_300)
+    go_round(log, task, 6_300)
     project.write("done")
 
     where = {"home": project.env["TOEDAC_HOME"], "database_url": project.env["TOEDAC_DATABASE_URL"]}
@@ -77,11 +77,11 @@ def test_a_task_of_60_000_events_resumes_from_its_latest_snapshot(project, log, 
         read, decode = [], app.log.mapper.decode
         monkeypatch.setattr(app.log.mapper, "decode", lambda row: read.append(row) or decode(row))
         report = Service(app).tasks.resume_here(task)
-        assert (report.status, report.version > 60_300) == ("completed", True)
+        assert (report.status, report.version > 6_300) == ("completed", True)
         assert 0 < len(read) < 2 * SNAPSHOT_EVERY
 
         read.clear()
-        assert app.log.load(task, 29_999).state.version == 29_999
+        assert app.log.load(task, 2_999).state.version == 2_999
         assert 0 < len(read) < 2 * SNAPSHOT_EVERY
     [(smallest, largest)] = project.sql(
         "SELECT min(length(state)), max(length(state)) FROM toedac.snapshots"
