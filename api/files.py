@@ -22,8 +22,8 @@ from toedac.storage.bounded import (
 )
 from toedac.storage.decoding import decode, is_charset, readings, unicode_form
 from toedac.storage.decoding import readable as readable
-from toedac.storage.disks import needing_space
 from toedac.storage.drafts import write_whole
+from toedac.storage.files.disks import needing_space
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXPORT = re.compile(

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from toedac.domain.text import clean
-from toedac.execution.worktrees import shared_by_worktree
-from toedac.experience.checkouts import root_of
+from toedac.storage.files.checkouts import root_of, shared_by_worktree
 
 
 def project_name(folder: Path) -> str:

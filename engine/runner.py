@@ -34,7 +34,7 @@ from toedac.execution.secrets import Vault, vault_for
 from toedac.execution.waiting import Interrupted
 from toedac.execution.workspace import Workspace
 from toedac.projections.family import is_waiting
-from toedac.storage.disks import DiskFull
+from toedac.storage.files.disks import DiskFull
 from toedac.storage.ids import new_id
 
 Audience = Callable[[tuple[str, ...], Record[Event]], None]

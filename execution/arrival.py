@@ -12,7 +12,7 @@ from pathlib import Path
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.workspace import Workspace
-from toedac.experience.checkouts import root_of
+from toedac.storage.files.checkouts import root_of
 
 _LINK = b"120000"
 _LFS = re.compile(rb"version https://git-lfs\S*\noid sha256:(\w{64})\n")

@@ -16,7 +16,7 @@ from toedac.execution.patterns import Patterns
 from toedac.execution.secrets import Vault
 from toedac.execution.shapes import SECRET_FILES
 from toedac.execution.workspace import is_own
-from toedac.experience.checkouts import root_of
+from toedac.storage.files.checkouts import root_of
 
 _SECONDS = 1800
 _LARGEST_READ = 2**24

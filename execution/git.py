@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from toedac.experience.checkouts import root_of
+from toedac.storage.files.checkouts import root_of
 
 # An agent can write the repository's settings, and git runs here outside any sandbox. These are
 # the ways in which they make a listing start a program; the last is a partial clone's fetch.

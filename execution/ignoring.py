@@ -16,7 +16,7 @@ from pathspec import PathSpec
 
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.patterns import Patterns, compiled
-from toedac.experience.checkouts import root_of
+from toedac.storage.files.checkouts import root_of
 
 _ASKED_AT_ONCE = 10_000
 

@@ -11,7 +11,7 @@ import psutil
 
 from toedac.execution.hashing import MODE, SETTLED_NS, UNKNOWN, Stamp, stamp_of
 from toedac.execution.ignoring import Ignores, ignores_at
-from toedac.execution.worktrees import is_tucked_worktree
+from toedac.storage.files.checkouts import is_tucked_worktree
 
 # What running tests leaves behind is no change, even among protected files.
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}

@@ -14,11 +14,11 @@ from toedac.domain.text import unpack_path
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.listing import CACHES
 from toedac.execution.workspace import Workspace
-from toedac.experience.checkouts import root_of
 from toedac.projections.changes import ChangedFile, FileState, alike
 from toedac.projections.patch import MIXED, Lacking, original, stored
 from toedac.storage.blobs import digest
-from toedac.storage.runtime import short_hash
+from toedac.storage.files.checkouts import root_of
+from toedac.storage.files.runtime import short_hash
 
 _COMMITS_SEARCHED = 20
 _LITTER = CACHES - {".git"}

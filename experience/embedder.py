@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from toedac.experience import resident
-from toedac.storage.runtime import runtime_dir, short_hash
+from toedac.storage.files.runtime import runtime_dir, short_hash
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PATIENCE = 120.0

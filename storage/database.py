@@ -17,7 +17,7 @@ from toedac.storage import (
 )
 from toedac.storage.address import DatabaseAddress
 from toedac.storage.datastore import Datastore, ServerAway
-from toedac.storage.disks import GO_ON, DiskFull, says_full
+from toedac.storage.files.disks import GO_ON, DiskFull, says_full
 from toedac.storage.migrations import migrate
 from toedac.storage.pooler import PooledDatastore, is_pooled
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from toedac.storage.disks import needing_space
+from toedac.storage.files.disks import needing_space
 
 # It goes on to tidy if its input ends without that word, as when this process is killed.
 _WAIT = "trap '' HUP INT TERM; read -r word; [ \"$word\" = keep ] && exit; "

@@ -13,7 +13,7 @@ from toedac.domain.events import EVENTS, Event
 from toedac.domain.record import Record
 from toedac.storage.application import BATCH
 from toedac.storage.database import Cursor, Database, is_lost_connection, reported
-from toedac.storage.disks import DiskFull
+from toedac.storage.files.disks import DiskFull
 from toedac.storage.log import Log
 from toedac.storage.queries import SQL
 

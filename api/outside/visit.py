@@ -12,7 +12,7 @@ import psutil
 from toedac.domain.trace import Holder
 from toedac.domain.work import Process
 from toedac.execution.processes.identity import describe, is_alive
-from toedac.execution.worktrees import counterpart, in_main_checkout
+from toedac.storage.files.checkouts import counterpart, in_main_checkout
 
 
 @dataclass(frozen=True)

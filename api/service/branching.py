@@ -19,7 +19,7 @@ from toedac.execution.branches import (
     remove_worktree,
 )
 from toedac.execution.secrets import Vault
-from toedac.execution.worktrees import own_worktrees
+from toedac.storage.files.checkouts import own_worktrees
 
 _NAMED = 5
 

@@ -8,10 +8,10 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, pack_path, shorten, unpack_path
 from toedac.execution.git import NoAnswer, commits_between
 from toedac.execution.secrets import vault_for
-from toedac.execution.worktrees import own_worktrees
 from toedac.projections.comparison.model import ComparedCommits, Comparison, GitCommit
 from toedac.projections.comparison.runs import compare_runs
 from toedac.service.base import Part
+from toedac.storage.files.checkouts import own_worktrees
 
 _RUNS_BETWEEN = 100
 

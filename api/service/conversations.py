@@ -17,10 +17,10 @@ from toedac.engine.outside.moving import has_work
 from toedac.execution.guard.changes import compare
 from toedac.execution.secrets import mask_task, vault_of
 from toedac.execution.workspace import Workspace
-from toedac.execution.worktrees import counterpart, counterparts
 from toedac.outside.standing import Standing
 from toedac.outside.visit import HookVisit
 from toedac.service.outside import OutsideService, around
+from toedac.storage.files.checkouts import counterpart, counterparts
 from toedac.storage.holdings import read_checkpoint
 from toedac.taskfile.load import Loaded
 

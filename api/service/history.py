@@ -10,7 +10,6 @@ from toedac.domain.errors import BadInput, NotFound, Unavailable, require_one_of
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import clean, pack_path, shorten
 from toedac.domain.work import Process
-from toedac.execution.worktrees import counterparts, own_worktrees
 from toedac.projections import following
 from toedac.projections.browsing import Browser
 from toedac.projections.decision import Decision, explain
@@ -23,6 +22,7 @@ from toedac.projections.report import Report
 from toedac.projections.threads import ThreadSummary
 from toedac.rows import EvidenceItem, OpenRequest, Page, TaskSummary
 from toedac.service.base import Part, Point
+from toedac.storage.files.checkouts import counterparts, own_worktrees
 
 T = TypeVar("T")
 EVERYTHING = 10**9

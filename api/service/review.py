@@ -15,7 +15,6 @@ from toedac.engine.session.ownership import Taken
 from toedac.execution.reverting import Reverter
 from toedac.execution.secrets import vault_for
 from toedac.execution.workspace import Workspace
-from toedac.execution.worktrees import counterpart, prefix_of
 from toedac.projections.changes import (
     ChangedFile,
     changed_files,
@@ -26,6 +25,7 @@ from toedac.projections.changes import (
 from toedac.projections.family import descendants, is_waiting
 from toedac.projections.patch import Patch, patch_of
 from toedac.service.control import ControlService
+from toedac.storage.files.checkouts import counterpart, prefix_of
 
 
 class ReviewService(ControlService):

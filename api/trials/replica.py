@@ -25,8 +25,8 @@ from toedac.execution.sandbox import Sandbox
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
-from toedac.experience.checkouts import root_of
 from toedac.storage.blobs import digest
+from toedac.storage.files.checkouts import root_of
 from toedac.storage.ids import new_id
 from toedac.trials.past import PastFailure
 

@@ -27,8 +27,8 @@ from toedac.execution.processes.spool import Captured
 from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.execution.waiting import Waiter
 from toedac.experience.diagnosis.outages import OutageReport, at_the_end
+from toedac.storage.files.runtime import short_hash
 from toedac.storage.ids import new_id
-from toedac.storage.runtime import short_hash
 
 DEFAULT_IDLE = 1200.0
 _LOOK_SECONDS = 5.0

@@ -34,8 +34,8 @@ from toedac.execution.scripts.prepare import refusal
 from toedac.execution.secrets import Unrevealable
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Background
+from toedac.storage.files.runtime import short_hash
 from toedac.storage.ids import new_id
-from toedac.storage.runtime import short_hash
 
 _ONE_AT_A_TIME = threading.Lock()
 _CALLER = CallThread()

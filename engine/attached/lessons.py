@@ -12,9 +12,9 @@ from toedac.domain.events import FailureRecorded, FixLearnt
 from toedac.domain.failures import Remedy
 from toedac.domain.state import TaskState
 from toedac.domain.text import unpack_path
-from toedac.experience.checkouts import root_of
 from toedac.experience.exchange.mining import MOST_CHANGES, may_fix
 from toedac.projections.views import Row, Views
+from toedac.storage.files.checkouts import root_of
 
 _REMEMBERED, _ROUTINE = timedelta(days=1), timedelta(minutes=10)
 _MOST_RUNS = 100

@@ -10,7 +10,7 @@ from toedac.execution.arrival import first_hashes
 from toedac.execution.listing import CACHES
 from toedac.execution.secrets import vault_of
 from toedac.execution.workspace import Workspace
-from toedac.execution.worktrees import in_tucked_worktree
+from toedac.storage.files.checkouts import in_tucked_worktree
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
 

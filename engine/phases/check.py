@@ -31,7 +31,7 @@ from toedac.execution.gathering import gather_artifacts
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.experience.diagnosis.masks import calm
-from toedac.storage.runtime import short_hash
+from toedac.storage.files.runtime import short_hash
 
 if TYPE_CHECKING:
     from toedac.execution.guard.changes import Changes

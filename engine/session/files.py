@@ -13,9 +13,9 @@ from toedac.domain.winding_up import to_wind_up
 from toedac.engine.session.committing import commit_message
 from toedac.execution.branches import commit_work
 from toedac.execution.waiting import Interrupted
-from toedac.execution.worktrees import prefix_of
 from toedac.projections.changes import ChangedFile, changed_files, names_of
 from toedac.projections.family import descendants
+from toedac.storage.files.checkouts import prefix_of
 
 if TYPE_CHECKING:
     from toedac.engine.session.context import Context

@@ -23,7 +23,7 @@ from toedac.execution.secrets import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Interrupted, Waiter
 from toedac.execution.workspace import Workspace
-from toedac.experience.checkouts import root_of
+from toedac.storage.files.checkouts import root_of
 from toedac.storage.holdings import read_checkpoint
 
 

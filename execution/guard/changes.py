@@ -15,7 +15,7 @@ from toedac.execution.guard.tree import Tree
 from toedac.execution.listing import CACHES
 from toedac.execution.patterns import literal
 from toedac.execution.workspace import Workspace, is_own
-from toedac.execution.worktrees import in_tucked_worktree
+from toedac.storage.files.checkouts import in_tucked_worktree
 
 # A new part of a project brings these along, and a build writes them.
 _OF_A_PACKAGE = {*MANIFESTS, "Makefile", "makefile", "tsconfig.json"}

@@ -11,10 +11,10 @@ from typing import Any
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.guard.tools import tool_for
 from toedac.execution.guard.tree import Tree
-from toedac.experience.checkouts import root_of
 from toedac.experience.manifests import files
-from toedac.experience.remedies.reading import text_of
 from toedac.storage.blobs import digest
+from toedac.storage.files.checkouts import root_of
+from toedac.storage.files.looking import text_of
 
 _ABOUT = "name|version|description|keywords|authors?|license|homepage|repository|bugs"
 _HARMLESS = {

@@ -11,7 +11,7 @@ from toedac.execution.guard.signs import TOOL_FOLDER, lies_in
 from toedac.execution.ignoring import Ignores, ignores_at
 from toedac.execution.workspace import is_own
 from toedac.experience.manifests import files
-from toedac.experience.remedies.reading import text_of, within
+from toedac.storage.files.looking import text_of, within
 
 
 class Tree:

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from toedac.domain.work import Process
-from toedac.storage.runtime import short_hash
+from toedac.storage.files.runtime import short_hash
 
 MARKS = "TOEDAC_MARKS"
 _GRACE_SECONDS = 2.0

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from toedac.domain.errors import Unavailable
 from toedac.execution.processes.keeper import PIECE, Reply
-from toedac.storage.disks import disk_full, has_room, needing_space
+from toedac.storage.files.disks import disk_full, has_room, needing_space
+from toedac.storage.files.runtime import runtime_dir
 from toedac.storage.ids import new_id
-from toedac.storage.runtime import runtime_dir
 
 _ABANDONED_SECONDS = 7 * 86400
 _ROOM = 64 * 1024

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from toedac.storage.runtime import runtime_dir
+from toedac.storage.files.runtime import runtime_dir
 
 # A folder this new may belong to a runner that is about to lock it.
 _NEW_SECONDS = 60

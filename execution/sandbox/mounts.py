@@ -10,7 +10,7 @@ from typing import Literal
 import toedac
 from toedac.domain.errors import BadInput
 from toedac.execution.sandbox.exchange import Exchange
-from toedac.storage.runtime import runtime_root
+from toedac.storage.files.runtime import runtime_root
 
 CREDENTIALS = (
     ".aws",

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from toedac.experience.fixes.slots import Values
 from toedac.experience.remedies.calls import Call, folder_of
-from toedac.experience.remedies.reading import text_of
 from toedac.experience.remedies.repository import Repository, is_tracked
 from toedac.experience.remedies.scene import Scene, finder
+from toedac.storage.files.looking import text_of
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".f90")
 

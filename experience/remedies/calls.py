@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from toedac.experience.remedies.reading import bytes_of, text_of, within
+from toedac.storage.files.looking import bytes_of, text_of, within
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", ".", "source")
 _MOST_TEXT, _MOST_SCRIPTS = 20_000, 5

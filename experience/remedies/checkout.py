@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from toedac.experience.fixes.slots import Values
-from toedac.experience.remedies.reading import bytes_of, text_of
 from toedac.experience.remedies.repository import Repository, settings_in
 from toedac.experience.remedies.scene import Scene, finder
+from toedac.storage.files.looking import bytes_of, text_of
 
 _LAST = 20_000
 _POINTER = re.compile(rb"version \S+\noid sha256:[0-9a-f]{64}\nsize \d+\n")

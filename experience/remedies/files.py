@@ -8,8 +8,8 @@ from pathlib import Path
 
 from toedac.experience.fixes.slots import Values
 from toedac.experience.remedies.calls import SHELLS
-from toedac.experience.remedies.reading import bytes_of, text_of
 from toedac.experience.remedies.scene import Scene, finder
+from toedac.storage.files.looking import bytes_of, text_of
 
 _EXAMPLES = ("example", "sample", "template", "dist", "default")
 _ENV = re.compile(r"\.env(?:\.\w+)?")

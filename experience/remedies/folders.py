@@ -8,8 +8,8 @@ from pathlib import Path
 
 from toedac.experience.fixes.slots import Values
 from toedac.experience.remedies.calls import Call
-from toedac.experience.remedies.reading import text_of
 from toedac.experience.remedies.scene import Scene, finder
+from toedac.storage.files.looking import text_of
 
 _NAME_A_FILE = ("shell.no-folder-for-file", "workspace.no-output-folder", "workspace.not-moved")
 _BEFORE_OUTPUT = (">", ">>", "&>", "&>>", ">|", "-o", "--output", "--out", "--outfile", "tee")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from toedac.experience.diagnosis.found import Subject
 from toedac.experience.fixes.slots import Values, values_of
-from toedac.experience.remedies.reading import text_of
 from toedac.experience.remedies.repository import Repository
 from toedac.experience.remedies.scene import WITHIN, Finder, Scene, finder
+from toedac.storage.files.checkouts import linked_worktrees
 
 Names = Iterator[dict[str, str]]
 _KINDS = ("heads", "tags", "remotes")
@@ -118,7 +118,7 @@ def remote_with_stale_ref(scene: Scene, repository: Repository) -> Names:
 @git_finder
 def worktree_that_is_gone(scene: Scene, repository: Repository) -> Names:
     """Pruning forgets every missing worktree, so the one in the way must be the only one."""
-    listed = [Path(text_of(f).strip()).parent for f in repository.common.glob("worktrees/*/gitdir")]
+    listed = linked_worktrees(repository.common)
     gone = [folder.name for folder in listed if not os.path.lexists(folder)]
     if gone and gone == [Path(name).name for name in scene.named("path")]:
         yield {}

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from toedac.experience.fixes.slots import Values
-from toedac.experience.remedies.reading import text_of
 from toedac.experience.remedies.scene import WITHIN, Scene, finder
+from toedac.storage.files.looking import text_of
 
 
 @finder

@@ -8,9 +8,10 @@ from pathlib import Path
 import psutil
 
 from toedac.experience.fixes.slots import Values
-from toedac.experience.remedies.reading import text_of
 from toedac.experience.remedies.repository import is_tracked
 from toedac.experience.remedies.scene import Scene, finder
+from toedac.storage.files.checkouts import linked_worktrees
+from toedac.storage.files.looking import text_of
 
 _LOCK = re.compile(r"(?<![\w./-])[\w./-]{0,300}[./](?:pid|lock|lck)\b(?![./-]\w)")
 
@@ -31,8 +32,8 @@ def _stale_git_locks(scene: Scene, index: bool) -> Iterator[Values]:
         for lock in scene.existing(f"{name.removesuffix('.lock')}.lock"):
             folder = next((above for above in lock.parents if above.name == ".git"), None)
             if folder and (lock.name == "index.lock") == index and _is_plain(lock):
-                linked = [Path(text_of(file).strip()) for file in folder.glob("worktrees/*/gitdir")]
-                if not _in_use(lock, [place.parent.resolve() for place in (folder, *linked)]):
+                trees = (folder.parent, *linked_worktrees(folder))
+                if not _in_use(lock, [tree.resolve() for tree in trees]):
                     yield {"lock": scene.spelt(lock)}
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from toedac.experience.checkouts import root_of
-from toedac.experience.remedies.reading import bytes_of, text_of
+from toedac.storage.files.checkouts import common_folder, git_folder, root_of
+from toedac.storage.files.looking import bytes_of, text_of
 
 _MOST_INDEX_BYTES = 64 * 2**20
 
@@ -21,14 +21,12 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        if (top := root_of(folder)) is None:
-            return None
-        link = text_of(top / ".git").removeprefix("gitdir:").strip()
-        return cls(top, top / (link or ".git"))
+        top = root_of(folder)
+        return cls(top, git_folder(top)) if top else None
 
     @cached_property
     def common(self) -> Path:
-        return self.own / text_of(self.own / "commondir").strip()
+        return common_folder(self.own)
 
     @cached_property
     def settings(self) -> dict[str, list[str]]:

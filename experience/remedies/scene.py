@@ -9,7 +9,7 @@ from pathlib import Path
 from toedac.experience.diagnosis.found import Diagnosis, Subject, SubjectKind
 from toedac.experience.fixes.slots import Values, staying_inside, values_of
 from toedac.experience.remedies.calls import Call, calls_of, folder_of
-from toedac.experience.remedies.reading import within
+from toedac.storage.files.looking import within
 
 WITHIN = "within"
 """A finder gives this slot for a command that must run in a folder of the workspace."""

@@ -10,9 +10,9 @@ from toedac.experience.embedder import Embedder, NoModel
 from toedac.experience.search.queries import SQL
 from toedac.experience.search.terms import Kind, Text
 from toedac.storage.database import Database
+from toedac.storage.files.runtime import short_hash
 from toedac.storage.follower import Positions
 from toedac.storage.packed import Packed
-from toedac.storage.runtime import short_hash
 
 # A search embeds this many texts before it answers. More are left to `experience index`.
 MOST_BEHIND = 1500

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from toedac.storage.codec import Entry
 from toedac.storage.database import Cursor, Database
-from toedac.storage.disks import DiskFull, has_room
+from toedac.storage.files.disks import DiskFull, has_room
 from toedac.storage.log import Log
 from toedac.storage.space.queries import SQL
 

@@ -26,7 +26,7 @@ from toedac.execution.secrets import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
-from toedac.storage.runtime import runtime_dir
+from toedac.storage.files.runtime import runtime_dir
 
 pytestmark = [pytest.mark.slow, needs_sandbox]
 PYTHON = shlex.quote(sys.executable)

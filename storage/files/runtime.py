@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from toedac.domain.errors import Unavailable
-from toedac.storage.disks import needing_space
+from toedac.storage.files.disks import needing_space
 
 
 def runtime_root() -> Path:

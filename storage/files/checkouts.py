@@ -1,10 +1,29 @@
-"""A repository's worktrees: which folder of one stands for a folder of another."""
+"""Git checkouts and worktrees, as the files in `.git` describe them. git itself is not run."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from toedac.experience.checkouts import root_of
+
+def root_of(folder: Path) -> Path | None:
+    """The nearest folder with a `.git`, which git itself may yet refuse."""
+    return next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), None)
+
+
+def git_folder(root: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that names it."""
+    return root / (_line(root / ".git").removeprefix("gitdir: ") or ".git")
+
+
+def common_folder(own: Path) -> Path:
+    """What all worktrees of a repository share, given the git folder of one."""
+    return own / _line(own / "commondir")
+
+
+def linked_worktrees(common: Path) -> list[Path]:
+    """The root of each that the repository knows, whether or not it is still there."""
+    files = common.glob("worktrees/*/gitdir") if _is_folder(common) else ()
+    return [(file.parent / line).parent for file in files if (line := _line(file))]
 
 
 def own_worktrees(home: Path) -> Path:
@@ -19,12 +38,11 @@ def prefix_of(folder: Path) -> str:
 
 
 def shared_by_worktree(root: Path) -> Path | None:
-    """There `.git` is a file that names a folder, whose `commondir` names the repository."""
-    try:
-        own = root / _line(root / ".git").removeprefix("gitdir: ")
-        return Path(os.path.realpath(own / _line(own / "commondir")))
-    except (OSError, ValueError):  # An ordinary checkout, or a submodule.
+    """The common folder. None for an ordinary checkout, or a submodule."""
+    own = git_folder(root)
+    if own == root / ".git" or (common := common_folder(own)) == own:
         return None
+    return Path(os.path.realpath(common))
 
 
 def counterpart(folder: Path, place: Path) -> Path | None:
@@ -40,10 +58,7 @@ def counterpart(folder: Path, place: Path) -> Path | None:
 def counterparts(folder: Path) -> list[Path]:
     """The same folder in each checkout of its repository."""
     shared = (root := root_of(folder)) and _repository(root)
-    roots = [shared.parent] if shared else []
-    for file in shared.glob("worktrees/*/gitdir") if shared else ():
-        with suppress(OSError, ValueError):
-            roots.append((file.parent / _line(file)).parent)
+    roots = [shared.parent, *linked_worktrees(shared)] if shared else []
     return [found for root in roots if (found := counterpart(folder, root))]
 
 
@@ -64,16 +79,21 @@ def in_tucked_worktree(workspace: Path, path: str) -> bool:
 
 
 def _repository(root: Path) -> Path | None:
-    try:
-        own = root / ".git"
-        own = own if own.is_dir() else root / _line(own).removeprefix("gitdir: ")
-        return shared_by_worktree(root) or Path(os.path.realpath(own))
-    except (OSError, ValueError):
+    own = git_folder(root)
+    if own == root / ".git" and not _is_folder(own):
         return None
+    return shared_by_worktree(root) or Path(os.path.realpath(own))
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112  Path.is_dir raises for a name that is too long.
 
 
 def _line(file: Path) -> str:
-    if not file.is_file():
-        raise FileNotFoundError(file)
-    with file.open("rb") as opened:
-        return os.fsdecode(opened.readline(4096)).rstrip("\r\n")
+    """Empty unless it is a regular file whose first line could be a path."""
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                line = os.fsdecode(opened.readline(4096)).rstrip("\r\n")
+            return "" if "\0" in line else line
+    return ""
