@@ -12,10 +12,9 @@ from eventsourcing.postgres import (
 )
 from eventsourcing.utils import Environment, EnvType
 
-from toedac.storage.arrays import bigints, byteas, texts
 from toedac.storage.codec import RecordMapper
 from toedac.storage.database import Database
-from toedac.storage.packed import Packed
+from toedac.storage.packed import Packed, bigints, byteas, texts
 from toedac.storage.queries import SQL
 
 BATCH = 1000
