@@ -1,11 +1,13 @@
-"""Splitting a shell command into the simple commands it would run.
+"""A shell's own exit codes, and splitting a command into the simple commands it would run.
 
-Deliberately narrow: whatever is not plainly understood is reported as not understood.
+The splitting is narrow: whatever is not plainly understood is reported as not understood.
 """
 
 import re
 import shlex
 
+CANNOT_RUN, NOT_FOUND = 126, 127
+NOT_RUNNABLE = (CANNOT_RUN, NOT_FOUND)
 _TOKEN = re.compile(
     r"""[ \t]*(?:
         (?P<separator>&&|\|\||[;|&\n])

@@ -14,6 +14,7 @@ from toedac.domain.family import spent_limit, turn_share
 from toedac.domain.helpers import AgentSpec
 from toedac.domain.phases import step_for
 from toedac.domain.plan import Action
+from toedac.domain.shell import NOT_RUNNABLE
 from toedac.domain.text import both_ends, shorten
 from toedac.domain.turns import on_duty, seat
 from toedac.engine.actions.broadcast import broadcast
@@ -24,7 +25,6 @@ from toedac.engine.session.context import Context
 from toedac.engine.session.watch import OverBudget
 from toedac.execution.processes.command import Ending, HeldCommand
 from toedac.execution.processes.spool import Captured
-from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.execution.waiting import Waiter
 from toedac.experience.diagnosis.outages import OutageReport, at_the_end
 from toedac.storage.files.runtime import short_hash

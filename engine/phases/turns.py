@@ -4,11 +4,11 @@ from toedac.domain.failures import Failure
 from toedac.domain.phases import name_of
 from toedac.domain.planning import worker
 from toedac.domain.progress import TakenTurn
+from toedac.domain.shell import NOT_RUNNABLE
 from toedac.engine.actions.agent import files_now
 from toedac.engine.phases.check import pass_turn, survey
 from toedac.engine.recovery.services import restart_services
 from toedac.engine.session.context import Context
-from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.experience.diagnosis.outages import refuses_login
 
 

@@ -1,11 +1,11 @@
 """`run`: a command that must exit with 0."""
 
 from toedac.domain.checks import Check
+from toedac.domain.shell import NOT_RUNNABLE
 from toedac.domain.text import shorten
 from toedac.execution.checks.content import holds, judge_last_line, judge_text, wanted_text
 from toedac.execution.checks.finding import Finding
 from toedac.execution.processes.command import Ending
-from toedac.execution.scripts.notes import NOT_RUNNABLE
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.causes import has_error_word, read
 from toedac.experience.diagnosis.fingerprint import excerpt, headline

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-NOT_RUNNABLE = (126, 127)
 _DRAIN = Path(__file__).resolve().parent.with_name("processes") / "drain.py"
 # note NUMBER STATUSES-TO-LEAVE-OUT FILE-SUFFIX. If it cannot write, the check must not pass.
 # arm does the same when its subshell ends, however that ends.

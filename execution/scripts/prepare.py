@@ -5,10 +5,9 @@ import shlex
 import shutil
 from typing import NamedTuple
 
+from toedac.domain.shell import CANNOT_RUN
 from toedac.domain.spec import ShellMode
 from toedac.execution.scripts.notes import Notes
-
-CANNOT_RUN = 126
 
 
 class Prepared(NamedTuple):

@@ -10,13 +10,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from toedac.domain.shell import NOT_RUNNABLE
 from toedac.execution.scripts import programs
 from toedac.execution.scripts.dialect import bash_syntax
 from toedac.execution.scripts.edits import Edits
 from toedac.execution.scripts.fates import Fate, Place, before_operator, fate_before
 from toedac.execution.scripts.meaning import KILLED, Meaning, errexit, may_fail_itself
 from toedac.execution.scripts.nested import nested_script, requoted
-from toedac.execution.scripts.notes import NOT_RUNNABLE, Notes
+from toedac.execution.scripts.notes import Notes
 from toedac.execution.scripts.parser import ParsedScript, parse
 from toedac.execution.scripts.programs import call_of
 from toedac.execution.scripts.tree import (

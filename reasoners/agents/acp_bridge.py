@@ -22,11 +22,11 @@ from acp import PROTOCOL_VERSION, Client, RequestError, schema, spawn_agent_proc
 from acp.client.connection import ClientSideConnection
 
 from toedac.domain.grant import Grant
+from toedac.domain.shell import NOT_RUNNABLE
 from toedac.reasoners.agents.acp_permission import merge, permits
 from toedac.reasoners.agents.output import Data
 
 _NEEDS_SIGN_IN = RequestError.auth_required().code
-_CANNOT_RUN = (126, 127)
 _NO_SUCH_METHOD = RequestError.method_not_found("").code
 # Gemini gives the HTTP status as an error's code, and 500 for any error that has none.
 _STATUSES = (402, 429, *range(502, 600))
@@ -178,7 +178,7 @@ async def run(options: argparse.Namespace, prompt: str) -> int:
             return 0
         except (Failed, RequestError, ConnectionError, ValidationError) as error:
             failure = error
-    if process.returncode in _CANNOT_RUN:  # The shell has said why.
+    if process.returncode in NOT_RUNNABLE:  # The shell has said why.
         return process.returncode
     forgotten = isinstance(failure, Failed) and failure.forgotten
     code = failure.code if isinstance(failure, RequestError) else None

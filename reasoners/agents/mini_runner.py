@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from toedac.domain.shell import NOT_FOUND
 from toedac.reasoners.agents.output import Data, last, parse
 from toedac.reasoners.agents.usage import tokens
 
-_NOT_FOUND = 127
 _ENVIRONMENT = {
     "MSWEA_CONFIGURED": "true",  # Or it asks set-up questions.
     "MSWEA_SILENT_STARTUP": "1",
@@ -40,7 +40,7 @@ def main(command: list[str]) -> int:
             agent = subprocess.Popen([*command, f"--output={path}"], env=_ENVIRONMENT | os.environ)
         except FileNotFoundError:
             print(f"{command[0]}: command not found", file=sys.stderr)
-            return _NOT_FOUND
+            return NOT_FOUND
         # A turn that runs out of time has still spent something.
         signal.signal(signal.SIGTERM, lambda *_: agent.terminate())
         code = agent.wait()
