@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toedac.execution.scripts.wrappers import FOLDER_FLAGS, wrapper_length
+from toedac.experience.fixes.words import option_values
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 FUNCTION = "()"
@@ -36,14 +37,7 @@ class Launch:
         return Path(os.path.normpath(self.folder / name))
 
     def values(self, *flags: str) -> Iterator[str]:
-        """Given as `-C x`, `-Cx` or `--dir=x`."""
-        for word, following in zip(self.words[1:], (*self.words[2:], ""), strict=False):
-            for flag in flags:
-                joined = flag if len(flag) == 2 else f"{flag}="
-                if word == flag:
-                    yield following
-                elif word.startswith(joined):
-                    yield word.removeprefix(joined)
+        return option_values(self.words, *flags)
 
     def operands(self, *valued: str) -> list[str]:
         """The arguments that are neither options nor the values of those in ``valued``."""

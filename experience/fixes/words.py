@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from toedac.experience.fixes.slots import SLOT, is_inside
@@ -36,6 +36,17 @@ def occurrences(text: str, value: str) -> list[re.Match[str]]:
 def value_of(word: str) -> str:
     """Of `--name=value` and `NAME=value`, the value."""
     return re.sub(r"^[\w-]+=", "", word)
+
+
+def option_values(words: Sequence[str], *names: str) -> Iterator[str]:
+    """After the program, given as `-C x`, `-Cx` or `--dir=x`. One that is missing is empty."""
+    for word, following in zip(words[1:], (*words[2:], ""), strict=False):
+        for name in names:
+            joined = name if len(name) == 2 else f"{name}="
+            if word == name:
+                yield following
+            elif word.startswith(joined):
+                yield word.removeprefix(joined)
 
 
 def paths_into(command: str, workspace: str) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from toedac.experience.fixes.words import option_values
 from toedac.storage.files.looking import bytes_of, text_of, within
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", ".", "source")
@@ -59,13 +60,7 @@ class Call(NamedTuple):
         return self.folder / self.words[0] if "/" in self.words[0] else None
 
     def option(self, *names: str) -> str | None:
-        """The value of one, given as `-C x`, `-Cx` or `--dir=x`."""
-        for word, following in zip(self.words[1:], (*self.words[2:], None), strict=False):
-            for name in names:
-                joined = name if len(name) == 2 else f"{name}="
-                if word == name or word.startswith(joined):
-                    return following if word == name else word.removeprefix(joined)
-        return None
+        return next(option_values(self.words, *names), None)
 
 
 def calls_of(command: str, output: str, workspace: Path) -> list[Call]:
