@@ -31,6 +31,7 @@ from toedac.experience.search.similarity import CLOSE, SIMILAR
 from toedac.experience.search.terms import goal_text
 from toedac.experience.search.vectors import Vectors
 from toedac.experience.trials.results import TrialResult, results_on
+from toedac.storage.database import Database
 from toedac.storage.follower import Follower
 from toedac.storage.log import Log
 
@@ -68,6 +69,11 @@ class Experience:
         from toedac.experience.generalising import Generalising
 
         return Generalising(self._database, self._search, self._catalogue)
+
+    def tables(self) -> Database:
+        """The database, once experience has caught up with the log."""
+        self.follower.catch_up()
+        return self._database
 
     def warm_up(self, goal: str, task: str) -> None:
         """Load the model now if `forecast` will need it."""

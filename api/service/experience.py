@@ -17,7 +17,6 @@ from toedac.experience.reports import Row
 from toedac.experience.templates.table import TemplateRecord, listing
 from toedac.projects import project_name
 from toedac.service.base import Part
-from toedac.storage.database import Database
 from toedac.storage.permissions import in_force
 
 
@@ -65,7 +64,12 @@ class ExperienceService(Part):
     ) -> list[TemplateRecord]:
         wanted = {"class": self._known_class(failure_class), "project": project and clean(project)}
         return listing(
-            self._tables(), source=source, retracted=retracted, limit=limit, prefix="", **wanted
+            self._app.experience.tables(),
+            source=source,
+            retracted=retracted,
+            limit=limit,
+            prefix="",
+            **wanted,
         )
 
     def records(
@@ -111,10 +115,6 @@ class ExperienceService(Part):
 
     def nearest_thread(self, goal: str) -> tuple[float, str] | None:
         return self._app.experience.nearest_thread(goal)
-
-    def _tables(self) -> Database:
-        self._app.experience.follower.catch_up()
-        return self._app.log.database
 
     def _known_class(self, name: str | None) -> str | None:
         return self._app.experience.require_class(name) if name else None

@@ -21,7 +21,6 @@ from toedac.experience.measures.uncured import UncuredFailure, uncured
 from toedac.projections.points import moment
 from toedac.rows import StrategyRate
 from toedac.service.base import Part
-from toedac.storage.database import Database
 
 Time = str | datetime | None
 
@@ -54,13 +53,16 @@ class MeasureService(Part):
         )
 
     def labels(self, scope: Scope) -> list[str]:
-        return labels(self._tables(), scope)
+        return labels(self._app.experience.tables(), scope)
 
     def strategies(
         self, scope: Scope, by: Grouping | None = None, sort: Order = "name"
     ) -> list[StrategyRate]:
         _require_view(by, sort)
-        return [StrategyRate(**row) for row in strategies(self._tables(), scope, by, sort)]
+        return [
+            StrategyRate(**row)
+            for row in strategies(self._app.experience.tables(), scope, by, sort)
+        ]
 
     def compare(
         self,
@@ -78,7 +80,9 @@ class MeasureService(Part):
         if by in PERIODS:
             raise BadInput(f"a comparison cannot be split by {by}")
         if labels is None:
-            return compare(self._tables(), "time", _round(scope, option, str(at)), by, sort)
+            return compare(
+                self._app.experience.tables(), "time", _round(scope, option, str(at)), by, sort
+            )
         if isinstance(labels, str) or len(labels) != 2 or labels[0].strip() == labels[1].strip():
             raise BadInput("give two different labels to compare")
         if by == "label" or scope.label is not None:
@@ -87,23 +91,19 @@ class MeasureService(Part):
             Side(name or "no label", replace(scope, label=name))
             for name in (label and self._known_label(label) for label in labels)
         )
-        return compare(self._tables(), "label", (first, second), by, sort)
+        return compare(self._app.experience.tables(), "label", (first, second), by, sort)
 
     def uncured(self, scope: Scope) -> list[UncuredFailure]:
-        return uncured(self._tables(), scope)
+        return uncured(self._app.experience.tables(), scope)
 
     def handlings(self, wanted: Wanted, limit: int, offset: int) -> list[Row]:
-        return handlings(self._tables(), wanted, limit, offset)
+        return handlings(self._app.experience.tables(), wanted, limit, offset)
 
     def _known_label(self, label: str) -> str:
         name, known = clean(label).strip(), list(filter(None, self.labels(Scope())))
         if name not in known:
             raise BadInput(f'no task has the label "{shorten(name, 80)}"{suggest(name, known)}')
         return name
-
-    def _tables(self) -> Database:
-        self._app.experience.follower.catch_up()
-        return self._app.log.database
 
 
 def _require_view(by: Grouping | None, sort: Order) -> None:
