@@ -7,6 +7,7 @@ from typing import Literal
 
 from toedac.app import App
 from toedac.domain.errors import ToedacError, Unavailable
+from toedac.domain.text import byte_size
 from toedac.experience.embedder import NoModel
 
 
@@ -40,8 +41,8 @@ def _try(name: str, probe: Callable[[App], str], app: App, optional: bool = Fals
 def _settings(app: App) -> str:
     classes = len(app.settings.classifier.classes)
     existing = next(folder for folder in (app.home, *app.home.parents) if folder.exists())
-    free = shutil.disk_usage(existing).free / 2**30
-    return f"home {app.home} ({free:.1f} GB free), {classes} failure classes"
+    free = byte_size(shutil.disk_usage(existing).free)
+    return f"home {app.home} ({free} free), {classes} failure classes"
 
 
 def _database(app: App) -> str:

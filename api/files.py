@@ -21,7 +21,7 @@ from toedac.storage.bounded import (
     read_whole,
 )
 from toedac.storage.decoding import decode, is_charset, readings, unicode_form
-from toedac.storage.decoding import readable as readable
+from toedac.storage.decoding import readable as readable  # Doors may not import storage.
 from toedac.storage.drafts import write_whole
 from toedac.storage.files.disks import needing_space
 

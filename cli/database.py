@@ -7,7 +7,7 @@ import typer
 
 from toedac.cli.options import Json, connect
 from toedac.cli.output import conclude, print_json, say
-from toedac.domain.text import count
+from toedac.domain.text import byte_size, count
 
 db = typer.Typer(help="The database.", no_args_is_help=True)
 
@@ -54,7 +54,7 @@ def backup(
     if json:
         print_json({"file": str(file), "events": events, "bytes": size})
     else:
-        say(f"Backed up {count(events, 'event')} to {file} ({size / 2**20:,.1f} MB).")
+        say(f"Backed up {count(events, 'event')} to {file} ({byte_size(size)}).")
         if (settings := service.upkeep.home / "settings.yaml").exists():
             say(f"{settings} is not in it.", "dim")
 

@@ -1,4 +1,4 @@
-"""Making any bytes or string safe to keep in an event. Raw bytes belong in blobs."""
+"""Text that is safe to store and to show, and short forms of it. Raw bytes belong in blobs."""
 
 import re
 from collections.abc import Callable, Sequence
