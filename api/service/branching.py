@@ -11,7 +11,7 @@ from toedac.domain.commands import CreateTask
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, at_most, clean, pack_path, unpack_path
 from toedac.domain.worktree import Worktree
-from toedac.execution.branches import (
+from toedac.execution.git.branches import (
     add_worktree,
     as_it_stands,
     checkout_of,

@@ -6,7 +6,7 @@ from pathlib import Path
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
-from toedac.execution.arrival import first_hashes
+from toedac.execution.git.arrival import first_hashes
 from toedac.execution.listing import CACHES
 from toedac.execution.secrets import vault_of
 from toedac.execution.workspace import Workspace

@@ -11,7 +11,7 @@ from toedac.domain.changes import Closing
 from toedac.domain.text import pack_path, unpack_path
 from toedac.domain.winding_up import to_wind_up
 from toedac.engine.session.committing import commit_message
-from toedac.execution.branches import commit_work
+from toedac.execution.git.branches import commit_work
 from toedac.execution.waiting import Interrupted
 from toedac.projections.changes import ChangedFile, changed_files, names_of
 from toedac.projections.family import descendants

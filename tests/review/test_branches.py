@@ -6,7 +6,7 @@ import pytest
 from trees import GIT_SETTINGS, commit_all, git
 
 from toedac.domain.errors import BadInput
-from toedac.execution.branches import add_worktree, checkout_of, commit_work
+from toedac.execution.git.branches import add_worktree, checkout_of, commit_work
 
 MESSAGE = "Do it\n\nToedac-Task: one\n"
 
