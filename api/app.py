@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from psycopg.conninfo import conninfo_to_dict
 
-from toedac.execution.credentials import hold
+from toedac.execution.secrets.credentials import hold
 from toedac.experience.embedder import Embedder
 from toedac.projections.views import Views
 from toedac.settings import Settings, read_environment, read_settings
@@ -69,7 +69,7 @@ class App:
 
     @cached_property
     def experience(self) -> "Experience":
-        from toedac.execution.secrets import taskless_vault
+        from toedac.execution.secrets.vault import taskless_vault
         from toedac.experience.base import Experience
         from toedac.experience.remedies.catalogue import Catalogue
 

@@ -3,7 +3,7 @@
 import time
 
 from toedac.execution.processes.spool import Captured
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 
 OPENINGS = (
     *("ghp_", "github_pat_", "glpat-", "hf_", "sk-", "sk_live_", "rk_test_", "AKIA", "AIza"),

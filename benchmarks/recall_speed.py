@@ -23,7 +23,7 @@ import psycopg
 from homes import scratch_app, scratch_server
 
 from toedac.app import App
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.experience.reports import Row
 from toedac.experience.search import terms
 from toedac.service import Service

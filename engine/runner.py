@@ -30,7 +30,7 @@ from toedac.execution.filecache import LastingFileCache
 from toedac.execution.processes.identity import describe, end_family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
-from toedac.execution.secrets import Vault, vault_for
+from toedac.execution.secrets.vault import Vault, vault_for
 from toedac.execution.waiting import Interrupted
 from toedac.execution.workspace import Workspace
 from toedac.projections.family import is_waiting

@@ -12,7 +12,7 @@ from toedac.domain.text import at_most, pack_path, unpack_path
 from toedac.execution.filecache import FileCache
 from toedac.execution.hashing import MODE, SIZE, FoundFile
 from toedac.execution.patterns import Patterns
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.execution.shell import Shell
 from toedac.execution.workspace import Walk, Workspace
 from toedac.storage.blobs import Blobs, digest

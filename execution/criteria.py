@@ -9,7 +9,7 @@ from toedac.domain.validation import SOURCES
 from toedac.execution.checks import evaluate
 from toedac.execution.checks.diff import read_diff, unarchive
 from toedac.execution.checks.finding import Finding
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.workspace import Workspace
 

@@ -19,8 +19,8 @@ from typing import NamedTuple
 from toedac.domain.checkpoint import Checkpoint, Manifest
 from toedac.execution.hashing import Stamp
 from toedac.execution.listing import Contents
-from toedac.execution.secrets import Vault
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
+from toedac.execution.secrets.vault import Vault
 
 FOLDER = "file-hashes"
 _FORMAT = f"1 {sys.implementation.cache_tag} {SECRET_FILES}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toedac.domain.checks import Attachment
 from toedac.domain.text import at_most, count, shorten
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell, Unset
 
 MAX_ARTIFACTS = 1000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from toedac.domain.checkpoint import Checkpoint, changes
 from toedac.domain.text import first_lines, unpack_path
 from toedac.execution.patterns import Patterns
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.execution.shell import Shell
 from toedac.projections.files import file_patch
 from toedac.storage.blobs import PURGED_NOTE, digest

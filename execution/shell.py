@@ -26,7 +26,7 @@ from toedac.execution.sandbox import Sandbox
 from toedac.execution.scripts.notes import Unread
 from toedac.execution.scripts.prepare import refusal
 from toedac.execution.scripts.unattended import unattended
-from toedac.execution.secrets import Unrevealable, Vault
+from toedac.execution.secrets.vault import Unrevealable, Vault
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest
 

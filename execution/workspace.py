@@ -26,7 +26,7 @@ from toedac.execution.hashing import (
 )
 from toedac.execution.listing import INSTALLED, Lister, PathsFound
 from toedac.execution.patterns import Patterns
-from toedac.execution.secrets import Unrevealable, Vault
+from toedac.execution.secrets.vault import Unrevealable, Vault
 
 MAX_UNPROTECTED_BYTES = 16 * 2**20
 

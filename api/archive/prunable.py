@@ -5,7 +5,7 @@ from datetime import datetime
 
 from toedac.domain.errors import Unreadable
 from toedac.execution.patterns import Patterns
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.storage.blobs import Blobs
 from toedac.storage.log import Log
 from toedac.storage.space.census import Census, CountedTask

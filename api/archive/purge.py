@@ -10,7 +10,7 @@ from toedac.domain.errors import BadInput, Refused
 from toedac.domain.record import make_record
 from toedac.domain.text import shorten
 from toedac.domain.work import Actor
-from toedac.execution.secrets import vault_for
+from toedac.execution.secrets.vault import vault_for
 from toedac.storage.blobs import digest
 from toedac.storage.codec import Entry, seal
 from toedac.storage.holdings import FOR_FILES, PART, Holdings

@@ -14,7 +14,7 @@ from toedac.engine.session.context import Runtime
 from toedac.engine.session.machine import pinned_files, task_variables
 from toedac.execution.criteria import examine
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import vault_for
+from toedac.execution.secrets.vault import vault_for
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace

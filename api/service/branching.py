@@ -18,7 +18,7 @@ from toedac.execution.git.branches import (
     not_in_worktrees,
     remove_worktree,
 )
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.storage.files.checkouts import own_worktrees
 
 _NAMED = 5

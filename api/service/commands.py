@@ -24,7 +24,7 @@ from toedac.engine.session.journal import Journal
 from toedac.engine.session.ownership import owning
 from toedac.execution.attached.arguments import masked_line
 from toedac.execution.attached.command import AttachedCommand, Exit
-from toedac.execution.secrets import Vault, mask_task, taskless_vault
+from toedac.execution.secrets.vault import Vault, mask_task, taskless_vault
 from toedac.execution.waiting import Background, Interrupted
 from toedac.projections.report import Report
 from toedac.projects import project_name

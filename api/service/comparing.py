@@ -7,7 +7,7 @@ from toedac.domain.errors import BadInput, NotFound
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, pack_path, shorten, unpack_path
 from toedac.execution.git import NoAnswer, commits_between
-from toedac.execution.secrets import vault_for
+from toedac.execution.secrets.vault import vault_for
 from toedac.projections.comparison.model import ComparedCommits, Comparison, GitCommit
 from toedac.projections.comparison.runs import compare_runs
 from toedac.service.base import Part

@@ -24,7 +24,7 @@ from toedac.engine.reasoning.vetting import vet
 from toedac.engine.runner import TaskRunner, has_workspace
 from toedac.engine.session.journal import Journal
 from toedac.engine.session.ownership import Taken, require_free
-from toedac.execution.secrets import vault_for, vault_of
+from toedac.execution.secrets.vault import vault_for, vault_of
 from toedac.projections.family import descendants
 from toedac.projections.report import Report
 from toedac.service.base import Part

@@ -15,7 +15,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, pack_path, unpack_path
 from toedac.engine.outside.moving import has_work
 from toedac.execution.guard.changes import compare
-from toedac.execution.secrets import mask_task, vault_of
+from toedac.execution.secrets.vault import mask_task, vault_of
 from toedac.execution.workspace import Workspace
 from toedac.outside.standing import Standing
 from toedac.outside.visit import HookVisit

@@ -7,7 +7,7 @@ from typing import Any
 
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import clean
-from toedac.execution.secrets import taskless_vault
+from toedac.execution.secrets.vault import taskless_vault
 from toedac.experience.curation import ExperienceRecord, Progress, Source, Stored
 from toedac.experience.embedder import NoModel
 from toedac.experience.exchange.fields import BadRow, to_row

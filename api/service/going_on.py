@@ -8,7 +8,7 @@ from toedac.domain.state import TaskState
 from toedac.engine.runner import has_workspace
 from toedac.engine.session.ownership import Taken
 from toedac.engine.session.watch import Watch
-from toedac.execution.secrets import vault_of
+from toedac.execution.secrets.vault import vault_of
 from toedac.projections.family import is_waiting
 from toedac.projections.report import Report
 from toedac.service.control import ControlService

@@ -9,7 +9,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import clean
 from toedac.domain.validation import variable_problems
 from toedac.domain.variables import assignment, remedy_of, setting
-from toedac.execution.secrets import Unrevealable, Vault, vault_for, vault_of
+from toedac.execution.secrets.vault import Unrevealable, Vault, vault_for, vault_of
 
 
 def lesson(

@@ -24,7 +24,7 @@ from toedac.domain.trace import Tried
 from toedac.engine.outside.advice import Advice, advise
 from toedac.engine.outside.loop import Stage
 from toedac.engine.session.journal import Journal
-from toedac.execution.secrets import Vault, taskless_vault, vault_of
+from toedac.execution.secrets.vault import Vault, taskless_vault, vault_of
 from toedac.experience.diagnosis import diagnose
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.experience.reports import Row

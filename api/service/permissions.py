@@ -12,7 +12,7 @@ from toedac.domain.record import Record
 from toedac.domain.requests import Answer, Request
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, clean, pack_path, unpack_path
-from toedac.execution.secrets import vault_of
+from toedac.execution.secrets.vault import vault_of
 from toedac.experience.diagnosis import analyse
 from toedac.experience.templates.table import listing
 from toedac.projections.report import Report

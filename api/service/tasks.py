@@ -17,7 +17,7 @@ from toedac.domain.text import pack_path, unpack_path
 from toedac.engine.actions.registered import require_registered
 from toedac.engine.reasoning.vetting import vet
 from toedac.engine.session.creation import create_task
-from toedac.execution.secrets import Vault, mask_task, stored_in_clear, vault_of
+from toedac.execution.secrets.vault import Vault, mask_task, stored_in_clear, vault_of
 from toedac.projections.report import Report
 from toedac.projects import project_name
 from toedac.reasoners import driver_for

@@ -12,7 +12,7 @@ from toedac.domain.text import SHORT_ID, clean
 from toedac.domain.trials import TrialCase, TrialEnding, TrialPlan, TrialRequest
 from toedac.execution.rebuilding.scratch import scratch_folder
 from toedac.execution.sandbox import require_sandbox
-from toedac.execution.secrets import taskless_vault
+from toedac.execution.secrets.vault import taskless_vault
 from toedac.execution.waiting import Interrupted, Waiter
 from toedac.experience.trials.report import Trial, TrialState
 from toedac.projections.points import moment

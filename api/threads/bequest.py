@@ -12,7 +12,7 @@ from toedac.domain.spec import Target, TaskSpec
 from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, at_most
 from toedac.engine.recovery.services import stopped_by_plan
-from toedac.execution.credentials import surroundings
+from toedac.execution.secrets.credentials import surroundings
 from toedac.taskfile.inheriting import union
 from toedac.threads.criteria import lasting_variables, proven_in
 from toedac.threads.line import LineOfWork, stands

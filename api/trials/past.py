@@ -16,7 +16,7 @@ from toedac.domain.state import TaskState
 from toedac.domain.worktree import Worktree
 from toedac.engine.actions.registered import is_registered
 from toedac.execution.checks import subject
-from toedac.execution.secrets import Vault, vault_for
+from toedac.execution.secrets.vault import Vault, vault_for
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
 

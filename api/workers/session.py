@@ -19,7 +19,7 @@ from toedac.engine.session.notify import tell_owner
 from toedac.engine.session.ownership import Taken
 from toedac.engine.session.questions import new_request
 from toedac.engine.session.watch import Watch
-from toedac.execution.secrets import vault_for
+from toedac.execution.secrets.vault import vault_for
 from toedac.storage.database import is_database_fault, is_lost_connection
 from toedac.workers.spawning import Message, WorkerPipe
 from toedac.workers.sweep import needs_worker

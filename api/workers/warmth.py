@@ -10,8 +10,8 @@ from toedac.domain.state import TaskState
 from toedac.domain.trace import Trace
 from toedac.domain.work import AttemptKey, Process
 from toedac.execution.patterns import Patterns
-from toedac.execution.secrets import Vault
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
+from toedac.execution.secrets.vault import Vault
 
 # Only what every task needs: the rest would double a worker's start.
 _EVENTS = (

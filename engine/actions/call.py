@@ -31,7 +31,7 @@ from toedac.execution.processes.identity import end_family
 from toedac.execution.processes.spool import Captured
 from toedac.execution.processes.surroundings import Surroundings
 from toedac.execution.scripts.prepare import refusal
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Background
 from toedac.storage.files.runtime import short_hash

@@ -25,7 +25,7 @@ from toedac.engine.session.creation import first_events
 from toedac.engine.session.journal import Journal, Overtaken
 from toedac.engine.session.watch import OverBudget
 from toedac.execution.processes.command import Ending
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Unset
 from toedac.execution.waiting import Interrupted
 from toedac.projections.family import open_requests

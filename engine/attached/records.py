@@ -13,7 +13,7 @@ from toedac.domain.work import AttemptKey
 from toedac.engine.session.journal import Journal
 from toedac.execution.attached.command import Exit
 from toedac.execution.git import head_of
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 
 STEP = step_for("action", COMMAND)
 _PASSED = "exit code 0"

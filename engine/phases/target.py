@@ -19,7 +19,7 @@ from toedac.execution.checks.diff import archive, texts_of, unarchive
 from toedac.execution.gathering import Gathered, gather_references
 from toedac.execution.git import head_of
 from toedac.execution.guard import Guarded, guard_for
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell, Unset
 
 

@@ -19,7 +19,7 @@ from toedac.execution.processes.ancestry import task_mark
 from toedac.execution.processes.spool import Spool
 from toedac.execution.rebuilding.packages import distributions
 from toedac.execution.sandbox import Sandbox
-from toedac.execution.secrets import Unrevealable, Vault
+from toedac.execution.secrets.vault import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Interrupted, Waiter
 from toedac.execution.workspace import Workspace

@@ -11,7 +11,7 @@ from toedac.domain.notices import Notice, is_told_as_stop, request_notice, stop_
 from toedac.domain.text import shorten
 from toedac.engine.session.context import Context
 from toedac.execution.guard import scripts_in
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Background, Waiter
 from toedac.projections.family import open_requests

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from toedac.execution.credentials import Credential, credentials_in, hold
+from toedac.execution.secrets.credentials import Credential, credentials_in, hold
 
 # Only such a name makes a secret of the next word, or of one that could be an ordinary word.
 _SURE = re.compile(r"(?:password|passwd|passphrase|secret|token|api[-_]?key)$", re.I)

@@ -8,7 +8,7 @@ from toedac.domain.checks import numbered_checks
 from toedac.execution.attached.signals import Signals
 from toedac.execution.checks import evaluate
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import taskless_vault
+from toedac.execution.secrets.vault import taskless_vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest

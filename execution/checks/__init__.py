@@ -14,7 +14,7 @@ from toedac.execution.checks.freshness import Stamps, run_for_reports
 from toedac.execution.checks.http import fetch
 from toedac.execution.checks.junit import read_junit
 from toedac.execution.checks.screenshot import take_screenshot
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell, Unset
 
 # Each reads after the check's `run`, if it has one. A report must also have been written by it.

@@ -13,8 +13,8 @@ from toedac.domain.worktree import Commit, Worktree
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.listing import CACHES
 from toedac.execution.patterns import Patterns
-from toedac.execution.secrets import Vault
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.workspace import is_own
 from toedac.storage.files.checkouts import root_of
 

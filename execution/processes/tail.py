@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from toedac.execution.processes.keeper import PIECE
 from toedac.execution.processes.spool import Captured, Spool
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 
 _LONGEST_LINE = 4 * PIECE
 

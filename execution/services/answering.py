@@ -16,7 +16,7 @@ from toedac.domain.text import shorten
 from toedac.execution.processes.command import HeldCommand
 from toedac.execution.processes.identity import MARKS, family
 from toedac.execution.processes.request import is_local
-from toedac.execution.secrets import Unrevealable
+from toedac.execution.secrets.vault import Unrevealable
 from toedac.execution.shell import Shell, Unset
 
 _NUMBER = re.compile(r"(?<![\w.])\d{2,5}(?![\w.])")

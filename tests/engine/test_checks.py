@@ -7,7 +7,7 @@ import pytest
 from toedac.domain.checks import Check
 from toedac.execution.checks import evaluate
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest

@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from harness import outcome, statuses
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 
 pytestmark = pytest.mark.slow
 TOKEN = "ghp_" + "a1B2" * 9

@@ -7,8 +7,8 @@ import pytest
 
 from toedac.domain.errors import BadInput
 from toedac.execution.processes.spool import Captured
-from toedac.execution.secrets import Unrevealable, Vault
-from toedac.execution.shapes import SHAPES
+from toedac.execution.secrets.shapes import SHAPES
+from toedac.execution.secrets.vault import Unrevealable, Vault
 from toedac.storage.address import conninfo_for
 
 MADE_UP = "MadeUp7Value"

@@ -14,7 +14,7 @@ from toedac.execution.checks.coverage import parse_coverage
 from toedac.execution.checks.reports import InvalidReport
 from toedac.execution.checks.testcases import parse_junit
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest

@@ -22,7 +22,7 @@ from toedac.execution.checks import evaluate
 from toedac.execution.processes.identity import end_family, family, is_alive
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox, require_sandbox
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest

@@ -16,7 +16,7 @@ from toedac.execution.checks.screenshot import find_chromium
 from toedac.execution.processes.identity import family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest

@@ -1,7 +1,7 @@
 import pytest
 
 from toedac.execution.processes.spool import Captured
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 
 SECRET = "c0rrect/horse+battery"
 TOKEN = "ghp_" + "a1B2" * 9

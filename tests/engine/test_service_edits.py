@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.services.edits import edits, loadable
 from toedac.execution.workspace import Workspace
 

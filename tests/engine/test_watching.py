@@ -13,7 +13,7 @@ from toedac.engine.actions.broadcast import Throttle
 from toedac.execution.processes.keeper import PIECE
 from toedac.execution.processes.spool import Spool
 from toedac.execution.processes.tail import OutputTail, Printed
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.projections.live import AgentOutput, OutputReader
 from toedac.reasoners import driver_for
 from toedac.storage.ids import new_id

@@ -4,9 +4,9 @@ import shlex
 
 import pytest
 
-from toedac.execution import credentials
 from toedac.execution.attached.arguments import masked_line
-from toedac.execution.secrets import taskless_vault
+from toedac.execution.secrets import credentials
+from toedac.execution.secrets.vault import taskless_vault
 
 
 @pytest.fixture(autouse=True)

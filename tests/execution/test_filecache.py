@@ -12,7 +12,7 @@ from toedac.domain.checkpoint import Checkpoint, CheckpointLimits, blind_spots
 from toedac.engine.session import watch
 from toedac.execution import checkpoints, filecache, listing, workspace
 from toedac.execution.hashing import hash_of
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.waiting import Interrupted
 from toedac.storage.blobs import digest
 from toedac.storage.database import Database

@@ -9,7 +9,7 @@ from toedac.execution import gathering
 from toedac.execution.gathering import gather_artifacts, gather_references
 from toedac.execution.globbing import Globber
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Interrupted, Waiter
 from toedac.storage.blobs import digest

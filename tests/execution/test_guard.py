@@ -8,7 +8,7 @@ from toedac.domain.events import TargetFixed
 from toedac.domain.spec import TaskSpec
 from toedac.execution.guard import guard_for
 from toedac.execution.guard.changes import compare, essences
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.workspace import Workspace
 
 GOAL = "Write Total to out.txt"

@@ -5,7 +5,7 @@ import pytest
 
 from toedac.domain.text import unpack_path
 from toedac.execution.patterns import Patterns, compiled
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.workspace import Workspace
 
 ODD = ["a b", "new\nline", ":(top)x", "é", '"q"', "-o", os.fsdecode(b"\xff")]

@@ -11,7 +11,7 @@ from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.errors import Purged
 from toedac.execution.checkpoints import Checkpointer
 from toedac.execution.reverting import Reverter
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.workspace import Workspace
 from toedac.projections.changes import changed_files, changed_folders, names_of
 from toedac.projections.patch import patch_of

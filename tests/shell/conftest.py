@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.storage.blobs import digest

@@ -8,7 +8,7 @@ import pytest
 from toedac.domain.checks import Check
 from toedac.execution.checks import evaluate
 from toedac.execution.scripts import programs
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.experience.diagnosis.fingerprint import fingerprint, headline
 
 PYTHON = f"{sys.executable} -IS"

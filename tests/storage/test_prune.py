@@ -11,7 +11,7 @@ from toedac.domain.errors import Pruned
 from toedac.domain.work import Actor
 from toedac.execution.checkpoints import Checkpointer
 from toedac.execution.processes.spool import Spool
-from toedac.execution.secrets import Vault
+from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace

@@ -16,8 +16,8 @@ from toedac.domain.commands.base import Intent
 from toedac.domain.events import EVENTS
 from toedac.domain.record import record_type
 from toedac.execution.patterns import Patterns
-from toedac.execution.secrets import Vault
-from toedac.execution.shapes import SECRET_FILES
+from toedac.execution.secrets.shapes import SECRET_FILES
+from toedac.execution.secrets.vault import Vault
 from toedac.experience.diagnosis import rulebook
 from toedac.experience.diagnosis.classify import Classifier
 from toedac.experience.diagnosis.fingerprint import fingerprint

@@ -22,9 +22,9 @@ from toedac.domain.spec import TaskSpec, Written
 from toedac.domain.state import TaskState
 from toedac.domain.text import clean, unpack_path
 from toedac.domain.variables import RESERVED, names_a_secret
-from toedac.execution.credentials import credentials_in, labelled, surroundings
 from toedac.execution.processes.spool import Captured
-from toedac.execution.shapes import SHAPES, shaped_secrets
+from toedac.execution.secrets.credentials import credentials_in, labelled, surroundings
+from toedac.execution.secrets.shapes import SHAPES, shaped_secrets
 from toedac.storage.bounded import DOCUMENT, read_path
 from toedac.storage.decoding import decode, readable, unicode_form
 
