@@ -16,9 +16,9 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, at_most, pack_path, unpack_path
 from toedac.domain.work import Actor
 from toedac.engine.session.creation import create_task
-from toedac.execution.checkpoints import CUT_SHORT, omissions
 from toedac.execution.secrets.vault import taskless_vault
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.checkpoints import CUT_SHORT, omissions
 from toedac.projections.files import nearest_checkpoint
 from toedac.projections.report import ForkReport, report
 from toedac.settings import Settings

@@ -12,7 +12,7 @@ from toedac.domain.text import unpack_path
 from toedac.engine.runner import open_sandbox
 from toedac.engine.session.context import Runtime
 from toedac.engine.session.machine import pinned_files, task_variables
-from toedac.execution.criteria import examine
+from toedac.execution.checks.criteria import examine
 from toedac.execution.processes.spool import Spool
 from toedac.execution.secrets.vault import vault_for
 from toedac.execution.shell import Shell

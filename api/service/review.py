@@ -12,9 +12,9 @@ from toedac.domain.state import TaskState
 from toedac.domain.text import SHORT_ID, clean, unpack_path
 from toedac.engine.runner import has_workspace
 from toedac.engine.session.ownership import Taken
-from toedac.execution.reverting import Reverter
 from toedac.execution.secrets.vault import vault_for
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.reverting import Reverter
 from toedac.projections.changes import (
     ChangedFile,
     changed_files,

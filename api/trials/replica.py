@@ -14,7 +14,6 @@ from toedac.domain.text import SHORT_ID, at_most, unpack_path
 from toedac.domain.trials import TrialRequest
 from toedac.engine.session.context import Runtime
 from toedac.engine.session.machine import task_variables
-from toedac.execution.checkpoints import CUT_SHORT, omissions
 from toedac.execution.git import NoAnswer
 from toedac.execution.processes.identity import MARKS, end_family
 from toedac.execution.processes.spool import Spool
@@ -25,6 +24,7 @@ from toedac.execution.sandbox import Sandbox
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.checkpoints import CUT_SHORT, omissions
 from toedac.storage.blobs import digest
 from toedac.storage.files.checkouts import root_of
 from toedac.storage.ids import new_id

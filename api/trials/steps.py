@@ -21,7 +21,7 @@ from toedac.engine.phases.act import output_problem
 from toedac.engine.recovery.fixes import DEFAULT_TIMEOUT
 from toedac.engine.session.machine import task_variables
 from toedac.execution.checks import evaluate, subject
-from toedac.execution.criteria import shell_for
+from toedac.execution.checks.criteria import shell_for
 from toedac.execution.processes.command import HeldCommand
 from toedac.execution.rebuilding.moving import Relocation
 from toedac.execution.shell import Shell

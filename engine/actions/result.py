@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from toedac.domain.commands import Turn
 from toedac.domain.failures import Failure
 from toedac.domain.work import ServiceUp
-from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending
+from toedac.execution.processes.outputs import read_outputs
 from toedac.execution.processes.spool import Captured
 from toedac.execution.shell import Ran
 from toedac.experience.diagnosis.outages import OutageReport

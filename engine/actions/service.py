@@ -15,9 +15,9 @@ from toedac.engine.actions.command import run_command
 from toedac.engine.actions.result import AttemptResult
 from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate
-from toedac.execution.outputs import read_outputs
 from toedac.execution.processes.command import Ending, HeldCommand
 from toedac.execution.processes.identity import end_family, end_processes, family
+from toedac.execution.processes.outputs import read_outputs
 from toedac.execution.services.answering import Doubt, Witness, stand_ins
 from toedac.execution.services.edits import loadable
 from toedac.execution.shell import Shell

@@ -25,8 +25,8 @@ from toedac.engine.recovery.failures import failed_check, failure_of
 from toedac.engine.recovery.services import require_services, restart_services
 from toedac.engine.session.context import Context
 from toedac.execution.checks import evaluate, subject
+from toedac.execution.checks.criteria import examine
 from toedac.execution.checks.finding import Finding
-from toedac.execution.criteria import examine
 from toedac.execution.gathering import gather_artifacts
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.fingerprint import excerpt

@@ -10,7 +10,7 @@ from toedac.domain.text import first_lines
 from toedac.engine.reasoning.reasoner import PastWork
 from toedac.engine.recovery.candidates import remember
 from toedac.engine.session.context import Context
-from toedac.execution.patches import work_between
+from toedac.execution.workspace.patches import work_between
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.storage.decoding import readable
 

@@ -13,8 +13,7 @@ from toedac.domain.phases import kind_of, name_of
 from toedac.domain.state import TaskState
 from toedac.domain.work import AttemptKey, Process
 from toedac.engine.session.journal import Journal
-from toedac.execution.checkpoints import Checkpointer
-from toedac.execution.criteria import shell_for
+from toedac.execution.checks.criteria import shell_for
 from toedac.execution.processes.ancestry import task_mark
 from toedac.execution.processes.spool import Spool
 from toedac.execution.rebuilding.packages import distributions
@@ -23,6 +22,7 @@ from toedac.execution.secrets.vault import Unrevealable, Vault
 from toedac.execution.shell import Shell, Unset
 from toedac.execution.waiting import Interrupted, Waiter
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.checkpoints import Checkpointer
 from toedac.storage.files.checkouts import root_of
 from toedac.storage.holdings import read_checkpoint
 

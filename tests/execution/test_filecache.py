@@ -10,10 +10,11 @@ import pytest
 
 from toedac.domain.checkpoint import Checkpoint, CheckpointLimits, blind_spots
 from toedac.engine.session import watch
-from toedac.execution import checkpoints, filecache, listing, workspace
+from toedac.execution import filecache, listing, workspace
 from toedac.execution.hashing import hash_of
 from toedac.execution.secrets.vault import Vault
 from toedac.execution.waiting import Interrupted
+from toedac.execution.workspace import checkpoints
 from toedac.storage.blobs import digest
 from toedac.storage.database import Database
 from toedac.storage.holdings import read_checkpoint

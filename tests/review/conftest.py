@@ -9,10 +9,10 @@ import pytest
 from toedac.domain.changes import FileTrail
 from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.errors import Purged
-from toedac.execution.checkpoints import Checkpointer
-from toedac.execution.reverting import Reverter
 from toedac.execution.secrets.vault import Vault
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.checkpoints import Checkpointer
+from toedac.execution.workspace.reverting import Reverter
 from toedac.projections.changes import changed_files, changed_folders, names_of
 from toedac.projections.patch import patch_of
 from toedac.storage.blobs import digest

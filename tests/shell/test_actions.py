@@ -7,7 +7,7 @@ import pytest
 
 from toedac.domain.checks import Check
 from toedac.execution.checks import evaluate
-from toedac.execution.outputs import read_outputs
+from toedac.execution.processes.outputs import read_outputs
 from toedac.execution.scripts.dialect import bash_syntax
 from toedac.execution.scripts.parser import parse
 from toedac.execution.scripts.tree import commands_in

@@ -9,12 +9,12 @@ from toedac.archive import prune as pruning
 from toedac.domain.checkpoint import CheckpointLimits
 from toedac.domain.errors import Pruned
 from toedac.domain.work import Actor
-from toedac.execution.checkpoints import Checkpointer
 from toedac.execution.processes.spool import Spool
 from toedac.execution.secrets.vault import Vault
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.checkpoints import Checkpointer
 from toedac.projections.files import compare_files
 from toedac.storage.audit import audit
 from toedac.storage.blobs import digest
