@@ -26,9 +26,9 @@ from harness import ROOT, Project
 from recording import HERE, answers, leaves, load, replays, stored_events, write_lines
 from scenes import SCENES
 from toedac.domain.events import EVENTS
-from toedac.storage.binaries import bundled_client
 from toedac.storage.database import Database
 from toedac.storage.embedded import EmbeddedServer
+from toedac.storage.embedded.binaries import bundled_client
 from toedac.storage.log import Log
 
 

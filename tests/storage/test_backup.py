@@ -10,7 +10,7 @@ from harness import ROOT, Project, attempts, eventually, finish
 from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.clients import dump_command
 from toedac.storage.backup.label import find_label
-from toedac.storage.binaries import bundled_client
+from toedac.storage.embedded.binaries import bundled_client
 from toedac.storage.migrations import latest_migration
 
 pytestmark = pytest.mark.slow

@@ -23,9 +23,9 @@ from toedac.domain.errors import Unavailable
 from toedac.engine.session.watch import Watch
 from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.dump import back_up
-from toedac.storage.binaries import Binaries
 from toedac.storage.database import Database
 from toedac.storage.embedded import CannotStart, EmbeddedServer, StoppedByOwner
+from toedac.storage.embedded.binaries import Binaries
 
 pytestmark = pytest.mark.slow
 

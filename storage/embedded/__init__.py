@@ -10,8 +10,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from toedac.domain.errors import BadInput, Unavailable
-from toedac.storage.binaries import Binaries
 from toedac.storage.drafts import write_whole
+from toedac.storage.embedded.binaries import Binaries
 from toedac.storage.files.disks import DiskFull, disk_full, has_room, needing_space, says_full
 from toedac.storage.files.runtime import runtime_dir, short_hash
 from toedac.storage.pg_variables import ping
