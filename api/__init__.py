@@ -71,13 +71,13 @@ if TYPE_CHECKING:
     from toedac.experience.recall import Recall
     from toedac.experience.trials.report import Trial
     from toedac.outside.standing import Facts, Outlook, Standing
+    from toedac.projections.changes.patch import Patch
     from toedac.projections.comparison.model import Comparison
-    from toedac.projections.lines import TimelineEntry
     from toedac.projections.live import AgentOutput
-    from toedac.projections.patch import Patch
     from toedac.projections.report import ForkReport, Report
     from toedac.projections.status.overview import Dismissal, Overview
     from toedac.projections.threads import ThreadReport
+    from toedac.projections.timeline.lines import TimelineEntry
     from toedac.rows import OpenRequest, Permission, RunningService, StrategyRate, TaskSummary
 else:  # Hidden from type checkers, which would otherwise accept any name.
 

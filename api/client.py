@@ -13,13 +13,13 @@ from toedac.domain.changes import Reverted
 from toedac.domain.errors import BadInput
 from toedac.domain.requests import Verdict
 from toedac.domain.state import Status
+from toedac.projections.changes.patch import Patch
 from toedac.projections.comparison.model import Comparison
-from toedac.projections.lines import TimelineEntry
 from toedac.projections.live import AgentOutput
-from toedac.projections.patch import Patch
 from toedac.projections.report import ForkReport, Report
 from toedac.projections.status.overview import Dismissal, Overview
 from toedac.projections.threads import ThreadReport
+from toedac.projections.timeline.lines import TimelineEntry
 from toedac.rows import OpenRequest, Permission, RunningService, TaskSummary
 from toedac.service.base import Point
 from toedac.taskfile.load import Loaded, names_a_file

@@ -6,6 +6,8 @@ from toedac.cli.difference import print_patch_lines, remark_on
 from toedac.cli.output import local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, at_most, count, one_line, shorten
+from toedac.projections.changes.excerpts import contrast, patch_excerpt
+from toedac.projections.changes.files import FileChange
 from toedac.projections.comparison import wording
 from toedac.projections.comparison.model import (
     ComparedCommits,
@@ -14,8 +16,6 @@ from toedac.projections.comparison.model import (
     Comparison,
     StepPair,
 )
-from toedac.projections.excerpts import contrast, patch_excerpt
-from toedac.projections.files import FileChange
 
 _ROWS, _PATCHES, _PATCH_LINES, _ERROR_LINES, _WIDTH = 10, 3, 20, 8, 160
 

@@ -6,9 +6,9 @@ from typing import Any
 from toedac.cli.output import local_time, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID
-from toedac.projections.diff import Change, Difference
-from toedac.projections.excerpts import contrast
-from toedac.projections.files import FileChange, Files
+from toedac.projections.changes.diff import Change, Difference
+from toedac.projections.changes.excerpts import contrast
+from toedac.projections.changes.files import FileChange, Files
 
 _SHOWN = 40
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}

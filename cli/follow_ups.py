@@ -5,7 +5,7 @@ import shlex
 from toedac.cli.output import say
 from toedac.domain.text import SHORT_ID, at_most
 from toedac.projections.report import Report
-from toedac.projections.report_parts import CriterionReport
+from toedac.projections.report.parts import CriterionReport
 
 _NAMED, _LONGEST_GOAL = 10, 200
 

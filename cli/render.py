@@ -18,7 +18,7 @@ from toedac.projections.narrate.concerns import concerns
 from toedac.projections.narrate.phrases import OUTCOMES, merit, what_was_tried
 from toedac.projections.narrate.reasons import ORIGINS
 from toedac.projections.report import Report
-from toedac.projections.report_parts import ActionReport
+from toedac.projections.report.parts import ActionReport
 from toedac.projections.verdicts import takes_always, verdicts
 
 _OFFERS_SHOWN = 3

@@ -15,7 +15,7 @@ from toedac.cli.streams import reserve_stdout
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import SHORT_ID
 from toedac.projections.report import Report
-from toedac.projections.report_parts import RequestReport
+from toedac.projections.report.parts import RequestReport
 from toedac.projections.verdicts import takes_always, verdicts
 from toedac.service import Service
 from toedac.service.tasks import TaskService

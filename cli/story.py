@@ -10,7 +10,7 @@ from toedac.domain import events as ev
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.text import SHORT_ID
 from toedac.projections.decision import DECISIONS
-from toedac.projections.lines import Line, Selection
+from toedac.projections.timeline.lines import Line, Selection
 from toedac.service.history import HistoryService
 
 _GUTTER, _PHASE = 17, 9

@@ -7,8 +7,8 @@ from toedac.cli.story import Story
 from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, shorten
-from toedac.projections.lines import Line, Selection
 from toedac.projections.threads import ThreadSummary
+from toedac.projections.timeline.lines import Line, Selection
 from toedac.service.history import HistoryService
 
 Parts = Iterable[tuple[str, Iterator[list[Line]]]]

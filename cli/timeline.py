@@ -13,7 +13,7 @@ from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import BadInput
 
 if TYPE_CHECKING:
-    from toedac.projections.lines import Line
+    from toedac.projections.timeline.lines import Line
     from toedac.service.history import HistoryService
 
 commands = typer.Typer()
@@ -67,7 +67,7 @@ def timeline(
     from toedac.cli.story import Story
     from toedac.cli.thread_story import parts_of, tell_thread
     from toedac.cli.watching import with_output
-    from toedac.projections.lines import Selection
+    from toedac.projections.timeline.lines import Selection
 
     if follow and end is not None:
         raise BadInput("give --to or --follow, not both")

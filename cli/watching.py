@@ -7,8 +7,8 @@ from typing import TextIO
 from toedac.cli.progress import output_line
 from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import Unavailable
-from toedac.projections.lines import Line, Selection
 from toedac.projections.live import OutputReader
+from toedac.projections.timeline.lines import Line, Selection
 from toedac.service.history import HistoryService
 
 _INDENT = 17

@@ -6,13 +6,13 @@ from typing import Any
 
 from toedac.domain.state import TaskState
 from toedac.projections.inbox import project_inbox
-from toedac.projections.lines import TASK_EVENTS, Line, Selection
 from toedac.projections.queries import SQL
 from toedac.projections.queued import project_queued
 from toedac.projections.status import queries as of_status
 from toedac.projections.status.outlines import project_outlines
 from toedac.projections.tasks import project_tasks
 from toedac.projections.timeline import project_timeline
+from toedac.projections.timeline.lines import TASK_EVENTS, Line, Selection
 from toedac.storage.database import Cursor, Parameters
 from toedac.storage.follower import Follower, Logged
 from toedac.storage.ids import one_match, searchable

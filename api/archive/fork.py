@@ -19,7 +19,7 @@ from toedac.engine.session.creation import create_task
 from toedac.execution.secrets.vault import taskless_vault
 from toedac.execution.workspace import Workspace
 from toedac.execution.workspace.checkpoints import CUT_SHORT, omissions
-from toedac.projections.files import nearest_checkpoint
+from toedac.projections.changes.files import nearest_checkpoint
 from toedac.projections.report import ForkReport, report
 from toedac.settings import Settings
 from toedac.storage.holdings import read_checkpoint

@@ -18,8 +18,8 @@ from toedac.execution.secrets.vault import vault_for
 from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
+from toedac.projections.changes.files import nearest_checkpoint
 from toedac.projections.decision import record_at
-from toedac.projections.files import nearest_checkpoint
 from toedac.storage.audit import audit
 from toedac.storage.blobs import digest
 from toedac.storage.holdings import read_checkpoint

@@ -10,16 +10,16 @@ from toedac.domain.errors import BadInput, NotFound, Unavailable, require_one_of
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import clean, pack_path, shorten
 from toedac.domain.work import Process
-from toedac.projections import following
 from toedac.projections.browsing import Browser
+from toedac.projections.changes.diff import Difference, compare
 from toedac.projections.decision import Decision, explain
-from toedac.projections.diff import Difference, compare
 from toedac.projections.evidence import find_blob, list_evidence, list_files
-from toedac.projections.lines import Line, Selection, TimelineEntry, in_full
 from toedac.projections.live import AgentOutput
 from toedac.projections.points import read_point, resolve
 from toedac.projections.report import Report
 from toedac.projections.threads import ThreadSummary
+from toedac.projections.timeline import following
+from toedac.projections.timeline.lines import Line, Selection, TimelineEntry, in_full
 from toedac.rows import EvidenceItem, OpenRequest, Page, TaskSummary
 from toedac.service.base import Part, Point
 from toedac.storage.files.checkouts import counterparts, own_worktrees

@@ -22,8 +22,8 @@ from toedac.projections.changes import (
     changes_so_far,
     marked,
 )
+from toedac.projections.changes.patch import Patch, patch_of
 from toedac.projections.family import descendants, is_waiting
-from toedac.projections.patch import Patch, patch_of
 from toedac.service.control import ControlService
 from toedac.storage.files.checkouts import counterpart, prefix_of
 

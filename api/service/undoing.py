@@ -11,7 +11,7 @@ from toedac.engine.runner import TaskRunner, has_workspace
 from toedac.engine.session.journal import Journal
 from toedac.execution.processes.identity import is_alive
 from toedac.projections.family import descendants
-from toedac.projections.standing import FailedUndo, failed_undos
+from toedac.projections.report.standing import FailedUndo, failed_undos
 from toedac.service.base import Part
 
 

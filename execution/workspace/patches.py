@@ -8,7 +8,7 @@ from toedac.domain.text import first_lines, unpack_path
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.execution.shell import Shell
-from toedac.projections.files import file_patch
+from toedac.projections.changes.files import file_patch
 from toedac.storage.blobs import PURGED_NOTE, digest
 
 LONGEST_PATCH = 16_000

@@ -15,7 +15,7 @@ from toedac.execution.git import NoAnswer, git
 from toedac.execution.listing import CACHES
 from toedac.execution.workspace import Workspace
 from toedac.projections.changes import ChangedFile, FileState, alike
-from toedac.projections.patch import MIXED, Lacking, original, stored
+from toedac.projections.changes.patch import MIXED, Lacking, original, stored
 from toedac.storage.blobs import digest
 from toedac.storage.files.checkouts import root_of
 from toedac.storage.files.runtime import short_hash

@@ -6,7 +6,7 @@ from pydantic import AwareDatetime
 
 from toedac.domain.base import Model
 from toedac.domain.state import Status
-from toedac.projections.files import FileChange
+from toedac.projections.changes.files import FileChange
 
 Likeness = Literal["same", "differs", "not recorded"]
 Course = Literal[

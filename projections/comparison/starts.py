@@ -6,10 +6,10 @@ from toedac.domain.checkpoint import Checkpoint
 from toedac.domain.errors import Unreadable
 from toedac.domain.state import TaskState
 from toedac.projections.changes import alike, changed_files, file_in
+from toedac.projections.changes.files import file_changes, unlike
 from toedac.projections.comparison.history import RunHistory, RunPair
 from toedac.projections.comparison.model import ComparedCommits, ComparedFiles, Likeness
 from toedac.projections.family import descendants
-from toedac.projections.files import file_changes, unlike
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log
 

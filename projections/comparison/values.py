@@ -9,10 +9,10 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.spec import TaskSpec
 from toedac.domain.text import at_most
 from toedac.domain.variables import concealed
+from toedac.projections.changes.diff import unequal
+from toedac.projections.changes.files import file_changes
 from toedac.projections.comparison.history import RunHistory, RunPair
 from toedac.projections.comparison.model import ComparedValues, ValueChange
-from toedac.projections.diff import unequal
-from toedac.projections.files import file_changes
 from toedac.storage.blobs import Blobs
 
 _MASKED = re.compile(r"\[masked:([^\]]+)\]")

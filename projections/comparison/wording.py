@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 
 from toedac.domain.text import count
+from toedac.projections.changes.excerpts import contrast
+from toedac.projections.changes.files import FileChange
 from toedac.projections.comparison.model import (
     Aspect,
     ComparedTask,
@@ -13,8 +15,6 @@ from toedac.projections.comparison.model import (
     StepRun,
     ValueChange,
 )
-from toedac.projections.excerpts import contrast
-from toedac.projections.files import FileChange
 
 
 def why_it_stopped(task: ComparedTask) -> str:

@@ -15,7 +15,7 @@ from toedac.domain.phases import name_of
 from toedac.domain.text import SHORT_ID, byte_size, clean, count, shorten
 from toedac.domain.variables import concealed
 from toedac.projections.browsing import Browser
-from toedac.projections.excerpts import contrast, patch_excerpt
+from toedac.projections.changes.excerpts import contrast, patch_excerpt
 from toedac.projections.narrate.phrases import (
     OUTCOMES,
     in_trials,

@@ -11,10 +11,10 @@ from toedac.domain.checks import CheckResult
 from toedac.domain.phases import Phase, kind_of, name_of
 from toedac.domain.plan import Action, Graph
 from toedac.domain.state import TaskState
-from toedac.projections.lines import Line
 from toedac.projections.narrate.concerns import concerns
 from toedac.projections.report import Report, report
-from toedac.projections.report_parts import Descendant
+from toedac.projections.report.parts import Descendant
+from toedac.projections.timeline.lines import Line
 from toedac.server.console import follow_ups, graph, timeline
 from toedac.server.console.answered import after_answer
 from toedac.server.console.inbox import failed_command

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from toedac.projections.browsing import Browser
 from toedac.projections.decision import DECISIONS
-from toedac.projections.lines import Line, Selection
+from toedac.projections.timeline.lines import Line, Selection
 
 Show = Literal["all", "failures", "decisions", "requests"]
 _HALF = 40

@@ -10,8 +10,8 @@ from fastapi.responses import StreamingResponse
 
 from toedac.domain.errors import ToedacError
 from toedac.domain.state import FINAL
-from toedac.projections.following import AT_WORK
-from toedac.projections.lines import Selection, TimelineEntry
+from toedac.projections.timeline.following import AT_WORK
+from toedac.projections.timeline.lines import Selection, TimelineEntry
 from toedac.server.auth import CallersService, caller_of
 from toedac.server.errors import as_problem, explained
 from toedac.server.routes.common import TaskId, routes

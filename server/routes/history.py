@@ -6,13 +6,13 @@ from fastapi import Depends, Path, Query, Response
 
 from toedac.domain.phases import Phase
 from toedac.domain.state import Status
+from toedac.projections.changes.diff import Difference
 from toedac.projections.decision import Decision
-from toedac.projections.diff import Difference
-from toedac.projections.lines import Selection, TimelineEntry
 from toedac.projections.live import AgentOutput
 from toedac.projections.points import moment
 from toedac.projections.report import Report
 from toedac.projections.threads import ThreadReport, ThreadSummary
+from toedac.projections.timeline.lines import Selection, TimelineEntry
 from toedac.rows import EvidenceItem, Page, TaskSummary
 from toedac.server.auth import CallersService
 from toedac.server.media import MEDIA_TYPES, piece_of_evidence

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import Response
 
 from toedac.domain.changes import Reverted
-from toedac.projections.patch import Patch
+from toedac.projections.changes.patch import Patch
 from toedac.server.auth import CallersService
 from toedac.server.media import inert
 from toedac.server.routes.common import WRITE, Body, TaskId, routes

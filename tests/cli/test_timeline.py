@@ -8,8 +8,8 @@ import pytest
 
 from harness import PASSES, Project, eventually, finish
 from toedac.projections import views as views_module
-from toedac.projections.following import follow
-from toedac.projections.lines import Selection
+from toedac.projections.timeline.following import follow
+from toedac.projections.timeline.lines import Selection
 from toedac.projections.views import Views
 
 pytestmark = pytest.mark.slow
@@ -110,7 +110,7 @@ def test_pages_join_up_in_both_directions(family, log, monkeypatch):
         backwards = page + backwards
     assert backwards == whole
     monkeypatch.setattr(views_module, "PAGE", 7)
-    monkeypatch.setattr("toedac.projections.following.PAGE", 7)
+    monkeypatch.setattr("toedac.projections.timeline.following.PAGE", 7)
     for pages in (views.pages(task, descendants=True), follow(views, task, descendants=True)):
         pages = list(pages)
         assert (len(pages[0]), [line for page in pages for line in page]) == (7, whole)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toedac.projections.excerpts import contrast, patch_excerpt
-from toedac.projections.files import file_patch
+from toedac.projections.changes.excerpts import contrast, patch_excerpt
+from toedac.projections.changes.files import file_patch
 from toedac.server.console.zone import zone_of
 
 TEXT = st.text("ab \n\t", max_size=40)

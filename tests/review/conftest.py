@@ -14,7 +14,7 @@ from toedac.execution.workspace import Workspace
 from toedac.execution.workspace.checkpoints import Checkpointer
 from toedac.execution.workspace.reverting import Reverter
 from toedac.projections.changes import changed_files, changed_folders, names_of
-from toedac.projections.patch import patch_of
+from toedac.projections.changes.patch import patch_of
 from toedac.storage.blobs import digest
 
 

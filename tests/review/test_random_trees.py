@@ -7,7 +7,7 @@ import shutil
 import pytest
 from trees import git, tree
 
-from toedac.projections.textdiff import merged
+from toedac.projections.changes.textdiff import merged
 
 NAMES = ("a", "b", "with blank", "q\"uo'te", "back\\slash", "连接.txt", "tab\tand\nline", "-x ")
 NAMES += (os.fsdecode(b"caf\xe9"),)

@@ -15,7 +15,7 @@ from toedac.execution.shell import Shell
 from toedac.execution.waiting import Waiter
 from toedac.execution.workspace import Workspace
 from toedac.execution.workspace.checkpoints import Checkpointer
-from toedac.projections.files import compare_files
+from toedac.projections.changes.files import compare_files
 from toedac.storage.audit import audit
 from toedac.storage.blobs import digest
 from toedac.storage.holdings import read_checkpoint

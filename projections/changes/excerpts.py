@@ -4,7 +4,7 @@ import json
 from itertools import groupby
 from typing import Any
 
-from toedac.projections.textdiff import in_common
+from toedac.projections.changes.textdiff import in_common
 
 _BLANKS = str.maketrans({" ": "␣", "\t": "⇥", "\n": "⏎", "\r": "␍", "\xa0": "⍽"})
 

@@ -7,8 +7,8 @@ from contextlib import closing
 import psycopg
 
 from toedac.domain.errors import Unavailable
-from toedac.projections.lines import Line, Selection
 from toedac.projections.queries import SQL
+from toedac.projections.timeline.lines import Line, Selection
 from toedac.projections.views import PAGE, Views
 from toedac.storage.database import Database
 

@@ -8,8 +8,8 @@ from pydantic import AwareDatetime
 from toedac.domain.base import Model
 from toedac.domain.state import TaskState
 from toedac.domain.variables import concealed
+from toedac.projections.changes.files import Files, compare_files
 from toedac.projections.family import descendants
-from toedac.projections.files import Files, compare_files
 from toedac.projections.report import report
 from toedac.storage.log import Log
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hashlib import sha1
 from typing import NamedTuple
 
-from toedac.projections.textdiff import hunks
+from toedac.projections.changes.textdiff import hunks
 
 LINK, PROGRAM, PLAIN = 0o120000, 0o100755, 0o100644
 _LENGTHS = (string.ascii_uppercase + string.ascii_lowercase).encode()

@@ -12,8 +12,8 @@ from toedac.domain.changes import ChangedFiles
 from toedac.domain.errors import Pruned, Purged
 from toedac.domain.text import unpack_path
 from toedac.projections.changes import ChangedFile, FileState, names_of
-from toedac.projections.gitpatch import LINK, PLAIN, PROGRAM, GitFile, git_patch
-from toedac.projections.textdiff import merged
+from toedac.projections.changes.gitpatch import LINK, PLAIN, PROGRAM, GitFile, git_patch
+from toedac.projections.changes.textdiff import merged
 from toedac.storage.blobs import digest
 
 Contents = Callable[[FileState], bytes]

@@ -11,7 +11,7 @@ from toedac.domain.phases import step_for
 from toedac.domain.progress import StepStatus, Try
 from toedac.domain.requests import Request
 from toedac.domain.state import Status, TaskState
-from toedac.projections.standing import (
+from toedac.projections.report.standing import (
     ActionStanding,
     ChildFailure,
     standing_of,

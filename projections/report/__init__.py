@@ -14,7 +14,7 @@ from toedac.domain.phases import Phase, step_for
 from toedac.domain.state import Status, TaskState
 from toedac.domain.text import unpack_path
 from toedac.projections.decision import Decision
-from toedac.projections.report_parts import (
+from toedac.projections.report.parts import (
     ActionReport,
     CriterionReport,
     Descendant,
@@ -24,14 +24,14 @@ from toedac.projections.report_parts import (
     action_reports,
     criterion_report,
 )
-from toedac.projections.standing import (
+from toedac.projections.report.standing import (
     FailedUndo,
     StopReport,
     failed_undos,
     failure_of_child,
     stop_of,
 )
-from toedac.projections.worktree import WorktreeReport, worktree_report
+from toedac.projections.report.worktree import WorktreeReport, worktree_report
 
 
 class Report(Model):
