@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from toedac.cli.difference import print_patch_lines, remark_on
-from toedac.cli.output import local_time, print_table, say
+from toedac.cli.output import local_time, print_first_rows, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, at_most, count, one_line, shorten
 from toedac.projections.changes.excerpts import contrast, patch_excerpt
@@ -103,7 +103,7 @@ def _print_further_steps(found: Comparison) -> None:
     steps, unreached = wording.further_steps(found)
     if steps:
         say("\nMore steps that differ", "bold")
-        _print_rows([(wording.step_title(step), _briefly(step)) for step in steps])
+        print_first_rows(_ROWS, [(wording.step_title(step), _briefly(step)) for step in steps])
     if unreached:
         say(f"  Only one of the two reached {count(unreached, 'further step')}.", "dim")
 
@@ -124,18 +124,23 @@ def _print_commits(commits: ComparedCommits) -> None:
         + " → ".join(f"{(c or '')[:12]}{f' on {branch}' * bool(branch)}" for c, branch in sides)
     )
     signed = (("+", commits.gained), ("-", commits.lost))
-    _print_rows(
-        [(sign, c.hash[:12], shorten(c.subject, 100)) for sign, side in signed for c in side or ()]
+    print_first_rows(
+        _ROWS,
+        [(sign, c.hash[:12], shorten(c.subject, 100)) for sign, side in signed for c in side or ()],
     )
 
 
 def _print_values(values: ComparedValues) -> None:
-    _print_rows([(shorten(c.name, 60), " → ".join(wording.sides(c, 100))) for c in values.changes])
+    print_first_rows(
+        _ROWS, [(shorten(c.name, 60), " → ".join(wording.sides(c, 100))) for c in values.changes]
+    )
     _print_patches([change.patch for change in values.changes])
 
 
 def _print_files(files: Sequence[FileChange], left: Sequence[str]) -> None:
-    _print_rows([(file.change, one_line(file.path) + remark_on(file)) for file in files])
+    print_first_rows(
+        _ROWS, [(file.change, one_line(file.path) + remark_on(file)) for file in files]
+    )
     if left:
         names = ", ".join(map(one_line, at_most(3, left)))
         say(f"  {'Also' if files else 'Only'} what earlier runs left: {names}", "dim")
@@ -155,11 +160,6 @@ def _print_timings(found: Comparison) -> None:
     spans = [("in all", found.other.seconds, found.task.seconds)]
     spans += [(each.name, each.before, each.after) for each in found.timings if each.notable]
     say("\nTimings", "bold")
-    _print_rows([(name, " → ".join(map(format_duration, both))) for name, *both in spans])
-
-
-def _print_rows(rows: Sequence[Sequence[str]]) -> None:
-    if rows:
-        print_table((), rows[:_ROWS], "  ")
-    if rows[_ROWS:]:
-        say(f"  and {len(rows) - _ROWS:,} more; --json lists them all", "dim")
+    print_first_rows(
+        _ROWS, [(name, " → ".join(map(format_duration, both))) for name, *both in spans]
+    )

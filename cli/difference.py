@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any
 
-from toedac.cli.output import local_time, print_table, say
+from toedac.cli.output import local_time, print_first_rows, print_table, say
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID
 from toedac.projections.changes.diff import Change, Difference
@@ -25,11 +25,8 @@ def print_difference(difference: Difference) -> None:
     if not difference.changes:
         say("Its state is the same.")
     for part, group in groupby(difference.changes, lambda change: change.part):
-        changes = list(group)
         say(f"\n{part.capitalize()}")
-        print_table((), [(_name(change), _told(change)) for change in changes[:_SHOWN]], "  ")
-        if len(changes) > _SHOWN:
-            say(f"  and {len(changes) - _SHOWN:,} more; --json lists them all", "dim")
+        print_first_rows(_SHOWN, [(_name(change), _told(change)) for change in group])
     if difference.files:
         if not difference.files.pruned:
             _print_files(difference.files)

@@ -116,3 +116,9 @@ def print_table(
         )
         last = crop(last, max(room, 40)) if crop_last and is_terminal(sys.stdout) else last
         print((indent + "  ".join([*padded, paint(last, heading)])).rstrip())
+
+
+def print_first_rows(most: int, rows: Sequence[Sequence[object]]) -> None:
+    print_table((), rows[:most], "  ")
+    if rows[most:]:
+        say(f"  and {len(rows) - most:,} more; --json lists them all", "dim")
