@@ -1,1 +1,1 @@
-"""The `toedac` command: one module for each group of commands, and rendering."""
+"""The `toedac` command: one module for each group of commands. What they print is in `output`."""

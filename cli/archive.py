@@ -24,7 +24,7 @@ def fork(
     json: Json = False,
 ) -> None:
     """Make a new, paused task from a point of a task's history, with its files as they were."""
-    from toedac.cli.render import print_report
+    from toedac.cli.output.report import print_report
 
     with connect() as service:
         made = service.archive.fork(task, at, into, trust, "--at")

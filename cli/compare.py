@@ -18,7 +18,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Show why a task went otherwise than another run, by default the last that completed."""
-    from toedac.cli.comparison import print_comparison
+    from toedac.cli.output.comparison import print_comparison
 
     with connect() as service:
         found = service.comparing.compare(task, other)

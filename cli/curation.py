@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from toedac.cli.lessons import print_lessons, print_remedies, tell
 from toedac.cli.options import Class, Json, Project, connect
 from toedac.cli.output import conclude, is_terminal, notice, print_json, say
+from toedac.cli.output.lessons import print_lessons, print_remedies, tell
 from toedac.domain.errors import BadInput, Unavailable
 from toedac.domain.text import count
 

@@ -72,7 +72,7 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a thread, or a task now or at any point of its history. At a decision, explain it."""
-    from toedac.cli.render import print_report
+    from toedac.cli.output.report import print_report
 
     with connect() as service:
         if thread := service.history.thread_named(task):

@@ -20,7 +20,7 @@ commands = typer.Typer()
 @commands.command()
 def inbox(json: Json = False) -> None:
     """List the questions that wait for an answer."""
-    from toedac.cli.render import print_request
+    from toedac.cli.output.report import print_request
     from toedac.domain.text import shorten
 
     with connect() as service:

@@ -24,7 +24,7 @@ def print_patch(task: str, json: bool) -> None:
         print_json(found)
         return
     if sys.stdout.isatty():
-        from toedac.cli.difference import print_patch_lines
+        from toedac.cli.output.difference import print_patch_lines
 
         print_patch_lines(found.patch)
     else:

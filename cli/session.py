@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from toedac.cli.output import as_json, is_terminal, say
+from toedac.cli.output.progress import ProgressPrinter
+from toedac.cli.output.report import print_outcome
 from toedac.cli.permissions import print_given
-from toedac.cli.progress import ProgressPrinter
-from toedac.cli.render import print_outcome
 from toedac.cli.services import tell_of_leftovers
 from toedac.cli.streams import reserve_stdout
 from toedac.domain.errors import BadInput, Unavailable

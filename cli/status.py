@@ -25,7 +25,7 @@ def status(
     json: Json = False,
 ) -> None:
     """See what needs you, what is running and what has finished."""
-    from toedac.cli.overview import print_overview
+    from toedac.cli.output.overview import print_overview
 
     with connect() as service:
         overview = service.status.overview(since, "--since")

@@ -82,12 +82,12 @@ def _rates(
     plot: Path | None,
     form: Format,
 ) -> None:
-    from toedac.cli.measures import print_comparison, print_rates
+    from toedac.cli.output.measures import print_comparison, print_rates
     from toedac.experience.measures.strategies import as_table
 
     rows = [rate.model_dump(exclude_unset=True) for rate in measures.strategies(scope, by, sort)]
     if plot:
-        from toedac.cli.plot import rates_figure, save_plot
+        from toedac.cli.output.plot import rates_figure, save_plot
 
         save_plot(lambda: rates_figure(rows, by), plot)
         notice(f"wrote {plot}")
@@ -109,11 +109,11 @@ def _rates(
 def _comparison(
     comparison: "RateComparison", by: "Grouping | None", plot: Path | None, form: Format
 ) -> None:
-    from toedac.cli.measures import print_comparison
+    from toedac.cli.output.measures import print_comparison
     from toedac.experience.measures.differences import as_table
 
     if plot:
-        from toedac.cli.plot import comparison_figure, save_plot
+        from toedac.cli.output.plot import comparison_figure, save_plot
 
         save_plot(lambda: comparison_figure(comparison), plot)
         notice(f"wrote {plot}")
@@ -126,7 +126,7 @@ def _comparison(
 
 
 def _uncured(measures: "MeasureService", scope: "Scope", form: Format) -> None:
-    from toedac.cli.measures import print_uncured
+    from toedac.cli.output.measures import print_uncured
     from toedac.experience.measures.uncured import as_table
 
     failures = measures.uncured(scope)

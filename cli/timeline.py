@@ -64,9 +64,9 @@ def timeline(
     json: Json = False,
 ) -> None:
     """Tell what happened to a task or a thread, nested by session, action, child and phase."""
-    from toedac.cli.story import Story
-    from toedac.cli.thread_story import parts_of, tell_thread
-    from toedac.cli.watching import with_output
+    from toedac.cli.output.story import Story
+    from toedac.cli.output.thread_story import parts_of, tell_thread
+    from toedac.cli.output.watching import with_output
     from toedac.projections.timeline.lines import Selection
 
     if follow and end is not None:
@@ -154,7 +154,7 @@ def diff(
         return
     if after is None:
         raise BadInput("give two points to compare, or none for the task's patch")
-    from toedac.cli.difference import print_difference
+    from toedac.cli.output.difference import print_difference
 
     with connect() as service:
         found = service.history.diff(task, before, after, files, "POINT")

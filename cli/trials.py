@@ -46,7 +46,7 @@ def trial(
     json: Json = False,
 ) -> None:
     """Make past failures happen again, and measure which fixes cure them."""
-    from toedac.cli.trial_output import print_plan, print_trial, tell_progress
+    from toedac.cli.output.trials import print_plan, print_trial, tell_progress
     from toedac.domain.trials import DEFAULT_LIMIT, TrialRequest
 
     request = TrialRequest(
@@ -83,7 +83,7 @@ def trials(
     json: Json = False,
 ) -> None:
     """List the trials, or show what one has found."""
-    from toedac.cli.trial_output import print_trial
+    from toedac.cli.output.trials import print_trial
 
     with connect() as service:
         if trial is not None:

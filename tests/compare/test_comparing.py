@@ -9,7 +9,7 @@ from trees import commit_all, git
 
 from harness import PASSES, ROOT, eventually
 from toedac import AsyncClient, BadInput, NotFound
-from toedac.cli.comparison import print_comparison
+from toedac.cli.output.comparison import print_comparison
 
 pytestmark = pytest.mark.slow
 BUILD = {"id": "build", "run": "mkdir -p out; echo $$ >> out/log"}

@@ -25,7 +25,7 @@ from toedac.experience.remedies.catalogue import shipped
 
 PYPROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
 # Programs of their own, and what only a few commands need and every fork would have to copy.
-LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.plot", "server.mcp")
+LEFT_OUT = ("__main__", "mini_runner", "acp_bridge", "cli.output.plot", "server.mcp")
 OTHERS = (
     "anyio._backends._asyncio",
     "genai_prices.data",

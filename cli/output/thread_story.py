@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from toedac.cli.output import say
-from toedac.cli.story import Story
+from toedac.cli.output.story import Story
 from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import BadInput
 from toedac.domain.text import SHORT_ID, shorten

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toedac.cli.changes import print_changes
-from toedac.cli.explanation import print_decision
-from toedac.cli.follow_ups import labelled, print_way_on
 from toedac.cli.output import colour_of, local_time, print_table, say
+from toedac.cli.output.changes import print_changes
+from toedac.cli.output.explanation import print_decision
+from toedac.cli.output.follow_ups import labelled, print_way_on
 from toedac.domain.base import format_duration
 from toedac.domain.phases import name_of
 from toedac.domain.state import FINAL

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import takewhile
 
-from toedac.cli.explanation import print_decision
 from toedac.cli.output import local_time, paint, safe, say
+from toedac.cli.output.explanation import print_decision
 from toedac.domain import events as ev
 from toedac.domain.phases import kind_of, name_of
 from toedac.domain.text import SHORT_ID

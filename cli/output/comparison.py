@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from toedac.cli.difference import print_patch_lines, remark_on
 from toedac.cli.output import local_time, print_first_rows, print_table, say
+from toedac.cli.output.difference import print_patch_lines, remark_on
 from toedac.domain.base import format_duration
 from toedac.domain.text import SHORT_ID, at_most, count, one_line, shorten
 from toedac.projections.changes.excerpts import contrast, patch_excerpt

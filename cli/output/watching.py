@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TextIO
 
-from toedac.cli.progress import output_line
+from toedac.cli.output.progress import output_line
 from toedac.cli.streams import flush_or_leave
 from toedac.domain.errors import Unavailable
 from toedac.projections.live import OutputReader
