@@ -1,6 +1,7 @@
 """Which blobs only old, finished tasks use."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
 from toedac.domain.errors import Unreadable
@@ -105,11 +106,22 @@ class Prunable:
                 self._reach.add(root, task.id)
         self._reach.mind_gaps()
 
+    def _keep_start(self, task: str, seen: set[str]) -> None:
+        """Its paths and hashes, with which a later task may compare the protected files."""
+        state = self._log.load(task).state
+        if state.delegated and state.baseline:
+            with suppress(Unreadable):
+                for start in (state.baseline, *state.left.values()):
+                    tree = nodes(self._log.blobs.get, start.workspace, seen)
+                    self._kept.update(key for key, _ in tree)
+
     def _gather(self) -> dict[str, Weight]:
         database, reach = self._log.database, _Reach(self._log.blobs)
         cited = weights(database, {key for task in self._old for key in task.holdings.labels})
-        reach.walked = dict(self._reach.walked)
+        reach.walked, starts = dict(self._reach.walked), set[str]()
         for task in self._old:
+            if task.id == task.family and (task.outside or not task.completed):
+                self._keep_start(task.id, starts)
             for root in (root for root in task.holdings.manifests if root in cited):
                 with_secrets = reach.add(root, task.id)
                 # `continue` learns from these which files it must not store.

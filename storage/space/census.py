@@ -23,7 +23,9 @@ class CountedTask:
     """Of its last event, or of its import if that came later."""
     reads: list[str]
     """Other tasks, with whose start its children's protected files are compared."""
+    outside: bool
     ended: bool = False
+    completed: bool = False
     last_checkpoint: str | None = None
     holdings: Holdings = field(default_factory=Holdings)
 
@@ -68,11 +70,13 @@ class Census:
         if isinstance(event, ev.TaskCreated):
             family = self.tasks[event.parent].family if event.parent else record.stream
             reads = [*event.suspects.values(), *filter(None, [event.predecessor])]
-            self.tasks[record.stream] = CountedTask(record.stream, family, record.at, reads)
-            self.families.setdefault(family, []).append(self.tasks[record.stream])
+            counted = CountedTask(record.stream, family, record.at, reads, event.spec.outside)
+            self.tasks[record.stream] = counted
+            self.families.setdefault(family, []).append(counted)
         elif isinstance(event, ev.AgentCured) and event.patch:
             self.patches.add(event.patch)
         task = self.tasks[record.stream]
         task.at, task.ended = max(task.at, record.at), task.ended or isinstance(event, ev.Ended)
+        task.completed |= isinstance(event, ev.Ended) and event.status == "completed"
         task.last_checkpoint = checkpoint_in(event) or task.last_checkpoint
         task.holdings.add(entry)
