@@ -120,6 +120,6 @@ def verify(
 
 def _verdict(what: str, problems: list[str] | None, sound: str) -> list[tuple[str, str, str]]:
     if problems is None:
-        why = "it has had no target check, that was pruned, or it is on another machine"
+        why = "no target check has listed its files, that was pruned, or it is on another machine"
         return [("skipped", what, why)]
     return [("failed", what, problem) for problem in at_most(20, problems)] or [("ok", what, sound)]

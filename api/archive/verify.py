@@ -37,7 +37,7 @@ class Verification:
     purged: list[str]
     """Blobs that were erased on purpose, which is no damage."""
     workspace: list[str] | None = None
-    """None if there is no target check to compare with, it was pruned, or the task was imported."""
+    """None if no target check has listed the files, that was pruned, or the task was imported."""
     criteria: list[dict[str, str]] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     """Files whose content could not be compared, though nothing shows that they have changed."""
@@ -99,6 +99,8 @@ def _differences(
         return None
     except Unreadable as error:
         return [str(error)]
+    if state.attached and not (then.stored or then.files):  # Outside a project, nothing is listed.
+        return None
     now = Checkpoint(files=walker.manifest(pinned_files(state, shell)))
     changed, checked = changes(then.manifest, now.files), _checked_at(log, state)
     for key, why in sorted(blind_spots(then, now).items()):

@@ -118,3 +118,9 @@ def test_a_passing_command_loads_neither_the_model_nor_the_loop(project):
     assert not loaded & {"torch", "numpy", "toedac.engine.loop"}
     assert project.latest()["status"] == "completed"
     assert not project.exists("../home"), "that is where a resident model would listen"
+
+
+def test_verify_says_nothing_of_files_that_were_never_listed(project):
+    project.write("there-all-along.txt", "")
+    project.toedac("exec", "--", "true")
+    assert project.json("verify", project.latest()["id"])["workspace"] is None
