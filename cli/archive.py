@@ -67,5 +67,7 @@ def import_tasks(
         tasks = " and ".join(count(len(ids), noun) for noun, ids in parts.items() if ids)
         say(f"Imported {count(done.events, 'event')}: {tasks}, in thread {done.thread[:SHORT_ID]}.")
         say(f"`toedac show {(done.added or done.extended)[0][:SHORT_ID]}` shows the first.", "dim")
+    elif done.unpruned:
+        say(f"Its events are here already. Stored {count(done.unpruned, 'pruned blob')} again.")
     else:
         say("Everything in it is here already.")

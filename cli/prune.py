@@ -50,7 +50,7 @@ def _print(done: "PruneReport") -> None:
         say(f"Nothing to prune from tasks that {tasks}.")
     if done.returned_bytes:
         say(f"The table that held them takes {byte_size(done.returned_bytes)} less on the disk.")
-    if done.not_returned:
+    if done.not_returned and (done.blobs or done.not_returned != "little"):
         rest = "The rest of the freed space" if done.returned_bytes else "The freed space"
         say(f"{rest} stays with the database, for new tasks. {_HINDRANCES[done.not_returned]}")
     if done.unfinished:

@@ -35,6 +35,8 @@ class Imported:
     extended: list[str]
     events: int
     """How many were new."""
+    unpruned: int = 0
+    """How many blobs that had been pruned it has brought back."""
 
 
 def import_folder(log: Log, path: Path, actor: Actor, followers: Sequence[Follower]) -> Imported:
@@ -54,9 +56,8 @@ def import_folder(log: Log, path: Path, actor: Actor, followers: Sequence[Follow
             cursor.execute(SQL["lock"], ["import"])
             hold_off_prunes(cursor)
             known = _known_versions(log, contents)
-            _store_blobs(
-                log, cursor, folder, contents
-            )  # Even with no new event: some may be pruned.
+            erased = log.blobs.tombstones(contents.blobs & folder.places.keys()).values()
+            _store_blobs(log, cursor, folder, contents)
             new = [e for e in contents.entries if e.originator_version > known[e.originator_id]]
             changed = list(dict.fromkeys(entry.originator_id for entry in new))
             if new:
@@ -67,7 +68,8 @@ def import_folder(log: Log, path: Path, actor: Actor, followers: Sequence[Follow
             added, extended = (
                 [t for t in changed if bool(known[t]) == had] for had in (False, True)
             )
-            return Imported(folder.index.thread, list(contents.states), added, extended, len(new))
+            tasks, unpruned = list(contents.states), sum(each.pruned for each in erased)
+            return Imported(folder.index.thread, tasks, added, extended, len(new), unpruned)
 
 
 def _known_versions(log: Log, contents: Contents) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A task's history as a thing of its own: to fork, export, import, verify, purge and prune."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -61,6 +62,11 @@ class ArchiveService(Part):
 
 def _age(text: str) -> float:
     """It needs a unit, since a bare 30 would be taken for seconds."""
+    if re.fullmatch(r"\s*[\d.]+\s*m\s*", text):  # What is erased by mistake does not come back.
+        raise BadInput(
+            f'--older-than: "{shorten(text, 40)}" could be months or minutes; '
+            "write one like 90d or 180s"
+        )
     with suppress(ValueError):
         seconds = float(str(parse_duration(text)))
         if text.strip().endswith(tuple("smhd")) and 0 <= seconds <= 100 * 365 * 86400:

@@ -166,6 +166,17 @@ def test_continue_still_withholds_the_file_that_held_a_secret(project, log):
     assert secret.encode() not in project.stored_bytes()
 
 
+def test_a_prune_does_not_clear_an_agent_that_changed_a_protected_file(project, log):
+    fill(project)
+    flags = ("--check", "true", "--protect", "src/**", "--budget", "attempts=1", "--agent-command")
+    old = project.json("run", "Cheat", *flags, "echo edited > src/1.txt", code=4)
+    project.toedac("cancel", old["id"], code=None)
+    prune(log)
+    assert digest(b"old 1") not in hashes(project)
+    said = project.toedac("continue", old["id"], "Again", *flags, "true", code=4)
+    assert "protected file: src/1.txt (changed)" in said.stdout
+
+
 def test_a_pruned_task_is_exported_and_an_earlier_export_brings_it_back(
     project, log, other_database
 ):
@@ -178,7 +189,7 @@ def test_a_pruned_task_is_exported_and_an_earlier_export_brings_it_back(
     elsewhere = {"TOEDAC_DATABASE_URL": other_database}
     project.toedac("import", "../pruned", **elsewhere)
     assert "pruned by ada" in project.json("verify", task, **elsewhere)["purged"][0]
-    project.toedac("import", "../whole")
+    assert "pruned blobs again" in project.toedac("import", "../whole").stdout
     assert hashes(project) == stored and audit(log, task).purged == []
 
 
@@ -196,3 +207,4 @@ def test_the_first_releases_history_answers_the_same_after_a_prune(project, log)
 
 def test_an_age_needs_its_unit(project):
     assert "like 30d" in project.toedac("prune", "--older-than", "30", code=2).stderr
+    assert "months or minutes" in project.toedac("prune", "--older-than", "3m", code=2).stderr
