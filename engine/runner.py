@@ -25,7 +25,6 @@ from toedac.engine.session.machine import Machine, checks_mark
 from toedac.engine.session.notify import tell_of_stop
 from toedac.engine.session.ownership import Taken, owning, require_free
 from toedac.engine.session.watch import Watch
-from toedac.execution.filecache import LastingFileCache
 from toedac.execution.processes.identity import describe, end_family
 from toedac.execution.processes.spool import Spool
 from toedac.execution.sandbox import Sandbox
@@ -33,6 +32,7 @@ from toedac.execution.secrets.vault import Vault, vault_for
 from toedac.execution.waiting import Interrupted
 from toedac.execution.workspace import Workspace
 from toedac.execution.workspace.checkpoints import Checkpointer
+from toedac.execution.workspace.filecache import LastingFileCache
 from toedac.projections.family import is_waiting
 from toedac.storage.files.disks import DiskFull
 from toedac.storage.ids import new_id

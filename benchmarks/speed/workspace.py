@@ -12,7 +12,7 @@ from speed.figures import Figure, at_most, medians
 from speed.tasks import TOEDAC
 
 from toedac.app import App
-from toedac.execution.hashing import SETTLED_NS
+from toedac.execution.workspace.hashing import SETTLED_NS
 
 FILES, RUNS = 30_000, 11
 _WORDS = "account api cache client config event handler index model order parser route user view"

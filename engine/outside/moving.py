@@ -7,9 +7,9 @@ from toedac.domain.checkpoint import Manifest, changes
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
 from toedac.execution.git.arrival import first_hashes
-from toedac.execution.listing import CACHES
 from toedac.execution.secrets.vault import vault_of
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.listing import CACHES
 from toedac.storage.files.checkouts import in_tucked_worktree
 from toedac.storage.holdings import read_checkpoint
 from toedac.storage.log import Log

@@ -11,11 +11,11 @@ from toedac.domain.errors import BadInput
 from toedac.domain.text import pack_path, shorten, unpack_path
 from toedac.domain.worktree import Commit, Worktree
 from toedac.execution.git import NoAnswer, git
-from toedac.execution.listing import CACHES
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.execution.secrets.vault import Vault
 from toedac.execution.workspace import is_own
+from toedac.execution.workspace.listing import CACHES
 from toedac.storage.files.checkouts import root_of
 
 _SECONDS = 1800

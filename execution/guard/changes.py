@@ -12,9 +12,9 @@ from toedac.execution.guard.essence import MANIFESTS, essence, exclusions
 from toedac.execution.guard.roles import Role
 from toedac.execution.guard.signs import is_output
 from toedac.execution.guard.tree import Tree
-from toedac.execution.listing import CACHES
 from toedac.execution.patterns import literal
 from toedac.execution.workspace import Workspace, is_own
+from toedac.execution.workspace.listing import CACHES
 from toedac.storage.files.checkouts import in_tucked_worktree
 
 # A new part of a project brings these along, and a build writes them.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from toedac.execution.globbing import Globber
 from toedac.execution.guard.signs import TOOL_FOLDER, lies_in
-from toedac.execution.ignoring import Ignores, ignores_at
 from toedac.execution.workspace import is_own
+from toedac.execution.workspace.ignoring import Ignores, ignores_at
 from toedac.experience.manifests import files
 from toedac.storage.files.looking import text_of, within
 

@@ -14,8 +14,10 @@ from pathlib import Path
 from toedac.domain.checkpoint import LARGE, UNREADABLE, Manifest
 from toedac.domain.state import TaskState
 from toedac.domain.text import pack_path, unpack_path
-from toedac.execution.filecache import FileCache, KnownFiles
-from toedac.execution.hashing import (
+from toedac.execution.patterns import Patterns
+from toedac.execution.secrets.vault import Unrevealable, Vault
+from toedac.execution.workspace.filecache import FileCache, KnownFiles
+from toedac.execution.workspace.hashing import (
     MODE,
     SETTLED_NS,
     SIZE,
@@ -24,9 +26,7 @@ from toedac.execution.hashing import (
     hash_of,
     stamp_of,
 )
-from toedac.execution.listing import INSTALLED, Lister, PathsFound
-from toedac.execution.patterns import Patterns
-from toedac.execution.secrets.vault import Unrevealable, Vault
+from toedac.execution.workspace.listing import INSTALLED, Lister, PathsFound
 
 MAX_UNPROTECTED_BYTES = 16 * 2**20
 

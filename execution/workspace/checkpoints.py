@@ -9,12 +9,12 @@ from pathlib import Path
 
 from toedac.domain.checkpoint import FILE_MODE, UNREADABLE, Checkpoint, CheckpointLimits, Omission
 from toedac.domain.text import at_most, pack_path, unpack_path
-from toedac.execution.filecache import FileCache
-from toedac.execution.hashing import MODE, SIZE, FoundFile
 from toedac.execution.patterns import Patterns
 from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.execution.shell import Shell
 from toedac.execution.workspace import Walk, Workspace
+from toedac.execution.workspace.filecache import FileCache
+from toedac.execution.workspace.hashing import MODE, SIZE, FoundFile
 from toedac.storage.blobs import Blobs, digest
 from toedac.storage.trees import as_tree
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from toedac.domain.checkpoint import FILE_MODE
 from toedac.domain.text import unpack_path
 from toedac.execution.git import NoAnswer, git
-from toedac.execution.listing import CACHES
 from toedac.execution.workspace import Workspace
+from toedac.execution.workspace.listing import CACHES
 from toedac.projections.changes import ChangedFile, FileState, alike
 from toedac.projections.changes.patch import MIXED, Lacking, original, stored
 from toedac.storage.blobs import digest

@@ -10,11 +10,11 @@ import pytest
 
 from toedac.domain.checkpoint import Checkpoint, CheckpointLimits, blind_spots
 from toedac.engine.session import watch
-from toedac.execution import filecache, listing, workspace
-from toedac.execution.hashing import hash_of
+from toedac.execution import workspace
 from toedac.execution.secrets.vault import Vault
 from toedac.execution.waiting import Interrupted
-from toedac.execution.workspace import checkpoints
+from toedac.execution.workspace import checkpoints, filecache, listing
+from toedac.execution.workspace.hashing import hash_of
 from toedac.storage.blobs import digest
 from toedac.storage.database import Database
 from toedac.storage.holdings import read_checkpoint

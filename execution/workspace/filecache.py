@@ -17,10 +17,10 @@ from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from toedac.domain.checkpoint import Checkpoint, Manifest
-from toedac.execution.hashing import Stamp
-from toedac.execution.listing import Contents
 from toedac.execution.secrets.shapes import SECRET_FILES
 from toedac.execution.secrets.vault import Vault
+from toedac.execution.workspace.hashing import Stamp
+from toedac.execution.workspace.listing import Contents
 
 FOLDER = "file-hashes"
 _FORMAT = f"1 {sys.implementation.cache_tag} {SECRET_FILES}"

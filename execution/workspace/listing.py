@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from toedac.execution.hashing import MODE, SETTLED_NS, UNKNOWN, Stamp, stamp_of
-from toedac.execution.ignoring import Ignores, ignores_at
+from toedac.execution.workspace.hashing import MODE, SETTLED_NS, UNKNOWN, Stamp, stamp_of
+from toedac.execution.workspace.ignoring import Ignores, ignores_at
 from toedac.storage.files.checkouts import is_tucked_worktree
 
 # What running tests leaves behind is no change, even among protected files.
