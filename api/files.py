@@ -12,7 +12,7 @@ from typing import cast
 from toedac.domain.errors import BadInput, Refused
 from toedac.execution.documents.nodes import Unparsable
 from toedac.execution.documents.source import as_typed, document_text
-from toedac.storage.bounded import (
+from toedac.storage.files.bounded import (
     DOCUMENT,
     EXPERIENCE,
     HOOK_EVENT,
@@ -20,10 +20,10 @@ from toedac.storage.bounded import (
     read_path,
     read_whole,
 )
-from toedac.storage.decoding import decode, is_charset, readings, unicode_form
-from toedac.storage.decoding import readable as readable  # Doors may not import storage.
-from toedac.storage.drafts import write_whole
+from toedac.storage.files.decoding import decode, is_charset, readings, unicode_form
+from toedac.storage.files.decoding import readable as readable  # Doors may not import storage.
 from toedac.storage.files.disks import needing_space
+from toedac.storage.files.drafts import write_whole
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXPORT = re.compile(

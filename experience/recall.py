@@ -15,7 +15,7 @@ from toedac.experience.fixes.sources import Situation
 from toedac.experience.search.memories import Memory
 from toedac.experience.search.terms import term, words
 from toedac.experience.trials.results import TrialResult
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 _EXAMPLES, _WORDS = 3, 4
 _IN_TRIALS = {"trial_tried", "trial_recovered"}

@@ -27,7 +27,7 @@ from toedac.execution.documents.document import Document
 from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
 from toedac.reasoners.replies import failed, rejected, storable, timed_out, unreachable
 from toedac.reasoners.transport import checked_url, client_for, key_from, within
-from toedac.storage.decoding import decode, is_charset, unicode_form
+from toedac.storage.files.decoding import decode, is_charset, unicode_form
 
 
 class DecideRequest(Brief):

@@ -8,8 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from toedac.domain.errors import BadInput
-from toedac.storage import pg_variables
-from toedac.storage.embedded import EmbeddedServer
+from toedac.storage.embedded import EmbeddedServer, pg_variables
 from toedac.storage.queries import SQL
 
 CONNECT_SECONDS = 10

@@ -11,12 +11,10 @@ from eventsourcing.utils import retry
 from psycopg.rows import DictRow, tuple_row
 
 from toedac.domain.errors import Unavailable
-from toedac.storage import (
-    packed,  # noqa: F401  A connection copies the adapters when it opens.
-    pg_variables,
-)
+from toedac.storage import packed  # noqa: F401  A connection copies the adapters when it opens.
 from toedac.storage.address import DatabaseAddress
 from toedac.storage.datastore import Datastore, ServerAway
+from toedac.storage.embedded import pg_variables
 from toedac.storage.files.disks import GO_ON, DiskFull, says_full
 from toedac.storage.migrations import migrate
 from toedac.storage.pooler import PooledDatastore, is_pooled

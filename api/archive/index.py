@@ -12,8 +12,14 @@ from toedac.domain.base import Digest, Model
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.text import clean, shorten
 from toedac.storage.blobs import Tombstone, digest
-from toedac.storage.bounded import EVENT_LINE, EXPORTED_FILE, read_lines, read_path, require_within
-from toedac.storage.decoding import decode, unicode_form
+from toedac.storage.files.bounded import (
+    EVENT_LINE,
+    EXPORTED_FILE,
+    read_lines,
+    read_path,
+    require_within,
+)
+from toedac.storage.files.decoding import decode, unicode_form
 
 INDEX, EVENT_LOG = "export.json", "event.log"
 # With these, git neither converts line endings nor ignores `event.log`.

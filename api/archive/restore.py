@@ -10,8 +10,8 @@ from toedac.domain.checkpoint import FILE_MODE, Checkpoint, Omission
 from toedac.domain.errors import BadInput, Unreadable
 from toedac.domain.text import shorten, unpack_path
 from toedac.storage.blobs import Blobs
-from toedac.storage.drafts import filling
 from toedac.storage.files.disks import needing_space
+from toedac.storage.files.drafts import filling
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from toedac.domain.state import Status, TaskState
 from toedac.domain.text import SHORT_ID, count, unpack_path
 from toedac.experience.diagnosis.fingerprint import excerpt
 from toedac.projections.threads import told
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 _OUTPUTS_SHOWN = 5
 

@@ -11,7 +11,7 @@ from toedac.app import App
 from toedac.domain.errors import Refused, Unavailable
 from toedac.engine.session.ownership import require_free
 from toedac.projections.family import is_waiting
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 _PATIENCE = 30.0
 

@@ -22,7 +22,7 @@ from toedac.engine.session.context import Context
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.recall import matches
 from toedac.projections.threads import told
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 _FILES, _ITEMS, _LESSONS, _NOTES = 60, 15, 5, 5
 _OUTPUT, _ERROR, _REFERENCE = 600, 1500, 2000

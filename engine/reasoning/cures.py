@@ -12,7 +12,7 @@ from toedac.engine.recovery.candidates import remember
 from toedac.engine.session.context import Context
 from toedac.execution.workspace.patches import work_between
 from toedac.experience.fixes.ranking import Tier, rank
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 _FILES_NAMED = 30
 _LOOKED_UP, _TOLD, _LONGEST_TOLD = 3, 2, 6000

@@ -9,7 +9,7 @@ from toedac.engine.reasoning.consult import consult
 from toedac.engine.reasoning.reasoner import Brief, Judgement, Observation
 from toedac.engine.session.context import Context
 from toedac.execution.checks.finding import Finding
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 from toedac.storage.files.runtime import short_hash
 
 _EVIDENCE_LENGTH = 16_000

@@ -16,7 +16,7 @@ from toedac.engine.session.context import Context
 from toedac.experience.fixes.permitted import covering
 from toedac.experience.fixes.ranking import Tier, rank
 from toedac.experience.fixes.sources import Situation
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 from toedac.storage.permissions import in_force
 
 # Raise the number with any change to how candidates are found, ordered or chosen.

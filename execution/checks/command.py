@@ -9,7 +9,7 @@ from toedac.execution.processes.command import Ending
 from toedac.execution.shell import Shell
 from toedac.experience.diagnosis.causes import has_error_word, read
 from toedac.experience.diagnosis.fingerprint import excerpt, headline
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 DEFAULT_TIMEOUT = 600.0
 

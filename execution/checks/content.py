@@ -7,7 +7,7 @@ from toedac.domain.checks import Check
 from toedac.domain.text import as_shown, shorten
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell, Unset
-from toedac.storage.decoding import decode, readings
+from toedac.storage.files.decoding import decode, readings
 
 _NUMBER = re.compile(
     r"(?<![\w.])[-+−]?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"

@@ -18,7 +18,7 @@ from toedac.execution.checks.reports import (
 )
 from toedac.execution.checks.sources import Coverage, Sources, Unit
 from toedac.execution.shell import Shell
-from toedac.storage.decoding import decode
+from toedac.storage.files.decoding import decode
 
 
 def parse_coverage(content: bytes) -> Coverage:

@@ -13,7 +13,7 @@ from toedac.execution.checks.content import (
 )
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import MAX_FILE_BYTES, Shell, Unset
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 
 def read_file(check: Check, shell: Shell, finding: Finding) -> None:

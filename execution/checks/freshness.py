@@ -11,7 +11,7 @@ from toedac.domain.checks import Check
 from toedac.execution.checks.command import run_command
 from toedac.execution.checks.finding import Finding
 from toedac.execution.shell import Shell
-from toedac.storage.decoding import decode, unicode_form
+from toedac.storage.files.decoding import decode, unicode_form
 
 Stamps = set[tuple[int, ...]]
 # File times come from a clock that ticks every few milliseconds.

@@ -10,7 +10,7 @@ from toedac.execution.checks.finding import Finding
 from toedac.execution.processes.request import get
 from toedac.execution.shell import MAX_FILE_BYTES, Shell
 from toedac.execution.waiting import Background
-from toedac.storage.decoding import is_charset
+from toedac.storage.files.decoding import is_charset
 
 DEFAULT_TIMEOUT = 10.0
 

@@ -14,8 +14,8 @@ from toedac.domain.text import at_most
 from toedac.execution.checks.finding import Finding
 from toedac.execution.checks.freshness import Stamps, is_fresh, is_report
 from toedac.execution.shell import Shell
-from toedac.storage.bounded import REPORT, TooLarge, read_whole
-from toedac.storage.decoding import decode, is_charset, unicode_form
+from toedac.storage.files.bounded import REPORT, TooLarge, read_whole
+from toedac.storage.files.decoding import decode, is_charset, unicode_form
 
 T = TypeVar("T")
 # One that can be read as ASCII and names UTF-16 is wrong, and Unicode needs no naming.

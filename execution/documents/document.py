@@ -13,7 +13,7 @@ from toedac.domain.validation import Location, Problem
 from toedac.execution.documents.nodes import MAX_BYTES, Node, Unparsable, parse
 from toedac.execution.documents.shape import Shaper
 from toedac.execution.documents.source import document_text, slips
-from toedac.storage.bounded import DOCUMENT, read_path
+from toedac.storage.files.bounded import DOCUMENT, read_path
 
 M = TypeVar("M", bound=BaseModel)
 _SHOWN = 10

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from toedac.domain.text import json_fault
-from toedac.storage.bounded import DOCUMENT
+from toedac.storage.files.bounded import DOCUMENT
 
 MAX_BYTES = DOCUMENT.most
 MAX_DEPTH = 50

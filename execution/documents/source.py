@@ -5,7 +5,7 @@ import unicodedata
 
 from toedac.domain.text import plain_lines
 from toedac.execution.documents.nodes import Unparsable
-from toedac.storage.decoding import decode, unicode_form
+from toedac.storage.files.decoding import decode, unicode_form
 
 # Not compiled here: they are needed only for a refusal.
 _FENCE = r"(?m)(?:\A\s*+|^)(```|~~~)"

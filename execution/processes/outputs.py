@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from toedac.domain.text import as_shown
 from toedac.execution.processes.command import MAX_OUTPUTS
-from toedac.storage.decoding import decode
+from toedac.storage.files.decoding import decode
 
 _LINE = re.compile(r"\s*(?P<name>\w[\w.-]*)\s*(?:=(?P<value>.*)|<<\s*(?P<end>\S.*?)\s*)")
 

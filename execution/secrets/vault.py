@@ -25,8 +25,8 @@ from toedac.domain.variables import RESERVED, names_a_secret
 from toedac.execution.processes.spool import Captured
 from toedac.execution.secrets.credentials import credentials_in, labelled, surroundings
 from toedac.execution.secrets.shapes import SHAPES, shaped_secrets
-from toedac.storage.bounded import DOCUMENT, read_path
-from toedac.storage.decoding import decode, readable, unicode_form
+from toedac.storage.files.bounded import DOCUMENT, read_path
+from toedac.storage.files.decoding import decode, readable, unicode_form
 
 _PLACEHOLDER = r"\[masked:[\w.-]+\]"
 _PLACEHOLDERS = re.compile(_PLACEHOLDER.encode())

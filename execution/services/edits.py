@@ -11,7 +11,7 @@ import psutil
 from toedac.domain.checkpoint import Manifest, changes
 from toedac.execution.shell import Shell
 from toedac.execution.workspace import Workspace
-from toedac.storage.decoding import readable
+from toedac.storage.files.decoding import readable
 
 _WRITTEN_WHILE_RUNNING = re.compile(
     r"\.(log(\.\d+)?|out|err|pid|lock|sock|tmp|rdb|aof|(db|sqlite3?)(-wal|-shm|-journal)?)$"

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from toedac.domain.text import as_shown
-from toedac.storage.decoding import decode
+from toedac.storage.files.decoding import decode
 from toedac.storage.files.looking import bytes_of
 
 _MOST_BYTES = 2**24

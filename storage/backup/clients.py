@@ -13,8 +13,8 @@ from psycopg import Connection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from toedac.domain.errors import Unavailable
-from toedac.storage import pg_variables
 from toedac.storage.address import DatabaseAddress
+from toedac.storage.embedded import pg_variables
 from toedac.storage.embedded.binaries import bundled_client
 
 _SECRETS = ("password", "sslpassword", "oauth_client_secret")

@@ -16,8 +16,8 @@ from toedac.storage.backup.clients import dump_command, streaming
 from toedac.storage.backup.label import FORMAT, Label, find_label
 from toedac.storage.backup.queries import SQL
 from toedac.storage.database import connected, reported
-from toedac.storage.drafts import replacing
 from toedac.storage.files.disks import needing_space
+from toedac.storage.files.drafts import replacing
 from toedac.storage.migrations import migrate
 
 _HOLDS = "the backup"

@@ -22,8 +22,8 @@ from toedac.storage.address import DatabaseAddress
 from toedac.storage.backup.clients import programs, streaming
 from toedac.storage.backup.label import Label, checked_label, from_newer_release
 from toedac.storage.backup.queries import SQL
-from toedac.storage.bounded import BACKUP_LINE, read_lines
 from toedac.storage.database import connected, reported
+from toedac.storage.files.bounded import BACKUP_LINE, read_lines
 from toedac.storage.migrations import latest_migration, migrate, prepare
 
 _COPY = re.compile(rb"COPY .* FROM stdin;\n")

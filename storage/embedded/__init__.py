@@ -10,12 +10,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from toedac.domain.errors import BadInput, Unavailable
-from toedac.storage.drafts import write_whole
 from toedac.storage.embedded.binaries import Binaries
+from toedac.storage.embedded.pg_variables import ping
+from toedac.storage.embedded.postmaster import PORT, Postmaster
 from toedac.storage.files.disks import DiskFull, disk_full, has_room, needing_space, says_full
+from toedac.storage.files.drafts import write_whole
 from toedac.storage.files.runtime import runtime_dir, short_hash
-from toedac.storage.pg_variables import ping
-from toedac.storage.postmaster import PORT, Postmaster
 
 _PATIENCE, _QUIET_SECONDS = 120, 10
 # The server deletes a 16 MB WAL file that it could not finish, so its disk may not look full.

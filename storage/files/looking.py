@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from toedac.storage.decoding import decode
+from toedac.storage.files.decoding import decode
 
 _MOST_BYTES = 2**20
 

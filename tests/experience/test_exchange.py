@@ -14,7 +14,7 @@ from toedac.experience.curation import ExperienceRecord
 from toedac.experience.exchange.reading import read
 from toedac.experience.exchange.tables import write_table
 from toedac.files import read_experience
-from toedac.storage.bounded import SizeLimit
+from toedac.storage.files.bounded import SizeLimit
 
 PLAIN = 'target,error,fix,recovered\nCafé,"no, such\nfile",make,false\n'
 OBJECT = {"target": "Café", "error": "no, such\nfile", "fix": "make", "recovered": False}

@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from harness import eventually
-from toedac.storage.drafts import filling, replacing, write_whole
+from toedac.storage.files.drafts import filling, replacing, write_whole
 
 WRITER = """
 import os, sys, time
 from pathlib import Path
-from toedac.storage.drafts import filling, replacing
+from toedac.storage.files.drafts import filling, replacing
 def die():
     os.kill(os.getpid(), int(sys.argv[2]))
     time.sleep(60)

@@ -9,8 +9,8 @@ from toedac.archive.index import Folder
 from toedac.domain.errors import BadInput
 from toedac.execution.documents.document import Document
 from toedac.files import read_experience, read_questions
-from toedac.storage.bounded import SizeLimit, read_lines, read_path
-from toedac.storage.decoding import decode, is_charset, readable, readings
+from toedac.storage.files.bounded import SizeLimit, read_lines, read_path
+from toedac.storage.files.decoding import decode, is_charset, readable, readings
 
 
 @settings(derandomize=True)
