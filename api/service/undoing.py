@@ -18,9 +18,13 @@ from toedac.service.base import Part
 class UndoService(Part):
     def left(self, root: TaskState, again: bool) -> list[FailedUndo]:
         """Those that are owed, or with ``again`` all that did not pass; in their first order."""
-        ended = (task for task in (root, *descendants(self._app.log, root)) if task.final)
-        undos = (undo for undo in failed_undos(ended) if again or undo.left == "owed")
-        return sorted(undos, key=self._when)
+        ended = {task.id: task for task in (root, *descendants(self._app.log, root)) if task.final}
+        undos = list(failed_undos(ended.values()))
+        for undo in undos:  # The next would overtake it.
+            running = ended[undo.task].effects.get(step_for("action", undo.action))
+            if running and is_alive(running):
+                raise Refused(f"the undo of {undo.action} still runs, as process {running.pid}")
+        return sorted((undo for undo in undos if again or undo.left == "owed"), key=self._when)
 
     def run(self, undos: list[FailedUndo], again: bool) -> None:
         log, runner = self._app.log, TaskRunner(self._app.runtime)
@@ -29,9 +33,6 @@ class UndoService(Part):
             log.require_own(undo.task)
             journal = Journal(log, log.load(undo.task), self.caller.acting("control"), listener)
             state = journal.state
-            running = state.effects.get(step_for("action", undo.action))
-            if running and is_alive(running):
-                raise Refused(f"the undo of {undo.action} still runs, as process {running.pid}")
             if not has_workspace(state):
                 self._app.notice(f"the undo of {undo.action} needs the folder {state.workspace}")
                 continue

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import needs_sandbox
+from harness import eventually, finish, needs_sandbox
 from stories import OWNER, PROCESS, Story
 from toedac.domain import commands as cmd
 from toedac.domain.errors import Refused
@@ -88,3 +88,19 @@ def test_undos_stay_owed_while_the_workspace_is_away_and_keep_their_order(projec
     assert (report["status"], report["failed_undos"]) == ("cancelled", [])
     assert work.lines("undone") == ["y", "z", "x"]
     assert not needs(project) and not any(row["undo_failed"] for row in project.tasks())
+
+
+def test_an_owed_undo_does_not_overtake_one_that_another_cancel_is_running(project):
+    work = project.beside("drive")
+    slow = "touch begun; until test -e go; do sleep 0.03; done; echo slow >> undone"
+    plan = {"run": "true", "undo": "echo last >> undone"}, {"run": "true", "undo": slow}, ASKS
+    task = work.run(*plan, code=3)["id"]
+    away = work.folder.rename(work.folder.with_name("away"))
+    project.toedac("cancel", task, code=1)
+    away.rename(work.folder)
+    first = project.start("cancel", task)
+    eventually((work.folder / "begun").exists)
+    assert "still runs" in project.toedac("cancel", task, code=2).stderr
+    work.write("go")
+    finish(first)
+    assert work.lines("undone") == ["slow", "last"]
