@@ -70,7 +70,9 @@ class Execution:
     ) -> tuple["CommandService", "Recording"]:
         from toedac.service import opened
 
-        opening = opened(notice=self.warn, patience=0, connect_seconds=_CONNECT_SECONDS)
+        opening = opened(
+            notice=self.warn, patience=0, connect_seconds=_CONNECT_SECONDS, outwaits_stop=False
+        )
         service = stack.enter_context(opening)
         commands = replace(service, audience=self.audience).commands
         presence: Presence = "terminal" if self.person else "unattended"

@@ -10,6 +10,7 @@ from psycopg.rows import DictRow, dict_row
 
 from toedac.domain.errors import Unavailable
 from toedac.storage.address import DatabaseAddress, PoolConnection
+from toedac.storage.embedded import StoppedByOwner
 
 
 class ServerAway(OperationalError):
@@ -48,6 +49,8 @@ class Datastore(PostgresDatastore):
                 try:
                     self._server.revive()
                 except Unavailable as reason:
+                    if isinstance(reason, StoppedByOwner) and not self._server.outwaits_stop:
+                        raise reason from None
                     raise ServerAway(reason) from error
                 self.pool.check()
             raise

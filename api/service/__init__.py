@@ -150,10 +150,13 @@ def opened(
     notice: Callable[[str], None] = lambda message: None,
     patience: float | None = None,
     connect_seconds: int | None = None,
+    outwaits_stop: bool = True,
 ) -> Iterator[Service]:
     """As this machine's user. After ``patience`` seconds of the model's loading, words must do."""
     app = App(notice)
     app.connect_seconds = connect_seconds or app.connect_seconds
+    if not (outwaits_stop or app.environment.database_url):
+        app.server.outwaits_stop = False
     if patience is not None:
         app.embedder.patience = patience
     try:

@@ -35,7 +35,9 @@ class EmbeddedServer:
     def __init__(self, home: Path, notice: Callable[[str], None] = lambda message: None) -> None:
         self.last_url = ""
         """Where it listened when it last answered."""
-        self._home, self._notice = home, notice
+        self.outwaits_stop = True
+        """Whether queries are tried for a while after `db stop`, in case it is started again."""
+        self._home, self._notice, self._told_of_stop = home, notice, False
         self._data, self._stop_mark = home / "postgres", home / "postgres.stopped"
         self._binaries = Binaries()
         self._identity: tuple[str, str] | None = None
@@ -67,6 +69,9 @@ class EmbeddedServer:
                 return
             with self._lock(needless=self._answers) as held:
                 if held and self._stop_mark.exists():
+                    if self.outwaits_stop and not self._told_of_stop:
+                        self._notice("the database was stopped; any other command starts it again")
+                    self._told_of_stop = True
                     raise StoppedByOwner(
                         "the database is unavailable: it was stopped with `toedac db stop`, "
                         "and the next command starts it again"
@@ -75,10 +80,12 @@ class EmbeddedServer:
                     self._notice("the database had died, and was started again")
 
     def lift_stop(self) -> None:
-        """Let ``revive`` start a server that its owner has stopped."""
+        """Start the server again if its owner has stopped it."""
         if self._stop_mark.exists():
             with self._home_errors(), self._lock():
                 self._stop_mark.unlink(missing_ok=True)
+                if self._identify() == self._identity:
+                    self._bring_up()
 
     def stop(self, linger: float = 0) -> bool:
         """Whether there was a server to stop. It may ``linger`` until its process id is gone."""
@@ -165,7 +172,7 @@ class EmbeddedServer:
 
     def _answers(self) -> bool:
         if (url := self._own_url()) and ping(url):
-            self.last_url = url
+            self.last_url, self._told_of_stop = url, False
             return True
         return False
 

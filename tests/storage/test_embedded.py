@@ -132,14 +132,24 @@ def is_running(process):
 
 
 def test_a_server_is_not_revived_against_its_owner_or_out_of_nothing(home):
-    server = EmbeddedServer(home)
-    server.url()
+    notices = []
+    with opened(home, notices.append) as database:
+        server = database.address.server
+        server.stop()
+        for _ in range(2):
+            with pytest.raises(StoppedByOwner):
+                server.revive()
+        server.outwaits_stop = False
+        with pytest.raises(StoppedByOwner), database.datastore.get_connection() as connection:
+            connection.execute("SELECT 1")
+        server.lift_stop()
+        assert setting(database, "jit") == "off"
+    assert notices == ["the database was stopped; any other command starts it again"]
     server.stop()
-    with pytest.raises(StoppedByOwner):
-        server.revive()
-    server.lift_stop()
     with (home / "postgres/postgresql.conf").open("a") as settings:
         settings.write("no_such_setting = 1\n")
+    with pytest.raises(CannotStart, match="no_such_setting"):
+        server.lift_stop()
     with pytest.raises(CannotStart, match="no_such_setting"):
         server.revive()
     shutil.rmtree(home)
