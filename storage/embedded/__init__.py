@@ -37,7 +37,7 @@ class EmbeddedServer:
         """Where it listened when it last answered."""
         self.outwaits_stop = True
         """Whether queries are tried for a while after `db stop`, in case it is started again."""
-        self._home, self._notice, self._told_of_stop = home, notice, False
+        self._home, self._notice, self._stop_told = home, notice, 0
         self._data, self._stop_mark = home / "postgres", home / "postgres.stopped"
         self._binaries = Binaries()
         self._identity: tuple[str, str] | None = None
@@ -69,9 +69,10 @@ class EmbeddedServer:
                 return
             with self._lock(needless=self._answers) as held:
                 if held and self._stop_mark.exists():
-                    if self.outwaits_stop and not self._told_of_stop:
+                    stop = self._stop_mark.stat().st_mtime_ns
+                    if self.outwaits_stop and stop != self._stop_told:
                         self._notice("the database was stopped; any other command starts it again")
-                    self._told_of_stop = True
+                    self._stop_told = stop
                     raise StoppedByOwner(
                         "the database is unavailable: it was stopped with `toedac db stop`, "
                         "and the next command starts it again"
@@ -172,7 +173,7 @@ class EmbeddedServer:
 
     def _answers(self) -> bool:
         if (url := self._own_url()) and ping(url):
-            self.last_url, self._told_of_stop = url, False
+            self.last_url = url
             return True
         return False
 
