@@ -14,9 +14,13 @@ from typing import NamedTuple, Protocol
 
 from pathspec import PathSpec
 
+from toedac.domain.errors import BadInput
+from toedac.domain.text import plain_lines
 from toedac.execution.git import NoAnswer, git
 from toedac.execution.patterns import Patterns, compiled
+from toedac.storage.files.bounded import IGNORE_FILE, read_path
 from toedac.storage.files.checkouts import root_of
+from toedac.storage.files.decoding import decode
 
 _ASKED_AT_ONCE = 10_000
 
@@ -40,7 +44,7 @@ def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list
     # Within the workspace, only a repository of the folder's own brings new rules.
     root = root_of(place) if not outer or os.path.lexists(place / ".git") else None
     if root is None:
-        return (outer or _Files(workspace)).entering(prefix)
+        return (outer or _Files(workspace, doubts)).entering(prefix)
     try:
         repository = _Repository(workspace, prefix, root, doubts)
         # A scratch folder that a repository ignores as a whole is no part of it.
@@ -51,7 +55,8 @@ def ignores_at(workspace: Path, prefix: str, outer: Ignores | None, doubts: list
             return outer  # That .git is no repository.
         doubts.append(f"git cannot say what {root} ignores, so its ignore files were read: {error}")
     inherited = outer.rules if isinstance(outer, _Files) else ()
-    return _Files(workspace, (*inherited, *_rules_above(place, prefix, root))).entering(prefix)
+    rules = (*inherited, *_rules_above(place, prefix, root, doubts))
+    return _Files(workspace, doubts, rules).entering(prefix)
 
 
 class _Repository:
@@ -130,12 +135,12 @@ class _Rule(NamedTuple):
 
 
 class _Files:
-    def __init__(self, workspace: Path, rules: tuple[_Rule, ...] = ()) -> None:
-        self.workspace, self.rules = workspace, rules
+    def __init__(self, workspace: Path, doubts: list[str], rules: tuple[_Rule, ...] = ()) -> None:
+        self.workspace, self.doubts, self.rules = workspace, doubts, rules
 
     def entering(self, prefix: str) -> Ignores:
-        found = _rules_in(self.workspace / prefix / ".gitignore", prefix)
-        return _Files(self.workspace, (*self.rules, *found))
+        found = _rules_in(self.workspace / prefix / ".gitignore", prefix, self.doubts)
+        return _Files(self.workspace, self.doubts, (*self.rules, *found))
 
     def surely_keeps(self, path: str) -> bool:
         return not self.ignores(path)
@@ -168,22 +173,25 @@ class _Files:
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-def _rules_above(folder: Path, prefix: str, root: Path) -> Iterator[_Rule]:
+def _rules_above(folder: Path, prefix: str, root: Path, doubts: list[str]) -> Iterator[_Rule]:
     """A repository's rules from outside the folder, but for those that ignore it as a whole."""
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))  # noqa: PTH111
     files = [(root, settings / "git/ignore"), (root, root / ".git/info/exclude")]
     files += [(up, up / ".gitignore") for up in reversed(folder.parents) if up.is_relative_to(root)]
     for base, file in files:
         lead = "".join(f"{part}/" for part in folder.relative_to(base).parts)
-        for rule in _rules_in(file, prefix):
+        for rule in _rules_in(file, prefix, doubts):
             if not lead or not rule.spec.match_file(f"{lead}\1"):  # Only `*` matches that name.
                 yield rule._replace(lead=lead)
 
 
-def _rules_in(file: Path, prefix: str) -> list[_Rule]:
+def _rules_in(file: Path, prefix: str, doubts: list[str]) -> list[_Rule]:
+    if not os.path.isfile(file):  # noqa: PTH113  Path.is_file can raise.
+        return []
     try:
-        text = file.read_text("utf-8-sig", "surrogateescape") if file.is_file() else ""
-    except OSError:
+        text = plain_lines(decode(read_path(file, IGNORE_FILE), "utf-8", "surrogateescape"))
+    except BadInput as error:
+        doubts.append(f"an ignore file is not heeded: {error}")
         return []
     return [_Rule(spec, line, prefix) for line, spec in _compiled(text)]
 

@@ -30,6 +30,7 @@ EXPERIENCE = SizeLimit(512 * _MB, "a file of experience")
 QUESTIONS = SizeLimit(256 * _MB, "a batch of questions")
 HOOK_EVENT = SizeLimit(64 * _MB, "a hook's event")
 REPORT = SizeLimit(256 * _MB, "a report")
+IGNORE_FILE = SizeLimit(4 * _MB, "an ignore file")
 EVENT_LINE = SizeLimit(_MB, "an event")
 # PostgreSQL holds no larger value and writes no longer row, so toedac's own files are within these.
 EXPORTED_FILE = SizeLimit(1024 * _MB, "a file of an export")

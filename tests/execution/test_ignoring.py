@@ -108,3 +108,10 @@ def test_a_malformed_pattern_matches_nothing_and_spoils_no_other():
     patterns = Patterns(["build\\", "!", "*.sw[a-Z]", "[z-a", "tests/"])
     assert [patterns.match(name) for name in ("build", "a.swa", "tests/a")] == [False, True, True]
     assert compiled("build\\") is None
+
+
+def test_a_huge_ignore_file_is_named_and_not_read(tmp_path):
+    lay(tmp_path, {".gitignore": "a\n", "a": ""})
+    os.truncate(tmp_path / ".gitignore", 5 * 2**20)
+    [doubt] = walk(tmp_path).doubts
+    assert ".gitignore is 5,242,880 bytes" in doubt and kept(tmp_path) == {"a"}
