@@ -56,7 +56,6 @@ def load_task(
         return loaded._replace(source=pack_path(str(task.resolve())))
     if not isinstance(task, Target):
         return _load(Document.from_data("task", task), folder / "(task)", defaults, options, None)
-    Action.model_rebuild()  # Each model that holds actions would otherwise work out their schema.
     spec, heritage = joined(TaskSpec(target=task), defaults, options)
     spec = _with_plain_patterns(spec, folder.resolve())
     for problem in (*problems(spec), *_bad_patterns(spec)):
@@ -69,6 +68,7 @@ def _load(
 ) -> Loaded:
     if document.root.value is None:
         document.refuse([Problem((), "is empty; a task needs target.goal and target.criteria")])
+    Action.model_rebuild()  # Each model that holds actions would otherwise work out their schema.
     spec, heritage = joined(document.to(TaskSpec), defaults, options)
     classes = defaults.classifier.classes
     files = _ChildFiles(path.parent.resolve(), (workspace or path.parent).resolve(), classes)
