@@ -136,8 +136,7 @@ class Experience:
     def remedies(self) -> list["RemedyRecord"]:
         from toedac.experience.generalising import remedy_records
 
-        self.follower.catch_up()
-        return remedy_records(self._database, self._catalogue)
+        return remedy_records(self.tables(), self._catalogue)
 
     def nearest_thread(self, goal: str) -> tuple[float, str] | None:
         """With the similarity of its nearest goal. Of equals, the latest."""
@@ -150,8 +149,7 @@ class Experience:
 
     def require_class(self, name: str) -> str:
         """A class that the rules know, or that stored failures have from earlier rules."""
-        self.follower.catch_up()
-        stored = [row["failure_class"] for row in self._database.rows(SQL["classes"])]
+        stored = [row["failure_class"] for row in self.tables().rows(SQL["classes"])]
         known = list(dict.fromkeys((*self.classifier.classes, *stored)))
         if name not in known:
             raise BadInput(f'"{name}" is not a failure class{suggest(name, known)}')
@@ -212,5 +210,4 @@ class Experience:
         return self._any("any_other_goal", text.key if text else 0, task)
 
     def _any(self, query: str, *other_than: object) -> bool:
-        self.follower.catch_up()
-        return bool(self._database.rows(SQL[query], other_than))
+        return bool(self.tables().rows(SQL[query], other_than))
