@@ -181,6 +181,7 @@ def test_a_refused_form_comes_back_with_the_cause_and_what_was_typed(tab, work, 
 def test_breadcrumbs_an_outage_and_signing_in_keep_the_place(tab, served, transfers):
     tab.goto("/threads?q=prüfen")
     link(tab, transfers["goal"]).click()
+    tab.wait_for_url("**/tasks/*")  # Until it has loaded, no script listens to the slider.
     tab.get_by_role("slider").fill("4")
     is_at(tab, 4)
     link(tab, "All evidence").click()
